@@ -1,0 +1,1 @@
+"""The graphs that experiments run on, and how each is split."""

@@ -1,0 +1,45 @@
+"""Where oodlink keeps things, and how it writes them without leaving half a file."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def home_folder() -> Path:
+    """`OODLINK_HOME`: databases and caches."""
+    return Path(os.environ.get("OODLINK_HOME") or "~/.oodlink").expanduser().absolute()
+
+
+def data_folder() -> Path:
+    """`OODLINK_DATA`: data sets. It may be read-only."""
+    return Path(os.environ.get("OODLINK_DATA") or home_folder() / "data").expanduser().absolute()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path for a file or folder, which becomes `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+    retired = scratch.with_name(f"{scratch.name}.old")
+    try:
+        yield scratch
+        if scratch.is_dir() and path.is_dir():
+            # A rename cannot replace a folder that has files in it.
+            path.rename(retired)
+        scratch.replace(path)
+    finally:
+        if retired.exists() and not path.exists():
+            retired.rename(path)
+        for leftover in (scratch, retired):
+            if leftover.is_dir():
+                shutil.rmtree(leftover)
+            else:
+                leftover.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="")

@@ -1,0 +1,27 @@
+"""Grouping queries by endpoint, so that a kernel does the work for a node once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class QueryGroups(NamedTuple):
+    """Group g holds the queries `starts[g] : starts[g + 1]`, which all begin at `nodes[g]`.
+
+    `partners` gives each query's other end, and `rows` its place in the caller's order.
+    """
+
+    nodes: np.ndarray
+    starts: np.ndarray
+    partners: np.ndarray
+    rows: np.ndarray
+
+    def total(self, per_node: np.ndarray) -> np.ndarray:
+        """The sum of a node quantity over each group's partners."""
+        return np.add.reduceat(per_node[self.partners], self.starts[:-1])
+
+
+def group_queries(firsts: np.ndarray, seconds: np.ndarray) -> QueryGroups:
+    rows = np.argsort(firsts, kind="stable")
+    nodes, starts = np.unique(firsts[rows], return_index=True)
+    return QueryGroups(nodes, np.append(starts, len(rows)), seconds[rows], rows)

@@ -1,0 +1,1 @@
+"""The one interface through which layers see a graph, and its implementations."""

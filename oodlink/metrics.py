@@ -1,0 +1,128 @@
+"""Link prediction metrics, from the raw scores of positive and negative pairs.
+
+A tie is never a win. A metric that is undefined for the pairs at hand is NaN, and a NaN score is
+an error.
+"""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from oodlink.errors import InputError, OodlinkError, require_known
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Scores of positives and negatives. A pair is predicted to be a link above `threshold`."""
+
+    positives: np.ndarray
+    negatives: np.ndarray
+    threshold: float = 0.0
+
+    def __post_init__(self) -> None:
+        for name in ("positives", "negatives"):
+            values = np.asarray(getattr(self, name), np.float64)
+            if values.ndim != 1 or len(values) == 0:
+                raise InputError(f"The scores of {name} must be a non-empty list of numbers.")
+            if np.isnan(values).any():
+                raise OodlinkError(f"The model scored {np.isnan(values).sum():,} {name} as NaN.")
+            object.__setattr__(self, name, np.sort(values))
+
+    def above(self, cuts: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+        """How many positives, and how many negatives, score strictly above each cut."""
+        positives, negatives = self.positives, self.negatives
+        return (
+            np.asarray(len(positives) - np.searchsorted(positives, cuts, side="right")),
+            np.asarray(len(negatives) - np.searchsorted(negatives, cuts, side="right")),
+        )
+
+
+def hits_at(scores: Scores, k: int) -> float:
+    """The share of positives strictly above the k-th best negative, as OGB defines it."""
+    if len(scores.negatives) < k:
+        return math.nan
+    return float(np.mean(scores.positives > scores.negatives[-k]))
+
+
+def precision_at(scores: Scores, k: int) -> float:
+    """The share of positives among the k best pairs. Pairs tied at the cut share its places."""
+    ranked = np.sort(np.concatenate([scores.positives, scores.negatives]))
+    if len(ranked) < k:
+        return math.nan
+    cut = ranked[-k]
+    hits, misses = scores.above(cut)
+    share_of_tied = np.sum(scores.positives == cut) / np.sum(ranked == cut)
+    return float((hits + (k - hits - misses) * share_of_tied) / k)
+
+
+def mrr(scores: Scores) -> float:
+    """The mean reciprocal rank of a positive among the negatives. Ties get their mean rank."""
+    below = np.searchsorted(scores.negatives, scores.positives, side="left")
+    not_above = np.searchsorted(scores.negatives, scores.positives, side="right")
+    return float(np.mean(1 / (1 + len(scores.negatives) - (below + not_above) / 2)))
+
+
+def auc(scores: Scores) -> float:
+    from sklearn.metrics import roc_auc_score
+
+    return float(roc_auc_score(*_labelled(scores)))
+
+
+def average_precision(scores: Scores) -> float:
+    from sklearn.metrics import average_precision_score
+
+    return float(average_precision_score(*_labelled(scores)))
+
+
+def mcc(scores: Scores) -> float:
+    """The Matthews correlation coefficient; 0 if every pair gets the same prediction."""
+    return float(_mcc_at(scores, scores.threshold))
+
+
+def balanced_accuracy(scores: Scores) -> float:
+    hits, false_alarms = scores.above(scores.threshold)
+    return float(hits / len(scores.positives) + 1 - false_alarms / len(scores.negatives)) / 2
+
+
+def best_threshold(scores: Scores) -> float:
+    """The threshold with the highest MCC, midway between the two scores that it separates."""
+    values = np.unique(np.nan_to_num(np.concatenate([scores.positives, scores.negatives])))
+    cuts = np.append(values[:-1] / 2 + values[1:] / 2, values[-1])
+    return float(cuts[np.argmax(_mcc_at(scores, cuts))])
+
+
+def _mcc_at(scores: Scores, cuts: np.ndarray | float) -> np.ndarray:
+    hits, false_alarms = scores.above(cuts)
+    positives, negatives = float(len(scores.positives)), float(len(scores.negatives))
+    predicted = hits + false_alarms
+    spread = np.sqrt(positives * negatives * predicted * (positives + negatives - predicted))
+    return (hits * negatives - false_alarms * positives) / np.maximum(spread, 1)
+
+
+def _labelled(scores: Scores) -> tuple[np.ndarray, np.ndarray]:
+    """Labels and ranks: scikit-learn refuses infinite scores, and needs only their order."""
+    values = np.concatenate([scores.positives, scores.negatives])
+    return np.arange(len(values)) < len(scores.positives), np.unique(values, return_inverse=True)[1]
+
+
+METRICS: dict[str, Callable[..., float]] = {
+    "hits_at_K": hits_at,
+    "mcc": mcc,
+    "balanced_accuracy": balanced_accuracy,
+    "auc": auc,
+    "average_precision": average_precision,
+    "mrr": mrr,
+    "precision_at_K": precision_at,
+}
+
+
+def metric_named(name: str) -> Callable[[Scores], float]:
+    """The metric with this name, where a number stands for K: `hits_at_10`."""
+    if (match := re.fullmatch(r"(\w+_at_)([1-9][0-9]*)", name)) and f"{match[1]}K" in METRICS:
+        return partial(METRICS[f"{match[1]}K"], k=int(match[2]))
+    require_known("metric", name, [known.replace("_at_K", "_at_10") for known in METRICS])
+    return METRICS[name]

@@ -1,0 +1,1 @@
+"""Link predictors. `registry` lists them by name."""

@@ -1,0 +1,113 @@
+"""`LinkModel`: what every model, heuristic and oracle implements."""
+
+import inspect
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor, nn
+
+from oodlink.errors import InputError, require_at_least
+from oodlink.graph import Graph
+from oodlink.pairs import as_pairs
+from oodlink.runtime import Runtime
+
+
+@dataclass(frozen=True)
+class Workload:
+    """The size of a job, known before any graph exists."""
+
+    nodes: int
+    edges: int
+    pairs: int
+    training: bool
+
+
+class LinkModel(nn.Module):
+    """A link predictor, in three stages so that training repeats only the last.
+
+    1. `prepare(graph)`: work on the graph that does not depend on the weights.
+    2. `describe(prepared, pairs)`: the same for pairs. Gives a tensor with a row per pair.
+    3. `forward(prepared, rows)`: a logit for each of any subset of those rows.
+
+    Attributes:
+        options: The constructor's arguments, from which a saved model is rebuilt.
+        threshold: A pair is predicted to be a link if its score is above this.
+    """
+
+    options: dict[str, Any]
+    threshold: float = 0.0
+    _runtime: Runtime | None = None
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        model = super().__new__(cls)
+        _, *parameters = inspect.signature(cls.__init__).parameters.values()
+        named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+        model.options = {p.name: p.default for p in named if p.default is not p.empty}
+        model.options |= dict(zip((p.name for p in named), arguments, strict=False)) | keywords
+        return model
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def prepare(self, graph: Graph) -> Any:
+        return graph
+
+    def describe(self, prepared: Any, pairs: np.ndarray) -> Tensor:
+        return torch.tensor(pairs, dtype=torch.int64)
+
+    def forward(self, prepared: Any, rows: Tensor) -> Tensor:
+        raise NotImplementedError(f"{type(self).__name__} must define forward(prepared, rows).")
+
+    def backend(self, prepared: Any) -> str:
+        """What does the graph work, for the record of a run."""
+        return "torch"
+
+    def memory_needed(self, job: Workload) -> int:
+        """A rough upper bound in bytes, apart from the `Graph`, so that a job can be refused early."""
+        return 0
+
+    @property
+    def runtime(self) -> Runtime:
+        return self._runtime or Runtime.choose("cpu")
+
+    def use(self, runtime: Runtime) -> Self:
+        """Move to a device and a back end. A new model is on the CPU."""
+        self._runtime = runtime
+        return self.to(runtime.device)
+
+    @property
+    def is_trainable(self) -> bool:
+        return any(parameter.requires_grad for parameter in self.parameters())
+
+    def reinitialize(self, seed: int) -> None:
+        """Draw new initial weights, which depend on `seed` alone and not on the device."""
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            self.load_state_dict(type(self)(**self.options).state_dict())
+
+    @torch.no_grad()
+    def score(self, graph: Graph, pairs: ArrayLike, batch_size: int = 2**18) -> np.ndarray:
+        """A float64 score for each pair of nodes in `graph`. Higher means likelier."""
+        require_at_least(1, batch_size=batch_size)
+        pairs = as_pairs(pairs, graph.num_nodes)
+        scores = np.empty(len(pairs))
+        self.eval()
+        prepared = self.prepare(graph)
+        for start in range(0, len(pairs), batch_size):
+            batch = slice(start, start + batch_size)
+            rows = self.describe(prepared, pairs[batch]).to(self.runtime.device)
+            scores[batch] = self.logits(prepared, rows).cpu().numpy()
+        return scores
+
+    def logits(self, prepared: Any, rows: Tensor) -> Tensor:
+        """`forward`, checked: a wrong shape would otherwise broadcast silently."""
+        logits = self(prepared, rows)
+        if logits.shape != (len(rows),):
+            raise InputError(
+                f"{type(self).__name__}.forward must return one logit per pair, of shape "
+                f"[{len(rows)}], but returned {list(logits.shape)}."
+            )
+        return logits

@@ -1,0 +1,1 @@
+"""Models that embed each node, and score a pair from its two embeddings."""

@@ -1,0 +1,89 @@
+"""What node models share: their input, their symmetric head and their stack of layers."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from oodlink.errors import InputError, require_at_least
+from oodlink.graph import Graph
+from oodlink.message_passing.base import SparseGraph
+from oodlink.models.base import LinkModel, Workload
+from oodlink.models.mlp import link_head
+
+
+class NodeInputs(NamedTuple):
+    graph: SparseGraph
+    features: Tensor
+
+
+class NodeModel(LinkModel):
+    """Scores a pair as `(MLP[u, v] + MLP[v, u]) / 2` of its embeddings. Subclasses define `encode`.
+
+    Args:
+        width: The width of the embeddings.
+        signals: How many node signals follow `degree / N` in the input. With 0 they are ignored.
+    """
+
+    def __init__(self, width: int, signals: int = 0) -> None:
+        super().__init__()
+        require_at_least(1, width=width)
+        require_at_least(0, signals=signals)
+        self.width, self.signals = width, signals
+        self.head = link_head(2 * width)
+
+    def encode(self, graph: SparseGraph, x: Tensor) -> Tensor:
+        """Embeddings `[nodes, width]` from the input `[nodes, 1 + signals]`."""
+        raise NotImplementedError(f"{type(self).__name__} must define encode(graph, x).")
+
+    def prepare(self, graph: Graph) -> NodeInputs:
+        messages = self.runtime.message_graph(graph)
+        features = messages.degrees / max(graph.num_nodes, 1)
+        if self.signals:
+            found = 0 if graph.signals is None else graph.signals.shape[1]
+            if found != self.signals:
+                raise InputError(f"The model takes {self.signals} signals; the graph has {found}.")
+            features = torch.cat([features, features.new_tensor(graph.signals)], dim=1)
+        return NodeInputs(messages, features)
+
+    def forward(self, prepared: NodeInputs, rows: Tensor) -> Tensor:
+        embeddings = self.encode(*prepared)
+        if embeddings.shape != (len(prepared.features), self.width):
+            raise InputError(
+                f"{type(self).__name__}.encode must return [nodes, {self.width}], to match its "
+                f"width, but returned {list(embeddings.shape)}."
+            )
+        both_orders = torch.cat([rows, rows.flip(1)])
+        joined = embeddings.index_select(0, both_orders.flatten()).reshape(-1, 2 * self.width)
+        return self.head(joined).reshape(2, -1).mean(dim=0)
+
+    def backend(self, prepared: NodeInputs) -> str:
+        return prepared.graph.backend
+
+    def memory_needed(self, job: Workload) -> int:
+        return 24 * job.edges + 4 * self.width * (32 * job.nodes + 8 * job.pairs)
+
+
+class LayeredNodeModel(NodeModel):
+    """The paper's node models: graph layers, with batch norm and ReLU between them.
+
+    At test time batch norm uses the statistics of the training graph, so that the model is one
+    fixed function whatever the graph's size.
+    """
+
+    def __init__(self, layers: int = 3, width: int = 10, signals: int = 0) -> None:
+        super().__init__(width, signals)
+        require_at_least(1, layers=layers)
+        inputs = [1 + signals] + [width] * (layers - 1)
+        self.layers = nn.ModuleList(self.make_layer(size, width) for size in inputs)
+        # Every step sees the whole graph, so the newest statistics are exact and an average lags.
+        self.norms = nn.ModuleList(nn.BatchNorm1d(width, momentum=1.0) for _ in inputs[1:])
+
+    def make_layer(self, inputs: int, outputs: int) -> nn.Module:
+        """A module that is called as `layer(graph, x)`."""
+        raise NotImplementedError
+
+    def encode(self, graph: SparseGraph, x: Tensor) -> Tensor:
+        for layer, norm in zip(self.layers, self.norms, strict=False):
+            x = norm(layer(graph, x)).relu()
+        return self.layers[-1](graph, x)

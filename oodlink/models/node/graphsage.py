@@ -1,0 +1,24 @@
+"""GraphSAGE (Hamilton, Ying and Leskovec, 2017)."""
+
+from torch import Tensor, nn
+
+from oodlink.message_passing.base import MessageGraph
+from oodlink.models.node.base import LayeredNodeModel
+
+
+class SageLayer(nn.Module):
+    """`x_i ← W x_i + V mean_{j ∈ N(i)} x_j + b`, from `[nodes, inputs]` to `[nodes, outputs]`."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.own = nn.Linear(inputs, outputs)
+        self.neighbors = nn.Linear(inputs, outputs, bias=False)
+
+    def forward(self, graph: MessageGraph, x: Tensor) -> Tensor:
+        mean = graph.neighbor_sum(x) / graph.degrees.where(graph.degrees > 0, 1)
+        return self.own(x) + self.neighbors(mean)
+
+
+class GraphSAGE(LayeredNodeModel):
+    def make_layer(self, inputs: int, outputs: int) -> nn.Module:
+        return SageLayer(inputs, outputs)

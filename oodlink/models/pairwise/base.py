@@ -1,0 +1,98 @@
+"""The pairwise gMPNN for any layers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from oodlink.errors import InputError, require_at_least, require_known
+from oodlink.graph import Graph
+from oodlink.models.base import LinkModel, Workload
+from oodlink.models.mlp import link_head
+from oodlink.models.pairwise.functions import PairLayer, safe_log
+from oodlink.models.pairwise.general import PairEmbeddings, PairGraph
+from oodlink.models.pairwise.two_layer import TwoLayerGraph
+
+
+class PairwiseModel(LinkModel):
+    """Def. 10, then the paper's head. From `f_ij = 1` and with `C = max(A @ A, 1)`, each layer sets
+
+        m_ij = [ Σ_z A_jz Φ(f_ij, f_iz) + Σ_z A_iz Φ(f_ij, f_jz) ] / (2 C_ij)
+        f_ij ← Ψ(f_ij, m_ij)
+
+    Args:
+        layers: Φ and Ψ for each layer. The first layer's inputs have width 1.
+        width: The width of the last embedding.
+        block_megabytes: Working memory for a block of columns.
+    """
+
+    def __init__(self, layers: Sequence[PairLayer], width: int, block_megabytes: int = 256) -> None:
+        super().__init__()
+        require_at_least(1, layers=len(layers), width=width, block_megabytes=block_megabytes)
+        self.layers: Any = nn.ModuleList(layers)
+        self.width, self.budget = width, block_megabytes * 2**20
+        self.head = link_head(width)
+
+    def prepare(self, graph: Graph) -> Any:
+        return PairGraph.of(graph, self.runtime)
+
+    def embeddings(self, graph: PairGraph) -> PairEmbeddings:
+        return PairEmbeddings(graph, self.layers, self.width, self.budget)
+
+    def embed(self, prepared: Any, rows: Tensor) -> Tensor:
+        """The `[pairs, width]` embeddings of described pairs."""
+        return self.embeddings(prepared).at(rows)
+
+    def forward(self, prepared: Any, rows: Tensor) -> Tensor:
+        return self.head(self.embed(prepared, rows))[:, 0]
+
+    def backend(self, prepared: Any) -> str:
+        return prepared.messages.backend
+
+    def memory_needed(self, job: Workload) -> int:
+        # A and C; the inner layers' sums; and, to train those, their gradients and a scratch copy.
+        inner = max(len(self.layers) - 2, 0) * self.width
+        has_gradients = job.training and any(True for _ in self.layers.parameters())
+        matrices = 2 + inner * (4 if has_gradients else 1)
+        return 4 * matrices * job.nodes**2 + 48 * job.edges + 2 * self.budget
+
+
+class PositivePairwiseModel(PairwiseModel):
+    """A pairwise model with positive embeddings, whose two-layer form has a fast path.
+
+    Args:
+        path: `two-layer`, `general`, or `auto` for the former where it applies.
+        has_fast_path: Whether there are two layers and `Φ(x, y) = y`.
+    """
+
+    def __init__(
+        self,
+        layers: Sequence[PairLayer],
+        width: int,
+        block_megabytes: int,
+        path: str,
+        has_fast_path: bool,
+    ) -> None:
+        super().__init__(layers, width, block_megabytes)
+        require_known("path", path, ["auto", "two-layer", "general"])
+        if path == "two-layer" and not has_fast_path:
+            raise InputError("The two-layer path needs 2 layers and Φ(x, y) = y. Set path to auto.")
+        self.is_fast = has_fast_path and path != "general"
+
+    def prepare(self, graph: Graph) -> PairGraph | TwoLayerGraph:
+        return TwoLayerGraph.of(graph) if self.is_fast else super().prepare(graph)
+
+    def forward(self, prepared: Any, rows: Tensor) -> Tensor:
+        return self.head(safe_log(self.embed(prepared, rows)))[:, 0]
+
+    def backend(self, prepared: Any) -> str:
+        return "numba" if self.is_fast else super().backend(prepared)
+
+    def memory_needed(self, job: Workload) -> int:
+        # Bit sets take at most 16 bytes an edge; a pair's histograms and their copies, 2 KB.
+        return 16 * job.edges + 2048 * job.pairs if self.is_fast else super().memory_needed(job)
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return next(self.head.parameters()).dtype

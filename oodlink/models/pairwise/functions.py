@@ -1,0 +1,80 @@
+"""The functions Φ and Ψ that pairwise layers are made of. All take and give `[..., width]`."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from oodlink.models.mlp import MLP
+
+_LOG_FLOOR = 1e-6
+_LOG_CEILING = 20.0
+
+
+def safe_log(x: Tensor) -> Tensor:
+    """The logarithm of a positive quantity that is 0 between two isolated nodes."""
+    return torch.log(x + _LOG_FLOOR)
+
+
+class PairLayer(nn.Module):
+    """One layer of Def. 10: a message Φ(f_ij, f_iz) and an update Ψ(f_ij, m_ij)."""
+
+    def __init__(self, message: nn.Module, update: nn.Module) -> None:
+        super().__init__()
+        self.message, self.update = message, update
+
+
+class Ratio(nn.Module):
+    """Lemma 2's `Ψ(x, y) = x / y`, and 0 where two isolated nodes make y zero."""
+
+    def forward(self, x: Tensor, y: Tensor) -> Tensor:
+        return x / y.where(y != 0, math.inf)
+
+
+class LogMLP(MLP):
+    """`exp(MLP(log x, log y))`: a learned Φ or Ψ on positive inputs, which can express `x / y`."""
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        logs = super().forward(safe_log(torch.cat(inputs, dim=-1)))
+        return logs.clamp(max=_LOG_CEILING).exp()
+
+
+class KnotUpdate(nn.Module):
+    """A learned first Ψ: an MLP of `log s = -log m`, interpolated linearly between fixed knots.
+
+    Every pair starts at 1, so the first Ψ is a function of the Dice coefficient `s = 1 / m` alone.
+    The interpolation is part of the model, not an approximation of it: it makes a sum of Ψ over
+    neighbours linear in `values()`, with coefficients that do not depend on the weights.
+    """
+
+    # s is at most 2. Below the first knot, which takes degrees in the thousands, Ψ is constant.
+    KNOTS = np.linspace(math.log(2**-12), math.log(2), 32)
+    knots: Tensor
+
+    def __init__(self, hidden: int, width: int) -> None:
+        super().__init__()
+        self.mlp = MLP(1, hidden, hidden, width)
+        self.register_buffer("knots", torch.tensor(self.KNOTS).float()[:, None], persistent=False)
+
+    def values(self) -> Tensor:
+        """Ψ at the knots, `[knots, width]`."""
+        return self.mlp(self.knots).clamp(max=_LOG_CEILING).exp()
+
+    def locate(self, m: Tensor) -> tuple[Tensor, Tensor]:
+        """For `m` of shape `[..., 1]`: the knot below, and the share of the way to the next."""
+        first, spacing, top = self.KNOTS[0], self.KNOTS[1] - self.KNOTS[0], len(self.KNOTS) - 1
+        position = ((-m.log() - first) / spacing).clamp(0, top)
+        below = position.floor().clamp(max=top - 1)
+        return below.long(), position - below
+
+    def weights(self, m: Tensor) -> Tensor:
+        """`[pairs, knots]`, such that `weights(m) @ values()` is Ψ."""
+        below, share = self.locate(m)
+        weights = m.new_zeros(len(m), len(self.KNOTS))
+        return weights.scatter_(1, below, 1 - share).scatter_(1, below + 1, share)
+
+    def forward(self, x: Tensor, m: Tensor) -> Tensor:
+        below, share = self.locate(m)
+        values, lookup = self.values(), nn.functional.embedding
+        return torch.lerp(lookup(below[..., 0], values), lookup(below[..., 0] + 1, values), share)

@@ -1,0 +1,58 @@
+"""The pairwise gMPNN with a learned Ψ."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from oodlink.errors import require_at_least, require_known
+from oodlink.message_passing.base import NeighborMessage
+from oodlink.models.pairwise.base import PositivePairwiseModel
+from oodlink.models.pairwise.functions import KnotUpdate, LogMLP, PairLayer
+from oodlink.models.pairwise.general import PairGraph
+from oodlink.models.pairwise.two_layer import TwoLayerGraph
+
+
+class PairwiseLearned(PositivePairwiseModel):
+    """Each Ψ is an MLP with two hidden layers, on the logarithms of its inputs.
+
+    Args:
+        width: The width of every layer's embedding.
+        hidden: The width of the MLPs' hidden layers.
+        message: `neighbor` for `Φ(x, y) = y`, or `mlp` to learn Φ too. The first layer's inputs
+            are all 1, so its Φ has nothing to learn.
+    """
+
+    def __init__(
+        self,
+        layers: int = 2,
+        width: int = 5,
+        hidden: int = 5,
+        message: str = "neighbor",
+        path: str = "auto",
+        block_megabytes: int = 256,
+    ) -> None:
+        require_at_least(1, layers=layers, width=width, hidden=hidden)
+        require_known("message", message, ["neighbor", "mlp"])
+
+        def mlp() -> nn.Module:
+            return LogMLP(2 * width, hidden, hidden, width)
+
+        stack = [PairLayer(NeighborMessage(), KnotUpdate(hidden, width))]
+        for _ in range(layers - 1):
+            stack.append(PairLayer(mlp() if message == "mlp" else NeighborMessage(), mlp()))
+        has_fast_path = layers == 2 and message == "neighbor"
+        super().__init__(stack, width, block_megabytes, path, has_fast_path)
+
+    def describe(self, prepared: PairGraph | TwoLayerGraph, pairs: np.ndarray) -> Tensor:
+        if isinstance(prepared, TwoLayerGraph):
+            return prepared.knot_weights(pairs, self.layers[0].update).to(self.dtype)
+        return super().describe(prepared, pairs)
+
+    def embed(self, prepared: PairGraph | TwoLayerGraph, rows: Tensor) -> Tensor:
+        if not isinstance(prepared, TwoLayerGraph):
+            return super().embed(prepared, rows)
+        first, second = self.layers
+        # One block-diagonal product gives f_ij and m_ij side by side, with a row per channel,
+        # which is how the MLP reads them.
+        values = first.update.values().T
+        return second.update((torch.block_diag(values, values) @ rows.flatten(1).T).T)

@@ -1,0 +1,44 @@
+"""Def. 10 with two layers and `Φ(x, y) = y`, without any N × N tensor.
+
+The first layer is closed-form: `m_ij = (d_i + d_j) / 2C_ij`. The second is needed only at the pairs
+being scored, and its sum over neighbours does not depend on the weights. So the graph is read once,
+here, and a training step never touches it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from oodlink.graph import Graph
+from oodlink.kernels.common_neighbors import common_neighbors
+from oodlink.kernels.neighbor_overlaps import dice_histograms, dice_sums
+from oodlink.kernels.overlap_rows import OverlapIndex, overlap_index
+from oodlink.models.pairwise.functions import KnotUpdate, Ratio
+
+
+class TwoLayerGraph(NamedTuple):
+    graph: Graph
+    overlaps: OverlapIndex
+
+    @classmethod
+    def of(cls, graph: Graph) -> "TwoLayerGraph":
+        return cls(graph, overlap_index(graph))
+
+    def ratio_inputs(self, pairs: np.ndarray) -> tuple[Tensor, Tensor]:
+        """The second Ψ's inputs `f_ij` and `m_ij`, each `[pairs, 1]`, when the first is `x / y`."""
+        m, twice_common = self._first_layer(pairs)
+        sums = torch.from_numpy(dice_sums(self.overlaps, pairs))[:, None]
+        return Ratio()(torch.ones_like(m), m), sums / twice_common
+
+    def knot_weights(self, pairs: np.ndarray, first: KnotUpdate) -> Tensor:
+        """`[pairs, 2, knots]`. Times `first.values()`, these are the second Ψ's two inputs."""
+        m, twice_common = self._first_layer(pairs)
+        sums = torch.from_numpy(dice_histograms(self.overlaps, pairs, first.KNOTS))
+        return torch.stack([first.weights(m), sums / twice_common], dim=1)
+
+    def _first_layer(self, pairs: np.ndarray) -> tuple[Tensor, Tensor]:
+        twice_common = 2 * np.maximum(common_neighbors(self.graph, pairs), 1)
+        m = self.graph.degrees[pairs].sum(axis=1) / twice_common
+        return torch.from_numpy(m)[:, None], torch.from_numpy(twice_common)[:, None]

@@ -1,0 +1,52 @@
+"""Node pairs as `[count, 2]` arrays, and as one integer each for sorting and set operations."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from oodlink.errors import InputError
+
+
+def as_pairs(pairs: ArrayLike, num_nodes: int, name: str = "pairs") -> np.ndarray:
+    """Check that `pairs` holds node ids, and return it as contiguous int32."""
+    array = np.asarray(pairs)
+    if array.size == 0:
+        return np.empty((0, 2), np.int32)
+    if array.ndim != 2 or array.shape[1] != 2 or array.dtype.kind not in "iu":
+        raise InputError(
+            f"{name} must be integers of shape [count, 2], but got {array.dtype} of shape "
+            f"{list(array.shape)}."
+        )
+    lowest, highest = array.min(), array.max()
+    if lowest < 0 or highest >= num_nodes:
+        raise InputError(
+            f"{name} must hold node ids from 0 to {num_nodes - 1}, but got "
+            f"{lowest if lowest < 0 else highest}."
+        )
+    return np.ascontiguousarray(array, np.int32)
+
+
+def pair_keys(pairs: np.ndarray) -> np.ndarray:
+    """The same int64 for `(i, j)` and `(j, i)`. Keys sort as pairs `i < j` do."""
+    keys = np.minimum(pairs[:, 0], pairs[:, 1]).astype(np.int64)
+    keys <<= 32
+    keys |= np.maximum(pairs[:, 0], pairs[:, 1])
+    return keys
+
+
+def pairs_from_keys(keys: np.ndarray) -> np.ndarray:
+    halves = np.ascontiguousarray(keys, "<i8").view("<i4").reshape(-1, 2)
+    pairs = np.empty(halves.shape, np.int32)
+    pairs[:, 0], pairs[:, 1] = halves[:, 1], halves[:, 0]
+    return pairs
+
+
+def first_repeat(pairs: np.ndarray) -> tuple[int, int] | None:
+    """A pair that occurs twice, in either order, if there is one."""
+    keys = np.sort(pair_keys(pairs))
+    repeats = pairs_from_keys(keys[1:][keys[1:] == keys[:-1]])
+    return (int(repeats[0, 0]), int(repeats[0, 1])) if len(repeats) else None
+
+
+def choose_rows(rows: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """At most `count` rows, drawn without replacement."""
+    return rows if len(rows) <= count else rows[rng.choice(len(rows), count, replace=False)]

@@ -1,0 +1,53 @@
+"""Where models run: the device, the message-passing back end and the number of threads."""
+
+from dataclasses import dataclass
+
+import torch
+
+from oodlink.compiled import set_kernel_threads
+from oodlink.errors import InputError, require_known
+from oodlink.graph import Graph
+from oodlink.message_passing.base import SparseGraph
+from oodlink.message_passing.dgl_graph import DglGraph
+from oodlink.message_passing.dgl_import import dgl_problem
+from oodlink.message_passing.torch_graph import TorchGraph
+
+BACKENDS: dict[str, type[SparseGraph]] = {"dgl": DglGraph, "torch": TorchGraph}
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """A device and a back end that work together. Get one from `Runtime.choose`."""
+
+    device: str
+    backend: str
+
+    @classmethod
+    def choose(cls, device: str = "auto", backend: str = "auto") -> "Runtime":
+        """`auto` takes a GPU if there is one, and DGL if it has kernels for the device."""
+        require_known("device", device, ["auto", "cpu", "cuda"])
+        require_known("backend", backend, ["auto", *BACKENDS])
+        if device == "auto":
+            device = "cuda" if torch.cuda.is_available() else "cpu"
+        elif device == "cuda" and not torch.cuda.is_available():
+            cause = "sees no GPU" if torch.version.cuda else "was built without CUDA"
+            raise InputError(
+                f"The device is cuda, but torch {torch.__version__} {cause}. Use --device cpu or auto."
+            )
+        if backend == "auto":
+            backend = "torch" if dgl_problem(device) else "dgl"
+        elif backend == "dgl" and (problem := dgl_problem(device)):
+            raise InputError(f"The backend is dgl, but {problem}. Set backend to torch or auto.")
+        return cls(device, backend)
+
+    def message_graph(self, graph: Graph) -> SparseGraph:
+        return BACKENDS[self.backend](graph, torch.device(self.device))
+
+
+def set_threads(count: int) -> None:
+    """Set the threads of torch, DGL (which follows torch), BLAS and the compiled kernels."""
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(count)
+    torch.set_num_threads(count)
+    set_kernel_threads(count)

@@ -1,0 +1,94 @@
+"""Hidden edges and the tasks made from them. A task or split that leaks cannot be built."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from oodlink.errors import InputError
+from oodlink.graph import Graph
+from oodlink.pairs import as_pairs, first_repeat, pair_keys, pairs_from_keys
+
+
+@dataclass(frozen=True, eq=False)
+class LinkTask:
+    """An observed graph, with pairs that are links and pairs that are not.
+
+    Attributes:
+        graph: All that a model may see.
+        positives: `[count, 2]` true links, none of which is in `graph`.
+        negatives: `[count, 2]` true non-links.
+    """
+
+    graph: Graph
+    positives: np.ndarray
+    negatives: np.ndarray
+
+    def __post_init__(self) -> None:
+        for name in ("positives", "negatives"):
+            pairs = as_pairs(getattr(self, name), self.graph.num_nodes, name).copy()
+            pairs.flags.writeable = False
+            object.__setattr__(self, name, pairs)
+            if len(pairs) == 0:
+                raise InputError(f"A task needs {name}, but has none. Use a larger graph.")
+            for faulty, fault in (
+                (pairs[:, 0] == pairs[:, 1], "a self-loop"),
+                (self.graph.has_edges(pairs), "an edge of the observed graph"),
+            ):
+                if faulty.any():
+                    i, j = pairs[faulty][0]
+                    raise InputError(f"The pair ({i}, {j}) is among the {name}, but is {fault}.")
+        if repeat := first_repeat(self.pairs):
+            raise InputError(f"The pair {repeat} occurs twice among the positives and negatives.")
+
+    @property
+    def pairs(self) -> np.ndarray:
+        """The positives, then the negatives."""
+        return np.concatenate([self.positives, self.negatives])
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """What a model is trained, selected and tested on.
+
+    Attributes:
+        train: One task per fold. All have the nodes of `validation.graph`.
+        validation: Chooses checkpoints, thresholds and configurations.
+        tests: A task per scenario. A test on the training graph has the very same `Graph` object
+            as `validation`; any other graph counts as having other nodes.
+    """
+
+    train: Sequence[LinkTask]
+    validation: LinkTask
+    tests: Mapping[str, LinkTask] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        graph = self.validation.graph
+        if not self.train or any(fold.graph.num_nodes != graph.num_nodes for fold in self.train):
+            raise InputError("train must hold one or more tasks on the validation graph's nodes.")
+        on_same_graph = [task for task in self.tests.values() if task.graph is graph]
+        held_out = np.concatenate([task.pairs for task in (self.validation, *on_same_graph)])
+        trained_on = np.unique(np.concatenate([pair_keys(fold.pairs) for fold in self.train]))
+        if repeat := first_repeat(np.concatenate([held_out, pairs_from_keys(trained_on)])):
+            raise InputError(f"The pair {repeat} is in two parts of the split.")
+        if any(fold.graph.has_edges(held_out).any() for fold in self.train):
+            raise InputError("A validation or test pair is an edge of a training graph.")
+
+
+def hide_edges(graph: Graph, share: float, rng: np.random.Generator) -> tuple[Graph, np.ndarray]:
+    """Take `share` of the edges out. Returns the observed graph, and the hidden edges shuffled."""
+    return _hide(graph, rng.choice(graph.num_edges, round(share * graph.num_edges), replace=False))
+
+
+def hide_folds(
+    graph: Graph, folds: int, rng: np.random.Generator
+) -> Iterator[tuple[Graph, np.ndarray]]:
+    """Hide each of `folds` equal parts of the edges in turn, so that every edge is hidden once."""
+    for rows in np.array_split(rng.permutation(graph.num_edges), folds):
+        yield _hide(graph, rows)
+
+
+def _hide(graph: Graph, rows: np.ndarray) -> tuple[Graph, np.ndarray]:
+    keep = np.ones(graph.num_edges, bool)
+    keep[rows] = False
+    return graph.keep_edges(keep), graph.edges[rows]
