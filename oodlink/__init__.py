@@ -1,1 +1,69 @@
-__version__ = "0.1.0"
+"""Link prediction that keeps working on graphs ten times larger than the training graph.
+
+The names in `__all__` are the public interface. Each is imported at its first use, so that the
+command line starts without torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from oodlink.contract import check_model as check_model
+    from oodlink.errors import InputError as InputError
+    from oodlink.errors import OodlinkError as OodlinkError
+    from oodlink.evaluation import measure as measure
+    from oodlink.graph import Graph as Graph
+    from oodlink.graphons.function import FunctionGraphon as FunctionGraphon
+    from oodlink.graphons.sbm import SBM as SBM
+    from oodlink.limits import continuous_limit as continuous_limit
+    from oodlink.models.base import LinkModel as LinkModel
+    from oodlink.models.node.base import NodeModel as NodeModel
+    from oodlink.models.pairwise.base import PairwiseModel as PairwiseModel
+    from oodlink.models.pairwise.functions import PairLayer as PairLayer
+    from oodlink.models.registry import build_model as build_model
+    from oodlink.negatives import sample_non_edges as sample_non_edges
+    from oodlink.runtime import Runtime as Runtime
+    from oodlink.splits import LinkTask as LinkTask
+    from oodlink.splits import Split as Split
+    from oodlink.splits import hide_edges as hide_edges
+    from oodlink.storage.models import load_model as load_model
+    from oodlink.storage.models import save_model as save_model
+    from oodlink.storage.splits import load_split as load_split
+    from oodlink.storage.splits import save_split as save_split
+    from oodlink.training import TrainingSettings as TrainingSettings
+    from oodlink.training import train as train
+
+from oodlink.version import __version__ as __version__
+
+_PUBLIC = {
+    "contract": ["check_model"],
+    "errors": ["InputError", "OodlinkError"],
+    "evaluation": ["measure"],
+    "graph": ["Graph"],
+    "graphons.function": ["FunctionGraphon"],
+    "graphons.sbm": ["SBM"],
+    "limits": ["continuous_limit"],
+    "models.base": ["LinkModel"],
+    "models.node.base": ["NodeModel"],
+    "models.pairwise.base": ["PairwiseModel"],
+    "models.pairwise.functions": ["PairLayer"],
+    "models.registry": ["build_model"],
+    "negatives": ["sample_non_edges"],
+    "runtime": ["Runtime"],
+    "splits": ["LinkTask", "Split", "hide_edges"],
+    "storage.models": ["load_model", "save_model"],
+    "storage.splits": ["load_split", "save_split"],
+    "training": ["TrainingSettings", "train"],
+}
+_MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}
+__all__ = sorted(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'oodlink' has no attribute {name!r}")
+    return getattr(import_module(f"oodlink.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -59,9 +59,25 @@ def require_isomorphic_blocks(graphon: Graphon) -> SBM:
     if not (isinstance(graphon, SBM) and graphon.isomorphic_blocks()):
         raise InputError(
             'negatives = "isomorphic" needs an SBM with isomorphic blocks, and this graphon has '
-            'none. Set data.negatives = "uniform".'
+            'none. Set negatives = "uniform".'
         )
     return graphon
+
+
+def require_room_for_negatives(graphon: Graphon, hidden_share: float, model: SBM | None) -> None:
+    """Refuse a graphon whose graphs would, on average, have fewer non-edges than are needed."""
+    needed = hidden_share * graphon.density
+    if model is None:
+        has_room = 1 - graphon.density > needed
+    else:
+        unlinked = np.outer(model.masses, model.masses) * (1 - model.probabilities)
+        for_tests = 2 * sum(unlinked[blocks] for blocks in model.isomorphic_blocks())
+        has_room = unlinked.sum() - unlinked.trace() > needed and for_tests > HELD_OUT_SHARE * needed
+    if not has_room:
+        raise InputError(
+            "This graphon leaves too few unlinked pairs to match the hidden edges with negatives. "
+            "Lower hidden_share or the link probabilities."
+        )
 
 
 def _blocks(graph: Graph, model: SBM) -> np.ndarray:

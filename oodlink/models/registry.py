@@ -1,16 +1,23 @@
-"""The built-in models by name."""
+"""Models by name: the built-in ones, other packages' entry points, and the user's files."""
 
-from oodlink.errors import require_known
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any
+
+from oodlink.errors import InputError, require_known
 from oodlink.models import heuristics
 from oodlink.models.base import LinkModel
+from oodlink.models.node.base import NodeModel
 from oodlink.models.node.gat import GAT
 from oodlink.models.node.gcn import GCN
 from oodlink.models.node.gin import GIN
 from oodlink.models.node.gmpnn import NodeGMPNN
 from oodlink.models.node.graphsage import GraphSAGE
 from oodlink.models.oracle import Oracle
+from oodlink.models.pairwise.base import PairwiseModel
 from oodlink.models.pairwise.fixed import PairwiseFixed
 from oodlink.models.pairwise.learned import PairwiseLearned
+from oodlink.plugins import Loaded, load_reference
 
 MODELS: dict[str, type[LinkModel]] = {
     "graphsage": GraphSAGE,
@@ -30,7 +37,40 @@ MODELS: dict[str, type[LinkModel]] = {
     "paths-3": heuristics.PathsOfThree,
 }
 
+_FAMILIES = {
+    Oracle: "oracle",
+    heuristics.Heuristic: "heuristic",
+    NodeModel: "node",
+    PairwiseModel: "pairwise",
+}
 
-def model_class(name: str) -> type[LinkModel]:
-    require_known("model", name, MODELS)
-    return MODELS[name]
+
+def build_model(name: str, **options: Any) -> LinkModel:
+    """A new model by name, by entry point, or as `file.py:Class`."""
+    return find_model(name).value(**options)
+
+
+def find_model(name: str) -> Loaded:
+    """The class that `name` stands for. The code hash of a built-in one is empty."""
+    if name in MODELS:
+        return Loaded(MODELS[name], "")
+    if name.endswith(".py"):
+        raise InputError(f"Name the class too, as in {name}:MyModel.")
+    if ":" not in name:
+        require_known("model", name, [*MODELS, *_entry_points()])
+    found = load_reference(_entry_points().get(name, name))
+    if not (isinstance(found.value, type) and issubclass(found.value, LinkModel)):
+        raise InputError(
+            f"{name} is not a subclass of oodlink.LinkModel. For a node encoder, subclass "
+            "oodlink.NodeModel and define encode(graph, x)."
+        )
+    return found
+
+
+def family(kind: type[LinkModel]) -> str:
+    return next((name for base, name in _FAMILIES.items() if issubclass(kind, base)), "other")
+
+
+@cache
+def _entry_points() -> dict[str, str]:
+    return {entry.name: entry.value for entry in entry_points(group="oodlink.models")}

@@ -1,13 +1,14 @@
 """What node models share: their input, their symmetric head and their stack of layers."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from oodlink.errors import InputError, require_at_least
 from oodlink.graph import Graph
-from oodlink.message_passing.base import SparseGraph
+from oodlink.message_passing.base import MessageGraph, SparseGraph
 from oodlink.models.base import LinkModel, Workload
 from oodlink.models.mlp import link_head
 
@@ -23,7 +24,14 @@ class NodeModel(LinkModel):
     Args:
         width: The width of the embeddings.
         signals: How many node signals follow `degree / N` in the input. With 0 they are ignored.
+
+    Attributes:
+        has_limit: Set it if `encode` uses only `neighbor_sum`, `message_sum`, `degrees` and
+            `num_nodes`, and is unchanged when all four are scaled alike. Its continuous limit can
+            then be computed.
     """
+
+    has_limit = False
 
     def __init__(self, width: int, signals: int = 0) -> None:
         super().__init__()
@@ -32,19 +40,22 @@ class NodeModel(LinkModel):
         self.width, self.signals = width, signals
         self.head = link_head(2 * width)
 
-    def encode(self, graph: SparseGraph, x: Tensor) -> Tensor:
-        """Embeddings `[nodes, width]` from the input `[nodes, 1 + signals]`."""
+    def encode(self, graph: Any, x: Tensor) -> Tensor:
+        """Embeddings `[nodes, width]` from a `SparseGraph` and the input `[nodes, 1 + signals]`."""
         raise NotImplementedError(f"{type(self).__name__} must define encode(graph, x).")
 
     def prepare(self, graph: Graph) -> NodeInputs:
         messages = self.runtime.message_graph(graph)
-        features = messages.degrees / max(graph.num_nodes, 1)
-        if self.signals:
-            found = 0 if graph.signals is None else graph.signals.shape[1]
-            if found != self.signals:
-                raise InputError(f"The model takes {self.signals} signals; the graph has {found}.")
-            features = torch.cat([features, features.new_tensor(graph.signals)], dim=1)
-        return NodeInputs(messages, features)
+        return NodeInputs(messages, self.features(messages, graph.signals))
+
+    def features(self, graph: MessageGraph, signals: np.ndarray | None) -> Tensor:
+        degrees = graph.degrees / max(graph.num_nodes, 1)
+        if not self.signals:
+            return degrees
+        found = 0 if signals is None else signals.shape[1]
+        if found != self.signals:
+            raise InputError(f"The model takes {self.signals} signals, but the graph has {found}.")
+        return torch.cat([degrees, degrees.new_tensor(signals)], dim=1)
 
     def forward(self, prepared: NodeInputs, rows: Tensor) -> Tensor:
         embeddings = self.encode(*prepared)
@@ -64,6 +75,12 @@ class NodeModel(LinkModel):
         return 24 * job.edges + 4 * self.width * (32 * job.nodes + 8 * job.pairs)
 
 
+def graph_norm(width: int) -> nn.Module:
+    """Batch norm over a graph's nodes."""
+    # Every step sees the whole graph, so the newest statistics are exact and an average lags.
+    return nn.BatchNorm1d(width, momentum=1.0)
+
+
 class LayeredNodeModel(NodeModel):
     """The paper's node models: graph layers, with batch norm and ReLU between them.
 
@@ -76,14 +93,13 @@ class LayeredNodeModel(NodeModel):
         require_at_least(1, layers=layers)
         inputs = [1 + signals] + [width] * (layers - 1)
         self.layers = nn.ModuleList(self.make_layer(size, width) for size in inputs)
-        # Every step sees the whole graph, so the newest statistics are exact and an average lags.
-        self.norms = nn.ModuleList(nn.BatchNorm1d(width, momentum=1.0) for _ in inputs[1:])
+        self.norms = nn.ModuleList(graph_norm(width) for _ in inputs[1:])
 
     def make_layer(self, inputs: int, outputs: int) -> nn.Module:
         """A module that is called as `layer(graph, x)`."""
         raise NotImplementedError
 
-    def encode(self, graph: SparseGraph, x: Tensor) -> Tensor:
+    def encode(self, graph: Any, x: Tensor) -> Tensor:
         for layer, norm in zip(self.layers, self.norms, strict=False):
             x = norm(layer(graph, x)).relu()
         return self.layers[-1](graph, x)

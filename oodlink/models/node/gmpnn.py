@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from oodlink.errors import require_known
 from oodlink.message_passing.base import MessageGraph, NeighborMessage
 from oodlink.models.mlp import MLP
-from oodlink.models.node.base import LayeredNodeModel
+from oodlink.models.node.base import LayeredNodeModel, graph_norm
 
 
 class JointMLP(MLP):
@@ -17,18 +17,27 @@ class JointMLP(MLP):
 
 
 class GmpnnLayer(nn.Module):
-    """`m_i = (1/N) Σ_j A_ij Φ(x_i, x_j)`, then `x_i ← Ψ(x_i, m_i)`."""
+    """`m_i = (1/N) Σ_j A_ij Φ(x_i, x_j)`, then `x_i ← Ψ(x_i, m_i)`.
 
-    def __init__(self, message: nn.Module, update: nn.Module) -> None:
+    Φ and Ψ begin by standardising their inputs, which in a trained model is a fixed affine map.
+    Without it `m_i` is mostly the node's own degree times a constant, and training often stalls.
+    """
+
+    def __init__(self, inputs: int, message: nn.Module, update: nn.Module) -> None:
         super().__init__()
         self.message, self.update = message, update
+        self.feature_norm, self.message_norm = graph_norm(inputs), graph_norm(inputs)
 
     def forward(self, graph: MessageGraph, x: Tensor) -> Tensor:
-        return self.update(x, graph.message_sum(self.message, x) / graph.num_nodes)
+        x = self.feature_norm(x)
+        m = graph.message_sum(self.message, x) / graph.num_nodes
+        return self.update(x, self.message_norm(m))
 
 
 class NodeGMPNN(LayeredNodeModel):
     """Def. 3 with an MLP as Ψ. `message` is `neighbor` for `Φ(x, y) = y`, or `mlp`."""
+
+    has_limit = True
 
     def __init__(
         self, layers: int = 3, width: int = 10, signals: int = 0, message: str = "neighbor"
@@ -39,4 +48,4 @@ class NodeGMPNN(LayeredNodeModel):
 
     def make_layer(self, inputs: int, outputs: int) -> nn.Module:
         message = JointMLP(2 * inputs, outputs, inputs) if self.learns_message else NeighborMessage()
-        return GmpnnLayer(message, JointMLP(2 * inputs, outputs, outputs))
+        return GmpnnLayer(inputs, message, JointMLP(2 * inputs, outputs, outputs))

@@ -20,5 +20,7 @@ class SageLayer(nn.Module):
 
 
 class GraphSAGE(LayeredNodeModel):
+    has_limit = True
+
     def make_layer(self, inputs: int, outputs: int) -> nn.Module:
         return SageLayer(inputs, outputs)

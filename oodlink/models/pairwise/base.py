@@ -27,6 +27,8 @@ class PairwiseModel(LinkModel):
         block_megabytes: Working memory for a block of columns.
     """
 
+    has_limit = True
+
     def __init__(self, layers: Sequence[PairLayer], width: int, block_megabytes: int = 256) -> None:
         super().__init__()
         require_at_least(1, layers=len(layers), width=width, block_megabytes=block_megabytes)

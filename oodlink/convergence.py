@@ -1,0 +1,91 @@
+"""How far a model's embeddings on a finite graph are from their limit, and from each other."""
+
+from itertools import combinations
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from oodlink.graph import Graph
+from oodlink.graphons.base import Graphon
+from oodlink.graphons.sbm import SBM
+from oodlink.limits import LimitTable
+from oodlink.models.base import LinkModel, Workload
+from oodlink.models.node.base import NodeModel
+from oodlink.models.pairwise.base import PairwiseModel
+from oodlink.models.pairwise.general import PairGraph
+
+_HISTOGRAM_PAIRS = 2000
+
+
+@torch.no_grad()
+def limit_gaps(model: LinkModel, graphon: Graphon, graph: Graph) -> dict[str, float]:
+    """The largest and the root-mean-square gap to the limit, over all embedding components.
+
+    Pairs `(i, i)` are left out: `C_ii` is a degree, not a count of common neighbours, so the
+    diagonal tends to another value.
+    """
+    assert graph.positions is not None
+    limit = LimitTable(model.eval(), graphon, graph.positions)
+    if isinstance(model, NodeModel):
+        gaps = _node_embeddings(model, graph) - limit.nodes()
+        return {"max_gap": float(gaps.abs().max()), "rms_gap": float(gaps.square().mean().sqrt())}
+
+    assert isinstance(model, PairwiseModel)
+    largest, squares, count = torch.zeros((), dtype=torch.float64), 0.0, 0
+    for columns, block in model.embeddings(PairGraph.of(graph, model.runtime)).blocks():
+        gaps = limit.columns(columns.cpu()).sub_(block.cpu()).abs_()
+        gaps[columns.cpu(), torch.arange(len(columns))] = 0
+        largest = torch.maximum(largest, gaps.max())
+        squares += float(gaps.square_().sum())
+        count += gaps[1:].numel()
+    return {"max_gap": float(largest), "rms_gap": (squares / count) ** 0.5}
+
+
+def gap_memory(model: LinkModel, job: Workload) -> int:
+    """The bytes that `limit_gaps` needs: a pairwise model keeps every layer's sums but the first."""
+    if not isinstance(model, PairwiseModel):
+        return model.memory_needed(job)
+    return 4 * job.nodes**2 * (2 + (len(model.layers) - 1) * model.width) + 2 * model.budget
+
+
+@torch.no_grad()
+def block_differences(
+    model: NodeModel, sbm: SBM, graph: Graph, rng: np.random.Generator
+) -> dict[str, list[float]]:
+    """The largest-magnitude component of `f_i - f_j`, for random nodes in two different blocks.
+
+    Returns a sample for `isomorphic` and for `non-isomorphic` blocks, where the graph has such.
+    """
+    assert graph.positions is not None
+    embeddings, blocks = _node_embeddings(model.eval(), graph).numpy(), sbm.block_of(graph.positions)
+    members = {block: np.flatnonzero(blocks == block) for block in np.unique(blocks).tolist()}
+    isomorphic = sbm.isomorphic_blocks()
+    samples = {}
+    for kind, wanted in (("isomorphic", True), ("non-isomorphic", False)):
+        if pairs := [pair for pair in combinations(members, 2) if (pair in isomorphic) == wanted]:
+            count = max(1, _HISTOGRAM_PAIRS // len(pairs))
+            i, j = np.hstack([[rng.choice(members[block], count) for block in p] for p in pairs])
+            differences = embeddings[i] - embeddings[j]
+            samples[kind] = differences[np.arange(len(i)), np.abs(differences).argmax(1)].tolist()
+    return samples
+
+
+@torch.no_grad()
+def isomorphic_gap(model: NodeModel, sbm: SBM, graph: Graph) -> float:
+    """The distance between isomorphic blocks' mean embeddings, as a share of the embeddings' size.
+
+    It is all that the head has to tell the blocks apart, and its limit is 0 (Lemma 1).
+    """
+    assert graph.positions is not None
+    embeddings = _node_embeddings(model.eval(), graph)
+    blocks = torch.tensor(sbm.block_of(graph.positions))
+    distances = [
+        (embeddings[blocks == a].mean(0) - embeddings[blocks == b].mean(0)).norm()
+        for a, b in sbm.isomorphic_blocks()
+    ]
+    return float(torch.stack(distances).mean() / embeddings.square().sum(1).mean().sqrt())
+
+
+def _node_embeddings(model: NodeModel, graph: Graph) -> Tensor:
+    return model.encode(*model.prepare(graph)).cpu().double()

@@ -1,0 +1,1 @@
+"""Experiments as data: their settings, and the checks made before any work starts."""

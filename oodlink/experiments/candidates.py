@@ -1,0 +1,111 @@
+"""A model with all of its settings, ready to be sent to a worker."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import asdict, fields, replace
+from itertools import product
+from typing import Any, get_type_hints
+
+from pydantic import TypeAdapter
+
+from oodlink.errors import InputError, require_known
+from oodlink.experiments.strict import Settings, explained
+from oodlink.graphons.base import Graphon
+from oodlink.models.base import LinkModel
+from oodlink.models.oracle import Oracle
+from oodlink.models.registry import find_model
+from oodlink.plugins import describe_failure
+from oodlink.training import TrainingSettings
+
+_TRAINING_KEYS = [field.name for field in fields(TrainingSettings)]
+
+
+def label_of(reference: str) -> str:
+    """What a model is called in results: its name, or its class for `file.py:Class`."""
+    return reference.rpartition(":")[2]
+
+
+class Candidate(Settings):
+    """One configuration of one model."""
+
+    reference: str
+    options: dict[str, Any]
+    training: TrainingSettings
+
+    @property
+    def label(self) -> str:
+        return label_of(self.reference)
+
+    def build(self, graphon: Graphon | None) -> LinkModel:
+        """A new model for graphs from `graphon`, where that is known."""
+        kind, options = find_model(self.reference).value, self.options
+        if issubclass(kind, Oracle):
+            if graphon is None:
+                raise InputError("The oracle needs data from a known graphon. Leave it out of models.")
+            options = options | {"graphon": graphon}
+        elif graphon is not None and graphon.signal_width and "signals" in _parameters(kind):
+            options = {"signals": graphon.signal_width} | options
+        try:
+            return kind(**options)
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(f"{self.label} cannot be built. {describe_failure(error)}") from error
+
+    def identity(self) -> dict[str, Any]:
+        """All that the trained model depends on, apart from its data and seed."""
+        code = find_model(self.reference).code_hash
+        return {"model": self.label, "code": code, **self.options, **asdict(self.training)}
+
+
+def expand_grid(
+    reference: str,
+    training: TrainingSettings,
+    fixed: Mapping[str, Any],
+    grid: Mapping[str, list[Any]],
+) -> list[Candidate]:
+    """A candidate for each point of `grid`. Keys are constructor arguments or training settings."""
+    kind = find_model(reference).value
+    prefix = f"model.{label_of(reference)}"
+    candidates = []
+    for point in product(*grid.values()):
+        values = {**fixed, **dict(zip(grid, point, strict=True))}
+        with explained(prefix):
+            for key in values:
+                require_known("setting", key, [*_parameters(kind), *_TRAINING_KEYS])
+        options = {key: value for key, value in values.items() if key in _parameters(kind)}
+        overrides = {key: value for key, value in values.items() if key not in options}
+        candidates.append(
+            Candidate(
+                reference=reference,
+                options=_typed(options, kind.__init__, prefix),
+                training=with_overrides(training, overrides, prefix),
+            )
+        )
+    return candidates
+
+
+def with_overrides(base: TrainingSettings, values: Mapping[str, Any], prefix: str) -> TrainingSettings:
+    with explained(prefix):
+        for key in values:
+            require_known("setting", key, _TRAINING_KEYS)
+    typed = _typed(values, TrainingSettings, prefix)
+    with explained(prefix):
+        return replace(base, **typed)
+
+
+def _parameters(kind: type[LinkModel]) -> list[str]:
+    _, *parameters = inspect.signature(kind.__init__).parameters.values()
+    variadic = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
+    return [p.name for p in parameters if p.kind not in variadic and p.name != "graphon"]
+
+
+def _typed(values: Mapping[str, Any], annotated: Any, prefix: str) -> dict[str, Any]:
+    """Check each value against its annotation, if that is a plain type."""
+    hints = get_type_hints(annotated)
+    checked = dict(values)
+    for key, value in values.items():
+        if hints.get(key) in (int, float, str, bool):
+            with explained(f"{prefix}.{key}".lstrip(".")):
+                checked[key] = TypeAdapter(hints[key]).validate_python(value, strict=True)
+    return checked

@@ -1,0 +1,118 @@
+"""From a preset, a TOML file and flags to validated settings. Later ones win."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from oodlink.errors import InputError, require_known
+from oodlink.experiments.settings import Comparison, Convergence, Experiment, SizeCurve
+from oodlink.experiments.strict import explained
+from oodlink.plugins import anchored
+
+EXPERIMENTS: dict[str, type[Experiment]] = {
+    "sbm": Comparison,
+    "sbm-large-to-small": Comparison,
+    "ddi": Comparison,
+    "size-curve": SizeCurve,
+    "convergence": Convergence,
+}
+
+
+def load_experiment(
+    name_or_file: str, flags: Mapping[str, Any] | None = None, assignments: Sequence[str] = ()
+) -> Experiment:
+    """Settings for a built-in experiment or a TOML file.
+
+    Args:
+        flags: Top-level settings. None stands for a flag that was not given.
+        assignments: Any setting as `dotted.key=value`.
+    """
+    is_file = name_or_file.lower().endswith(".toml")
+    given = _read_file(Path(name_or_file)) if is_file else {"experiment": name_or_file}
+    kind = str(given["experiment"])
+    require_known("experiment", kind, EXPERIMENTS)
+    values = _merged({"name": kind} | _preset(kind), given)
+    if "graphons" in given:
+        # A file's own graphons stand in place of the built-in ones.
+        values["graphons"] = given["graphons"]
+    given_flags = {key: value for key, value in (flags or {}).items() if value is not None}
+    for change in (*map(_parse_assignment, assignments), given_flags):
+        values = _merged(values, _with_absolute_paths(change, Path.cwd()))
+    with explained():
+        return EXPERIMENTS[kind].model_validate(values | {"experiment": kind})
+
+
+def as_toml(experiment: Experiment) -> str:
+    """A file that `load_experiment` turns into the same settings."""
+    values = experiment.model_dump(mode="json", exclude_none=True)
+    return tomli_w.dumps({key: value for key, value in values.items() if value != {}})
+
+
+def _preset(kind: str) -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath("presets", f"{kind}.toml").read_text("utf-8"))
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        raw = path.read_bytes()
+        # Windows editors and shells save with a byte-order mark, or as UTF-16.
+        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        values = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+    if "experiment" not in values:
+        raise InputError(
+            f'{path} must say which experiment it changes, in a first line like experiment = "sbm". '
+            f"Choose from: {', '.join(EXPERIMENTS)}."
+        )
+    name = "".join(c if c.isascii() and c.isalnum() else "-" for c in path.stem).strip("-")[:60]
+    return _with_absolute_paths({"name": name or "experiment"} | values, path.absolute().parent)
+
+
+def _parse_assignment(assignment: str) -> dict[str, Any]:
+    key, equals, text = (part.strip() for part in assignment.partition("="))
+    if not key or not equals:
+        raise InputError(f"--set takes key=value, such as training.patience=400, not {assignment!r}.")
+    try:
+        value = tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        value = text
+    for part in reversed(key.split(".")):
+        value = {part: value}
+    return value
+
+
+def _merged(base: Any, change: Any) -> Any:
+    """Tables merge key by key, unless the change is to another kind of data or of graphon."""
+    if not (isinstance(base, dict) and isinstance(change, dict)):
+        return change
+    other_data = "kind" in base and change.get("kind", base["kind"]) != base["kind"]
+    other_graphon = any(
+        old in base and new in change for old, new in (("masses", "function"), ("function", "masses"))
+    )
+    if other_data or other_graphon:
+        return change
+    return base | {key: _merged(base.get(key), value) for key, value in change.items()}
+
+
+def _with_absolute_paths(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """A path in a file is relative to that file, and one in a flag to the working folder."""
+    result = dict(values)
+    for key, value in values.items():
+        if isinstance(value, dict) and key not in ("model", "grid"):
+            result[key] = _with_absolute_paths(value, folder)
+        elif key == "models" and isinstance(value, list):
+            result[key] = [anchored(v, folder) if isinstance(v, str) else v for v in value]
+        elif key == "function" and isinstance(value, str):
+            result[key] = anchored(value, folder)
+        elif key in ("out", "folder") and isinstance(value, str | Path):
+            result[key] = folder / Path(value).expanduser()
+    return result

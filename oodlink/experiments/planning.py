@@ -1,0 +1,119 @@
+"""Everything that can be checked before work starts, and the choice of how many workers to use."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+
+from oodlink.convergence import gap_memory
+from oodlink.limits import require_limit
+from oodlink.errors import InputError
+from oodlink.experiments.settings import Convergence, Experiment, LinkExperiment
+from oodlink.experiments.strict import explained
+from oodlink.experiments.trial import try_out
+from oodlink.files import home_folder
+from oodlink.graphons.base import Graphon
+from oodlink.models.base import LinkModel, Workload
+from oodlink.resources import available_cores, available_memory, format_bytes
+from oodlink.runtime import Runtime
+
+# A worker that has imported torch, DGL and Prefect.
+_IDLE_WORKER_BYTES = 700_000_000
+# The edge list before and after hiding, and the adjacency lists.
+_BYTES_PER_EDGE = 32
+_MOST_AUTOMATIC_WORKERS = 16
+
+
+@dataclass(frozen=True)
+class Plan:
+    runtime: Runtime
+    workers: int
+    bytes_per_worker: int
+
+
+class _Need(NamedTuple):
+    """The memory that one model needs on one graph."""
+
+    total: int
+    of_model: int
+    job: str
+
+
+def plan_experiment(experiment: Experiment) -> Plan:
+    """Refuse what cannot run, with the cause; otherwise say how it will run."""
+    runtime = Runtime.choose(experiment.device, experiment.backend)
+    needs = list(_needs(experiment, runtime))
+    worst = max(needs)
+    per_worker = _IDLE_WORKER_BYTES + worst.total
+    fitting = _workers_that_fit(per_worker, available_memory(), worst.job, "memory")
+    if runtime.device == "cuda":
+        worst = max(needs, key=lambda need: need.of_model)
+        on_device, free = _IDLE_WORKER_BYTES + worst.of_model, torch.cuda.mem_get_info()[0]
+        fitting = min(fitting, _workers_that_fit(on_device, free, worst.job, "GPU memory"))
+
+    jobs = experiment.runs * len(needs)
+    cores = max(1, available_cores() // experiment.threads)
+    workers = min(experiment.workers or min(cores, fitting, _MOST_AUTOMATIC_WORKERS), jobs)
+    if workers > fitting:
+        raise InputError(
+            f"{workers} workers do not fit in memory: {worst.job} needs about "
+            f"{format_bytes(per_worker)} in each. Use --workers {fitting}."
+        )
+    _require_writable(experiment.folder, "Choose another folder with --out.")
+    _require_writable(home_folder(), "Set OODLINK_HOME to another folder.")
+    return Plan(runtime, workers, per_worker)
+
+
+def _needs(experiment: Experiment, runtime: Runtime) -> Iterator[_Need]:
+    if isinstance(experiment, Convergence):
+        graphon, nodes = experiment.graphon.build(), experiment.sizes[-1]
+        job = Workload(nodes, round(graphon.density * nodes**2 / 2), pairs=0, training=False)
+        for label, model in _models(experiment, graphon, runtime):
+            require_limit(model, label)
+            yield _need(label, gap_memory(model, job), job, job.edges)
+        return
+    assert isinstance(experiment, LinkExperiment)
+    for data in experiment.datasets().values():
+        jobs = data.workloads(experiment.runs)
+        edges = sum(job.edges for job in jobs)
+        for label, model in _models(experiment, data.known_graphon(), runtime):
+            for job in jobs:
+                batch = replace(job, pairs=min(job.pairs, 2**18))
+                yield _need(label, model.memory_needed(batch), job, edges)
+
+
+def _need(label: str, of_model: int, job: Workload, edges_held: int) -> _Need:
+    action = "training" if job.training else "running"
+    text = f"{action} {label} on {job.nodes:,} nodes and {job.edges:,} edges"
+    return _Need(of_model + _BYTES_PER_EDGE * edges_held, of_model, text)
+
+
+def _models(
+    experiment: Experiment, graphon: Graphon | None, runtime: Runtime
+) -> Iterator[tuple[str, LinkModel]]:
+    for reference in experiment.models:
+        for candidate in experiment.candidates(reference):
+            with explained(f"model.{candidate.label}"):
+                model = candidate.build(graphon)
+                try_out(candidate, model, graphon, runtime)
+            yield candidate.label, model
+
+
+def _workers_that_fit(needed: int, free: int, job: str, kind: str) -> int:
+    if needed > free:
+        raise InputError(
+            f"This job does not fit in {kind}: {job} needs about {format_bytes(needed)}, and "
+            f"{format_bytes(free)} are free. Use smaller graphs, or lighter models."
+        )
+    return free // needed
+
+
+def _require_writable(folder: Path, fix: str) -> None:
+    try:
+        existing = next(path for path in (folder, *folder.parents) if path.exists())
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}. {fix}") from None

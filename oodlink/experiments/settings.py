@@ -1,0 +1,199 @@
+"""The settings of each kind of experiment."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Discriminator, Field, Tag, field_validator, model_validator
+
+from oodlink.errors import InputError, require_known
+from oodlink.evaluation import DEFAULT_METRICS
+from oodlink.experiments.candidates import Candidate, expand_grid, label_of, with_overrides
+from oodlink.experiments.data import (
+    Data,
+    DdiData,
+    GraphonData,
+    NodeCount,
+    SavedSplits,
+    ScaledData,
+)
+from oodlink.experiments.graphon_settings import GraphonSettings
+from oodlink.experiments.strict import Count, Name, Settings, Share, explained
+from oodlink.metrics import metric_named
+from oodlink.models.registry import MODELS, find_model
+from oodlink.seeding import derive_seed
+from oodlink.training import TrainingSettings
+
+_DATA_KINDS = ("graphon", "ddi", "splits")
+
+
+def _data_tag(data: Any) -> str:
+    kind = data.get("kind") if isinstance(data, dict) else getattr(data, "kind", None)
+    with explained("data"):
+        require_known("kind", str(kind), _DATA_KINDS)
+    return f"<{kind}>"
+
+
+AnyData = Annotated[
+    Annotated[GraphonData, Tag("<graphon>")]
+    | Annotated[DdiData, Tag("<ddi>")]
+    | Annotated[SavedSplits, Tag("<splits>")],
+    Discriminator(_data_tag),
+]
+
+
+class Experiment(Settings):
+    """What all experiments have. The reference in the manual describes each setting."""
+
+    experiment: str
+    name: Name
+    runs: Annotated[Count, Field(le=10_000)] = 10
+    seed: Annotated[int, Field(strict=True, ge=0, lt=2**63)] = 0
+    models: Annotated[list[str], Field(min_length=1)]
+    model: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    out: Path | None = None
+    workers: Count | None = None
+    threads: Count = 1
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    backend: Literal["auto", "dgl", "torch"] = "auto"
+
+    @model_validator(mode="after")
+    def _models_exist(self) -> Self:
+        for reference in self.models:
+            find_model(reference)
+            if self.labels.count(label := label_of(reference)) > 1:
+                raise InputError(f"Two of the models are called {label!r}. Drop or rename one.")
+        self._require_labels("model", self.model)
+        return self
+
+    def _require_labels(self, table: str, keys: dict[str, Any]) -> None:
+        # A table for a model that is not run is allowed, so that --models can pick from a file.
+        with explained(table):
+            for key in keys:
+                if not key[:1].isupper():
+                    require_known("model", key, list(dict.fromkeys([*self.labels, *MODELS])))
+
+    @property
+    def labels(self) -> list[str]:
+        return [label_of(reference) for reference in self.models]
+
+    @property
+    def folder(self) -> Path:
+        return (self.out or Path("results") / self.name).expanduser().absolute()
+
+    def run_seed(self, run: int) -> int:
+        return derive_seed(self.seed, "run", run)
+
+    def candidates(self, reference: str) -> list[Candidate]:
+        """The configurations of one model."""
+        return expand_grid(reference, TrainingSettings(), self.model.get(label_of(reference), {}), {})
+
+    def identity(self) -> dict[str, Any]:
+        """All that the result of a run depends on, apart from the code and the machine."""
+        models = [[c.identity() for c in self.candidates(reference)] for reference in self.models]
+        return {"experiment": self.experiment, "seed": self.seed, "models": models}
+
+
+class LinkExperiment(Experiment):
+    """Train every model on every run's split, and test it in each scenario."""
+
+    metrics: Annotated[list[str], Field(min_length=1)] = list(DEFAULT_METRICS)
+    training: TrainingSettings = TrainingSettings()
+    grid: dict[str, dict[str, Annotated[list[Any], Field(min_length=1)]]] = Field(
+        default_factory=dict
+    )
+    export_splits: Annotated[bool, Field(strict=True)] = False
+
+    @field_validator("metrics")
+    @classmethod
+    def _metrics_exist(cls, names: list[str]) -> list[str]:
+        for name in names:
+            metric_named(name)
+        return list(dict.fromkeys(names))
+
+    @field_validator("training", mode="before")
+    @classmethod
+    def _typed_training(cls, given: Any) -> Any:
+        return with_overrides(TrainingSettings(), given, "") if isinstance(given, dict) else given
+
+    @model_validator(mode="after")
+    def _grids_name_models(self) -> Self:
+        self._require_labels("grid", self.grid)
+        return self
+
+    def datasets(self) -> dict[str, Data]:
+        """Each source of splits, by the prefix that its scenarios get in the results."""
+        raise NotImplementedError
+
+    def candidates(self, reference: str) -> list[Candidate]:
+        label = label_of(reference)
+        fixed, grid = self.model.get(label, {}), self.grid.get(label, {})
+        return expand_grid(reference, self.training, fixed, grid)
+
+    def identity(self) -> dict[str, Any]:
+        datasets = {name: data.identity(0) for name, data in self.datasets().items()}
+        return super().identity() | {"data": datasets, "metrics": self.metrics}
+
+
+class Comparison(LinkExperiment):
+    """One source of splits: the paper's tables."""
+
+    data: AnyData
+
+    def datasets(self) -> dict[str, Data]:
+        return {"": self.data}
+
+
+class CurveGraphon(GraphonSettings):
+    negatives: Literal["isomorphic", "uniform"] = "uniform"
+
+
+class SizeCurve(LinkExperiment):
+    """Train once on each graphon, and test at growing sizes."""
+
+    train_nodes: NodeCount = 1000
+    scales: Annotated[list[Count], Field(min_length=1)] = [1, 2, 5, 10, 20]
+    hidden_share: Share = 0.1
+    graphons: Annotated[dict[Name, CurveGraphon], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _has_datasets(self) -> Self:
+        self.datasets()
+        return self
+
+    def datasets(self) -> dict[str, Data]:
+        datasets: dict[str, Data] = {}
+        for name, graphon in self.graphons.items():
+            with explained(f"graphons.{name}"):
+                datasets[name] = ScaledData(
+                    graphon=GraphonSettings(**graphon.model_dump(exclude={"negatives"})),
+                    negatives=graphon.negatives,
+                    **self.model_dump(include={"train_nodes", "scales", "hidden_share"}),
+                )
+        return datasets
+
+
+class Convergence(Experiment):
+    """The gap between untrained models and their continuous limits, as graphs grow."""
+
+    graphon: GraphonSettings
+    sizes: Annotated[list[NodeCount], Field(min_length=2)] = [2**power for power in range(5, 14)]
+    pairwise_runs: Count = 5
+    fit_from: Count = 256
+
+    @field_validator("sizes")
+    @classmethod
+    def _rising(cls, sizes: list[int]) -> list[int]:
+        return sorted(set(sizes))
+
+    @model_validator(mode="after")
+    def _has_a_slope(self) -> Self:
+        if sum(size >= self.fit_from for size in self.sizes) < 2:
+            raise InputError(
+                f"A slope needs two sizes of at least fit_from = {self.fit_from}. "
+                "Add larger sizes, or lower fit_from."
+            )
+        return self
+
+    def identity(self) -> dict[str, Any]:
+        sweep = self.model_dump(include={"sizes", "fit_from"})
+        return super().identity() | sweep | {"graphon": self.graphon.identity()}

@@ -1,0 +1,33 @@
+"""A first call of a user's model on a tiny graph, so that its faults show before work starts."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from oodlink.errors import InputError
+from oodlink.experiments.candidates import Candidate
+from oodlink.graphons.base import Graphon
+from oodlink.graphons.sbm import SBM
+from oodlink.models.base import LinkModel
+from oodlink.models.registry import MODELS
+from oodlink.plugins import describe_failure
+from oodlink.runtime import Runtime
+
+_NODES = 24
+
+
+def try_out(candidate: Candidate, model: LinkModel, graphon: Graphon | None, runtime: Runtime) -> None:
+    signals = getattr(model, "signals", 0)
+    if graphon is not None and signals not in (0, graphon.signal_width):
+        raise InputError(f"signals is {signals}, but the graphon has {graphon.signal_width}.")
+    if candidate.reference in MODELS:
+        return
+    graph = SBM([1.0], [[0.5]]).sample(_NODES, seed=0)
+    if graphon is not None and graph.positions is not None:
+        graph = replace(graph, signals=graphon.signal(graph.positions))
+    try:
+        model.use(runtime).score(graph, np.arange(_NODES).reshape(-1, 2))
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"it fails on a graph of {_NODES} nodes. {describe_failure(error)}") from error

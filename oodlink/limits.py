@@ -1,0 +1,101 @@
+"""The continuous limits of node and pairwise models (Def. 5 and 9).
+
+A quadrature rule turns a graphon into a small weighted graph: arcs weigh `W(x, y) dy`, degrees are
+`d_W`, and N is 1. A model's own layers, run on that graph, compute its limit. On an SBM there is
+one point per block and the result is exact.
+"""
+
+import copy
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from oodlink.errors import InputError
+from oodlink.graphons.base import Graphon
+from oodlink.graphons.sbm import SBM
+from oodlink.message_passing.dense_graph import DenseGraph
+from oodlink.models.base import LinkModel
+from oodlink.models.node.base import NodeModel
+from oodlink.models.pairwise.base import PairwiseModel
+from oodlink.models.pairwise.general import PairGraph
+
+
+@torch.no_grad()
+def continuous_limit(model: LinkModel, graphon: Graphon, positions: np.ndarray) -> np.ndarray:
+    """The embeddings that `model` tends to at `positions`, as graphs from `graphon` grow.
+
+    Returns:
+        `[positions, width]` for a node model, `[positions, positions, width]` for a pairwise one.
+    """
+    require_limit(model)
+    positions = np.asarray(positions, np.float64)
+    points, weights = graphon.quadrature()
+    # The positions join as points of weight 0: they receive messages, and send none.
+    points, weights = np.append(positions, points), np.append(np.zeros(len(positions)), weights)
+    kernel = torch.tensor(graphon.probability(points[:, None], points))
+    graph = DenseGraph(kernel * torch.tensor(weights), num_nodes=1)
+    if not (graph.degrees > 0).all():
+        raise InputError("The limit needs every position to have a positive degree, and one has 0.")
+    exact = copy.deepcopy(model).cpu().double().eval()
+    wanted = slice(len(positions))
+
+    if isinstance(exact, NodeModel):
+        signals = graphon.signal(points)
+        return exact.encode(graph, exact.features(graph, signals))[wanted].numpy()
+    assert isinstance(exact, PairwiseModel)
+    common = graph.neighbor_sum(kernel)
+    if not (common > 0).all():
+        raise InputError(
+            "The pairwise limit needs every two positions to share neighbours, and two share none. "
+            "Add a small constant to the graphon."
+        )
+    blocks = [block[wanted] for _, block in exact.embeddings(PairGraph(graph, common)).blocks()]
+    return torch.cat(blocks, dim=1)[:, wanted].numpy()
+
+
+def require_limit(model: LinkModel, name: str | None = None) -> None:
+    if not (isinstance(model, NodeModel | PairwiseModel) and model.has_limit):
+        raise InputError(
+            f"{name or type(model).__name__} has no continuous limit here. These do: graphsage, "
+            "node-gmpnn, pairwise-fixed, pairwise-learned, and a NodeModel that sets has_limit."
+        )
+
+
+class LimitTable:
+    """A model's limit at the nodes of one graph, read from a table of a few hundred positions.
+
+    On an SBM a node reads its block's entry. Otherwise it interpolates between four entries of an
+    even grid, whose error for a smooth graphon is far below any gap that sampling leaves.
+    """
+
+    _GRID = 257
+
+    def __init__(self, model: LinkModel, graphon: Graphon, positions: np.ndarray) -> None:
+        if isinstance(graphon, SBM):
+            grid = graphon.quadrature()[0]
+            weights = np.eye(len(grid))[graphon.block_of(positions)]
+        else:
+            grid = np.linspace(0, 1, self._GRID)
+            weights = _cubic_weights(positions * (self._GRID - 1), self._GRID)
+        self._weights = torch.tensor(weights)
+        self._table = torch.tensor(continuous_limit(model, graphon, grid))
+
+    def nodes(self) -> Tensor:
+        """`[nodes, width]`, for a node model."""
+        return self._weights @ self._table
+
+    def columns(self, columns: Tensor) -> Tensor:
+        """`[nodes, columns, width]`, for a pairwise model."""
+        by_grid_row = torch.einsum("cb,abh->ach", self._weights[columns], self._table)
+        return (self._weights @ by_grid_row.flatten(1)).reshape(-1, *by_grid_row.shape[1:])
+
+
+def _cubic_weights(places: np.ndarray, size: int) -> np.ndarray:
+    """Lagrange weights on the four nearest of the integers `0 … size - 1`."""
+    first = np.clip(places.astype(np.int64) - 1, 0, size - 4)
+    weights = np.zeros((len(places), size))
+    for k in range(4):
+        factors = [(places - first - other) / (k - other) for other in range(4) if other != k]
+        weights[np.arange(len(places)), first + k] = np.prod(factors, axis=0)
+    return weights

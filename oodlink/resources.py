@@ -1,0 +1,32 @@
+"""How much of this machine a job may use."""
+
+import os
+from pathlib import Path
+
+import psutil
+
+_CGROUP_FILES = (
+    ("memory.max", "memory.stat", "anon"),
+    ("memory/memory.limit_in_bytes", "memory/memory.stat", "total_rss"),
+)
+
+
+def available_memory() -> int:
+    """Free bytes, within the container's limit if there is one."""
+    free = psutil.virtual_memory().available
+    root = Path("/sys/fs/cgroup")
+    for limit, statistics, in_use in _CGROUP_FILES:
+        try:
+            used = dict(line.split() for line in (root / statistics).read_text().splitlines())
+            free = min(free, int((root / limit).read_text()) - int(used[in_use]))
+        except (OSError, ValueError, KeyError):
+            continue
+    return free
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def format_bytes(count: float) -> str:
+    return f"{count / 1e9:,.1f} GB"

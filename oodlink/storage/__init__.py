@@ -1,0 +1,1 @@
+"""Stored formats. Each is a folder with a versioned manifest, and none holds code."""

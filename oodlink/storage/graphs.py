@@ -1,0 +1,67 @@
+"""A graph as an `.npz` file.
+
+A dense graph is stored as one bit per pair `i < j`, in row order: 6 MB for the paper's test graph,
+whose edge list takes 100 MB.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from oodlink.compiled import kernel
+from oodlink.errors import InputError
+from oodlink.graph import Graph
+
+_NODE_ARRAYS = ("signals", "positions")
+
+
+def write_graph(graph: Graph, path: Path) -> None:
+    arrays: dict[str, Any] = {"num_nodes": graph.num_nodes}
+    if _bytes_for_bits(graph.num_nodes) < graph.edges.nbytes:
+        bits = np.zeros(_bytes_for_bits(graph.num_nodes), np.uint8)
+        _pack(graph.edges, graph.num_nodes, bits)
+        arrays["upper_triangle_bits"] = bits
+    else:
+        arrays["edges"] = graph.edges
+    arrays |= {name: getattr(graph, name) for name in _NODE_ARRAYS}
+    np.savez(path, **{name: array for name, array in arrays.items() if array is not None})
+
+
+def read_graph(path: Path) -> Graph:
+    with np.load(path, allow_pickle=False) as arrays:
+        num_nodes = int(arrays["num_nodes"])
+        if "edges" in arrays:
+            edges = arrays["edges"]
+        else:
+            bits = arrays["upper_triangle_bits"]
+            if bits.dtype != np.uint8 or bits.shape != (_bytes_for_bits(num_nodes),):
+                raise InputError(f"{path} does not hold one bit per pair of its {num_nodes} nodes.")
+            ones_in_byte = np.array([byte.bit_count() for byte in range(256)], np.uint8)
+            edges = _unpack(bits, num_nodes, int(ones_in_byte[bits].sum(dtype=np.int64)))
+        return Graph(num_nodes, edges, **{name: arrays.get(name) for name in _NODE_ARRAYS})
+
+
+def _bytes_for_bits(num_nodes: int) -> int:
+    return (num_nodes * (num_nodes - 1) // 2 + 7) // 8
+
+
+@kernel
+def _pack(edges: np.ndarray, num_nodes: int, bits: np.ndarray) -> None:
+    for row in range(len(edges)):
+        i, j = np.int64(edges[row, 0]), np.int64(edges[row, 1])
+        place = i * num_nodes - i * (i + 1) // 2 + j - i - 1
+        bits[place >> 3] |= 1 << (place & 7)
+
+
+@kernel
+def _unpack(bits: np.ndarray, num_nodes: int, num_edges: int) -> np.ndarray:
+    # Every pair is written and only edges are kept, which is faster than a branch on a random bit.
+    edges = np.empty((num_edges + 1, 2), np.int32)
+    place = count = 0
+    for i in range(num_nodes):
+        for j in range(i + 1, num_nodes):
+            edges[count, 0], edges[count, 1] = i, j
+            count += bits[place >> 3] >> (place & 7) & 1
+            place += 1
+    return edges[:count]

@@ -1,0 +1,98 @@
+"""The manifest that every stored folder has: its format, its version and its checksums."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from oodlink.errors import InputError
+from oodlink.files import replacing
+
+
+@dataclass(frozen=True)
+class Format:
+    """A kind of stored folder, whose manifest is `<kind>.json`."""
+
+    kind: str
+    version: int
+
+    @property
+    def manifest_name(self) -> str:
+        return f"{self.kind}.json"
+
+    @contextmanager
+    def writing(self, folder: Path, content: dict[str, Any]) -> Iterator[Path]:
+        """Yield a scratch folder to fill. It gets its manifest and replaces `folder` at the end."""
+        self.require_replaceable(folder)
+        with replacing(folder) as scratch:
+            scratch.mkdir()
+            yield scratch
+            files = {path.name: _file_hash(path) for path in sorted(scratch.iterdir())}
+            manifest = {"format": f"oodlink-{self.kind}", "version": self.version}
+            manifest = json.loads(json.dumps(manifest | content | {"files": files}))
+            manifest["checksum"] = _content_hash(manifest)
+            (scratch / self.manifest_name).write_text(json.dumps(manifest, indent=2) + "\n")
+
+    def require_replaceable(self, folder: Path) -> None:
+        """Refuse a target that holds anything but an earlier folder of this format."""
+        if not folder.exists():
+            return
+        try:
+            ours = {self.manifest_name, *self._parse(folder)["files"]}
+        except (InputError, KeyError, TypeError):
+            ours = set()
+        if not folder.is_dir() or any(path.name not in ours for path in folder.iterdir()):
+            raise InputError(
+                f"{folder} holds files that are not part of a saved {self.kind}, and saving would "
+                "replace them. Choose a new or empty folder."
+            )
+
+    def read(self, folder: Path) -> dict[str, Any]:
+        """The manifest, once it and its files are known to be whole."""
+        manifest = self._parse(folder)
+        if manifest["version"] > self.version:
+            raise InputError(
+                f"{folder} is a {self.kind} of format version {manifest['version']}, and this "
+                f"oodlink reads up to version {self.version}. Upgrade oodlink."
+            )
+        if manifest.get("checksum") != _content_hash(manifest):
+            raise self.damaged(folder, f"{self.manifest_name} was edited")
+        for name, expected in manifest["files"].items():
+            if Path(name).name != name or not (folder / name).is_file():
+                raise self.damaged(folder, f"{name} is missing")
+            if _file_hash(folder / name) != expected:
+                raise self.damaged(folder, f"{name} was truncated or changed")
+        return manifest
+
+    def damaged(self, folder: Path, fault: str) -> InputError:
+        return InputError(
+            f"The saved {self.kind} in {folder} cannot be used: {fault}. "
+            "Restore it from a copy, or make it again."
+        )
+
+    def _parse(self, folder: Path) -> dict[str, Any]:
+        path = folder / self.manifest_name
+        if not path.is_file():
+            raise InputError(f"{folder} is not a saved {self.kind}: it has no {self.manifest_name}.")
+        try:
+            manifest = json.loads(path.read_bytes())
+            is_ours = manifest["format"] == f"oodlink-{self.kind}" and manifest["version"] >= 1
+        except (ValueError, KeyError, TypeError, RecursionError):
+            is_ours = False
+        if not is_ours:
+            raise self.damaged(folder, f"{self.manifest_name} is truncated or is not oodlink's")
+        return manifest
+
+
+def _file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _content_hash(manifest: dict[str, Any]) -> str:
+    """Of the values, not the bytes, so that a change of line endings is no damage."""
+    content = {key: value for key, value in manifest.items() if key != "checksum"}
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
