@@ -43,7 +43,7 @@ def limit_gaps(model: LinkModel, graphon: Graphon, graph: Graph) -> dict[str, fl
 
 
 def gap_memory(model: LinkModel, job: Workload) -> int:
-    """The bytes that `limit_gaps` needs: a pairwise model keeps every layer's sums but the first."""
+    """The bytes that `limit_gaps` needs: a pairwise model keeps all sums but the first."""
     if not isinstance(model, PairwiseModel):
         return model.memory_needed(job)
     return 4 * job.nodes**2 * (2 + (len(model.layers) - 1) * model.width) + 2 * model.budget
@@ -58,7 +58,10 @@ def block_differences(
     Returns a sample for `isomorphic` and for `non-isomorphic` blocks, where the graph has such.
     """
     assert graph.positions is not None
-    embeddings, blocks = _node_embeddings(model.eval(), graph).numpy(), sbm.block_of(graph.positions)
+    embeddings, blocks = (
+        _node_embeddings(model.eval(), graph).numpy(),
+        sbm.block_of(graph.positions),
+    )
     members = {block: np.flatnonzero(blocks == block) for block in np.unique(blocks).tolist()}
     isomorphic = sbm.isomorphic_blocks()
     samples = {}
@@ -72,11 +75,14 @@ def block_differences(
 
 
 @torch.no_grad()
-def isomorphic_gap(model: NodeModel, sbm: SBM, graph: Graph) -> float:
+def isomorphic_gap(model: NodeModel, sbm: SBM, graph: Graph) -> dict[str, float]:
     """The distance between isomorphic blocks' mean embeddings, as a share of the embeddings' size.
 
-    It is all that the head has to tell the blocks apart, and its limit is 0 (Lemma 1).
+    It is all that the head has to tell the blocks apart, and its limit is 0 (Lemma 1). The
+    result is empty for an SBM without isomorphic blocks.
     """
+    if not sbm.isomorphic_blocks():
+        return {}
     assert graph.positions is not None
     embeddings = _node_embeddings(model.eval(), graph)
     blocks = torch.tensor(sbm.block_of(graph.positions))
@@ -84,7 +90,8 @@ def isomorphic_gap(model: NodeModel, sbm: SBM, graph: Graph) -> float:
         (embeddings[blocks == a].mean(0) - embeddings[blocks == b].mean(0)).norm()
         for a, b in sbm.isomorphic_blocks()
     ]
-    return float(torch.stack(distances).mean() / embeddings.square().sum(1).mean().sqrt())
+    size = embeddings.square().sum(1).mean().sqrt()
+    return {"isomorphic_gap": float(torch.stack(distances).mean() / size)}
 
 
 def _node_embeddings(model: NodeModel, graph: Graph) -> Tensor:

@@ -8,8 +8,8 @@ from oodlink.splits import LinkTask
 
 DEFAULT_METRICS = (
     "mcc",
-    "balanced_accuracy",
     "hits_at_10",
+    "balanced_accuracy",
     "hits_at_20",
     "hits_at_50",
     "hits_at_100",

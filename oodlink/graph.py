@@ -74,7 +74,7 @@ class Graph:
 
     @cached_property
     def csr(self) -> tuple[np.ndarray, np.ndarray]:
-        """`indptr, indices`: the sorted neighbours of i are `indices[indptr[i] : indptr[i + 1]]`."""
+        """`indptr, indices`: i's sorted neighbours are `indices[indptr[i] : indptr[i + 1]]`."""
         indptr, indices = _adjacency_lists(self.edges, self.num_nodes)
         return _read_only(indptr), _read_only(indices)
 

@@ -32,7 +32,8 @@ class Runtime:
         elif device == "cuda" and not torch.cuda.is_available():
             cause = "sees no GPU" if torch.version.cuda else "was built without CUDA"
             raise InputError(
-                f"The device is cuda, but torch {torch.__version__} {cause}. Use --device cpu or auto."
+                f"The device is cuda, but torch {torch.__version__} {cause}. "
+                "Use --device cpu or auto."
             )
         if backend == "auto":
             backend = "torch" if dgl_problem(device) else "dgl"

@@ -19,7 +19,9 @@ _PRESENTATION = {"cli", "reports"}
 def library_versions() -> dict[str, str]:
     versions = {"python": sys.version.split()[0]}
     for name in ("oodlink", *_LIBRARIES):
-        versions[name] = next((found.version for found in metadata.distributions(name=name)), "none")
+        versions[name] = next(
+            (found.version for found in metadata.distributions(name=name)), "none"
+        )
     return versions
 
 
@@ -27,9 +29,13 @@ def library_versions() -> dict[str, str]:
 def package_hash() -> str:
     """A hash of oodlink's own code and of the versions of its numerical libraries."""
     root = Path(__file__).parent
-    files = [path for path in root.rglob("*.py") if path.relative_to(root).parts[0] not in _PRESENTATION]
+    files = [
+        path for path in root.rglob("*.py") if path.relative_to(root).parts[0] not in _PRESENTATION
+    ]
     files += (root.parent / "tasks").glob("*.py")
-    return _hash([repr(library_versions()).encode(), *(path.read_bytes() for path in sorted(files))])
+    return _hash(
+        [repr(library_versions()).encode(), *(path.read_bytes() for path in sorted(files))]
+    )
 
 
 def source_hash(module: ModuleType) -> str:
@@ -66,7 +72,9 @@ def _imported_names(source: bytes, package: str) -> Iterator[str]:
     for node in nodes:
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.level <= len(package.split(".")) * bool(package):
+        elif isinstance(node, ast.ImportFrom) and node.level <= len(package.split(".")) * bool(
+            package
+        ):
             base = util.resolve_name("." * node.level + (node.module or ""), package)
             yield from (f"{base}.{alias.name}" for alias in node.names)
 

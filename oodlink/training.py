@@ -145,7 +145,7 @@ def _train_with_restarts(
     for attempt in range(settings.restarts + 1):
         history.attempts += 1
         model.reinitialize(derive_seed(seed, "weights", attempt))
-        # Seeds the batches, and dropout in a model that has it, without touching the caller's state.
+        # Seeds the batches, and any dropout, without touching the caller's state.
         with torch.random.fork_rng(devices=[0] if model.runtime.device == "cuda" else []):
             torch.manual_seed(derive_seed(seed, "steps", attempt))
             curve, best = _descend(model, folds, validation, settings)

@@ -42,7 +42,9 @@ def split_sampled_graphs(
         )
     # Test negatives come first: they have the fewest pairs to choose from.
     test_negatives = _test_negatives(train_graph, count, rng, symmetric_model)
-    negatives = _train_negatives(train_graph, len(hidden) - count, rng, symmetric_model, test_negatives)
+    negatives = _train_negatives(
+        train_graph, len(hidden) - count, rng, symmetric_model, test_negatives
+    )
     validation = LinkTask(observed, hidden[count : 2 * count], negatives[:count])
     train = LinkTask(observed, hidden[2 * count :], negatives[count:])
     tests = {"transductive": LinkTask(observed, hidden[:count], test_negatives)}
@@ -72,7 +74,9 @@ def require_room_for_negatives(graphon: Graphon, hidden_share: float, model: SBM
     else:
         unlinked = np.outer(model.masses, model.masses) * (1 - model.probabilities)
         for_tests = 2 * sum(unlinked[blocks] for blocks in model.isomorphic_blocks())
-        has_room = unlinked.sum() - unlinked.trace() > needed and for_tests > HELD_OUT_SHARE * needed
+        has_room = (
+            unlinked.sum() - unlinked.trace() > needed and for_tests > HELD_OUT_SHARE * needed
+        )
     if not has_room:
         raise InputError(
             "This graphon leaves too few unlinked pairs to match the hidden edges with negatives. "

@@ -104,7 +104,10 @@ def _download(name: str, folder: Path) -> None:
     socket.setdefaulttimeout(_DOWNLOAD_TIMEOUT_SECONDS)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch, redirect_stdout(io.StringIO()):
+        with (
+            tempfile.TemporaryDirectory(dir=folder.parent) as scratch,
+            redirect_stdout(io.StringIO()),
+        ):
             extract_zip(download_url(url, scratch), scratch)
             (Path(scratch) / archive_folder).rename(folder)
     except Exception as error:

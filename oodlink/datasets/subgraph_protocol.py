@@ -47,10 +47,12 @@ def split_by_nodes(
 
 
 def _restrict(task: LinkTask, nodes: np.ndarray, subgraph: Graph | None = None) -> LinkTask:
-    positives, negatives = (task.graph.pairs_within(nodes, p) for p in (task.positives, task.negatives))
+    positives, negatives = (
+        task.graph.pairs_within(nodes, p) for p in (task.positives, task.negatives)
+    )
     if len(positives) == 0 or len(negatives) == 0:
         raise InputError(
-            f"A subgraph of {len(nodes)} nodes holds {len(positives)} positive and {len(negatives)} "
-            "negative pairs, and needs both. Raise data.train_share."
+            f"A subgraph of {len(nodes)} nodes holds {len(positives)} positive and "
+            f"{len(negatives)} negative pairs, and needs both. Raise data.train_share."
         )
     return LinkTask(subgraph or task.graph.subgraph(nodes), positives, negatives)

@@ -41,7 +41,9 @@ class Candidate(Settings):
         kind, options = find_model(self.reference).value, self.options
         if issubclass(kind, Oracle):
             if graphon is None:
-                raise InputError("The oracle needs data from a known graphon. Leave it out of models.")
+                raise InputError(
+                    "The oracle needs data from a known graphon. Leave it out of models."
+                )
             options = options | {"graphon": graphon}
         elif graphon is not None and graphon.signal_width and "signals" in _parameters(kind):
             options = {"signals": graphon.signal_width} | options
@@ -85,7 +87,9 @@ def expand_grid(
     return candidates
 
 
-def with_overrides(base: TrainingSettings, values: Mapping[str, Any], prefix: str) -> TrainingSettings:
+def with_overrides(
+    base: TrainingSettings, values: Mapping[str, Any], prefix: str
+) -> TrainingSettings:
     with explained(prefix):
         for key in values:
             require_known("setting", key, _TRAINING_KEYS)

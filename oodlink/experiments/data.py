@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, TypeAdapter, model_validator
 
 from oodlink.datasets import ogb_files
 from oodlink.datasets.graphon_protocol import (
@@ -16,7 +16,7 @@ from oodlink.datasets.graphon_protocol import (
 from oodlink.datasets.subgraph_protocol import split_by_nodes
 from oodlink.errors import InputError
 from oodlink.experiments.graphon_settings import GraphonSettings
-from oodlink.experiments.strict import Count, Settings, Share
+from oodlink.experiments.strict import Count, Name, Settings, Share, explained
 from oodlink.graph import MAX_NODES, Graph
 from oodlink.graphons.base import Graphon
 from oodlink.graphons.sbm import SBM
@@ -29,6 +29,10 @@ NodeCount = Annotated[int, Field(strict=True, ge=2, le=MAX_NODES)]
 
 class Data(Settings):
     """A source of one split per run."""
+
+    def description(self) -> str:
+        """What is trained and tested on, for the reader of a report."""
+        raise NotImplementedError
 
     def graphs_to_sample(self) -> dict[str, tuple[GraphonSettings, int]]:
         """The graphon and size of each graph that `split` must be given."""
@@ -44,6 +48,10 @@ class Data(Settings):
     def identity(self, run: int) -> dict[str, Any]:
         """All that a run's split depends on, apart from its seed."""
         return self.model_dump(mode="json")
+
+    def source(self, run: int) -> Any:
+        """The `identity` of the data that a run's split was first made from."""
+        return self.identity(run)
 
     def known_graphon(self) -> Graphon | None:
         return None
@@ -88,13 +96,16 @@ class GraphonSource(Data):
         pairs = round(2 * self.hidden_share * edges(self.train_nodes))
         if pairs * HELD_OUT_SHARE < 2:
             raise InputError(
-                f"A training graph of {self.train_nodes} nodes would hide about {pairs // 2} edges, "
-                "too few to split 80 / 10 / 10. Raise train_nodes or hidden_share."
+                f"A training graph of {self.train_nodes} nodes would hide about {pairs // 2} "
+                "edges, too few to split 80 / 10 / 10. Raise train_nodes or hidden_share."
             )
         test_pairs = round(pairs * HELD_OUT_SHARE)
         return [
             Workload(self.train_nodes, edges(self.train_nodes), pairs, training=True),
-            *(Workload(n, edges(n), test_pairs, training=False) for n in self.test_sizes().values()),
+            *(
+                Workload(n, edges(n), test_pairs, training=False)
+                for n in self.test_sizes().values()
+            ),
         ]
 
     def identity(self, run: int) -> dict[str, Any]:
@@ -113,6 +124,14 @@ class GraphonData(GraphonSource):
     def test_sizes(self) -> dict[str, int]:
         return {"inductive": self.train_nodes, "ood": self.test_nodes}
 
+    def description(self) -> str:
+        negatives = "join isomorphic blocks" if self.negatives == "isomorphic" else "are uniform"
+        return (
+            f"Models train on a sampled graph of {self.train_nodes:,} nodes. They are tested on "
+            "its hidden edges (transductive), on a new graph of that size (inductive), and on a new "
+            f"graph of {self.test_nodes:,} nodes (ood). Test negatives {negatives}."
+        )
+
 
 class ScaledData(GraphonSource):
     """New graphs at multiples of the training size, as scenarios `1x`, `2x` and so on."""
@@ -122,6 +141,12 @@ class ScaledData(GraphonSource):
     def test_sizes(self) -> dict[str, int]:
         return {f"{scale}x": scale * self.train_nodes for scale in sorted(self.scales)}
 
+    def description(self) -> str:
+        return (
+            f"Models train once on a graph of {self.train_nodes:,} nodes from each graphon, and "
+            f"are tested on new graphs of up to {max(self.test_sizes().values()):,} nodes."
+        )
+
 
 class DdiData(Data):
     """Induced subgraphs of ogbl-ddi."""
@@ -130,6 +155,14 @@ class DdiData(Data):
     nodes: Literal["id-order", "random"] = "id-order"
     train_share: Annotated[float, Field(strict=True, gt=0, lt=0.5)] = 0.1
     folds: Annotated[int, Field(strict=True, ge=2, le=1000)] = 20
+
+    def description(self) -> str:
+        order = "the first in id order" if self.nodes == "id-order" else "drawn anew in each run"
+        return (
+            f"Models train on the subgraph of {self.train_share:.0%} of ogbl-ddi's drugs, {order}. "
+            "They are tested on it (transductive), on as many other drugs (inductive), on all "
+            "other drugs (ood), and on OGB's whole test set (official)."
+        )
 
     def split(self, graphs: Mapping[str, Graph], run: int, seed: int) -> Split:
         official = ogb_files.read_official_split(ogb_files.find_ddi())
@@ -154,6 +187,9 @@ class SavedSplits(Data):
     kind: Literal["splits"] = "splits"
     folder: Path
 
+    def description(self) -> str:
+        return f"Models train and are tested on the saved splits in {self.folder}."
+
     def split(self, graphs: Mapping[str, Graph], run: int, seed: int) -> Split:
         return load_split(self.folder / f"run-{run}")
 
@@ -161,6 +197,8 @@ class SavedSplits(Data):
         first, *others = (self._manifest(run) for run in range(runs))
         if any(list(other["tests"]) != list(first["tests"]) for other in others):
             raise InputError(f"The splits in {self.folder} do not all have the same scenarios.")
+        with explained(str(self.folder)):
+            TypeAdapter(dict[Name, Any]).validate_python(first["tests"])
 
         def size(tasks: list[dict[str, int]], training: bool) -> Workload:
             edges = sum(task["observed_edges"] for task in tasks)
@@ -172,13 +210,12 @@ class SavedSplits(Data):
     def identity(self, run: int) -> dict[str, Any]:
         return {"kind": self.kind, "checksum": self._manifest(run)["checksum"]}
 
-    def source(self) -> Any:
-        """The `identity` of the data that these splits were made from."""
-        return self._manifest(0)["source"]
+    def source(self, run: int) -> Any:
+        return self._manifest(run)["source"]
 
     def known_graphon(self) -> Graphon | None:
         # Only an SBM can be rebuilt: a split never names code to run.
-        source = self.source()
+        source = self.source(0)
         graphon = source.get("graphon", {}) if isinstance(source, dict) else {}
         if "masses" not in graphon:
             return None

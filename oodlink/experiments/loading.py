@@ -70,7 +70,7 @@ def _read_file(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
     if "experiment" not in values:
         raise InputError(
-            f'{path} must say which experiment it changes, in a first line like experiment = "sbm". '
+            f'{path} must say which experiment it changes, in a line like experiment = "sbm". '
             f"Choose from: {', '.join(EXPERIMENTS)}."
         )
     name = "".join(c if c.isascii() and c.isalnum() else "-" for c in path.stem).strip("-")[:60]
@@ -80,7 +80,9 @@ def _read_file(path: Path) -> dict[str, Any]:
 def _parse_assignment(assignment: str) -> dict[str, Any]:
     key, equals, text = (part.strip() for part in assignment.partition("="))
     if not key or not equals:
-        raise InputError(f"--set takes key=value, such as training.patience=400, not {assignment!r}.")
+        raise InputError(
+            f"--set takes key=value, such as training.patience=400, not {assignment!r}."
+        )
     try:
         value = tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
@@ -96,7 +98,8 @@ def _merged(base: Any, change: Any) -> Any:
         return change
     other_data = "kind" in base and change.get("kind", base["kind"]) != base["kind"]
     other_graphon = any(
-        old in base and new in change for old, new in (("masses", "function"), ("function", "masses"))
+        old in base and new in change
+        for old, new in (("masses", "function"), ("function", "masses"))
     )
     if other_data or other_graphon:
         return change

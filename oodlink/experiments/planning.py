@@ -2,20 +2,20 @@
 
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
 from oodlink.convergence import gap_memory
-from oodlink.limits import require_limit
 from oodlink.errors import InputError
 from oodlink.experiments.settings import Convergence, Experiment, LinkExperiment
 from oodlink.experiments.strict import explained
 from oodlink.experiments.trial import try_out
 from oodlink.files import home_folder
 from oodlink.graphons.base import Graphon
+from oodlink.limits import require_limit
 from oodlink.models.base import LinkModel, Workload
 from oodlink.resources import available_cores, available_memory, format_bytes
 from oodlink.runtime import Runtime
@@ -31,7 +31,12 @@ _MOST_AUTOMATIC_WORKERS = 16
 class Plan:
     runtime: Runtime
     workers: int
+    threads: int
     bytes_per_worker: int
+
+    def identity(self) -> dict[str, Any]:
+        """What can change the last bits of a result. The number of workers cannot."""
+        return asdict(self.runtime) | {"threads": self.threads}
 
 
 class _Need(NamedTuple):
@@ -64,7 +69,7 @@ def plan_experiment(experiment: Experiment) -> Plan:
         )
     _require_writable(experiment.folder, "Choose another folder with --out.")
     _require_writable(home_folder(), "Set OODLINK_HOME to another folder.")
-    return Plan(runtime, workers, per_worker)
+    return Plan(runtime, workers, experiment.threads, per_worker)
 
 
 def _needs(experiment: Experiment, runtime: Runtime) -> Iterator[_Need]:

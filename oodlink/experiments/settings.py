@@ -19,7 +19,7 @@ from oodlink.experiments.data import (
 from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.experiments.strict import Count, Name, Settings, Share, explained
 from oodlink.metrics import metric_named
-from oodlink.models.registry import MODELS, find_model
+from oodlink.models.registry import MODELS, family, find_model
 from oodlink.seeding import derive_seed
 from oodlink.training import TrainingSettings
 
@@ -77,6 +77,11 @@ class Experiment(Settings):
         return [label_of(reference) for reference in self.models]
 
     @property
+    def families(self) -> dict[str, str]:
+        """Whether each label is a `node`, `pairwise`, `heuristic`, `oracle` or `other` model."""
+        return {label_of(name): family(find_model(name).value) for name in self.models}
+
+    @property
     def folder(self) -> Path:
         return (self.out or Path("results") / self.name).expanduser().absolute()
 
@@ -85,7 +90,9 @@ class Experiment(Settings):
 
     def candidates(self, reference: str) -> list[Candidate]:
         """The configurations of one model."""
-        return expand_grid(reference, TrainingSettings(), self.model.get(label_of(reference), {}), {})
+        return expand_grid(
+            reference, TrainingSettings(), self.model.get(label_of(reference), {}), {}
+        )
 
     def identity(self) -> dict[str, Any]:
         """All that the result of a run depends on, apart from the code and the machine."""
@@ -193,6 +200,11 @@ class Convergence(Experiment):
                 "Add larger sizes, or lower fit_from."
             )
         return self
+
+    def runs_of(self, reference: str) -> int:
+        """A pairwise model costs N³ a graph, and its RMS gap already averages over N² pairs."""
+        is_pairwise = self.families[label_of(reference)] == "pairwise"
+        return min(self.runs, self.pairwise_runs) if is_pairwise else self.runs
 
     def identity(self) -> dict[str, Any]:
         sweep = self.model_dump(include={"sizes", "fit_from"})

@@ -16,7 +16,9 @@ from oodlink.runtime import Runtime
 _NODES = 24
 
 
-def try_out(candidate: Candidate, model: LinkModel, graphon: Graphon | None, runtime: Runtime) -> None:
+def try_out(
+    candidate: Candidate, model: LinkModel, graphon: Graphon | None, runtime: Runtime
+) -> None:
     signals = getattr(model, "signals", 0)
     if graphon is not None and signals not in (0, graphon.signal_width):
         raise InputError(f"signals is {signals}, but the graphon has {graphon.signal_width}.")
@@ -30,4 +32,6 @@ def try_out(candidate: Candidate, model: LinkModel, graphon: Graphon | None, run
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"it fails on a graph of {_NODES} nodes. {describe_failure(error)}") from error
+        raise InputError(
+            f"it fails on a graph of {_NODES} nodes. {describe_failure(error)}"
+        ) from error

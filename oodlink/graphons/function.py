@@ -55,7 +55,9 @@ class FunctionGraphon(Graphon):
         """Gauss-Legendre on equal panels, which also copes with a kink such as `|x - y|`."""
         points, weights = np.polynomial.legendre.leggauss(_POINTS_PER_PANEL)
         panels = np.arange(_PANELS)[:, None]
-        return ((panels + (points + 1) / 2) / _PANELS).ravel(), np.tile(weights / 2 / _PANELS, _PANELS)
+        return ((panels + (points + 1) / 2) / _PANELS).ravel(), np.tile(
+            weights / 2 / _PANELS, _PANELS
+        )
 
     def sample(self, num_nodes: int, seed: int) -> Graph:
         """Draw a graph. Every pair is visited, a block of rows at a time."""

@@ -79,7 +79,9 @@ class SBM(Graphon):
         for a, b in combinations(range(len(self.masses)), 2):
             swapped_row = self.probabilities[a].copy()
             swapped_row[[a, b]] = swapped_row[[b, a]]
-            if _equal(swapped_row, self.probabilities[b]) and all(_equal(p[a], p[b]) for p in parts):
+            if _equal(swapped_row, self.probabilities[b]) and all(
+                _equal(p[a], p[b]) for p in parts
+            ):
                 found.append((a, b))
         return found
 

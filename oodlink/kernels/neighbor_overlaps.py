@@ -59,7 +59,9 @@ def _both_ways(pairs: np.ndarray) -> QueryGroups:
     return group_queries(pairs.T.ravel(), pairs.T[::-1].ravel())
 
 
-def _run(function: Callable[..., None], index: OverlapIndex, groups: QueryGroups, *rest: Any) -> None:
+def _run(
+    function: Callable[..., None], index: OverlapIndex, groups: QueryGroups, *rest: Any
+) -> None:
     costs = groups.total(index.degrees) + index.degrees[groups.nodes]
     run_in_slices(function, costs, index, groups, *rest)
 

@@ -116,7 +116,9 @@ class SparseGraph(MessageGraph):
 
         # From CSC with explicit arc ids: COO is far slower to build, and attention's backward pass
         # crashes without the ids.
-        ids = torch.arange(len(self._sources), dtype=self._sources.dtype, device=self.degrees.device)
+        ids = torch.arange(
+            len(self._sources), dtype=self._sources.dtype, device=self.degrees.device
+        )
         lists = self._indptr, self._sources, ids
         return import_dgl(ids.device).graph(("csc", lists), num_nodes=self.num_nodes)
 

@@ -27,7 +27,9 @@ class DglGraph(SparseGraph):
 
     def attention(self, x: Tensor, source_scores: Tensor, target_scores: Tensor) -> Tensor:
         if x.is_cpu:
-            result = factored_attention(self._indptr, self._sources, x, source_scores, target_scores)
+            result = factored_attention(
+                self._indptr, self._sources, x, source_scores, target_scores
+            )
             if result is not None:
                 return result
         return super().attention(x, source_scores, target_scores)

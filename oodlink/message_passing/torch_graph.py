@@ -32,6 +32,8 @@ class TorchGraph(SparseGraph):
     def edge_softmax(self, scores: Tensor) -> Tensor:
         _, targets = self.arcs
         zeros = scores.new_zeros(len(self.degrees))
-        highest = zeros.scatter_reduce(0, targets.long(), scores.detach(), "amax", include_self=False)
+        highest = zeros.scatter_reduce(
+            0, targets.long(), scores.detach(), "amax", include_self=False
+        )
         weights = torch.exp(scores - highest.index_select(0, targets))
         return weights / zeros.index_add(0, targets, weights).index_select(0, targets)

@@ -66,7 +66,7 @@ class LinkModel(nn.Module):
         return "torch"
 
     def memory_needed(self, job: Workload) -> int:
-        """A rough upper bound in bytes, apart from the `Graph`, so that a job can be refused early."""
+        """A rough upper bound in bytes, apart from the `Graph`, to refuse a job early."""
         return 0
 
     @property

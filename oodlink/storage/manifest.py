@@ -76,7 +76,9 @@ class Format:
     def _parse(self, folder: Path) -> dict[str, Any]:
         path = folder / self.manifest_name
         if not path.is_file():
-            raise InputError(f"{folder} is not a saved {self.kind}: it has no {self.manifest_name}.")
+            raise InputError(
+                f"{folder} is not a saved {self.kind}: it has no {self.manifest_name}."
+            )
         try:
             manifest = json.loads(path.read_bytes())
             is_ours = manifest["format"] == f"oodlink-{self.kind}" and manifest["version"] >= 1

@@ -47,7 +47,9 @@ def load_split(folder: str | PathLike[str]) -> Split:
     folder = Path(folder)
     manifest = SPLIT_FORMAT.read(folder)
     try:
-        graphs = {name: read_graph(folder / name) for name in manifest["files"] if name != "pairs.npz"}
+        graphs = {
+            name: read_graph(folder / name) for name in manifest["files"] if name != "pairs.npz"
+        }
         with np.load(folder / "pairs.npz", allow_pickle=False) as pairs:
 
             def task(entry: dict[str, Any]) -> LinkTask:

@@ -8,7 +8,7 @@ from oodlink.models.node.base import LayeredNodeModel
 
 
 class GinLayer(nn.Module):
-    """`x_i ← MLP(x_i + Σ_{j ∈ N(i)} x_j)`. The sum is not normalised, so it grows with the graph."""
+    """`x_i ← MLP(x_i + Σ_{j ∈ N(i)} x_j)`. The sum is not normalised, so it grows with N."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()

@@ -47,5 +47,7 @@ class NodeGMPNN(LayeredNodeModel):
         super().__init__(layers, width, signals)
 
     def make_layer(self, inputs: int, outputs: int) -> nn.Module:
-        message = JointMLP(2 * inputs, outputs, inputs) if self.learns_message else NeighborMessage()
+        message = (
+            JointMLP(2 * inputs, outputs, inputs) if self.learns_message else NeighborMessage()
+        )
         return GmpnnLayer(inputs, message, JointMLP(2 * inputs, outputs, outputs))

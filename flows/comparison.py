@@ -1,0 +1,110 @@
+"""The flow of every link prediction experiment: sample, split, train, evaluate, report."""
+
+import asyncio
+from dataclasses import dataclass, replace
+from itertools import chain, product
+
+from prefect import flow
+
+from flows.progress import Steps, showing_progress
+from flows.records import model_params, report_record, tracked, trained_record
+from flows.workers import in_turns, on_worker
+from oodlink.cache import Entry
+from oodlink.experiments.data import Data
+from oodlink.experiments.outcomes import Outcome, best_on_validation
+from oodlink.experiments.planning import Plan
+from oodlink.experiments.settings import LinkExperiment
+from oodlink.reports.comparison import comparison_report
+from oodlink.reports.report import Report
+from oodlink.seeding import derive_seed
+from tasks.data import hide_and_split, sample_graph
+from tasks.models import evaluate_model, train_model
+from tasks.reporting import export_split, write_report
+from tasks.tracking import Tracker
+
+
+@flow(name="compare-models", validate_parameters=False)
+def compare_models(experiment: LinkExperiment, plan: Plan) -> Report:
+    """Train every model on every run's split, and test it in each scenario."""
+    datasets = experiment.datasets()
+    splits = experiment.runs * len(datasets)
+    totals = {
+        sample_graph: experiment.runs * sum(len(d.graphs_to_sample()) for d in datasets.values()),
+        hide_and_split: splits,
+        train_model: splits * sum(len(experiment.candidates(m)) for m in experiment.models),
+        evaluate_model: splits * len(experiment.models),
+    }
+    with tracked(experiment, plan) as tracker:
+        with showing_progress(totals) as steps:
+            repeats = (
+                _Repeat(experiment, plan, steps, tracker, run, name, data).all_models()
+                for run, (name, data) in product(range(experiment.runs), datasets.items())
+            )
+            outcomes = asyncio.run(in_turns(repeats, at_once=plan.workers + 1))
+        report = comparison_report(experiment, plan, list(chain(*outcomes)))
+        tracker.log(report_record(experiment, report, write_report(report, experiment.folder)))
+    return report
+
+
+@dataclass(frozen=True)
+class _Repeat:
+    """One run on one data set. All models get the same split."""
+
+    experiment: LinkExperiment
+    plan: Plan
+    steps: Steps
+    tracker: Tracker
+    run: int
+    dataset: str
+    data: Data
+
+    @property
+    def name(self) -> str:
+        return f"{self.dataset} run {self.run}".strip()
+
+    def seed(self, *purpose: str) -> int:
+        return derive_seed(self.experiment.run_seed(self.run), *purpose)
+
+    async def all_models(self) -> list[Outcome]:
+        split = await self.split()
+        place = f"splits/{self.dataset}/run-{self.run}".replace("//", "/")
+        uri = self.tracker.log_folder(split.folder / "split", place)
+        if self.experiment.export_splits:
+            await on_worker(export_split, self.name, split, self.experiment.folder / place)
+        return await asyncio.gather(
+            *(self.one_model(m, split, uri) for m in self.experiment.models)
+        )
+
+    async def split(self) -> Entry:
+        wanted = self.data.graphs_to_sample()
+        sampled = await asyncio.gather(
+            *(
+                self.steps.run(sample_graph, f"{name} {self.name}", *size, self.seed("graph", name))
+                for name, size in wanted.items()
+            )
+        )
+        graphs, seed = dict(zip(wanted, sampled, strict=True)), self.seed("split")
+        return await self.steps.run(hide_and_split, self.name, self.data, graphs, self.run, seed)
+
+    async def one_model(self, reference: str, split: Entry, split_uri: str) -> Outcome:
+        candidates = self.experiment.candidates(reference)
+        label = candidates[0].label
+        name, seed = f"{label} {self.name}", self.seed("train", label)
+        trained = await asyncio.gather(
+            *(
+                self.steps.run(train_model, name, c, self.data, split, seed, self.plan)
+                for c in candidates
+            )
+        )
+        histories = [entry.read("history") for entry in trained]
+        best = best_on_validation(histories)
+        inputs = candidates[best], self.data, trained[best], split, self.experiment.metrics
+        evaluated = await self.steps.run(evaluate_model, name, *inputs, self.plan)
+
+        params = model_params(self.experiment, candidates[best], self.run, seed)
+        params |= {"graphon": self.dataset} if self.dataset else {}
+        record = trained_record(params, candidates[best], trained[best], evaluated)
+        files = [*record.files, split.folder / "split" / "split.json"]
+        self.tracker.log_child(name, replace(record, files=files, tags={"split": split_uri}))
+        metrics = evaluated.read("metrics")
+        return Outcome(self.run, self.dataset, candidates, histories, best, metrics)

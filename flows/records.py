@@ -1,0 +1,78 @@
+"""What the flows log to MLflow. Names are chosen so that its compare view groups them well."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from oodlink.cache import Entry, fingerprint
+from oodlink.experiments.candidates import Candidate
+from oodlink.experiments.planning import Plan
+from oodlink.experiments.settings import Experiment
+from oodlink.reports.report import Report
+from oodlink.source_hash import library_versions
+from tasks.tracking import Record, Tracker, tracking
+
+
+@contextmanager
+def tracked(experiment: Experiment, plan: Plan) -> Iterator[Tracker]:
+    """The experiment's parent run. `runs` is no part of its key, so more runs join the same one."""
+    identity = experiment.identity()
+    key = fingerprint([identity, plan.identity()])
+    with tracking(experiment.name, f"{experiment.name} seed {experiment.seed}", key) as tracker:
+        shared = {name: value for name, value in identity.items() if name != "models"}
+        params = _flattened(shared) | plan.identity() | _versions()
+        tracker.log(Record(params | {"models": ", ".join(experiment.labels)}))
+        yield tracker
+
+
+def report_record(experiment: Experiment, report: Report, files: list[Path]) -> Record:
+    return Record(metrics=report.headlines, tags={"runs": str(experiment.runs)}, files=files)
+
+
+def model_params(
+    experiment: Experiment, candidate: Candidate, run: int, seed: int
+) -> dict[str, Any]:
+    family = experiment.families[candidate.label]
+    return {"model": candidate.label, "family": family, "run": run, "seed": seed} | _versions()
+
+
+def trained_record(
+    params: Mapping[str, Any], candidate: Candidate, trained: Entry, evaluated: Entry
+) -> Record:
+    history = trained.read("history")
+    settings = {"model": trained.read("options")}
+    if history["curve"]:
+        settings["training"] = asdict(candidate.training)
+    metrics = {
+        f"{scenario}/{name}": value
+        for scenario, values in evaluated.read("metrics").items()
+        for name, value in values.items()
+    }
+    metrics |= {f"training/{name}": history[name] for name in ("best_step", "attempts", "seconds")}
+    metrics |= {f"validation/{name}": history[f"validation_{name}"] for name in ("auc", "loss")}
+    return Record(
+        params={**params, **_flattened(settings)} | {k: history[k] for k in ("device", "backend")},
+        metrics=metrics,
+        curves={
+            "loss/train": {step: loss for step, loss, _ in history["curve"]},
+            "loss/validation": {step: loss for step, _, loss in history["curve"]},
+        },
+        files=[trained.folder / "model"],
+    )
+
+
+def _versions() -> dict[str, str]:
+    return _flattened({"version": library_versions()})
+
+
+def _flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
+    flat = {}
+    for name, value in values.items():
+        if isinstance(value, Mapping):
+            flat |= _flattened(value, f"{prefix}{name}." if name else prefix)
+        else:
+            flat[prefix + name] = value if isinstance(value, str) else json.dumps(value)
+    return flat

@@ -1,0 +1,105 @@
+"""`oodlink experiment` and `oodlink demo`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from oodlink.cli.options import Device, comma_separated
+from oodlink.cli.printing import notice, print_tables
+
+if TYPE_CHECKING:
+    from oodlink.experiments.settings import Experiment
+
+_DEMO_RUNS = 5
+
+Workers = Annotated[
+    int | None, Option(metavar="N", help="Worker processes. Default: as many as fit the machine.")
+]
+Out = Annotated[
+    Path | None, Option(metavar="DIR", help="Where the report goes. Default: results/NAME.")
+]
+
+
+def demo(workers: Workers = None, out: Out = None, device: Device = None) -> None:
+    """See node GNNs collapse on a graph ten times larger, while pairwise ones hold."""
+    from oodlink.experiments.loading import load_experiment
+
+    flags = {"name": "demo", "runs": _DEMO_RUNS, "workers": workers, "out": out, "device": device}
+    _run(load_experiment("sbm", flags))
+
+
+def experiment(
+    name: Annotated[
+        str,
+        Argument(
+            metavar="NAME|FILE.toml",
+            help="sbm, sbm-large-to-small, ddi, convergence, size-curve, or a file of settings.",
+        ),
+    ],
+    runs: Annotated[int | None, Option(metavar="N", help="Repeats, each with a new seed.")] = None,
+    models: Annotated[
+        str | None, Option(metavar="A,B", help="Models by name, or as my_file.py:MyModel.")
+    ] = None,
+    seed: Annotated[
+        int | None, Option(metavar="S", help="The seed of all runs. Default: 0.")
+    ] = None,
+    workers: Workers = None,
+    out: Out = None,
+    device: Device = None,
+    assignments: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="Any setting, such as data.test_nodes=5000."),
+    ] = None,
+    export_splits: Annotated[
+        bool, Option("--export-splits", help="Also write each run's split to DIR/splits.")
+    ] = False,
+    splits: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Run on splits that were exported earlier.")
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Check the settings, print them as TOML, and stop.")
+    ] = False,
+) -> None:
+    """Run an experiment as a Prefect flow, tracked in MLflow. Repeat the command to resume it."""
+    from oodlink.experiments.loading import as_toml, load_experiment
+    from oodlink.experiments.planning import plan_experiment
+
+    flags: dict[str, Any] = {
+        "runs": runs,
+        "models": comma_separated(models),
+        "seed": seed,
+        "workers": workers,
+        "out": out,
+        "device": device,
+        "export_splits": export_splits or None,
+        "data": splits and {"kind": "splits", "folder": splits},
+    }
+    settings = load_experiment(name, flags, assignments or ())
+    if dry_run:
+        plan_experiment(settings)
+        print(as_toml(settings), end="")
+    else:
+        _run(settings)
+
+
+def _run(settings: "Experiment") -> None:
+    from flows.launch import run_experiment
+    from oodlink.experiments.planning import plan_experiment
+
+    plan = plan_experiment(settings)
+    notice(
+        f"Running {settings.name}. Runs: {settings.runs}. Workers: {plan.workers}. "
+        f"Device: {plan.runtime.device}. Back end: {plan.runtime.backend}."
+    )
+    report = run_experiment(settings, plan)
+    print()
+    print_tables(report.headline_tables)
+
+    from tasks.mlflow_store import how_to_open
+
+    if settings.runs > 1:
+        print("Means, with 95 % intervals over runs.\n")
+    print(f"Report:  {settings.folder / 'report.html'}")
+    print(f"Results: {settings.folder / 'results.csv'}")
+    print(f"MLflow:  {how_to_open()}")

@@ -1,0 +1,65 @@
+"""The `oodlink` program: its commands, and how it ends."""
+
+import os
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from oodlink.cli import experiment
+from oodlink.errors import InputError, OodlinkError
+from oodlink.version import __version__
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(experiment.demo)
+app.command()(experiment.experiment)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"oodlink {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Link prediction that keeps working on graphs ten times larger than the training graph."""
+
+
+def main() -> None:
+    """Exit with 0, with 2 for bad input, or with 1 for anything else."""
+    try:
+        app(prog_name="oodlink")
+    except SystemExit as ending:
+        # Typer turns Ctrl-C into this status.
+        if ending.code == 130:
+            _fail("interrupted.", 1)
+        raise
+    except Exception as error:
+        if os.environ.get("OODLINK_DEBUG"):
+            raise
+        _fail(_explanation(error), 2 if isinstance(error, InputError) else 1)
+
+
+def _explanation(error: Exception) -> str:
+    if isinstance(error, OodlinkError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "out of memory. Use a smaller graph, or fewer workers."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    return f"{type(error).__name__}: {error}\nSet OODLINK_DEBUG=1 to see where it happened."
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(status)

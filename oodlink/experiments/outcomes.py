@@ -1,0 +1,43 @@
+"""What an experiment's runs hand to its report."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from oodlink.experiments.candidates import Candidate
+
+
+class Outcome(NamedTuple):
+    """One model on one split.
+
+    Attributes:
+        histories: How each of `candidates` trained.
+        chosen: The place of the candidate that was tested.
+        metrics: Its values, by scenario and name.
+    """
+
+    run: int
+    dataset: str
+    candidates: Sequence[Candidate]
+    histories: Sequence[Mapping[str, Any]]
+    chosen: int
+    metrics: Mapping[str, Mapping[str, float]]
+
+
+class Sweep(NamedTuple):
+    """One untrained model on graphs of rising size.
+
+    Attributes:
+        gaps: By metric and size.
+        differences: Samples of `f_i - f_j`, by size and kind of block pair.
+    """
+
+    run: int
+    model: str
+    gaps: Mapping[str, Mapping[int, float]]
+    differences: Mapping[int, Mapping[str, list[float]]]
+
+
+def best_on_validation(histories: Sequence[Mapping[str, Any]]) -> int:
+    """The place of the lowest validation loss. Models without a loss are ranked by their AUC."""
+    ranks = [(history["validation_loss"], -history["validation_auc"]) for history in histories]
+    return ranks.index(min(ranks))

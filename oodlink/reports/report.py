@@ -1,0 +1,69 @@
+"""A finished report, and the files that it is written to."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from oodlink.experiments.loading import as_toml
+from oodlink.experiments.planning import Plan
+from oodlink.experiments.settings import Experiment
+from oodlink.files import replacing
+from oodlink.reports.drawing import Chart
+from oodlink.reports.pages import render_page
+from oodlink.reports.tables import Table
+from oodlink.source_hash import library_versions
+
+
+# Not a dataclass, which Prefect would search field by field for futures.
+class Report:
+    """What an experiment found.
+
+    Attributes:
+        notes: Paragraphs that say what was done and how to read it.
+        headline_tables: What the terminal shows.
+        tables: What the page, the Markdown file and the LaTeX file show.
+        data: The CSV files, by name.
+        headlines: The numbers for the experiment's parent run.
+        differences: Paired differences for the headline metric.
+    """
+
+    def __init__(self, experiment: Experiment, plan: Plan, title: str) -> None:
+        self.name, self.title = experiment.name, title
+        self.notes: list[str] = []
+        self.charts: list[Chart] = []
+        self.headline_tables: list[Table] = []
+        self.tables: list[Table] = []
+        self.differences: list[Table] = []
+        self.data: dict[str, pd.DataFrame] = {}
+        self.headlines: dict[str, float] = {}
+        self._settings = as_toml(experiment)
+        self._made_with = plan.identity() | library_versions()
+
+    def write(self, folder: Path) -> list[Path]:
+        """Write every file into `folder`, each atomically. Returns their paths."""
+        texts = {
+            f"{name}.csv": frame.to_csv(index=False, na_rep="nan", lineterminator="\n")
+            for name, frame in self.data.items()
+        }
+        for name, tables in (("tables", self.tables), ("differences", self.differences)):
+            if tables:
+                texts[f"{name}.md"] = "\n".join(table.markdown() for table in tables)
+                texts[f"{name}.tex"] = "\n".join(table.latex() for table in tables)
+        texts |= {f"{chart.name}.svg": chart.svg for chart in self.charts}
+        texts |= {"settings.toml": self._settings, "report.html": self._page()}
+        contents = {name: text.encode() for name, text in texts.items()}
+        contents |= {f"{chart.name}.png": chart.png for chart in self.charts}
+        for name, content in contents.items():
+            with replacing(folder / name) as scratch:
+                scratch.write_bytes(content)
+        return [folder / name for name in contents]
+
+    def _page(self) -> str:
+        differences = self.data.get("differences", pd.DataFrame()).round(6)
+        return render_page(
+            "experiment.html",
+            report=self,
+            settings=self._settings,
+            made_with=self._made_with,
+            differences=differences.astype(object).where(differences.notna(), None).values.tolist(),
+        )

@@ -1,0 +1,75 @@
+"""A table of text, for the terminal, Markdown and LaTeX. Whatever its cells hold stays text."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import rich.box
+import rich.table
+from rich.text import Text
+
+_LATEX = {
+    **{character: rf"\{character}" for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": "$<$",
+    ">": "$>$",
+    "|": "$|$",
+    "±": r"$\pm$",
+    "×": r"$\times$",
+    "≥": r"$\geq$",
+}
+_METRIC_TITLES = {"mcc": "MCC", "auc": "AUC", "mrr": "MRR", "rms_gap": "RMS gap"}
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first column names the rows; the others hold numbers."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    def terminal(self) -> rich.table.Table:
+        table = rich.table.Table(
+            title=Text(self.title), title_justify="left", box=rich.box.SIMPLE_HEAD, pad_edge=False
+        )
+        for place, name in enumerate(self.header):
+            table.add_column(Text(name), justify="right" if place else "left", overflow="fold")
+        for row in self.rows:
+            table.add_row(*map(Text, row))
+        return table
+
+    def markdown(self) -> str:
+        def escaped(text: str) -> str:
+            return re.sub(r"[\\`*|<>\[\]&]|\b_|_\b", r"\\\g<0>", text)
+
+        head, *body = (" | ".join(map(escaped, row)) for row in (self.header, *self.rows))
+        rule = " | ".join(["---", *["---:"] * (len(self.header) - 1)])
+        lines = "".join(f"| {line} |\n" for line in (head, rule, *body))
+        return f"**{escaped(self.title)}**\n\n{lines}"
+
+    def latex(self) -> str:
+        """Needs the booktabs package."""
+
+        def escaped(text: str) -> str:
+            plain = "".join(_LATEX.get(character, character) for character in text)
+            return re.sub(r"(?<![\w-])-(?=\d)", "$-$", plain)
+
+        head, *body = (" & ".join(map(escaped, row)) + r" \\" for row in (self.header, *self.rows))
+        lines = [
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{escaped(self.title)}}}",
+            rf"\begin{{tabular}}{{l{'r' * (len(self.header) - 1)}}}",
+            *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),
+            r"\end{tabular}",
+            r"\end{table}",
+        ]
+        return "\n".join(lines) + "\n"
+
+
+def metric_title(metric: str) -> str:
+    """`hits_at_10` as `Hits@10`."""
+    return _METRIC_TITLES.get(metric) or metric.replace("_at_", "@").replace("_", " ").capitalize()

@@ -1,0 +1,26 @@
+"""Creating an SQLite database safely."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+
+@contextmanager
+def first_start(database: Path) -> Iterator[None]:
+    """Guard a block that opens `database`, and creates or migrates it if need be.
+
+    Migrations crash when two processes run them at once, and a kill in the middle of the first
+    leaves a schema that cannot be finished. Such a database holds no runs yet, and is made anew.
+    """
+    database.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = database.with_suffix(".unfinished")
+    with FileLock(database.with_suffix(".lock")):
+        if unfinished.exists():
+            for part in database.parent.glob(f"{database.name}*"):
+                part.unlink()
+        if not database.exists():
+            unfinished.touch()
+        yield
+        unfinished.unlink(missing_ok=True)

@@ -1,0 +1,63 @@
+"""Tasks that train and evaluate a model on a split."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from oodlink.cache import Entry, cached
+from oodlink.convergence import isomorphic_gap
+from oodlink.evaluation import measure
+from oodlink.experiments.candidates import Candidate
+from oodlink.experiments.data import Data, ScaledData
+from oodlink.experiments.planning import Plan
+from oodlink.graphons.sbm import SBM
+from oodlink.models.node.base import NodeModel
+from oodlink.storage.models import load_model, save_model
+from oodlink.training import train
+from tasks.data import split_in
+from tasks.step import blaming, step
+
+
+@step
+def train_model(candidate: Candidate, data: Data, split: Entry, seed: int, plan: Plan) -> Entry:
+    """The entry holds the folder `model`, and its `history` and `options`."""
+
+    def make(folder: Path) -> dict[str, Any]:
+        parts = split_in(split)
+        with blaming(candidate.label):
+            model = candidate.build(data.known_graphon()).use(plan.runtime)
+            history = train(model, parts.train, parts.validation, candidate.training, seed)
+        save_model(model, folder / "model")
+        options = {key: str(value) for key, value in model.options.items() if key != "graphon"}
+        return {"history": asdict(history), "options": options}
+
+    return cached("models", [candidate.identity(), split.key, seed, plan.identity()], make)
+
+
+@step
+def evaluate_model(
+    candidate: Candidate,
+    data: Data,
+    trained: Entry,
+    split: Entry,
+    metrics: Sequence[str],
+    plan: Plan,
+) -> Entry:
+    """The entry holds `metrics`, by scenario and name."""
+
+    def make(folder: Path) -> dict[str, Any]:
+        graphon = data.known_graphon()
+        model = load_model(trained.folder / "model", into=candidate.build(graphon)).use(
+            plan.runtime
+        )
+        explains_sizes = isinstance(data, ScaledData)
+        found = {}
+        for scenario, task in split_in(split).tests.items():
+            with blaming(candidate.label):
+                found[scenario] = measure(model, task, metrics)
+            if explains_sizes and isinstance(model, NodeModel) and isinstance(graphon, SBM):
+                found[scenario] |= isomorphic_gap(model, graphon, task.graph)
+        return {"metrics": found}
+
+    return cached("metrics", [trained.key, metrics], make)

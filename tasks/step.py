@@ -1,0 +1,37 @@
+"""What all tasks share."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import ParamSpec, TypeVar
+
+from prefect import Task, task
+from prefect.cache_policies import NO_CACHE
+
+from oodlink.errors import OodlinkError
+from oodlink.plugins import describe_failure
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+
+def step(function: Callable[Parameters, Result]) -> Task[Parameters, Result]:
+    """Make a task of `function`.
+
+    Prefect's cache is off: its keys see neither library code nor the content of files, so the
+    tasks use `oodlink.cache`.
+    """
+    name = function.__name__.replace("_", "-")
+    return task(function, name=name, cache_policy=NO_CACHE, persist_result=False)
+
+
+@contextmanager
+def blaming(model: str) -> Iterator[None]:
+    """Name the model and the line of its code that failed, which a worker's error would lose."""
+    try:
+        yield
+    except OodlinkError as error:
+        raise type(error)(f"{model}: {error}") from error
+    except (OSError, MemoryError):
+        raise
+    except Exception as error:
+        raise OodlinkError(f"{model} failed. {describe_failure(error)}") from error

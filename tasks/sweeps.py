@@ -1,0 +1,35 @@
+"""The task that measures one point of a convergence sweep."""
+
+from pathlib import Path
+from typing import Any
+
+from oodlink.cache import Entry, cached
+from oodlink.convergence import block_differences, limit_gaps
+from oodlink.experiments.candidates import Candidate
+from oodlink.experiments.graphon_settings import GraphonSettings
+from oodlink.experiments.planning import Plan
+from oodlink.graphons.sbm import SBM
+from oodlink.models.node.base import NodeModel
+from oodlink.seeding import generator
+from tasks.data import graph_in
+from tasks.step import blaming, step
+
+
+@step
+def measure_gaps(
+    candidate: Candidate, source: GraphonSettings, sampled: Entry, seed: int, plan: Plan
+) -> Entry:
+    """The entry holds the `gaps` of an untrained model, and its `differences` between blocks."""
+
+    def make(folder: Path) -> dict[str, Any]:
+        graphon, graph = source.build(), graph_in(sampled)
+        with blaming(candidate.label):
+            model = candidate.build(graphon)
+            model.reinitialize(seed)
+            model.use(plan.runtime)
+            differences = {}
+            if isinstance(model, NodeModel) and isinstance(graphon, SBM):
+                differences = block_differences(model, graphon, graph, generator(seed, "nodes"))
+            return {"gaps": limit_gaps(model, graphon, graph), "differences": differences}
+
+    return cached("gaps", [candidate.identity(), sampled.key, seed, plan.identity()], make)
