@@ -23,7 +23,8 @@ _UNUSED_SERVICES = (
     "SCHEDULER",
     "TRIGGERS",
 )
-_FLUSH_SECONDS = 0.5
+# Prefect rounds this down to whole seconds, and with 0 it spins.
+_FLUSH_SECONDS = 1
 
 
 def serve(database: Path, listener: socket.socket) -> None:
@@ -53,7 +54,7 @@ def serve(database: Path, listener: socket.socket) -> None:
     print("ready", flush=True)
 
     sys.stdin.read()
-    time.sleep(2 * _FLUSH_SECONDS)
+    time.sleep(1.5 * _FLUSH_SECONDS)
     server.should_exit = True
     thread.join(timeout=10)
 

@@ -128,8 +128,8 @@ class GraphonData(GraphonSource):
         negatives = "join isomorphic blocks" if self.negatives == "isomorphic" else "are uniform"
         return (
             f"Models train on a sampled graph of {self.train_nodes:,} nodes. They are tested on "
-            "its hidden edges (transductive), on a new graph of that size (inductive), and on a new "
-            f"graph of {self.test_nodes:,} nodes (ood). Test negatives {negatives}."
+            "its hidden edges (transductive), on a new graph of that size (inductive), and on a "
+            f"new graph of {self.test_nodes:,} nodes (ood). Test negatives {negatives}."
         )
 
 
