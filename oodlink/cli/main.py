@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from oodlink.cli import experiment
+from oodlink.cli import check_model, experiment
 from oodlink.errors import InputError, OodlinkError
 from oodlink.version import __version__
 
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 app.command()(experiment.demo)
 app.command()(experiment.experiment)
+app.command()(check_model.check_model)
 
 
 def _print_version(wanted: bool) -> None:

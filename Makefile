@@ -1,0 +1,46 @@
+# Each target creates .venv and installs what it needs. Python 3.11 or newer and make are enough.
+
+PYTHON ?= $(firstword $(foreach name,python3.11 python3.12 python3,\
+	$(shell $(name) -c '' 2>/dev/null && echo $(name))))
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt $(PIP_FLAGS)
+
+.PHONY: demo test lint bench install browser
+
+demo: install
+	$(BIN)/oodlink demo
+
+test: lint browser
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+lint: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+
+bench: install
+	$(BIN)/python -m benchmarks.pairwise
+
+install: .venv/installed
+
+# The tests of pages use a Chromium on the PATH, or else Playwright's.
+browser: .venv/dev-installed
+	@command -v chromium chromium-browser google-chrome >/dev/null \
+		|| $(BIN)/playwright install --only-shell chromium \
+		|| echo "No browser could be installed: the tests of pages will be skipped."
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
+		|| { echo "oodlink needs Python 3.11 or newer. Name one: make PYTHON=python3.11"; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing oodlink and its libraries. The first time takes a few minutes."
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/dev-installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing oodlink and its test tools. The first time takes a few minutes."
+	$(INSTALL) --editable '.[dev]'
+	@touch .venv/installed $@

@@ -1,0 +1,25 @@
+"""`oodlink check-model`."""
+
+from typing import Annotated
+
+from typer import Argument
+
+from oodlink.cli.options import Device
+
+
+def check_model(
+    model: Annotated[str, Argument(metavar="MODEL", help="A name, or my_file.py:MyModel.")],
+    device: Device = None,
+) -> None:
+    """Run the contract suite on a model: symmetry, relabelling, seeds, saving and more."""
+    from oodlink import contract
+    from oodlink.experiments.candidates import Candidate
+    from oodlink.runtime import Runtime
+    from oodlink.training import TrainingSettings
+
+    candidate = Candidate(reference=model, options={}, training=TrainingSettings())
+    # A name that is wrong is bad input, not a broken rule.
+    candidate.build(contract.CONTRACT_SBM)
+    runtime = Runtime.choose(device or "auto")
+    for rule in contract.check_model(lambda: candidate.build(contract.CONTRACT_SBM), runtime):
+        print(f"ok  {rule}")

@@ -1,0 +1,63 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_environment(tmp_path_factory):
+    """No test touches the user's home folder or servers."""
+    from oodlink.runtime import set_threads
+
+    set_threads(1)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OODLINK_HOME", str(tmp_path_factory.mktemp("home")))
+        for name in ("PREFECT_API_URL", "PREFECT_HOME", "MLFLOW_TRACKING_URI", "OODLINK_DEBUG"):
+            patch.delenv(name, raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """Gives the path of a public data set under OODLINK_DATA, or skips the test."""
+
+    def find(name):
+        folder = os.environ.get("OODLINK_DATA")
+        if not folder or not (Path(folder) / name).exists():
+            pytest.skip(f"needs {name} in the folder that OODLINK_DATA names")
+        return Path(folder) / name
+
+    return find
+
+
+@pytest.fixture
+def page():
+    """A page in a real browser. The test fails if it logs an error or asks for anything remote."""
+    from playwright.sync_api import Error, sync_playwright
+
+    names = ("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        try:
+            program = next(filter(None, map(shutil.which, names)), None)
+            browser = playwright.chromium.launch(executable_path=program)
+        except Error:
+            pytest.skip("needs Chromium: `make browser` installs it")
+        page, faults = browser.new_page(), []
+        page.on("pageerror", faults.append)
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.on("request", lambda r: r.url.startswith("http") and faults.append(r.url))
+        yield page
+        browser.close()
+    assert faults == []

@@ -1,0 +1,103 @@
+import math
+
+import pandas as pd
+import pytest
+from scipy import stats
+
+from oodlink import Runtime
+from oodlink.experiments.loading import load_experiment
+from oodlink.experiments.outcomes import Outcome
+from oodlink.experiments.planning import Plan
+from oodlink.reports.comparison import comparison_report
+from oodlink.reports.convergence import slope_of
+from oodlink.reports.published import published_figures
+from oodlink.reports.statistics import Estimate
+from oodlink.reports.tables import Table
+
+MCC = {
+    "gcn": [0.0, 0.9, 0.1, -0.1],
+    "dice": [0.80, 0.90, 0.70, 0.60],
+    "oracle": [0.82, 0.91, 0.72, 0.61],
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    flags = {"models": list(MCC), "runs": 4, "metrics": ["mcc", "hits_at_10"]}
+    experiment = load_experiment("sbm", flags, ["out='<script>alert(1)</script>'"])
+    outcomes = [
+        Outcome(
+            run,
+            "",
+            experiment.candidates(model),
+            [{}],
+            0,
+            {"ood": {"mcc": mcc, "hits_at_10": math.nan}},
+        )
+        for model, values in MCC.items()
+        for run, mcc in enumerate(values)
+    ]
+    folder = tmp_path_factory.mktemp("report")
+    comparison_report(experiment, Plan(Runtime("cpu", "torch"), 1, 1, 0), outcomes).write(folder)
+    return folder
+
+
+def test_intervals_are_students(folder):
+    row = pd.read_csv(folder / "summary.csv").query("model == 'dice' and metric == 'mcc'").iloc[0]
+    assert (row.low, row.high) == pytest.approx(
+        stats.ttest_1samp(MCC["dice"], 0).confidence_interval()
+    )
+
+
+def test_differences_are_paired(folder):
+    row = (
+        pd.read_csv(folder / "differences.csv").query("model == 'dice' and metric == 'mcc'").iloc[0]
+    )
+    assert (row.low, row.high) == pytest.approx(
+        stats.ttest_rel(MCC["dice"], MCC["oracle"]).confidence_interval()
+    )
+    assert row.high < 0
+
+
+def test_tables_show_published_figures_collapses_and_undefined_values(folder):
+    markdown = (folder / "tables.md").read_text()
+    assert "| gcn | 22.5 ± 72.8 | -4.9 | 3 of 4 |" in markdown
+    assert "| dice | undefined |" in markdown
+    assert r"gcn & 22.5 $\pm$ 72.8 & $-$4.9 & 3 of 4 \\" in (folder / "tables.tex").read_text()
+
+
+def test_the_page_in_a_browser(folder, page):
+    page.goto((folder / "report.html").as_uri())
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [
+        True,
+        True,
+    ]
+    assert "<script>alert(1)</script>" in page.text_content("pre")
+    assert page.inner_text("#differences tr:has-text('dice') .worse") == "-1.50 ± 0.92"
+    page.select_option("#other", "dice")
+    assert page.inner_text("#differences tr:has-text('oracle') .better") == "+1.50 ± 0.92"
+    page.select_option("#metric", "hits_at_10")
+    assert page.locator("#differences td").all_inner_texts() == ["undefined"] * 2
+
+
+def test_published_figures_stand_only_beside_the_papers_data():
+    assert published_figures(load_experiment("sbm"))["ood", "oracle", "mcc"] == 93.77
+    assert published_figures(load_experiment("sbm-large-to-small"))["ood", "gcn", "mcc"] == 68.9
+    assert published_figures(load_experiment("sbm", {}, ["data.test_nodes=5000"])) == {}
+
+
+def test_one_run_has_no_interval():
+    assert Estimate.of([0.5, math.nan]).text() == "50.0"
+
+
+def test_names_stay_text_in_markdown_and_latex():
+    table = Table("t", ["model"], [["_a|b_ & 5% <x>"]])
+    assert r"\_a\|b\_ \& 5% \<x\>" in table.markdown()
+    assert r"\_a$|$b\_ \& 5\% $<$x$>$" in table.latex()
+
+
+def test_a_slope_uses_only_the_large_sizes():
+    assert slope_of({4: 99.0, 16: 1 / 4, 64: 1 / 8, 256: 1 / 16}, fit_from=16) == pytest.approx(
+        -0.5
+    )
+    assert math.isnan(slope_of({16: 0.0, 64: 0.0}, fit_from=16))

@@ -1,0 +1,108 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+
+from oodlink import InputError, build_model, load_model, load_split, save_model, save_split
+from oodlink.cache import cached
+from oodlink.datasets.graphon_protocol import split_sampled_graphs
+from oodlink.files import replacing
+from oodlink.storage.graphs import read_graph, write_graph
+from tests.graphs import EXACT_SBM, all_pairs, graphs
+
+
+@given(graph=graphs(max_nodes=40))
+def test_a_graph_comes_back_from_either_encoding(tmp_path, graph):
+    write_graph(graph, tmp_path / "graph.npz")
+    read = read_graph(tmp_path / "graph.npz")
+    assert (read.num_nodes, read.edges.tolist()) == (graph.num_nodes, graph.edges.tolist())
+
+
+def test_a_split_comes_back_whole(tmp_path):
+    split = split_sampled_graphs(EXACT_SBM.sample(60, 0), {"ood": EXACT_SBM.sample(90, 1)}, 0.1, 0)
+    save_split(split, tmp_path / "split")
+    read = load_split(tmp_path / "split")
+    assert read.tests["transductive"].graph is read.validation.graph
+    for before, after in zip(
+        *([*s.train, s.validation, *s.tests.values()] for s in (split, read)), strict=True
+    ):
+        assert np.array_equal(before.pairs, after.pairs)
+        assert np.array_equal(before.graph.edges, after.graph.edges)
+        assert np.array_equal(before.graph.positions, after.graph.positions)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    save_model(build_model("gcn", width=4), tmp_path / "model")
+    return tmp_path / "model"
+
+
+def test_a_model_is_rebuilt_from_its_folder_alone(tmp_path):
+    model, graph = build_model("pairwise-learned", width=3), EXACT_SBM.sample(30, 0)
+    save_model(model, tmp_path / "model")
+    assert {path.name for path in (tmp_path / "model").iterdir()} == {
+        "model.json",
+        "weights.safetensors",
+    }
+    loaded = load_model(tmp_path / "model")
+    assert np.array_equal(loaded.score(graph, all_pairs(30)), model.score(graph, all_pairs(30)))
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "cause"),
+    [
+        ("weights.safetensors", lambda data: data[:-8], "truncated or changed"),
+        ("model.json", lambda data: data[:40], "truncated"),
+        ("model.json", lambda data: data.replace(b'"width": 4', b'"width": 5'), "was edited"),
+        (
+            "model.json",
+            lambda data: json.dumps(json.loads(data) | {"version": 99}).encode(),
+            "Upgrade",
+        ),
+    ],
+)
+def test_a_damaged_or_newer_model_is_refused(saved, name, damage, cause):
+    (saved / name).write_bytes(damage((saved / name).read_bytes()))
+    with pytest.raises(InputError, match=cause):
+        load_model(saved)
+
+
+def test_saving_replaces_a_model_but_never_other_files(saved):
+    save_model(build_model("dice"), saved)
+    assert type(load_model(saved)).__name__ == "Dice"
+    (saved / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match="new or empty folder"):
+        save_model(build_model("gcn"), saved)
+    assert (saved / "notes.txt").read_text() == "mine"
+
+
+def test_an_interrupted_write_keeps_the_old_file(tmp_path):
+    def write_half():
+        with replacing(tmp_path / "out.csv") as scratch:
+            scratch.write_text("half")
+            raise KeyboardInterrupt
+
+    (tmp_path / "out.csv").write_text("old")
+    with pytest.raises(KeyboardInterrupt):
+        write_half()
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out.csv", "old")]
+
+
+def test_the_cache_keeps_only_finished_work_and_tells_inputs_apart():
+    with pytest.raises(ZeroDivisionError):
+        cached("test", ["a"], lambda folder: {"value": 1 / 0})
+    entries = [
+        cached("test", [key], lambda folder, n=n: {"value": n}) for n, key in enumerate("aab")
+    ]
+    assert [(entry.reused, entry.read("value")) for entry in entries] == [
+        (False, 0),
+        (True, 0),
+        (False, 2),
+    ]
+
+
+def test_other_code_finds_no_cache_entry(monkeypatch):
+    cached("test", ["code"], lambda folder: None)
+    monkeypatch.setattr("oodlink.cache.package_hash", lambda: "edited")
+    assert not cached("test", ["code"], lambda folder: None).reused
