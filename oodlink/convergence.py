@@ -9,13 +9,30 @@ from torch import Tensor
 from oodlink.graph import Graph
 from oodlink.graphons.base import Graphon
 from oodlink.graphons.sbm import SBM
-from oodlink.limits import LimitTable
+from oodlink.limits import LimitTable, continuous_limit
 from oodlink.models.base import LinkModel, Workload
 from oodlink.models.node.base import NodeModel
 from oodlink.models.pairwise.base import PairwiseModel
 from oodlink.models.pairwise.general import PairGraph
+from oodlink.seeding import derive_seed
 
 _HISTOGRAM_PAIRS = 2000
+_PROBES, _MOST_DRAWS = 16, 5
+
+
+def draw_weights(model: LinkModel, graphon: Graphon, seed: int) -> None:
+    """Give `model` random weights under which its limit depends on position, if it finds any.
+
+    Some draws leave a narrow layer with all of its ReLUs off. The embeddings are then one constant
+    on every graph, and their gap to the limit is only rounding.
+    """
+    points = graphon.quadrature()[0]
+    points = points[:: -(-len(points) // _PROBES)]
+    for draw in range(_MOST_DRAWS):
+        model.reinitialize(derive_seed(seed, draw))
+        limit = continuous_limit(model, graphon, points)
+        if np.ptp(limit.reshape(-1, limit.shape[-1]), axis=0).max() > 1e-6:
+            return
 
 
 @torch.no_grad()

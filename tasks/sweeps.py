@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from oodlink.cache import Entry, cached
-from oodlink.convergence import block_differences, limit_gaps
+from oodlink.convergence import block_differences, draw_weights, limit_gaps
 from oodlink.experiments.candidates import Candidate
 from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.experiments.planning import Plan
@@ -25,7 +25,7 @@ def measure_gaps(
         graphon, graph = source.build(), graph_in(sampled)
         with blaming(candidate.label):
             model = candidate.build(graphon)
-            model.reinitialize(seed)
+            draw_weights(model, graphon, seed)
             model.use(plan.runtime)
             differences = {}
             if isinstance(model, NodeModel) and isinstance(graphon, SBM):

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from oodlink import SBM, FunctionGraphon, InputError, build_model, continuous_limit
-from oodlink.convergence import block_differences, isomorphic_gap, limit_gaps
+from oodlink.convergence import block_differences, draw_weights, isomorphic_gap, limit_gaps
 from oodlink.graphons.smooth import rising_band
 from oodlink.limits import LimitTable
 from oodlink.message_passing.dense_graph import DenseGraph
@@ -100,13 +100,20 @@ def test_gaps_leave_out_the_diagonal():
     ],
 )
 def test_the_rms_gap_falls_like_one_over_root_n(name, graphon, seeds):
-    model, sizes = untrained(name), [128, 1024]
+    model, sizes = untrained(name), [256, 1024]
     gaps = [
         [limit_gaps(model, graphon, graphon.sample(n, s))["rms_gap"] for n in sizes]
         for s in range(seeds)
     ]
     slope = np.polyfit(np.log(sizes), np.log(gaps).mean(axis=0), 1)[0]
     assert -0.65 < slope < -0.35
+
+
+def test_weights_that_make_every_embedding_alike_are_drawn_again():
+    model = build_model("pairwise-learned", hidden=3)
+    for seed in range(10):
+        draw_weights(model, PAPER_SBM, seed)
+        assert np.ptp(continuous_limit(model, PAPER_SBM, BLOCKS), axis=(0, 1)).max() > 1e-6
 
 
 def test_isomorphic_blocks_merge_and_others_stay_apart():

@@ -1,6 +1,7 @@
 """The functions Φ and Ψ that pairwise layers are made of. All take and give `[..., width]`."""
 
 import math
+from typing import cast
 
 import numpy as np
 import torch
@@ -15,6 +16,16 @@ _LOG_CEILING = 20.0
 def safe_log(x: Tensor) -> Tensor:
     """The logarithm of a positive quantity that is 0 between two isolated nodes."""
     return torch.log(x + _LOG_FLOOR)
+
+
+def _start_flat(mlp: MLP) -> None:
+    """Shrink the last layer of an MLP whose output is an exponent.
+
+    At the usual scale a new Ψ can be as steep as `1 / s³`. Its embeddings then span hundreds, and
+    the few pairs with the fewest common neighbours outweigh all others.
+    """
+    with torch.no_grad():
+        cast(nn.Linear, mlp.linears[-1]).weight.mul_(0.1)
 
 
 class PairLayer(nn.Module):
@@ -34,6 +45,10 @@ class Ratio(nn.Module):
 
 class LogMLP(MLP):
     """`exp(MLP(log x, log y))`: a learned Φ or Ψ on positive inputs, which can express `x / y`."""
+
+    def __init__(self, *widths: int) -> None:
+        super().__init__(*widths)
+        _start_flat(self)
 
     def forward(self, *inputs: Tensor) -> Tensor:
         logs = super().forward(safe_log(torch.cat(inputs, dim=-1)))
@@ -55,6 +70,7 @@ class KnotUpdate(nn.Module):
     def __init__(self, hidden: int, width: int) -> None:
         super().__init__()
         self.mlp = MLP(1, hidden, hidden, width)
+        _start_flat(self.mlp)
         self.register_buffer("knots", torch.tensor(self.KNOTS).float()[:, None], persistent=False)
 
     def values(self) -> Tensor:
