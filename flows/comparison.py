@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, replace
 from itertools import chain, product
 
-from prefect import flow
+from prefect import Task, flow
 
 from flows.progress import Steps, showing_progress
 from flows.records import model_params, report_record, tracked, trained_record
@@ -28,7 +28,7 @@ def compare_models(experiment: LinkExperiment, plan: Plan) -> Report:
     """Train every model on every run's split, and test it in each scenario."""
     datasets = experiment.datasets()
     splits = experiment.runs * len(datasets)
-    totals = {
+    totals: dict[Task[..., Entry], int] = {
         sample_graph: experiment.runs * sum(len(d.graphs_to_sample()) for d in datasets.values()),
         hide_and_split: splits,
         train_model: splits * sum(len(experiment.candidates(m)) for m in experiment.models),

@@ -69,7 +69,7 @@ def _versions() -> dict[str, str]:
 
 
 def _flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
-    flat = {}
+    flat: dict[str, str] = {}
     for name, value in values.items():
         if isinstance(value, Mapping):
             flat |= _flattened(value, f"{prefix}{name}." if name else prefix)

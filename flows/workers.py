@@ -30,6 +30,8 @@ class Workers(ProcessPoolTaskRunner):
 
     @classmethod
     def of(cls, count: int, threads: int) -> "Workers":
+        # The tracker cleans up after killed workers in any case, and would warn users about it.
+        os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
         return cls(count, initializer=_start_worker, initargs=(threads,))
 
 

@@ -87,8 +87,8 @@ def _locations(top: str) -> list[Path]:
         return []
     if spec is None:
         return []
-    places = spec.submodule_search_locations or ([spec.origin] if spec.has_location else [])
-    return [Path(place) for place in places if place]
+    places = spec.submodule_search_locations or ([str(spec.origin)] if spec.has_location else [])
+    return [Path(place) for place in places]
 
 
 def _is_installed(path: Path) -> bool:

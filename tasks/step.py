@@ -21,7 +21,7 @@ def step(function: Callable[Parameters, Result]) -> Task[Parameters, Result]:
     tasks use `oodlink.cache`.
     """
     name = function.__name__.replace("_", "-")
-    return task(function, name=name, cache_policy=NO_CACHE, persist_result=False)
+    return task(name=name, cache_policy=NO_CACHE, persist_result=False)(function)
 
 
 @contextmanager

@@ -113,7 +113,8 @@ def tracking(experiment: str, run_name: str, key: str) -> Iterator[Tracker]:
 
 
 def _search(client: MlflowClient, experiment_id: str, tag: str, value: str) -> list[Run]:
-    runs, token = [], None
+    runs: list[Run] = []
+    token = None
     while True:
         page = client.search_runs([experiment_id], f"tags.`{tag}` = '{value}'", page_token=token)
         runs += page

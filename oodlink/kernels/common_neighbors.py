@@ -12,7 +12,7 @@ def common_neighbors(
 ) -> np.ndarray:
     """`Σ_z A_iz A_jz weights[z]` for each pair, in float64. The weights default to 1."""
     # Marking the larger neighbourhood and scanning the smaller keeps hubs cheap.
-    i, j = pairs.T
+    i, j = pairs[:, 0], pairs[:, 1]
     swap = graph.degrees[i] < graph.degrees[j]
     groups = group_queries(np.where(swap, j, i), np.where(swap, i, j))
     weights = np.ones(graph.num_nodes) if weights is None else weights.astype(np.float64)
@@ -32,7 +32,7 @@ def _sum_marked(
     weights: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    marks = np.zeros(len(weights))
+    marks: np.ndarray = np.zeros(len(weights))
     for group in range(start, stop):
         i = groups.nodes[group]
         for z in indices[indptr[i] : indptr[i + 1]]:

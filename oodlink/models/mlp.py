@@ -1,6 +1,7 @@
 """The small MLPs inside every model."""
 
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +12,7 @@ class MLP(nn.Module):
 
     def __init__(self, *widths: int) -> None:
         super().__init__()
-        self.linears = nn.ModuleList(nn.Linear(a, b) for a, b in pairwise(widths))
+        self.linears: Any = nn.ModuleList(nn.Linear(a, b) for a, b in pairwise(widths))
         for linear in self.linears[:-1]:
             # torch's default shrinks the signal sixfold a layer, which leaves layers of 5 or 10
             # units dead from the start.

@@ -22,7 +22,8 @@ def slope_of(gaps: Mapping[int, float], fit_from: int) -> float:
     points = np.array([point for point in gaps.items() if point[0] >= fit_from])
     if not (np.isfinite(points) & (points > 0)).all():
         return math.nan
-    return float(np.polyfit(*np.log(points).T, deg=1)[0])
+    log_sizes, log_gaps = np.log(points).T
+    return float(np.polyfit(log_sizes, log_gaps, deg=1)[0])
 
 
 def convergence_report(experiment: Convergence, plan: Plan, sweeps: Sequence[Sweep]) -> Report:

@@ -152,9 +152,8 @@ def test_an_own_model_on_exported_splits(first, tmp_path):
     models = f"{PROJECT}/examples/tag_encoder.py:TagEncoder,oracle"
     flags = "--splits", first[0] / "splits", "--models", models, "--out", tmp_path, "--workers", 1
     example = PROJECT / "examples/tag_encoder.toml"
-    succeeds(
-        "experiment", example, *flags, "--runs", 2, "--seed", 5, "--set", "training.max_steps=60"
-    )
+    fewer = "--set=training.max_steps=200", "--set=grid.TagEncoder.hops=[1]"
+    succeeds("experiment", example, *flags, *fewer, "--runs", 2, "--seed", 5)
     before, after = (pd.read_csv(folder / "results.csv") for folder in (first[0], tmp_path))
     oracles = [table.query("model == 'oracle'").reset_index(drop=True) for table in (before, after)]
     pd.testing.assert_frame_equal(*oracles)

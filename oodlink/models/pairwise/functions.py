@@ -1,7 +1,6 @@
 """The functions Φ and Ψ that pairwise layers are made of. All take and give `[..., width]`."""
 
 import math
-from typing import cast
 
 import numpy as np
 import torch
@@ -25,7 +24,7 @@ def _start_flat(mlp: MLP) -> None:
     the few pairs with the fewest common neighbours outweigh all others.
     """
     with torch.no_grad():
-        cast(nn.Linear, mlp.linears[-1]).weight.mul_(0.1)
+        mlp.linears[-1].weight.mul_(0.1)
 
 
 class PairLayer(nn.Module):
