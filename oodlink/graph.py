@@ -2,6 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +12,13 @@ from oodlink.errors import InputError, require
 from oodlink.pairs import as_pairs, pair_keys, pairs_from_keys
 
 MAX_NODES = 2**31 - 1
+# The type and the number of dimensions of each optional array with a row per node.
+NODE_ARRAYS: dict[str, tuple[type, int]] = {
+    "names": (object, 1),
+    "sides": (np.bool_, 1),
+    "signals": (np.float32, 2),
+    "positions": (np.float64, 1),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,6 +28,9 @@ class Graph:
     Attributes:
         num_nodes: Nodes are numbered from 0, and may be isolated.
         edges: `[num_edges, 2]`, each edge once as `i < j`, sorted.
+        names: The text of each node's name. Only nodes on different sides may share one.
+        sides: In a bipartite graph, whether each node is on the second side.
+        times: For each edge, when it was first seen.
         signals: `[num_nodes, width]` node features, if there are any.
         positions: `[num_nodes]` latent positions in [0, 1], if a graphon made the graph. They are
             the ground truth: only the oracle and the evaluation may read them.
@@ -28,6 +39,9 @@ class Graph:
     num_nodes: int
     edges: np.ndarray
     _: KW_ONLY
+    names: np.ndarray | None = None
+    sides: np.ndarray | None = None
+    times: np.ndarray | None = None
     signals: np.ndarray | None = None
     positions: np.ndarray | None = None
 
@@ -40,26 +54,53 @@ class Graph:
             raise InputError(
                 "edges must be sorted pairs i < j without repeats. Graph.from_edges takes any list."
             )
-        for name, dtype, ndim in (("signals", np.float32, 2), ("positions", np.float64, 1)):
-            if getattr(self, name) is not None:
-                values = np.array(getattr(self, name), dtype)
-                fits = values.ndim == ndim and len(values) == nodes
-                require(fits, f"The shape of {name}", f"{ndim}-D with {nodes} rows", values.shape)
-                if not np.isfinite(values).all():
-                    raise InputError(f"{name} must be finite, but hold NaN or infinity.")
-                object.__setattr__(self, name, _read_only(values))
+        for name, (dtype, ndim) in NODE_ARRAYS.items():
+            self._freeze(name, dtype, ndim, nodes)
+        self._freeze("times", np.float64, 1, self.num_edges)
+        if self.sides is not None and not np.not_equal(*self.sides[self.edges.T]).all():
+            raise InputError("In a graph with sides, every edge must join the two sides.")
+
+    def _freeze(self, name: str, dtype: type, ndim: int, rows: int) -> None:
+        if (given := getattr(self, name)) is None:
+            return
+        is_frozen = isinstance(given, np.ndarray) and not given.flags.writeable
+        values: np.ndarray = np.asarray(given, dtype) if is_frozen else np.array(given, dtype)
+        fits = values.ndim == ndim and len(values) == rows
+        require(fits, f"The shape of {name}", f"{ndim}-D with {rows} rows", values.shape)
+        if values.dtype.kind == "f" and not np.isfinite(values).all():
+            raise InputError(f"{name} must be finite, but hold NaN or infinity.")
+        object.__setattr__(self, name, _read_only(values))
 
     @classmethod
     def from_edges(
-        cls, edges: ArrayLike, num_nodes: int | None = None, *, signals: np.ndarray | None = None
+        cls,
+        edges: ArrayLike,
+        num_nodes: int | None = None,
+        *,
+        times: ArrayLike | None = None,
+        **node_arrays: Any,
     ) -> "Graph":
-        """Fold direction, repeats and self-loops out of `[count, 2]` node ids."""
+        """Fold direction, repeats and self-loops out of `[count, 2]` node ids.
+
+        Args:
+            times: One for each row of `edges`. A repeated edge keeps its earliest.
+            node_arrays: Any of `names`, `sides`, `signals` and `positions`.
+        """
         pairs = as_pairs(edges, MAX_NODES if num_nodes is None else num_nodes, "edges")
         if num_nodes is None:
             num_nodes = int(pairs.max(initial=-1)) + 1
-        keys = np.sort(pair_keys(pairs[pairs[:, 0] != pairs[:, 1]]))
-        distinct = keys[np.diff(keys, prepend=-1) > 0]
-        return cls(num_nodes, pairs_from_keys(distinct), signals=signals)
+        is_edge = pairs[:, 0] != pairs[:, 1]
+        keys = pair_keys(pairs)[is_edge]
+        if times is None:
+            keys.sort()
+        else:
+            times = np.asarray(times, np.float64)
+            require(times.shape == is_edge.shape, "times", "one number per edge", times.shape)
+            order = np.lexsort((times[is_edge], keys))
+            keys, times = keys[order], times[is_edge][order]
+        is_first = np.diff(keys, prepend=-1) > 0
+        earliest = None if times is None else np.asarray(times)[is_first]
+        return cls(num_nodes, pairs_from_keys(keys[is_first]), times=earliest, **node_arrays)
 
     def __repr__(self) -> str:
         return f"Graph({self.num_nodes:,} nodes, {self.num_edges:,} edges)"
@@ -88,16 +129,16 @@ class Graph:
 
     def keep_edges(self, keep: np.ndarray) -> "Graph":
         """The same nodes, with the edges where the mask `keep` is true."""
-        return replace(self, edges=self.edges.compress(keep, axis=0))
+        times = None if self.times is None else self.times.compress(keep)
+        return replace(self, edges=self.edges.compress(keep, axis=0), times=times)
 
     def subgraph(self, nodes: np.ndarray) -> "Graph":
         """The graph induced by `nodes`, in which `nodes[k]` becomes node k."""
-        induced = Graph.from_edges(self.pairs_within(nodes, self.edges), len(nodes))
-        return replace(
-            induced,
-            signals=None if self.signals is None else self.signals[nodes],
-            positions=None if self.positions is None else self.positions[nodes],
-        )
+        times = None if self.times is None else self.times[np.isin(self.edges, nodes).all(axis=1)]
+        arrays = {name: getattr(self, name) for name in NODE_ARRAYS}
+        kept = {name: array[nodes] for name, array in arrays.items() if array is not None}
+        edges = self.pairs_within(nodes, self.edges)
+        return Graph.from_edges(edges, len(nodes), times=times, **kept)
 
     def pairs_within(self, nodes: np.ndarray, pairs: np.ndarray) -> np.ndarray:
         """The pairs with both ends among `nodes`, numbered as in `subgraph(nodes)`."""

@@ -8,7 +8,7 @@ from oodlink.experiments.data import Data
 from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.graph import Graph
 from oodlink.splits import Split
-from oodlink.storage.graphs import read_graph, write_graph
+from oodlink.storage.graphs import load_graph, save_graph
 from oodlink.storage.splits import load_split, save_split
 from tasks.step import step
 
@@ -20,7 +20,7 @@ _last_split: dict[Path, Split] = {}
 def sample_graph(graphon: GraphonSettings, nodes: int, seed: int) -> Entry:
     def make(folder: Path) -> None:
         _last_split.clear()
-        write_graph(graphon.build().sample(nodes, seed), folder / "graph.npz")
+        save_graph(graphon.build().sample(nodes, seed), folder / "graph.npz")
 
     return cached("graphs", [graphon.identity(), nodes, seed], make)
 
@@ -36,7 +36,7 @@ def hide_and_split(data: Data, graphs: Mapping[str, Entry], run: int, seed: int)
 
 
 def graph_in(entry: Entry) -> Graph:
-    return read_graph(entry.folder / "graph.npz")
+    return load_graph(entry.folder / "graph.npz")
 
 
 def split_in(entry: Entry) -> Split:

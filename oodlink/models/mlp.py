@@ -13,7 +13,8 @@ class MLP(nn.Module):
     def __init__(self, *widths: int) -> None:
         super().__init__()
         self.linears: Any = nn.ModuleList(nn.Linear(a, b) for a, b in pairwise(widths))
-        for linear in self.linears[:-1]:
+        hidden: Any = self.linears[:-1]
+        for linear in hidden:
             # torch's default shrinks the signal sixfold a layer, which leaves layers of 5 or 10
             # units dead from the start.
             nn.init.kaiming_uniform_(linear.weight, nonlinearity="relu")

@@ -4,6 +4,7 @@ A dense graph is stored as one bit per pair `i < j`, in row order: 6 MB for the 
 whose edge list takes 100 MB.
 """
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,10 @@ from oodlink.compiled import kernel
 from oodlink.errors import InputError
 from oodlink.graph import Graph
 
-_NODE_ARRAYS = ("signals", "positions")
+_OPTIONAL_ARRAYS = ("sides", "times", "signals", "positions")
 
 
-def write_graph(graph: Graph, path: Path) -> None:
+def save_graph(graph: Graph, path: Path) -> None:
     arrays: dict[str, Any] = {"num_nodes": graph.num_nodes}
     if _bytes_for_bits(graph.num_nodes) < graph.edges.nbytes:
         bits = np.zeros(_bytes_for_bits(graph.num_nodes), np.uint8)
@@ -24,11 +25,13 @@ def write_graph(graph: Graph, path: Path) -> None:
         arrays["upper_triangle_bits"] = bits
     else:
         arrays["edges"] = graph.edges
-    arrays |= {name: getattr(graph, name) for name in _NODE_ARRAYS}
+    arrays |= {name: getattr(graph, name) for name in _OPTIONAL_ARRAYS}
+    if graph.names is not None:
+        arrays["names_json"] = np.frombuffer(json.dumps(graph.names.tolist()).encode(), np.uint8)
     np.savez(path, **{name: array for name, array in arrays.items() if array is not None})
 
 
-def read_graph(path: Path) -> Graph:
+def load_graph(path: Path) -> Graph:
     with np.load(path, allow_pickle=False) as arrays:
         num_nodes = int(arrays["num_nodes"])
         if "edges" in arrays:
@@ -39,7 +42,9 @@ def read_graph(path: Path) -> Graph:
                 raise InputError(f"{path} does not hold one bit per pair of its {num_nodes} nodes.")
             ones_in_byte = np.array([byte.bit_count() for byte in range(256)], np.uint8)
             edges = _unpack(bits, num_nodes, int(ones_in_byte[bits].sum(dtype=np.int64)))
-        return Graph(num_nodes, edges, **{name: arrays.get(name) for name in _NODE_ARRAYS})
+        optional = {name: arrays.get(name) for name in _OPTIONAL_ARRAYS}
+        names = json.loads(arrays["names_json"].tobytes()) if "names_json" in arrays else None
+        return Graph(num_nodes, edges, names=names, **optional)
 
 
 def _bytes_for_bits(num_nodes: int) -> int:

@@ -8,7 +8,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from oodlink.splits import LinkTask, Split
-from oodlink.storage.graphs import read_graph, write_graph
+from oodlink.storage.graphs import load_graph, save_graph
 from oodlink.storage.manifest import Format
 
 SPLIT_FORMAT = Format("split", version=1)
@@ -39,7 +39,7 @@ def save_split(split: Split, folder: str | PathLike[str], source: Any = None) ->
     with SPLIT_FORMAT.writing(Path(folder), content) as scratch:
         np.savez(scratch / "pairs.npz", **pairs)
         for graph, name in graph_files.items():
-            write_graph(graph, scratch / name)
+            save_graph(graph, scratch / name)
 
 
 def load_split(folder: str | PathLike[str]) -> Split:
@@ -48,7 +48,7 @@ def load_split(folder: str | PathLike[str]) -> Split:
     manifest = SPLIT_FORMAT.read(folder)
     try:
         graphs = {
-            name: read_graph(folder / name) for name in manifest["files"] if name != "pairs.npz"
+            name: load_graph(folder / name) for name in manifest["files"] if name != "pairs.npz"
         }
         with np.load(folder / "pairs.npz", allow_pickle=False) as pairs:
 

@@ -8,14 +8,14 @@ from oodlink import InputError, build_model, load_model, load_split, save_model,
 from oodlink.cache import cached
 from oodlink.datasets.graphon_protocol import split_sampled_graphs
 from oodlink.files import replacing
-from oodlink.storage.graphs import read_graph, write_graph
+from oodlink.storage.graphs import load_graph, save_graph
 from tests.graphs import EXACT_SBM, all_pairs, graphs
 
 
 @given(graph=graphs(max_nodes=40))
 def test_a_graph_comes_back_from_either_encoding(tmp_path, graph):
-    write_graph(graph, tmp_path / "graph.npz")
-    read = read_graph(tmp_path / "graph.npz")
+    save_graph(graph, tmp_path / "graph.npz")
+    read = load_graph(tmp_path / "graph.npz")
     assert (read.num_nodes, read.edges.tolist()) == (graph.num_nodes, graph.edges.tolist())
 
 
