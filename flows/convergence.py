@@ -1,7 +1,8 @@
 """The flow that sweeps graph sizes, and measures each model's gap to its continuous limit."""
 
 import asyncio
-from itertools import chain
+from dataclasses import dataclass, field
+from itertools import chain, product, starmap
 
 from prefect import flow
 
@@ -30,45 +31,64 @@ def sweep_convergence(experiment: Convergence, plan: Plan) -> Report:
         with showing_progress(
             {sample_graph: max(runs) * sizes, measure_gaps: sum(runs) * sizes}
         ) as steps:
-            repeats = (_repeat(experiment, plan, steps, tracker, run) for run in range(max(runs)))
-            sweeps = asyncio.run(in_turns(repeats, at_once=plan.workers + 1))
-        report = convergence_report(experiment, plan, list(chain(*sweeps)))
+            sweeps = asyncio.run(_Sweeper(experiment, plan, steps, tracker).all_sweeps())
+        report = convergence_report(experiment, plan, sweeps)
         tracker.log(report_record(experiment, report, write_report(report, experiment.folder)))
     return report
 
 
-async def _repeat(
-    experiment: Convergence, plan: Plan, steps: Steps, tracker: Tracker, run: int
-) -> list[Sweep]:
-    graphon, sizes, run_seed = experiment.graphon, experiment.sizes, experiment.run_seed(run)
+@dataclass
+class _Sweeper:
+    experiment: Convergence
+    plan: Plan
+    steps: Steps
+    tracker: Tracker
+    graphs: dict[tuple[int, int], asyncio.Task[Entry]] = field(default_factory=dict)
 
-    async def sample(size: int) -> Entry:
-        seed = derive_seed(run_seed, "graph", size)
-        return await steps.run(sample_graph, f"N={size} run {run}", graphon, size, seed)
-
-    graphs = dict(zip(sizes, await asyncio.gather(*map(sample, sizes)), strict=True))
-
-    async def sweep(reference: str) -> Sweep:
-        [candidate] = experiment.candidates(reference)
-        name, seed = (
-            f"{candidate.label} run {run}",
-            derive_seed(run_seed, "weights", candidate.label),
+    async def all_sweeps(self) -> list[Sweep]:
+        experiment = self.experiment
+        jobs = [
+            (r, m)
+            for r, m in product(range(experiment.runs), experiment.models)
+            if r < experiment.runs_of(m)
+        ]
+        heavy = [job for job in jobs if experiment.is_pairwise(job[1])]
+        light = [job for job in jobs if job not in heavy]
+        # A pairwise model holds N × N matrices, so only one sweeps at a time.
+        found = await asyncio.gather(
+            in_turns(starmap(self.sweep, heavy), at_once=1),
+            in_turns(starmap(self.sweep, light), at_once=self.plan.workers),
         )
-        points = await asyncio.gather(
-            *(
-                steps.run(measure_gaps, f"{name} N={size}", candidate, graphon, graph, seed, plan)
-                for size, graph in graphs.items()
-            )
-        )
-        gaps = [point.read("gaps") for point in points]
-        curves = {m: {n: gap[m] for n, gap in zip(sizes, gaps, strict=True)} for m in gaps[0]}
+        by_job = dict(zip(heavy + light, chain(*found), strict=True))
+        return [by_job[job] for job in jobs]
+
+    async def sweep(self, run: int, reference: str) -> Sweep:
+        experiment, [candidate] = self.experiment, self.experiment.candidates(reference)
+        name = f"{candidate.label} run {run}"
+        seed = derive_seed(experiment.run_seed(run), "weights", candidate.label)
+
+        async def measure(size: int) -> Entry:
+            inputs = candidate, experiment.graphon, await self.graph(run, size), seed, self.plan
+            return await self.steps.run(measure_gaps, f"{name} N={size}", *inputs)
+
+        points = {size: await measure(size) for size in experiment.sizes}
+        curves = {
+            metric: {size: point.read("gaps")[metric] for size, point in points.items()}
+            for metric in ("max_gap", "rms_gap")
+        }
         slopes = {f"slope/{m}": slope_of(curve, experiment.fit_from) for m, curve in curves.items()}
-        params = model_params(experiment, candidate, run, seed) | plan.identity()
+        params = model_params(experiment, candidate, run, seed) | self.plan.identity()
         params |= {f"model.{key}": value for key, value in candidate.options.items()}
-        tracker.log_child(name, Record(params, slopes, curves))
-        differences = {n: p.read("differences") for n, p in zip(sizes, points, strict=True)}
-        return Sweep(run, candidate.label, curves, differences if run == 0 else {})
+        self.tracker.log_child(name, Record(params, slopes, curves))
+        differences = {
+            size: point.read("differences") for size, point in points.items() if run == 0
+        }
+        return Sweep(run, candidate.label, curves, differences)
 
-    return await asyncio.gather(
-        *(sweep(m) for m in experiment.models if run < experiment.runs_of(m))
-    )
+    def graph(self, run: int, size: int) -> asyncio.Task[Entry]:
+        """All models of a run share its graphs."""
+        if (run, size) not in self.graphs:
+            seed = derive_seed(self.experiment.run_seed(run), "graph", size)
+            inputs = f"N={size} run {run}", self.experiment.graphon, size, seed
+            self.graphs[run, size] = asyncio.create_task(self.steps.run(sample_graph, *inputs))
+        return self.graphs[run, size]

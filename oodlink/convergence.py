@@ -50,20 +50,22 @@ def limit_gaps(model: LinkModel, graphon: Graphon, graph: Graph) -> dict[str, fl
 
     assert isinstance(model, PairwiseModel)
     largest, squares, count = torch.zeros((), dtype=torch.float64), 0.0, 0
-    for columns, block in model.embeddings(PairGraph.of(graph, model.runtime)).blocks():
-        gaps = limit.columns(columns.cpu()).sub_(block.cpu()).abs_()
-        gaps[columns.cpu(), torch.arange(len(columns))] = 0
+    for columns, block in model.embeddings(PairGraph.of(graph, model.runtime)).upper_blocks():
+        is_pair = torch.arange(len(block))[:, None] < columns.cpu()
+        gaps = limit.columns(columns.cpu())[: len(block)].sub_(block.cpu()).abs_()
+        gaps *= is_pair[..., None]
         largest = torch.maximum(largest, gaps.max())
         squares += float(gaps.square_().sum())
-        count += gaps[1:].numel()
+        count += int(is_pair.sum()) * gaps.shape[2]
     return {"max_gap": float(largest), "rms_gap": (squares / count) ** 0.5}
 
 
 def gap_memory(model: LinkModel, job: Workload) -> int:
-    """The bytes that `limit_gaps` needs: a pairwise model keeps all sums but the first."""
+    """The bytes that `limit_gaps` needs: a pairwise model keeps A, C and some of its sums."""
     if not isinstance(model, PairwiseModel):
         return model.memory_needed(job)
-    return 4 * job.nodes**2 * (2 + (len(model.layers) - 1) * model.width) + 2 * model.budget
+    matrices = 2 + (max(len(model.layers) - 2, 0) + 0.25) * model.width
+    return round(4 * job.nodes**2 * matrices) + model.budget
 
 
 @torch.no_grad()

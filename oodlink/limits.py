@@ -38,11 +38,10 @@ def continuous_limit(model: LinkModel, graphon: Graphon, positions: np.ndarray) 
     if not (graph.degrees > 0).all():
         raise InputError("The limit needs every position to have a positive degree, and one has 0.")
     exact = copy.deepcopy(model).cpu().double().eval()
-    wanted = slice(len(positions))
 
     if isinstance(exact, NodeModel):
         signals = graphon.signal(points)
-        return exact.encode(graph, exact.features(graph, signals))[wanted].numpy()
+        return exact.encode(graph, exact.features(graph, signals))[: len(positions)].numpy()
     assert isinstance(exact, PairwiseModel)
     common = graph.neighbor_sum(kernel)
     if not (common > 0).all():
@@ -50,8 +49,9 @@ def continuous_limit(model: LinkModel, graphon: Graphon, positions: np.ndarray) 
             "The pairwise limit needs every two positions to share neighbours, and two share none. "
             "Add a small constant to the graphon."
         )
-    blocks = [block[wanted] for _, block in exact.embeddings(PairGraph(graph, common)).blocks()]
-    return torch.cat(blocks, dim=1)[:, wanted].numpy()
+    pairs = torch.cartesian_prod(*[torch.arange(len(positions))] * 2)
+    limit = exact.embeddings(PairGraph(graph, common)).at(pairs)
+    return limit.reshape(len(positions), len(positions), -1).numpy()
 
 
 def require_limit(model: LinkModel, name: str | None = None) -> None:

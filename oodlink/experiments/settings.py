@@ -203,8 +203,10 @@ class Convergence(Experiment):
 
     def runs_of(self, reference: str) -> int:
         """A pairwise model costs N³ a graph, and its RMS gap already averages over N² pairs."""
-        is_pairwise = self.families[label_of(reference)] == "pairwise"
-        return min(self.runs, self.pairwise_runs) if is_pairwise else self.runs
+        return min(self.runs, self.pairwise_runs) if self.is_pairwise(reference) else self.runs
+
+    def is_pairwise(self, reference: str) -> bool:
+        return self.families[label_of(reference)] == "pairwise"
 
     def identity(self) -> dict[str, Any]:
         sweep = self.model_dump(include={"sizes", "fit_from"})

@@ -81,7 +81,7 @@ def test_the_table_of_a_smooth_limit_is_far_finer_than_sampling():
 
 def test_gaps_leave_out_the_diagonal():
     graph, model = PAPER_SBM.sample(40, seed=0), build_model("pairwise-fixed", layers=1)
-    a = adjacency(graph)
+    a, model.budget = adjacency(graph), 20_000
     dice = 2 * np.maximum(a @ a, 1) / (a.sum(0) + a.sum(1, keepdims=True))
     gaps = (dice - continuous_limit(model, PAPER_SBM, graph.positions)[..., 0])[
         ~np.eye(40, dtype=bool)

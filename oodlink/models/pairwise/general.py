@@ -55,12 +55,28 @@ class PairEmbeddings:
         first = graph.messages.degrees * layers[0].message(one, one)
         self._sums = [first[:, None].expand(-1, len(self._nodes), -1)]
 
-    def blocks(self) -> Iterator[tuple[Tensor, Tensor]]:
-        """All of the embeddings, as column ids with `[nodes, columns, width]`."""
-        depth = len(self._layers)
+    def upper_blocks(self) -> Iterator[tuple[Tensor, Tensor]]:
+        """The embeddings of all pairs `i ≤ j`, as column ids with `[rows, columns, width]`.
+
+        Rows run from 0 to the block's last column. The last layer's sums are kept only until
+        their mirror image is made, which at any time is a quarter of them at most.
+        """
+        depth = len(self._layers) - 1
         self._store_sums(depth)
-        for columns in self._nodes.split(self._block_size):
-            yield columns, self._columns(depth, columns)
+        blocks = self._nodes.split(self._block_size)
+        waiting: list[list[Tensor]] = [[] for _ in blocks]
+        for place, columns in enumerate(blocks):
+            sums, rows = self._message_sums(depth, columns), slice(int(columns[-1]) + 1)
+            for tiles, tile in zip(
+                waiting[place:], sums.split(self._block_size)[place:], strict=True
+            ):
+                tiles.append(tile.transpose(0, 1).clone())
+            both_ways = [
+                s[rows, columns] + s[columns, rows].transpose(0, 1) for s in self._sums[:depth]
+            ]
+            both_ways.append(sums[rows] + torch.cat(waiting[place]))
+            waiting[place].clear()
+            yield columns, self._update(both_ways, self._graph.common[rows, columns])
 
     def at(self, pairs: Tensor) -> Tensor:
         """The embeddings of `[count, 2]` pairs."""

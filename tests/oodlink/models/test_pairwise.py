@@ -38,6 +38,13 @@ def assert_equals_definition(model, graph, backend="torch"):
     expected = torch.stack([literal[i, j] for i, j in pairs.tolist()])
     torch.testing.assert_close(found, expected, rtol=1e-6, atol=1e-9)
 
+    if isinstance(prepared, PairGraph):
+        for columns, block in model.embeddings(prepared).upper_blocks():
+            rows = [
+                torch.stack([literal[i, j] for j in columns.tolist()]) for i in range(len(block))
+            ]
+            torch.testing.assert_close(block, torch.stack(rows), rtol=1e-6, atol=1e-9)
+
     if weights := list(model.layers.parameters()):
         mix = torch.randn_like(found)
         gradients = (torch.autograd.grad((f * mix).sum(), weights) for f in (found, expected))
