@@ -105,6 +105,8 @@ class _Repeat:
         params |= {"graphon": self.dataset} if self.dataset else {}
         record = trained_record(params, candidates[best], trained[best], evaluated)
         files = [*record.files, split.folder / "split" / "split.json"]
-        self.tracker.log_child(name, replace(record, files=files, tags={"split": split_uri}))
+        self.tracker.log_child(
+            name, evaluated.key, replace(record, files=files, tags={"split": split_uri})
+        )
         metrics = evaluated.read("metrics")
         return Outcome(self.run, self.dataset, candidates, histories, best, metrics)

@@ -9,7 +9,7 @@ from prefect import flow
 from flows.progress import Steps, showing_progress
 from flows.records import model_params, report_record, tracked
 from flows.workers import in_turns
-from oodlink.cache import Entry
+from oodlink.cache import Entry, fingerprint
 from oodlink.experiments.outcomes import Sweep
 from oodlink.experiments.planning import Plan
 from oodlink.experiments.settings import Convergence
@@ -79,7 +79,8 @@ class _Sweeper:
         slopes = {f"slope/{m}": slope_of(curve, experiment.fit_from) for m, curve in curves.items()}
         params = model_params(experiment, candidate, run, seed) | self.plan.identity()
         params |= {f"model.{key}": value for key, value in candidate.options.items()}
-        self.tracker.log_child(name, Record(params, slopes, curves))
+        key = fingerprint([point.key for point in points.values()])
+        self.tracker.log_child(name, key, Record(params, slopes, curves))
         differences = {
             size: point.read("differences") for size, point in points.items() if run == 0
         }

@@ -18,18 +18,19 @@ from tasks.tracking import Record, Tracker, tracking
 
 @contextmanager
 def tracked(experiment: Experiment, plan: Plan) -> Iterator[Tracker]:
-    """The experiment's parent run. `runs` is no part of its key, so more runs join the same one."""
-    identity = experiment.identity()
-    key = fingerprint([identity, plan.identity()])
-    with tracking(experiment.name, f"{experiment.name} seed {experiment.seed}", key) as tracker:
-        shared = {name: value for name, value in identity.items() if name != "models"}
-        params = _flattened(shared) | plan.identity() | _versions()
-        tracker.log(Record(params | {"models": ", ".join(experiment.labels)}))
+    """The experiment's parent run. More runs and more models join the same one."""
+    shared = experiment.identity() | plan.identity()
+    key = fingerprint(shared)
+    with tracking(
+        experiment.name, f"{experiment.name} seed {experiment.seed} ({key[:6]})", key
+    ) as tracker:
+        tracker.log(Record(_flattened(shared) | _versions()))
         yield tracker
 
 
 def report_record(experiment: Experiment, report: Report, files: list[Path]) -> Record:
-    return Record(metrics=report.headlines, tags={"runs": str(experiment.runs)}, files=files)
+    tags = {"runs": str(experiment.runs), "models": ", ".join(experiment.labels)}
+    return Record(metrics=report.headlines, tags=tags, files=files)
 
 
 def model_params(
@@ -51,7 +52,10 @@ def trained_record(
         for scenario, values in evaluated.read("metrics").items()
         for name, value in values.items()
     }
-    metrics |= {f"training/{name}": history[name] for name in ("best_step", "attempts", "seconds")}
+    metrics |= {
+        f"training/{name}": history[name]
+        for name in ("best_step", "attempts", "diverged", "seconds")
+    }
     metrics |= {f"validation/{name}": history[f"validation_{name}"] for name in ("auc", "loss")}
     return Record(
         params={**params, **_flattened(settings)} | {k: history[k] for k in ("device", "backend")},

@@ -12,6 +12,7 @@ from oodlink.errors import OodlinkError
 from oodlink.graph import Graph
 from oodlink.graphons.sbm import SBM
 from oodlink.models.base import LinkModel
+from oodlink.models.oracle import Oracle
 from oodlink.plugins import describe_failure
 from oodlink.runtime import Runtime
 from oodlink.storage.models import load_model, save_model
@@ -98,6 +99,13 @@ def _ignores_batches(subject: _Subject) -> bool:
     return subject.agrees_with(subject.model.score(subject.graph, subject.pairs, batch_size=27))
 
 
+def _ignores_the_truth(subject: _Subject) -> bool:
+    if isinstance(subject.model, Oracle):
+        return True
+    blind = replace(subject.graph, positions=None)
+    return subject.agrees_with(subject.model.score(blind, subject.pairs))
+
+
 def _is_reproducible(subject: _Subject) -> bool:
     return subject.agrees_with(subject.trained().score(subject.graph, subject.pairs))
 
@@ -115,6 +123,7 @@ _RULES: dict[str, Callable[[_Subject], bool]] = {
     "score(i, j) equals score(j, i)": _is_symmetric,
     "isolated nodes and separate components get finite scores": _is_finite,
     "the batch size changes nothing": _ignores_batches,
+    "the latent positions are not read": _ignores_the_truth,
     "one seed gives one result": _is_reproducible,
     "saving and loading changes nothing": _survives_saving,
 }

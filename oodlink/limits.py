@@ -69,15 +69,17 @@ class LimitTable:
     even grid, whose error for a smooth graphon is far below any gap that sampling leaves.
     """
 
-    _GRID = 257
+    _GRID = 256
 
     def __init__(self, model: LinkModel, graphon: Graphon, positions: np.ndarray) -> None:
         if isinstance(graphon, SBM):
             grid = graphon.quadrature()[0]
             weights = np.eye(len(grid))[graphon.block_of(positions)]
         else:
-            grid = np.linspace(0, 1, self._GRID)
-            weights = _cubic_weights(positions * (self._GRID - 1), self._GRID)
+            # Midpoints, since a graphon such as `xy` has no limit at its very edge.
+            grid = (np.arange(self._GRID) + 0.5) / self._GRID
+            weights = _cubic_weights(positions * self._GRID - 0.5, self._GRID)
+            _require_smooth(graphon, grid)
         self._weights = torch.tensor(weights)
         self._table = torch.tensor(continuous_limit(model, graphon, grid))
 
@@ -89,6 +91,17 @@ class LimitTable:
         """`[nodes, columns, width]`, for a pairwise model."""
         by_grid_row = torch.einsum("cb,abh->ach", self._weights[columns], self._table)
         return (self._weights @ by_grid_row.flatten(1)).reshape(-1, *by_grid_row.shape[1:])
+
+
+def _require_smooth(graphon: Graphon, grid: np.ndarray) -> None:
+    between = (grid[1:] + grid[:-1]) / 2
+    weights = _cubic_weights(np.arange(len(between)) + 0.5, len(grid))
+    interpolated = weights @ graphon.probability(grid[:, None], grid)
+    if np.abs(interpolated - graphon.probability(between[:, None], grid)).max() > 0.003:
+        raise InputError(
+            "The graphon has a jump, where quadrature would give a wrong limit. Give a step "
+            "function as an SBM, with masses and probabilities."
+        )
 
 
 def _cubic_weights(places: np.ndarray, size: int) -> np.ndarray:

@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 from oodlink.errors import InputError, require_known
 from oodlink.source_hash import source_hash
 
+_user_folders: list[str] = []
+
 
 class Loaded(NamedTuple):
     """An object, with a hash of the code that it was loaded from."""
@@ -66,9 +68,23 @@ def _run_file(path: Path) -> ModuleType:
     name = f"oodlink_user_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
     module = util.module_from_spec(util.spec_from_file_location(name, path))  # type: ignore[arg-type]
     sys.modules[name] = module
-    # Last on the path: the file may import its neighbours, and none of them shadows a library.
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
+    _import_neighbors_from(path.parent)
     # From source, because bytecode is trusted after an edit of equal length within one second.
     exec(compile(path.read_bytes(), path, "exec"), vars(module))
     return module
+
+
+def _import_neighbors_from(folder: Path) -> None:
+    """Let a file import the modules beside it, also if another model's folder has the same names."""
+    for name, module in list(sys.modules.items()):
+        places = (
+            Path(other, name.partition(".")[0]) for other in _user_folders if other != str(folder)
+        )
+        file = Path(getattr(module, "__dict__", {}).get("__file__") or "")
+        if any(file == place.with_suffix(".py") or file.is_relative_to(place) for place in places):
+            del sys.modules[name]
+    if str(folder) in _user_folders or str(folder) not in sys.path:
+        # They come last on the path, so that none of them shadows a library.
+        libraries = [entry for entry in sys.path if entry not in _user_folders]
+        _user_folders[:] = dict.fromkeys([str(folder), *_user_folders])
+        sys.path[:] = libraries + _user_folders

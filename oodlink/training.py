@@ -65,7 +65,11 @@ class CurvePoint(NamedTuple):
 
 @dataclass
 class History:
-    """What happened in training. `curve` and `best_step` belong to the attempt that was kept."""
+    """What happened in training.
+
+    `curve`, `best_step` and `diverged` (the loss stopped being finite) belong to the attempt that
+    was kept.
+    """
 
     device: str
     backend: str
@@ -73,6 +77,7 @@ class History:
     validation_loss: float = math.inf
     best_step: int = 0
     attempts: int = 0
+    diverged: bool = False
     seconds: float = 0.0
     curve: list[CurvePoint] = field(default_factory=list)
 
@@ -151,6 +156,7 @@ def _train_with_restarts(
             curve, best = _descend(model, folds, validation, settings)
         if best is not None and best.validation_loss < history.validation_loss:
             history.curve, history.best_step = curve, best.step
+            history.diverged = not math.isfinite(curve[-1].validation_loss)
             history.validation_loss = best.validation_loss
             history.validation_auc = _auc(model, validation)
             best_weights = copy.deepcopy(model.state_dict())
@@ -185,9 +191,9 @@ def _descend(
             logits = _validation_logits(model, validation)
             held_out_loss = binary_cross_entropy_with_logits(logits, validation.labels).item()
             model.train()
+            curve.append(CurvePoint(step, loss.item(), held_out_loss))
             if not math.isfinite(held_out_loss):
                 break
-            curve.append(CurvePoint(step, loss.item(), held_out_loss))
             if best is None or held_out_loss < best.validation_loss:
                 best, best_weights = curve[-1], copy.deepcopy(model.state_dict())
             if held_out_loss < level - settings.min_gain:

@@ -16,21 +16,21 @@ from oodlink.models.node.base import NodeModel
 from oodlink.storage.models import load_model, save_model
 from oodlink.training import train
 from tasks.data import split_in
-from tasks.step import blaming, step
+from tasks.step import running_model, step
 
 
 @step
 def train_model(candidate: Candidate, data: Data, split: Entry, seed: int, plan: Plan) -> Entry:
-    """The entry holds the folder `model`, and its `history` and `options`."""
+    """The entry holds the folder `model`, and its `history`, `options` and `seed`."""
 
     def make(folder: Path) -> dict[str, Any]:
         parts = split_in(split)
-        with blaming(candidate.label):
+        with running_model(candidate.label, seed):
             model = candidate.build(data.known_graphon()).use(plan.runtime)
             history = train(model, parts.train, parts.validation, candidate.training, seed)
         save_model(model, folder / "model")
         options = {key: str(value) for key, value in model.options.items() if key != "graphon"}
-        return {"history": asdict(history), "options": options}
+        return {"history": asdict(history), "options": options, "seed": seed}
 
     return cached("models", [candidate.identity(), split.key, seed, plan.identity()], make)
 
@@ -47,17 +47,17 @@ def evaluate_model(
     """The entry holds `metrics`, by scenario and name."""
 
     def make(folder: Path) -> dict[str, Any]:
-        graphon = data.known_graphon()
-        model = load_model(trained.folder / "model", into=candidate.build(graphon)).use(
-            plan.runtime
-        )
-        explains_sizes = isinstance(data, ScaledData)
-        found = {}
-        for scenario, task in split_in(split).tests.items():
-            with blaming(candidate.label):
-                found[scenario] = measure(model, task, metrics)
-            if explains_sizes and isinstance(model, NodeModel) and isinstance(graphon, SBM):
-                found[scenario] |= isomorphic_gap(model, graphon, task.graph)
+        graphon, tests, found = data.known_graphon(), split_in(split).tests, {}
+        with running_model(candidate.label, trained.read("seed")):
+            model = load_model(trained.folder / "model", into=candidate.build(graphon))
+            for scenario, task in tests.items():
+                found[scenario] = measure(model.use(plan.runtime), task, metrics)
+                if (
+                    isinstance(data, ScaledData)
+                    and isinstance(model, NodeModel)
+                    and isinstance(graphon, SBM)
+                ):
+                    found[scenario] |= isomorphic_gap(model, graphon, task.graph)
         return {"metrics": found}
 
     return cached("metrics", [trained.key, metrics], make)

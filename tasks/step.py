@@ -1,9 +1,12 @@
 """What all tasks share."""
 
+import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import ParamSpec, TypeVar
 
+import numpy as np
+import torch
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 
@@ -25,8 +28,15 @@ def step(function: Callable[Parameters, Result]) -> Task[Parameters, Result]:
 
 
 @contextmanager
-def blaming(model: str) -> Iterator[None]:
-    """Name the model and the line of its code that failed, which a worker's error would lose."""
+def running_model(model: str, seed: int) -> Iterator[None]:
+    """Around a model's code, which may be the user's.
+
+    Seeds the global generators that it may draw from, so that a model is built alike in training
+    and in evaluation. Names the model and the line that failed, which a worker's error would lose.
+    """
+    random.seed(seed)
+    np.random.seed(seed % 2**32)  # noqa: NPY002
+    torch.manual_seed(seed)
     try:
         yield
     except OodlinkError as error:

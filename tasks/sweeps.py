@@ -12,7 +12,7 @@ from oodlink.graphons.sbm import SBM
 from oodlink.models.node.base import NodeModel
 from oodlink.seeding import generator
 from tasks.data import graph_in
-from tasks.step import blaming, step
+from tasks.step import running_model, step
 
 
 @step
@@ -23,7 +23,7 @@ def measure_gaps(
 
     def make(folder: Path) -> dict[str, Any]:
         graphon, graph = source.build(), graph_in(sampled)
-        with blaming(candidate.label):
+        with running_model(candidate.label, seed):
             model = candidate.build(graphon)
             draw_weights(model, graphon, seed)
             model.use(plan.runtime)

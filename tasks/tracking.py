@@ -51,10 +51,10 @@ class Tracker:
     def log(self, record: Record) -> None:
         self._log(self._parent.run_id, record, round(time.time() * 1000))
 
-    def log_child(self, name: str, record: Record) -> None:
-        child = self._children.get(name) or self._client.create_run(
+    def log_child(self, name: str, key: str, record: Record) -> None:
+        child = self._children.get(key) or self._client.create_run(
             self._parent.experiment_id,
-            tags={_PARENT: self._parent.run_id, _KEY: name},
+            tags={_PARENT: self._parent.run_id, _KEY: key},
             run_name=name,
         )
         if child.info.status != "FINISHED":
@@ -74,7 +74,7 @@ class Tracker:
     def _log(self, run_id: str, record: Record, timestamp: int) -> None:
         curves = {name: {0: value} for name, value in record.metrics.items()} | dict(record.curves)
         metrics = [
-            Metric(name, value, timestamp, step)
+            Metric(name, float(value), timestamp, step)
             for name, curve in curves.items()
             for step, value in curve.items()
             if math.isfinite(value)

@@ -93,6 +93,8 @@ def _run(settings: "Experiment") -> None:
         f"Device: {plan.runtime.device}. Back end: {plan.runtime.backend}."
     )
     report = run_experiment(settings, plan)
+    for warning in report.warnings:
+        notice(f"Warning: {warning}")
     print()
     print_tables(report.headline_tables)
 

@@ -57,7 +57,11 @@ class Candidate(Settings):
     def identity(self) -> dict[str, Any]:
         """All that the trained model depends on, apart from its data and seed."""
         code = find_model(self.reference).code_hash
-        return {"model": self.label, "code": code, **self.options, **asdict(self.training)}
+        return {"model": self.label, "code": code, "options": self.options, **asdict(self.training)}
+
+    def setting(self, key: str) -> Any:
+        """Where a constructor argument and a training setting share a name, the former is meant."""
+        return self.options[key] if key in self.options else getattr(self.training, key)
 
 
 def expand_grid(
@@ -106,7 +110,11 @@ def _parameters(kind: type[LinkModel]) -> list[str]:
 
 def _typed(values: Mapping[str, Any], annotated: Any, prefix: str) -> dict[str, Any]:
     """Check each value against its annotation, if that is a plain type."""
-    hints = get_type_hints(annotated)
+    try:
+        hints = get_type_hints(annotated)
+    except NameError:
+        # An annotation names something that is imported only for type checkers.
+        hints = {}
     checked = dict(values)
     for key, value in values.items():
         if hints.get(key) in (int, float, str, bool):

@@ -99,6 +99,10 @@ class GraphonSource(Data):
                 f"A training graph of {self.train_nodes} nodes would hide about {pairs // 2} "
                 "edges, too few to split 80 / 10 / 10. Raise train_nodes or hidden_share."
             )
+        if self.hidden_share * edges(nodes := min(self.test_sizes().values())) < 5:
+            raise InputError(
+                f"A test graph of {nodes} nodes would hide hardly any edge. Raise its size."
+            )
         test_pairs = round(pairs * HELD_OUT_SHARE)
         return [
             Workload(self.train_nodes, edges(self.train_nodes), pairs, training=True),
@@ -153,7 +157,7 @@ class DdiData(Data):
 
     kind: Literal["ddi"] = "ddi"
     nodes: Literal["id-order", "random"] = "id-order"
-    train_share: Annotated[float, Field(strict=True, gt=0, lt=0.5)] = 0.1
+    train_share: Annotated[float, Field(strict=True, ge=0.02, lt=0.5)] = 0.1
     folds: Annotated[int, Field(strict=True, ge=2, le=1000)] = 20
 
     def description(self) -> str:
@@ -195,8 +199,14 @@ class SavedSplits(Data):
 
     def workloads(self, runs: int) -> list[Workload]:
         first, *others = (self._manifest(run) for run in range(runs))
-        if any(list(other["tests"]) != list(first["tests"]) for other in others):
-            raise InputError(f"The splits in {self.folder} do not all have the same scenarios.")
+        if any(
+            list(o["tests"]) != list(first["tests"]) or o["source"] != first["source"]
+            for o in others
+        ):
+            raise InputError(
+                f"The splits in {self.folder} were not all made from the same data. Export them "
+                "again, to an empty folder."
+            )
         with explained(str(self.folder)):
             TypeAdapter(dict[Name, Any]).validate_python(first["tests"])
 

@@ -3,12 +3,14 @@
 import tomllib
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
 from oodlink.errors import InputError, require_known
+from oodlink.experiments.candidates import label_of
 from oodlink.experiments.settings import Comparison, Convergence, Experiment, SizeCurve
 from oodlink.experiments.strict import explained
 from oodlink.plugins import anchored
@@ -42,6 +44,7 @@ def load_experiment(
     given_flags = {key: value for key, value in (flags or {}).items() if value is not None}
     for change in (*map(_parse_assignment, assignments), given_flags):
         values = _merged(values, _with_absolute_paths(change, Path.cwd()))
+    _drop_tables_of_unpicked_models(values, given.get("models"))
     with explained():
         return EXPERIMENTS[kind].model_validate(values | {"experiment": kind})
 
@@ -50,6 +53,15 @@ def as_toml(experiment: Experiment) -> str:
     """A file that `load_experiment` turns into the same settings."""
     values = experiment.model_dump(mode="json", exclude_none=True)
     return tomli_w.dumps({key: value for key, value in values.items() if value != {}})
+
+
+def _drop_tables_of_unpicked_models(values: dict[str, Any], offered: Any) -> None:
+    """`--models` may pick from a file's own models. A table for any other name is a mistake."""
+    if isinstance(offered, list) and isinstance(values["models"], list):
+        labels = [{label_of(str(name)) for name in names} for names in (offered, values["models"])]
+        for table, label in product(("model", "grid"), labels[0] - labels[1]):
+            if isinstance(values.get(table), dict):
+                values[table].pop(label, None)
 
 
 def _preset(kind: str) -> dict[str, Any]:

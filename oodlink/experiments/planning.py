@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 
 from oodlink.convergence import gap_memory
@@ -15,7 +16,7 @@ from oodlink.experiments.strict import explained
 from oodlink.experiments.trial import try_out
 from oodlink.files import home_folder
 from oodlink.graphons.base import Graphon
-from oodlink.limits import require_limit
+from oodlink.limits import LimitTable, require_limit
 from oodlink.models.base import LinkModel, Workload
 from oodlink.resources import available_cores, available_memory, format_bytes
 from oodlink.runtime import Runtime
@@ -44,6 +45,7 @@ class _Need(NamedTuple):
 
     total: int
     of_model: int
+    edges: int
     job: str
 
 
@@ -78,6 +80,7 @@ def _needs(experiment: Experiment, runtime: Runtime) -> Iterator[_Need]:
         job = Workload(nodes, round(graphon.density * nodes**2 / 2), pairs=0, training=False)
         for label, model in _models(experiment, graphon, runtime):
             require_limit(model, label)
+            LimitTable(model, graphon, positions=np.array([0.5]))
             yield _need(label, gap_memory(model, job), job, job.edges)
         return
     assert isinstance(experiment, LinkExperiment)
@@ -93,7 +96,7 @@ def _needs(experiment: Experiment, runtime: Runtime) -> Iterator[_Need]:
 def _need(label: str, of_model: int, job: Workload, edges_held: int) -> _Need:
     action = "training" if job.training else "running"
     text = f"{action} {label} on {job.nodes:,} nodes and {job.edges:,} edges"
-    return _Need(of_model + _BYTES_PER_EDGE * edges_held, of_model, text)
+    return _Need(of_model + _BYTES_PER_EDGE * edges_held, of_model, job.edges, text)
 
 
 def _models(

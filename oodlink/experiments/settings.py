@@ -66,11 +66,9 @@ class Experiment(Settings):
         return self
 
     def _require_labels(self, table: str, keys: dict[str, Any]) -> None:
-        # A table for a model that is not run is allowed, so that --models can pick from a file.
         with explained(table):
             for key in keys:
-                if not key[:1].isupper():
-                    require_known("model", key, list(dict.fromkeys([*self.labels, *MODELS])))
+                require_known("model", key, list(dict.fromkeys([*self.labels, *MODELS])))
 
     @property
     def labels(self) -> list[str]:
@@ -95,9 +93,8 @@ class Experiment(Settings):
         )
 
     def identity(self) -> dict[str, Any]:
-        """All that the result of a run depends on, apart from the code and the machine."""
-        models = [[c.identity() for c in self.candidates(reference)] for reference in self.models]
-        return {"experiment": self.experiment, "seed": self.seed, "models": models}
+        """What all models of the experiment have in common."""
+        return {"experiment": self.experiment, "seed": self.seed}
 
 
 class LinkExperiment(Experiment):

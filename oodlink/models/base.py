@@ -86,7 +86,14 @@ class LinkModel(nn.Module):
         """Draw new initial weights, which depend on `seed` alone and not on the device."""
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
-            self.load_state_dict(type(self)(**self.options).state_dict())
+            fresh, own = type(self)(**self.options), set(self.modules())
+            # Modules that were passed to the constructor are not made anew by it.
+            for module in fresh.modules():
+                if module in own and callable(reset := getattr(module, "reset_parameters", None)):
+                    module.cpu()
+                    reset()
+            self.load_state_dict(fresh.state_dict())
+            self.to(self.runtime.device)
 
     @torch.no_grad()
     def score(self, graph: Graph, pairs: ArrayLike, batch_size: int = 2**18) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The report of a link prediction experiment."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any
@@ -33,6 +34,7 @@ def comparison_report(
     runs = f"{experiment.runs} runs" if experiment.runs > 1 else "1 run"
     report = Report(experiment, plan, f"{experiment.name}: {len(families)} models, {runs}")
     report.notes = list(_notes(experiment, published))
+    report.warnings = list(_divergences(outcomes))
     summary = summarize(results)
     report.data = {
         "results": results,
@@ -59,7 +61,7 @@ def comparison_report(
             report.tables.append(_metric_table(title, part, published))
             if metric in headline:
                 report.headline_tables.append(_metric_table(title, part, {}))
-            if metric == metrics[0] and len(families) > 1:
+            if metric == metrics[0]:
                 report.differences.append(_difference_table(f"Paired differences in {title}", part))
     return report
 
@@ -82,13 +84,19 @@ def _training_rows(
                 {"run": run}
                 | ({"graphon": dataset} if dataset else {})
                 | {"model": candidate.label, "chosen": place == chosen}
-                | {
-                    "configuration": json.dumps(
-                        {key: candidate.identity()[key] for key in searched}
-                    )
-                }
+                | {"configuration": json.dumps({key: candidate.setting(key) for key in searched})}
                 | {key: value for key, value in history.items() if key != "curve"}
             )
+
+
+def _divergences(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    """A numerical fault would otherwise pass for the collapse that the experiment is about."""
+    diverged = (o.candidates[0].label for o in outcomes if o.histories[o.chosen]["diverged"])
+    for model, count in Counter(diverged).items():
+        yield (
+            f"{model} reached a loss that was not finite in {count} of its runs, and was tested at "
+            "its best checkpoint before that. Check the model, or lower its learning_rate."
+        )
 
 
 def _by_dataset(results: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -30,6 +30,7 @@ class Report:
     def __init__(self, experiment: Experiment, plan: Plan, title: str) -> None:
         self.name, self.title = experiment.name, title
         self.notes: list[str] = []
+        self.warnings: list[str] = []
         self.charts: list[Chart] = []
         self.headline_tables: list[Table] = []
         self.tables: list[Table] = []

@@ -1,8 +1,17 @@
 import pytest
 import torch
 
-from oodlink import LinkModel, OodlinkError, Runtime, build_model, check_model
+from oodlink import (
+    LinkModel,
+    OodlinkError,
+    PairLayer,
+    PairwiseModel,
+    Runtime,
+    build_model,
+    check_model,
+)
 from oodlink.contract import CONTRACT_SBM
+from oodlink.models.node.gmpnn import JointMLP
 from oodlink.models.registry import MODELS
 from tests.graphs import needs_dgl
 from tests.running import PROJECT, refusal, succeeds
@@ -17,7 +26,7 @@ VARIANTS = [
 @pytest.mark.parametrize(("name", "options"), [(name, {}) for name in MODELS] + VARIANTS)
 def test_every_model_keeps_the_contract(name, options):
     options = {"graphon": CONTRACT_SBM} if name == "oracle" else options
-    assert len(check_model(lambda: build_model(name, **options))) == 6
+    assert len(check_model(lambda: build_model(name, **options))) == 7
 
 
 @pytest.mark.parametrize("name", ["graphsage", "gat"])
@@ -28,7 +37,7 @@ def test_the_contract_holds_on_the_torch_back_end(name):
 @needs_dgl
 def test_the_example_keeps_the_contract():
     result = succeeds("check-model", f"{PROJECT}/examples/tag_encoder.py:TagEncoder")
-    assert result.stdout.count("ok  ") == 6
+    assert result.stdout.count("ok  ") == 7
 
 
 def test_an_unknown_model_is_bad_input():
@@ -52,3 +61,7 @@ def test_a_broken_rule_is_named(formula, rule):
 
     with pytest.raises(OodlinkError, match=rule):
         check_model(Broken)
+
+
+def test_the_seed_reaches_modules_that_are_passed_in():
+    assert check_model(lambda: PairwiseModel([PairLayer(JointMLP(2, 1), JointMLP(2, 3))], width=3))

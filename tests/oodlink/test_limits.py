@@ -131,3 +131,13 @@ def test_isomorphic_blocks_merge_and_others_stay_apart():
 def test_a_model_without_a_limit_is_refused():
     with pytest.raises(InputError, match="no continuous limit"):
         continuous_limit(build_model("gin"), PAPER_SBM, BLOCKS)
+
+
+def test_a_graphon_may_vanish_at_its_edge_but_not_jump():
+    product, step = (
+        FunctionGraphon(np.multiply),
+        FunctionGraphon(lambda x, y: 0.1 + 0.1 * (x + y > 1)),
+    )
+    assert limit_gaps(untrained("graphsage"), product, product.sample(500, 0))["rms_gap"] < 0.05
+    with pytest.raises(InputError, match="has a jump"):
+        limit_gaps(untrained("graphsage"), step, step.sample(50, 0))

@@ -1,6 +1,6 @@
 import pytest
 
-from oodlink import InputError, build_model
+from oodlink import Graph, InputError, build_model
 from oodlink.models import registry
 from oodlink.plugins import _load_module, load_reference
 
@@ -50,3 +50,12 @@ def test_a_faulty_file_is_explained(tmp_path, source, cause):
     (tmp_path / "mine.py").write_text(source)
     with pytest.raises(InputError, match=cause):
         build_model(f"{tmp_path}/mine.py:Mine")
+
+
+def test_two_models_each_get_the_helper_beside_them(tmp_path):
+    for value in (1.0, 2.0):
+        (folder := tmp_path / f"v{value}").mkdir()
+        (folder / "twin_helper.py").write_text(f"VALUE = {value}")
+        (folder / "mine.py").write_text(MODEL.format(helper="twin_helper"))
+        model = build_model(f"{folder}/mine.py:Constant")
+        assert model.score(Graph.from_edges([(0, 1)]), [(0, 1)]) == [value]

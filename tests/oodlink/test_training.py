@@ -77,3 +77,12 @@ def test_a_model_that_gives_nan_or_a_wrong_shape_is_an_error(split):
         train(Scaled(float("nan"), (1,)), split.train, split.validation)
     with pytest.raises(InputError, match="one logit per pair"):
         train(Scaled(1.0, (1, 1)), split.train, split.validation)
+
+
+def test_a_loss_that_stops_being_finite_is_recorded(split):
+    class Unstable(Scaled):
+        def forward(self, prepared, rows):
+            return super().forward(prepared, rows) / (self.weight == 1)
+
+    history = train(Unstable(1.0, (1,)), split.train, split.validation)
+    assert (history.diverged, history.best_step) == (True, 0)

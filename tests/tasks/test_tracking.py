@@ -27,12 +27,12 @@ def test_a_child_that_was_cut_short_is_finished_and_not_doubled(tmp_path):
         files=[tmp_path / "late"],
     )
     with pytest.raises(FileNotFoundError), tracking("cut", "parent", "key") as tracker:
-        tracker.log_child("gcn run 0", record)
+        tracker.log_child("gcn run 0", "child", record)
     assert runs("cut")[1]["parent"].info.status == "FAILED"
 
     (tmp_path / "late").touch()
     with tracking("cut", "parent", "key") as tracker:
-        tracker.log_child("gcn run 0", record)
+        tracker.log_child("gcn run 0", "child", record)
     client, found = runs("cut")
     assert len(client.search_runs([found["parent"].info.experiment_id])) == 2
     assert {run.info.status for run in found.values()} == {"FINISHED"}

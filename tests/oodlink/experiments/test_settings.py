@@ -55,11 +55,27 @@ def test_the_choice_is_by_validation_loss_and_then_auc():
 
 def test_identity_follows_what_changes_results_and_nothing_else():
     def identity(*assignments):
-        return load_experiment("sbm", {}, assignments).identity()
+        settings = load_experiment("sbm", {}, assignments)
+        return settings.identity(), settings.candidates("gcn")[0].identity()
 
     assert identity() == identity("runs=50", "workers=1", "out=elsewhere")
     for change in ("seed=1", "data.hidden_share=0.2", "training.patience=7", "model.gcn.width=3"):
         assert identity() != identity(change)
+
+
+def test_an_argument_that_is_named_like_a_training_setting_has_its_own_identity(tmp_path):
+    (tmp_path / "walk.py").write_text(
+        "import oodlink\n"
+        "class Walk(oodlink.LinkModel):\n"
+        "    def __init__(self, max_steps: int = 1, rng: 'Unimported' = None): super().__init__()\n"
+    )
+    (tmp_path / "a.toml").write_text(
+        'experiment = "sbm"\nmodels = ["walk.py:Walk"]\ngrid.Walk.max_steps = [1, 5]'
+    )
+    settings = load_experiment("a.toml")
+    first, second = settings.candidates(settings.models[0])
+    assert first.identity() != second.identity()
+    assert load_experiment("a.toml", {"models": ["dice"]}).grid == {}
 
 
 @pytest.mark.parametrize(
@@ -78,8 +94,11 @@ def test_identity_follows_what_changes_results_and_nothing_else():
         ("sbm --set grid.gcn.depth=[1,2]", "Unknown setting 'depth'"),
         ("sbm --set data.graphon.masses=[0.5,0.1,0.4]", 'negatives = "uniform"'),
         ("sbm --set data.train_nodes=10", "too few to split"),
-        ("sbm --set data.test_nodes=5000000", "does not fit in memory"),
+        ("sbm --set data.test_nodes=5000000", "on 5,000,000 nodes"),
         ("sbm --workers 5000 --runs 5000", "workers do not fit in memory"),
+        ("sbm --set grid.GCN.width=[2]", "Unknown model 'GCN'"),
+        ("sbm --set data.test_nodes=3", "Raise its size"),
+        ("convergence --set graphon.probabilities=[[1,0,0],[0,1,0],[0,0,1]]", "share neighbours"),
         ("sbm --splits nowhere", "not a saved split"),
         ("convergence --models gin", "no continuous limit"),
         ("convergence --set sizes=[32,64]", "fit_from"),

@@ -30,7 +30,7 @@ def folder(tmp_path_factory):
             run,
             "",
             experiment.candidates(model),
-            [{}],
+            [{"diverged": model == "gcn" and run == 0}],
             0,
             {"ood": {"mcc": mcc, "hits_at_10": math.nan}},
         )
@@ -72,6 +72,7 @@ def test_the_page_in_a_browser(folder, page):
         True,
         True,
     ]
+    assert "gcn reached a loss that was not finite in 1 of" in page.inner_text("p.worse")
     assert "<script>alert(1)</script>" in page.text_content("pre")
     assert page.inner_text("#differences tr:has-text('dice') .worse") == "-1.50 ± 0.92"
     page.select_option("#other", "dice")
