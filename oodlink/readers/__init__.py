@@ -1,0 +1,1 @@
+"""Turning files and Python objects into graphs. `reading.read_source` is the way in."""

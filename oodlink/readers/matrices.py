@@ -1,0 +1,66 @@
+"""Adjacency matrices as edge lists."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from oodlink.errors import InputError, require_known
+from oodlink.readers.cells import counting_names
+from oodlink.readers.edge_list import EdgeList
+from oodlink.readers.size_limits import require_node_count
+from oodlink.readers.tables.table import Request
+
+_USUAL_KEYS = ("net", "network", "A", "adj", "adjacency", "edge_index", "edges")
+
+
+def matrix_edges(matrix: Any, first_name: int, request: Request) -> EdgeList:
+    """The entries other than zero of a dense or a SciPy matrix."""
+    if len(matrix.shape) != 2 or matrix.dtype.kind not in "biuf":
+        raise InputError(f"it holds {matrix.dtype} of shape {matrix.shape}, not a real matrix.")
+    require_node_count(max(matrix.shape))
+    if isinstance(matrix, np.ndarray):
+        pairs, weights = np.argwhere(matrix), np.asarray(matrix)[matrix != 0]
+    else:
+        if hasattr(matrix, "check_format"):
+            # SciPy trusts the indices of a matrix from a file, and would write out of bounds.
+            matrix.check_format(full_check=True)
+        entries = matrix.tocoo()
+        pairs, weights = np.column_stack([entries.row, entries.col]), entries.data
+    return entry_edges(pairs, weights, matrix.shape, first_name, request)
+
+
+def entry_edges(
+    pairs: np.ndarray, weights: np.ndarray, shape: tuple[int, int], first: int, request: Request
+) -> EdgeList:
+    """Rows and columns are the same nodes, unless the matrix is oblong or said to be bipartite."""
+    if np.isnan(weights).any():
+        raise InputError("the matrix holds NaN. Use 0 where there is no edge.")
+    if not (is_edge := weights != 0).all():
+        request.report.notes.append(f"{(~is_edge).sum():,} stored zeros are not edges.")
+        pairs, weights = pairs[is_edge], weights[is_edge]
+    request.report.notes.append(f"Nodes are numbered from {first}.")
+    rows, columns = shape
+    names = counting_names(rows, first)
+    if rows == columns and not request.options.bipartite:
+        return EdgeList(names, pairs, weights)
+    request.report.notes.append("Rows are one side, and columns the other.")
+    names = pa.concat_arrays([names, counting_names(columns, first)])
+    sides = np.repeat([False, True], shape)
+    return EdgeList(names, pairs + np.array([0, rows]), weights, sides=sides)
+
+
+def choose_array(names: Collection[str], request: Request) -> str:
+    """Which of a file's matrices is the graph."""
+    if (key := request.options.key) is None:
+        usual = [name for name in names if name in _USUAL_KEYS]
+        candidates = list(names) if len(names) == 1 else usual
+        if not names:
+            raise InputError("it holds no matrix.")
+        if len(candidates) != 1:
+            raise InputError(f"it holds several arrays ({', '.join(names)}). Choose with --key.")
+        key = candidates[0]
+    require_known("--key", key, names)
+    request.report.notes.append(f"The array is {key!r}.")
+    return key

@@ -1,0 +1,91 @@
+"""Reading a graph from a file, a data set's name or a Python object."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from oodlink.errors import InputError
+from oodlink.graph import Graph
+from oodlink.readers.edge_list import build_graph
+from oodlink.readers.ogb_sets import is_ogb_name, training_files
+from oodlink.readers.options import ReadOptions
+from oodlink.readers.report import ReadReport
+from oodlink.readers.sources import naming_faults, open_source
+from oodlink.readers.tables.edges import table_edges
+from oodlink.readers.tables.table import Request, Table
+
+
+@dataclass(frozen=True)
+class Reading:
+    graph: Graph
+    report: ReadReport
+
+
+def read_source(source: Any, options: ReadOptions | None = None) -> Reading:
+    """`read_graph`, with a report of what was decided and dropped."""
+    if isinstance(source, Graph):
+        return Reading(source, ReadReport(format="graph", rows=source.num_edges))
+    request = Request(options or ReadOptions(), ReadReport())
+    with naming_faults(source):
+        found = open_source(source, request)
+        if isinstance(found, Table):
+            found = table_edges(found, request)
+        elif request.options.columns is not None:
+            request.report.warnings.append("--columns has no effect, since this is not a table.")
+        return Reading(build_graph(found, request.options, request.report), request.report)
+
+
+def read_graph(
+    source: Any,
+    *,
+    format: str | None = None,
+    columns: tuple[str, str] | None = None,
+    header: bool | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    comments: bool | None = None,
+    weight_column: str | None = None,
+    min_weight: float | None = None,
+    time_column: str | None = None,
+    bipartite: bool = False,
+    sheet: str | None = None,
+    key: str | None = None,
+) -> Graph:
+    """Read an undirected graph, folding direction, repeats and self-loops away.
+
+    Nodes are ordered by side, length of name, and name, whatever the order of the rows.
+
+    Args:
+        source: A path, `-` for standard input, an OGB name such as `ogbl-ddi`, a list or array of
+            pairs, a DataFrame, a SciPy matrix, or a NetworkX, DGL or PyG graph. `ReadOptions`
+            describes the other arguments.
+    """
+    options = ReadOptions(
+        format=format,
+        columns=columns,
+        header=header,
+        separator=separator,
+        encoding=encoding,
+        comments=comments,
+        weight_column=weight_column,
+        min_weight=min_weight,
+        time_column=time_column,
+        bipartite=bipartite,
+        sheet=sheet,
+        key=key,
+    )
+    return read_source(source, options).graph
+
+
+def source_fingerprint(source: str | Path) -> str:
+    """A hash of the content of a file or an OGB data set, for cache keys."""
+    with naming_faults(source):
+        paths = training_files(str(source)).values() if is_ogb_name(source) else [Path(source)]
+        digest = hashlib.sha256()
+        for path in map(Path.expanduser, paths):
+            if str(source) == "-" or (path.exists() and not path.is_file()):
+                raise InputError("it is read more than once here, so it must be a plain file.")
+            with path.open("rb") as stream:
+                digest.update(hashlib.file_digest(stream, "sha256").digest())
+        return digest.hexdigest()

@@ -1,0 +1,56 @@
+"""Handing a source to its reader, and naming the source in whatever goes wrong."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from oodlink.errors import InputError
+from oodlink.readers.contents import load
+from oodlink.readers.edge_list import EdgeList
+from oodlink.readers.formats.registry import FORMATS, choose_format
+from oodlink.readers.objects import read_object
+from oodlink.readers.ogb_sets import is_ogb_name, read_ogb
+from oodlink.readers.tables.table import Request, Table
+
+
+def open_source(source: Any, request: Request) -> EdgeList | Table:
+    report = request.report
+    if is_ogb_name(source):
+        report.format = "ogb"
+        return read_ogb(str(source), report)
+    if not isinstance(source, str | os.PathLike):
+        return read_object(source, request)
+    contents = load(os.fspath(source), request.options, report)
+    report.format = choose_format(contents, request.options.format)
+    return FORMATS[report.format].read(contents, request)
+
+
+@contextmanager
+def naming_faults(source: Any) -> Iterator[None]:
+    """Readers say "it" for the source, and libraries raise what they like on a damaged file."""
+    is_path = isinstance(source, str | os.PathLike)
+    name = os.fspath(source) if is_path else f"the {type(source).__name__}"
+    opening = f"Cannot read {'standard input' if name == '-' else name}"
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{opening}: {error}") from error.__cause__
+    except FileNotFoundError:
+        raise InputError(f"{opening}: there is no such file.{_similar_file(Path(name))}") from None
+    except (MemoryError, ImportError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"{opening}: {error.strerror.lower()}.") from error
+        raise InputError(
+            f"{opening}: it is damaged, or in another --format ({type(error).__name__}: "
+            f"{str(error)[:200]})."
+        ) from error
+
+
+def _similar_file(path: Path) -> str:
+    nearest = get_close_matches(path.name, [other.name for other in path.parent.glob("*")], n=1)
+    return f" Did you mean {path.with_name(nearest[0])}?" if nearest else ""

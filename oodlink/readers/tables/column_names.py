@@ -1,0 +1,80 @@
+"""What the words in a header usually mean."""
+
+import re
+
+_ENDS = (
+    "source target, src dst, src dest, src tgt, src trg, source destination, source dest, from to, "
+    "head tail, sender receiver, sender recipient, origin destination, origin dest, parent child, "
+    "bait prey, citing cited, follower followee, follower followed, caller callee, subject object, "
+    "ego alter, quelle ziel, von nach, origen destino, source cible"
+)
+_END_PAIRS = {tuple(pair.split()) for pair in _ENDS.split(", ")}
+_NUMBERINGS = {("1", "2"), ("0", "1"), ("a", "b"), ("u", "v"), ("i", "j"), ("x", "y")}
+_NUMBERINGS |= {("left", "right"), ("first", "second"), ("one", "two"), ("start", "end")}
+_WEIGHT_WORDS = {"weight", "weights", "score", "confidence", "strength", "rating", "count", "value"}
+_WEIGHT_WORDS |= {"similarity", "probability", "correlation", "gewicht"}
+_TIME_WORDS = {
+    "time",
+    "timestamp",
+    "date",
+    "datetime",
+    "year",
+    "ts",
+    "unixtime",
+    "created",
+    "datum",
+}
+_TIME_QUALIFIERS = {"at", "on", "unix", "utc", "stamp", "first", "start", "event", "edge", "epoch"}
+_TIME_QUALIFIERS |= {"creation", "publication", "sent", "seen", "added", "s", "ms"}
+_THINGS = (
+    "node nodes vertex id ids name label user item drug gene protein disease compound chemical "
+    "author paper person friend actor movie product customer page site airport city company "
+    "member group tag hashtag word entity interactor symbol column col field type relation "
+    "interaction edge link index key kinase substrate regulator tf ligand receptor species host "
+    "plant pollinator predator employee manager student course account partner neighbor neighbour "
+    "userid itemid movieid nodeid knoten"
+)
+_VOCABULARY = {*_THINGS.split(), *_WEIGHT_WORDS, *_TIME_WORDS}
+_VOCABULARY |= {word for pair in _END_PAIRS for word in pair}
+
+
+def words(name: str) -> list[str]:
+    """`FromNodeId`, `from_node_id` and `From node ID` all give the same."""
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def looks_like_column_name(name: str) -> bool:
+    parts = words(name)
+    is_short = len(parts) <= 4 and not any(part.isdecimal() and len(part) > 1 for part in parts)
+    return is_short and not _VOCABULARY.isdisjoint(parts)
+
+
+def names_the_ends(first: str, second: str) -> bool:
+    """As `source` and `target` do, or `from_id` and `to_id`."""
+    return _difference(first, second) in _END_PAIRS
+
+
+def are_numbered_alike(first: str, second: str) -> bool:
+    """As `gene_a` and `gene_b` are, or `u` and `v`."""
+    return _difference(first, second) in _NUMBERINGS
+
+
+def names_a_weight(name: str) -> bool:
+    return not _WEIGHT_WORDS.isdisjoint(words(name))
+
+
+def names_a_time(name: str) -> bool:
+    """True of `created_at` and `Date`, but not of `travel_time`."""
+    parts = set(words(name))
+    return bool(parts & _TIME_WORDS) and parts <= _TIME_WORDS | _TIME_QUALIFIERS
+
+
+def names_a_row_number(name: str) -> bool:
+    return " ".join(words(name)) in ("", "unnamed 0", "index", "row", "no", "nr", "edge id")
+
+
+def _difference(first: str, second: str) -> tuple[str, str] | None:
+    """The one word in which two names differ."""
+    left, right = words(first), words(second)
+    differing = [pair for pair in zip(left, right, strict=False) if pair[0] != pair[1]]
+    return differing[0] if len(left) == len(right) and len(differing) == 1 else None

@@ -1,0 +1,90 @@
+"""From a table to its edges, with their weights and times."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from oodlink.errors import InputError
+from oodlink.readers.cells import matches, shown
+from oodlink.readers.edge_list import EdgeList, from_name_columns
+from oodlink.readers.tables.column_names import names_a_time, names_a_weight, words
+from oodlink.readers.tables.endpoints import endpoint_columns
+from oodlink.readers.tables.table import Request, Table
+from oodlink.readers.values import parse_numbers, parse_times
+
+
+def table_edges(table: Table, request: Request) -> EdgeList:
+    if table.length == 0:
+        raise InputError("it has no edges.")
+    ends = endpoint_columns(table, request)
+    edges = from_name_columns(*map(table.names, ends), request.options.bipartite)
+    if request.report.separator is not None and request.options.separator is None:
+        _require_whole_names(edges, table, request)
+    weights, times = weights_and_times(table, request, ends)
+    return replace(edges, weights=weights, times=times)
+
+
+def weights_and_times(
+    table: Table, request: Request, ends: Sequence[int] = ()
+) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """Weights are read only if there is a minimum for them."""
+    options, report = request.options, request.report
+    header = table.header or [""] * table.width
+    others = [k for k in range(table.width) if k not in ends]
+    weights = times = None
+    if options.time_column is not None:
+        time = table.find(options.time_column, "--time-column")
+        times = parse_times(table.column(time), table.place)
+    elif (time := next((k for k in others if names_a_time(header[k])), -1)) >= 0:
+        try:
+            times = parse_times(table.column(time), table.place)
+        except InputError as error:
+            report.warnings.append(f"Column {table.label(time)} was not read as times: {error}")
+    if times is not None:
+        report.time_column = f"column {table.label(time)}"
+
+    weight = None
+    if options.weight_column is not None:
+        weight = table.find(options.weight_column, "--weight-column")
+    if options.min_weight is not None:
+        if weight is None:
+            weight = _weight_column(table, [k for k in others if k != time])
+        weights = parse_numbers(table.column(weight), table.place)
+        report.weight_column = f"column {table.label(weight)}"
+    elif weight is not None:
+        report.warnings.append("--weight-column has no effect without --min-weight.")
+    return weights, times
+
+
+def _weight_column(table: Table, others: list[int]) -> int:
+    header = table.header or [""] * table.width
+    exact = [k for k in others if words(header[k]) == ["weight"]]
+    named = [k for k in others if names_a_weight(header[k])]
+    for candidates in (exact, named, others):
+        if len(candidates) == 1:
+            return candidates[0]
+    choices = f"one of {', '.join(map(table.label, others[:20]))}" if others else "but it has none"
+    raise InputError(f"--min-weight needs a --weight-column, {choices}.")
+
+
+def _require_whole_names(edges: EdgeList, table: Table, request: Request) -> None:
+    """Refuse names that still hold a separator: one that was guessed wrong, or one of two."""
+    names, rows = edges.names, len(edges.pairs)
+    has_marks = matches(names, r"^(-[->]|<?->|=>?|[:|→])$|[^\s,;|]\t+\S|^[,;|]|[,;|]$| # ")
+    if not has_marks.any():
+        return
+    is_marked = has_marks[edges.pairs]
+    is_mostly = is_marked.sum(axis=0) > rows / 2
+    if is_mostly.any() and rows > 1:
+        row = int(is_marked[:, is_mostly.argmax()].argmax())
+        name = names[edges.pairs[row, is_mostly.argmax()]].as_py()
+        raise InputError(
+            f"on {table.place(row)}, the name {shown(name)} seems to hold a separator, as do "
+            "most in its column. Say what is between the cells with --separator."
+        )
+    row, column = np.argwhere(is_marked)[0]
+    request.report.warnings.append(
+        f"On {table.place(row)}, {shown(names[edges.pairs[row, column]].as_py())} was read as one "
+        "name, but may hold a separator or a comment."
+    )

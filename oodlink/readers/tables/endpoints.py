@@ -1,0 +1,143 @@
+"""Choosing the two columns that hold the nodes, and refusing to guess between good choices."""
+
+import re
+from itertools import combinations
+from typing import NoReturn
+
+from oodlink.errors import InputError
+from oodlink.readers.cells import shown
+from oodlink.readers.tables import column_names
+from oodlink.readers.tables.headers import is_value
+from oodlink.readers.tables.table import Request, Table
+from oodlink.readers.values import DATE
+
+_SAMPLE_ROWS = 20_000
+_COLUMNS_SEARCHED = 12
+_FRACTION = re.compile(r"[+-]?\d*[.,]\d*[1-9]\d*")
+
+
+def endpoint_columns(table: Table, request: Request) -> tuple[int, int]:
+    options = request.options
+    if options.columns is not None:
+        first, second = (table.find(name, "--columns") for name in options.columns)
+        if first == second:
+            raise InputError(f"--columns names column {table.label(first)} twice.")
+    elif table.width < 2:
+        raise InputError("it has one column, and each row needs two names.")
+    elif table.width == 2 or table.length == 0:
+        first, second = 0, 1
+    else:
+        first, second = _choose(table, request)
+    request.report.columns = [table.label(first), table.label(second)]
+    return first, second
+
+
+def _choose(table: Table, request: Request) -> tuple[int, int]:
+    options, header = request.options, table.header or [""] * table.width
+    flags = {"--weight-column": options.weight_column, "--time-column": options.time_column}
+    taken = {table.find(name, flag) for flag, name in flags.items() if name is not None}
+    free = [k for k in range(min(table.width, 100)) if k not in taken]
+
+    def sample(k: int) -> list[str]:
+        return table.column(k)[:_SAMPLE_ROWS].to_pylist()
+
+    named = [
+        (i, j)
+        for i in free
+        for j in free
+        if column_names.names_the_ends(header[i], header[j]) and not DATE.match(sample(i)[0])
+    ]
+    if named:
+        if min(named[0]) >= 2 and column_names.are_numbered_alike(header[0], header[1]):
+            _refuse(table, (0, 1), named[0], "both look like endpoints")
+        return named[0]
+
+    samples = {k: cells for k in free[:_COLUMNS_SEARCHED] if any(cells := sample(k))}
+    _refuse_matrix(table, samples)
+    usable = [k for k in samples if not _is_described_as_other(table, k, samples[k])]
+    if len(usable) < 2:
+        usable = list(samples) if len(samples) >= 2 else [0, 1]
+    first, second = chosen = usable[0], usable[1]
+    if len(usable) == 2 or column_names.are_numbered_alike(header[first], header[second]):
+        return chosen
+
+    names = {k: set(samples[k]) - {""} for k in usable}
+    unfit = [k for k in chosen if _holds_measures(samples[k])]
+    if unfit:
+        fit = [k for k in usable if not _holds_measures(samples[k])]
+        other = (fit[0], fit[1]) if len(fit) >= 2 else chosen
+        _refuse(table, chosen, other, f"column {unfit[0] + 1} holds dates or fractions")
+    if request.known_names is not None:
+        if all(samples[k][0] in request.known_names for k in chosen):
+            return chosen
+
+    def overlap(pair: tuple[int, int]) -> float:
+        left, right = names[pair[0]], names[pair[1]]
+        return len(left & right) / max(len(left), len(right))
+
+    is_counter = _counts_rows(samples[first])
+    is_label = len(names[second]) <= min(table.length / 2, len(names[first]) / 2, 20)
+    for other in sorted(combinations(usable, 2), key=overlap, reverse=True):
+        if other == chosen or (other[0] not in chosen and not is_counter):
+            continue
+        is_text = not all(map(is_value, names[other[1]]))
+        is_numbered = column_names.are_numbered_alike(header[other[0]], header[other[1]])
+        if is_numbered and first not in other and (is_counter or is_text):
+            _refuse(table, chosen, other, "the latter are named alike")
+        if overlap(chosen) == 0 and overlap(other) > 0.02 and (is_text or is_label):
+            _refuse(table, chosen, other, "only the latter share names")
+        if is_counter and first not in other and overlap(other) > max(overlap(chosen), 0.3):
+            _refuse(table, chosen, other, f"column {first + 1} counts the rows")
+    if len(names[second]) == 1 < table.length and len(names[usable[2]]) > 1:
+        if not all(map(is_value, names[usable[2]])):
+            _refuse(table, chosen, (first, usable[2]), f"column {second + 1} never changes")
+    if is_counter and not all(map(is_value, names[usable[2]])):
+        _refuse(table, chosen, (second, usable[2]), f"column {first + 1} counts the rows")
+    return chosen
+
+
+def _is_described_as_other(table: Table, k: int, cells: list[str]) -> bool:
+    """Whether the header says that the column holds row numbers, weights or times."""
+    if table.header is None:
+        return False
+    name = table.header[k]
+    if column_names.names_a_row_number(name):
+        return k == 0 and all(map(str.isdecimal, cells))
+    is_measure = column_names.names_a_weight(name) or column_names.names_a_time(name)
+    return is_measure and is_value(cells[0])
+
+
+def _holds_measures(cells: list[str]) -> bool:
+    top = cells[:100]
+    return all(map(DATE.match, top)) or 2 * sum(map(bool, map(_FRACTION.fullmatch, top))) > len(top)
+
+
+def _counts_rows(cells: list[str]) -> bool:
+    counts = ([str(k + first) for k in range(len(cells))] for first in (0, 1))
+    return len(cells) >= 3 and cells in counts
+
+
+def _refuse_matrix(table: Table, samples: dict[int, list[str]]) -> None:
+    def holds_only(test: re.Pattern[str], start: int) -> bool:
+        return all(test.fullmatch(c) for k in samples if k >= start for c in samples[k][:100])
+
+    bit, number = re.compile(r"[01]?(\.0*)?"), re.compile(r"[-+\d.,eE]*")
+    is_square = table.length == table.width and holds_only(number, 0)
+    has_zero_diagonal = is_square and all(not samples[k][k].strip("0.,e+") for k in samples)
+    row_names = samples.get(0, [])
+    is_labelled = table.header is not None and table.header[1:] == row_names
+    has_bits = table.length >= 3 and holds_only(bit, 1) and (table.width > 3 or holds_only(bit, 0))
+    if is_labelled or has_zero_diagonal or has_bits:
+        raise InputError(
+            "it looks like an adjacency matrix, not a list of edges. Read it with --format "
+            "adjacency, or choose two columns with --columns."
+        )
+
+
+def _refuse(table: Table, usual: tuple[int, int], other: tuple[int, int], why: str) -> NoReturn:
+    cells = [shown(table.column(k)[0].as_py()) for k in range(min(table.width, 6))]
+    flags = [f"--columns {i + 1},{j + 1}" for i, j in (usual, other)]
+    raise InputError(
+        f"it is unclear which columns are the endpoints. On {table.place(0)} the cells are "
+        f"{', '.join(cells)}. Choose between {flags[0]} and {flags[1]}: {why}."
+    )
