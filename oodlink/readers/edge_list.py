@@ -1,6 +1,7 @@
 """What every reader returns, and how it becomes a `Graph`."""
 
 from dataclasses import dataclass, replace
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 from oodlink.errors import InputError
 from oodlink.graph import Graph
 from oodlink.pairs import pair_keys
-from oodlink.readers.cells import shown
+from oodlink.readers.cells import shown, texts
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.report import ReadReport
 
@@ -82,6 +83,7 @@ def build_graph(edges: EdgeList, options: ReadOptions, report: ReadReport) -> Gr
     if graph.num_edges == 0:
         raise InputError("it has no edges but self-loops. Check the --columns.")
     _count_folded(pairs, graph, report)
+    _warn_of_twins(edges.names, report)
     return graph
 
 
@@ -120,3 +122,17 @@ def _count_folded(pairs: np.ndarray, graph: Graph, report: ReadReport) -> None:
         arcs.sort()
         report.exact_repeats = int((arcs[1:] == arcs[:-1]).sum())
         report.reversed_repeats = repeats - report.exact_repeats
+
+
+def _warn_of_twins(names: pa.Array, report: ReadReport) -> None:
+    """Names stay as typed, but these two differences come from software and cannot be meant."""
+    suspects = names.filter(pc.or_(pc.ends_with(names, ".0"), pc.invert(pc.string_is_ascii(names))))
+    plain = texts(normalize("NFC", name).removesuffix(".0") for name in suspects.to_pylist())
+    is_twin = pc.and_(
+        pc.not_equal(plain, suspects), pc.is_in(plain, names) if len(plain) else False
+    )
+    if count := len(twins := suspects.filter(is_twin)):
+        report.warnings.append(
+            f"{count:,} of the names, such as {shown(twins[0].as_py())}, differ from another only "
+            "in a final .0 or in how an accent is stored. They were read as separate nodes."
+        )

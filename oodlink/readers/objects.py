@@ -44,10 +44,11 @@ def read_object(source: Any, request: Request) -> EdgeList | Table:
     report.format = "pairs"
     if hasattr(source, "__array__"):
         array = _array(source)
-        if array.ndim == 2 and len(array) == array.shape[1] > 2 and request.known_names is None:
-            if array.dtype.kind in "biuf" and (len(array) > 3 or not array.diagonal().any()):
-                report.format = "matrix"
-                return matrix_edges(array, 0, request)
+        is_square = array.ndim == 2 and len(array) == array.shape[1] > 2
+        is_matrix = is_square and array.dtype.kind in "biuf" and request.known_names is None
+        if is_matrix and (len(array) > 3 or not array.diagonal().any()):
+            report.format = "matrix"
+            return matrix_edges(array, 0, request)
         return array_table(array) if array.ndim != 1 else records_table(list(array))
     if isinstance(source, Iterable) and not isinstance(source, Mapping | bytes):
         return records_table(list(source))

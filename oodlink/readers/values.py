@@ -39,9 +39,9 @@ def parse_numbers(column: pa.Array, place: Place, what: str = "weight") -> np.nd
 
 def parse_times(column: pa.Array, place: Place) -> np.ndarray:
     """Numbers as they are, and dates as seconds since 1970, in UTC unless they name a zone."""
-    if len(column) == 0 or not DATE.match(first := column[0].as_py()):
-        if len(column) == 0 or not re.fullmatch(r"\d{4}-\d\d", first):
-            return parse_numbers(column, place, "time")
+    first = column[0].as_py() if len(column) else ""
+    if not DATE.match(first) and not re.fullmatch(r"\d{4}-\d\d", first):
+        return parse_numbers(column, place, "time")
     import pandas as pd
 
     encoded = column.dictionary_encode()

@@ -32,7 +32,7 @@ def read_matlab(contents: Contents, request: Request) -> EdgeList | Table:
     if "A" in (matrix.dtype.names or ()):
         # The SuiteSparse collection keeps its matrix in `Problem.A`.
         matrix = matrix["A"][0, 0]
-    if not scipy.sparse.issparse(matrix) and len(matrix) > matrix.shape[1] in (2, 3):
-        if matrix[:, :2].max() > 1:
-            return array_table(matrix)
+    is_narrow = not scipy.sparse.issparse(matrix) and len(matrix) > matrix.shape[1] in (2, 3)
+    if is_narrow and matrix[:, :2].max() > 1:
+        return array_table(matrix)
     return matrix_edges(matrix, 1, request)

@@ -6,12 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from oodlink.errors import InputError
-from oodlink.readers.cells import matches, shown
+from oodlink.readers.cells import matches, shown, texts
 from oodlink.readers.edge_list import EdgeList, from_name_columns
 from oodlink.readers.tables.column_names import names_a_time, names_a_weight, words
 from oodlink.readers.tables.endpoints import endpoint_columns
 from oodlink.readers.tables.table import Request, Table
 from oodlink.readers.values import parse_numbers, parse_times
+
+# An arrow, a tab inside a name, a delimiter at its edge, or a comment after it.
+_MARKS = r"^(-[->]|<?->|=>?|[:|→])$|[^\s,;|]\t+\S|^[,;|]|[,;|]$| # "
 
 
 def table_edges(table: Table, request: Request) -> EdgeList:
@@ -71,12 +74,14 @@ def _weight_column(table: Table, others: list[int]) -> int:
 def _require_whole_names(edges: EdgeList, table: Table, request: Request) -> None:
     """Refuse names that still hold a separator: one that was guessed wrong, or one of two."""
     names, rows = edges.names, len(edges.pairs)
-    has_marks = matches(names, r"^(-[->]|<?->|=>?|[:|→])$|[^\s,;|]\t+\S|^[,;|]|[,;|]$| # ")
+    has_marks = matches(names, _MARKS)
     if not has_marks.any():
         return
     is_marked = has_marks[edges.pairs]
     is_mostly = is_marked.sum(axis=0) > rows / 2
-    if is_mostly.any() and rows > 1:
+    # A header that came apart cleanly vouches for the separator.
+    is_vouched = table.header is not None and not matches(texts(table.header), _MARKS).any()
+    if is_mostly.any() and rows > 1 and not is_vouched:
         row = int(is_marked[:, is_mostly.argmax()].argmax())
         name = names[edges.pairs[row, is_mostly.argmax()]].as_py()
         raise InputError(

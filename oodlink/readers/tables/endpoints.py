@@ -67,9 +67,8 @@ def _choose(table: Table, request: Request) -> tuple[int, int]:
         fit = [k for k in usable if not _holds_measures(samples[k])]
         other = (fit[0], fit[1]) if len(fit) >= 2 else chosen
         _refuse(table, chosen, other, f"column {unfit[0] + 1} holds dates or fractions")
-    if request.known_names is not None:
-        if all(samples[k][0] in request.known_names for k in chosen):
-            return chosen
+    if all(samples[k][0] in (request.known_names or ()) for k in chosen):
+        return chosen
 
     def overlap(pair: tuple[int, int]) -> float:
         left, right = names[pair[0]], names[pair[1]]
@@ -88,10 +87,10 @@ def _choose(table: Table, request: Request) -> tuple[int, int]:
             _refuse(table, chosen, other, "only the latter share names")
         if is_counter and first not in other and overlap(other) > max(overlap(chosen), 0.3):
             _refuse(table, chosen, other, f"column {first + 1} counts the rows")
-    if len(names[second]) == 1 < table.length and len(names[usable[2]]) > 1:
-        if not all(map(is_value, names[usable[2]])):
-            _refuse(table, chosen, (first, usable[2]), f"column {second + 1} never changes")
-    if is_counter and not all(map(is_value, names[usable[2]])):
+    third_is_text = not all(map(is_value, names[usable[2]]))
+    if third_is_text and len(names[second]) == 1 < len(names[usable[2]]):
+        _refuse(table, chosen, (first, usable[2]), f"column {second + 1} never changes")
+    if is_counter and third_is_text:
         _refuse(table, chosen, (second, usable[2]), f"column {first + 1} counts the rows")
     return chosen
 

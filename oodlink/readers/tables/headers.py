@@ -45,9 +45,10 @@ def header_reason(
 
     recurring = is_name(first) + is_name(second)
     by_kind = [k for k in filled if _is_word_over_values(row[k], columns[k])]
-    if any(names_the_ends(row[i], row[j]) for i in filled[:20] for j in filled[:20]):
-        if recurring < 2 or by_kind:
-            return _BY_WORDS
+    by_kind = [k for k in by_kind if k not in ends or not is_name(row[k])]
+    has_ends = any(names_the_ends(row[i], row[j]) for i in filled[:20] for j in filled[:20])
+    if has_ends and (recurring < 2 or by_kind):
+        return _BY_WORDS
     if any(looks_like_column_name(row[k]) for k in by_kind):
         return _BY_WORDS
     if recurring:

@@ -39,10 +39,10 @@ def find_table(
     top.require_titles(start)
     report.title_lines += start
     body = rows.select(slice(start + bool(reason), None))
-    if header is None and request.options.header is not False:
-        if header := top.header_among(comments or [], start):
-            reason = "a comment above the rows names the columns"
-            report.comment_lines -= 1
+    may_have_one = header is None and request.options.header is not False
+    if may_have_one and (header := top.header_among(comments or [], start)):
+        reason = "a comment above the rows names the columns"
+        report.comment_lines -= 1
     if header is None:
         top.warn_if_unsure(start)
     else:

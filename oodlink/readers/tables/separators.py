@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from oodlink.errors import InputError
 from oodlink.readers.cells import shown
 from oodlink.readers.options import SEPARATOR_NAMES
+from oodlink.readers.tables.column_names import names_the_ends
 from oodlink.readers.tables.splitting import BLANKS, split_line
 
 # Of separators that fit equally, the earlier is the less likely to be part of a name.
@@ -38,6 +39,10 @@ def separator_name(separator: str) -> str:
 def sniff_separator(lines: dict[int, str]) -> str:
     """The separator of a sample of lines, by number, that are neither blank nor comments."""
     texts = list(lines.values())
+    for mark in _DELIMITERS:
+        first, second, *_ = [*(split_line(texts[0], mark) or []), "", ""]
+        if names_the_ends(first, second) and not set(first + second) & set(_DELIMITERS):
+            return mark
     fits = [fit for mark in _DELIMITERS if (fit := _fit(texts, mark))]
     blanks = _fit([re.sub(TAIL, "", text) for text in texts], BLANKS)
     if blanks and blanks.regular_share == 1 and blanks.is_clean:

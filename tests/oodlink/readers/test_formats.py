@@ -1,0 +1,99 @@
+import gzip
+import inspect
+from dataclasses import fields
+from types import SimpleNamespace
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.io
+import scipy.sparse
+import typer
+from typer.testing import CliRunner
+
+from oodlink.cli.graph_options import with_read_options
+from oodlink.errors import InputError
+from oodlink.readers.options import ReadOptions
+from oodlink.readers.reading import read_graph
+
+EDGES = [[0, 1], [1, 2], [2, 3]]
+NETWORK = nx.path_graph(4)
+NETWORK.add_node(4)
+MATRIX = nx.to_scipy_sparse_array(NETWORK)
+SAVERS = {
+    "g.gml": lambda path: nx.write_gml(NETWORK, path),
+    "g.graphml": lambda path: nx.write_graphml(NETWORK, path),
+    "g.net": lambda path: nx.write_pajek(NETWORK, path),
+    "g.mtx": lambda path: scipy.io.mmwrite(path, MATRIX),
+    "dense.mtx": lambda path: scipy.io.mmwrite(path, MATRIX.toarray()),
+    "g.mat": lambda path: scipy.io.savemat(path, {"net": MATRIX}),
+    "g.npz": lambda path: scipy.sparse.save_npz(path, MATRIX),
+    "g.sif": lambda path: path.write_text("b pp a c\nc pp d\ne\n"),
+    "out.g": lambda path: path.write_text("% sym unweighted\n% 3 5 5\n1 2\n2 3\n3 4\n"),
+    "lists.net": lambda path: path.write_text("*Vertices 5\n*Edgeslist\n2 1 3\n3 4\n"),
+}
+
+
+@pytest.mark.parametrize("name", SAVERS)
+def test_declared_nodes_count_in_every_format(tmp_path, name):
+    SAVERS[name](tmp_path / name)
+    graph = read_graph(tmp_path / name)
+    assert (graph.num_nodes, graph.edges.tolist()) == (5, EDGES)
+
+
+def test_an_adjacency_matrix_in_text(tmp_path):
+    nx.to_pandas_adjacency(NETWORK).to_csv(tmp_path / "g.csv")
+    assert read_graph(tmp_path / "g.csv", format="adjacency").edges.tolist() == EDGES
+
+
+def test_python_objects():
+    like_pyg = SimpleNamespace(edge_index=np.array(EDGES).T, num_nodes=5)
+    for source in (NETWORK, MATRIX, like_pyg, EDGES, np.array(EDGES), pd.DataFrame(EDGES) * 1.0):
+        graph = read_graph(source)
+        assert (graph.edges.tolist(), graph.names[3]) == (EDGES, "3")
+
+
+def test_whole_numbers_in_a_workbook_are_names(tmp_path):
+    pd.DataFrame(EDGES, columns=["from", "to"]).to_excel(tmp_path / "g.xlsx", startrow=2)
+    graph = read_graph(tmp_path / "g.xlsx")
+    assert (graph.edges.tolist(), list(graph.names)) == (EDGES, list("0123"))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"*Vertices 1000000000000\n", "limit"),
+        (b"%%MatrixMarket matrix coordinate pattern general\n1000000000000 9 1\n1 2\n", "limit"),
+        (b"%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n", "cut short"),
+        (b"graph [ " + b"a [ " * 101, "nested"),
+        (b'<!DOCTYPE g [<!ENTITY a "b">]><graphml>&a;</graphml>', "entities"),
+        (b"\x80\x04K\x01.", "pickle"),
+    ],
+)
+def test_files_past_the_limits_are_refused(tmp_path, content, message):
+    (tmp_path / "g").write_bytes(content)
+    with pytest.raises(InputError, match=f"g: .*{message}"):
+        read_graph(tmp_path / "g")
+
+
+def test_a_file_that_unpacks_too_far_is_refused(tmp_path):
+    (tmp_path / "g.gz").write_bytes(gzip.compress(b"0" * 2**22) * 64)
+    with pytest.raises(InputError, match="unpacks to over 128 MiB"):
+        read_graph(tmp_path / "g.gz")
+
+
+def test_every_option_is_a_keyword_and_a_flag():
+    app, seen = typer.Typer(), []
+
+    @app.command()
+    @with_read_options
+    def command(graph: str, *, reading: ReadOptions) -> None:
+        seen.append(reading)
+
+    CliRunner().invoke(app, ["g", "--columns", "2,4", "--no-header", "--bipartite"])
+    assert seen == [ReadOptions(columns=("2", "4"), header=False, bipartite=True)]
+    for function in (command, read_graph):
+        assert list(inspect.signature(function).parameters)[1:] == [
+            f.name for f in fields(ReadOptions)
+        ]
