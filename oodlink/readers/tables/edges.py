@@ -21,7 +21,7 @@ def table_edges(table: Table, request: Request) -> EdgeList:
     if table.length == 0:
         raise InputError("it has no edges.")
     ends = endpoint_columns(table, request)
-    edges = from_name_columns(*map(table.names, ends), request.options.bipartite)
+    edges = from_name_columns(table.names(ends[0]), table.names(ends[1]), request.options.bipartite)
     if request.report.separator is not None and request.options.separator is None:
         _require_whole_names(edges, table, request)
     weights, times = weights_and_times(table, request, ends)

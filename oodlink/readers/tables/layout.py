@@ -180,7 +180,7 @@ class _Top:
             far, found = self.rows.select(slice(len(self.sample), None)), []
             if is_text.sum() > 1:
                 holds = is_text[far.starts] | is_text[far.starts + (far.widths > 1)]
-                found = [far.row(k) for k in np.flatnonzero(holds)[:100]]
+                found = [far.row(k) for k in np.flatnonzero(holds)[:100].tolist()]
             self._far_rows[text] = found
         return self._far_rows[text]
 
@@ -201,6 +201,6 @@ def _without_repeats(header: list[str], body: Rows, request: Request) -> Rows:
         return body
     suspects = np.flatnonzero(mask(pc.equal(body.column(ends[0]), header[ends[0]])))
     names = list(filter(None, header))
-    repeats = [k for k in suspects if list(filter(None, body.row(k))) == names]
+    repeats = [k for k in suspects.tolist() if list(filter(None, body.row(k))) == names]
     request.report.repeated_headers = len(repeats)
     return body.select(np.delete(np.arange(len(body)), repeats)) if repeats else body

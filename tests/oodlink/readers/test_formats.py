@@ -1,5 +1,7 @@
 import gzip
 import inspect
+import io
+import zipfile
 from dataclasses import fields
 from types import SimpleNamespace
 
@@ -15,7 +17,7 @@ from typer.testing import CliRunner
 from oodlink.cli.graph_options import with_read_options
 from oodlink.errors import InputError
 from oodlink.readers.options import ReadOptions
-from oodlink.readers.reading import read_graph
+from oodlink.readers.reading import read_graph, source_fingerprint
 
 EDGES = [[0, 1], [1, 2], [2, 3]]
 NETWORK = nx.path_graph(4)
@@ -97,3 +99,27 @@ def test_every_option_is_a_keyword_and_a_flag():
         assert list(inspect.signature(function).parameters)[1:] == [
             f.name for f in fields(ReadOptions)
         ]
+
+
+def test_a_dgl_graph(monkeypatch):
+    monkeypatch.setenv("DGLBACKEND", "pytorch")
+    dgl = pytest.importorskip("dgl")
+    graph = read_graph(dgl.graph(([0, 1, 2], [1, 2, 3]), num_nodes=5))
+    assert (graph.num_nodes, graph.edges.tolist()) == (5, EDGES)
+
+
+def test_an_archive_on_standard_input(monkeypatch):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("README.txt", "Three edges.")
+        archive.writestr("data/edges.csv", "0,1\n1,2\n2,3\n")
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(packed.getvalue())))
+    assert read_graph("-").edges.tolist() == EDGES
+
+
+def test_the_fingerprint_follows_the_content(tmp_path):
+    paths = [tmp_path / name for name in "abc"]
+    for path, text in zip(paths, ["1 2", "1 2", "1 3"], strict=True):
+        path.write_text(text)
+    first, copy, other = map(source_fingerprint, paths)
+    assert first == copy != other
