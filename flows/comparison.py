@@ -108,5 +108,5 @@ class _Repeat:
         self.tracker.log_child(
             name, evaluated.key, replace(record, files=files, tags={"split": split_uri})
         )
-        metrics = evaluated.read("metrics")
-        return Outcome(self.run, self.dataset, candidates, histories, best, metrics)
+        metrics, sizes = evaluated.read("metrics"), split.read("sizes")
+        return Outcome(self.run, self.dataset, candidates, histories, best, metrics, sizes)

@@ -8,9 +8,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from oodlink.assessment import evaluate as evaluate
     from oodlink.contract import check_model as check_model
     from oodlink.errors import InputError as InputError
     from oodlink.errors import OodlinkError as OodlinkError
+    from oodlink.errors import OodlinkWarning as OodlinkWarning
     from oodlink.evaluation import measure as measure
     from oodlink.graph import Graph as Graph
     from oodlink.graphons.function import FunctionGraphon as FunctionGraphon
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
     from oodlink.models.pairwise.functions import PairLayer as PairLayer
     from oodlink.models.registry import build_model as build_model
     from oodlink.negatives import sample_non_edges as sample_non_edges
+    from oodlink.predictor import LinkPredictor as LinkPredictor
+    from oodlink.readers.reading import read_graph as read_graph
     from oodlink.runtime import Runtime as Runtime
     from oodlink.splits import LinkTask as LinkTask
     from oodlink.splits import Split as Split
@@ -36,8 +40,9 @@ if TYPE_CHECKING:
 from oodlink.version import __version__ as __version__
 
 _PUBLIC = {
+    "assessment": ["evaluate"],
     "contract": ["check_model"],
-    "errors": ["InputError", "OodlinkError"],
+    "errors": ["InputError", "OodlinkError", "OodlinkWarning"],
     "evaluation": ["measure"],
     "graph": ["Graph"],
     "graphons.function": ["FunctionGraphon"],
@@ -49,6 +54,8 @@ _PUBLIC = {
     "models.pairwise.functions": ["PairLayer"],
     "models.registry": ["build_model"],
     "negatives": ["sample_non_edges"],
+    "predictor": ["LinkPredictor"],
+    "readers.reading": ["read_graph"],
     "runtime": ["Runtime"],
     "splits": ["LinkTask", "Split", "hide_edges"],
     "storage.models": ["load_model", "save_model"],

@@ -12,6 +12,10 @@ class InputError(OodlinkError, ValueError):
     """A setting, file or request that cannot be used. The message names the cause and the fix."""
 
 
+class OodlinkWarning(UserWarning):
+    """A result was made, but there is a reason to doubt it."""
+
+
 def require(holds: bool, name: str, allowed: str, got: object) -> None:
     """Refuse a parameter, saying what is allowed and what came."""
     if not holds:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from oodlink.metrics import Scores, metric_named
 from oodlink.models.base import LinkModel
 from oodlink.splits import LinkTask
@@ -21,8 +23,9 @@ DEFAULT_METRICS = (
 
 
 def score_task(model: LinkModel, task: LinkTask) -> Scores:
-    scores = model.score(task.graph, task.pairs)
-    return Scores(scores[: len(task.positives)], scores[len(task.positives) :], model.threshold)
+    positives, negatives = np.split(model.score(task.graph, task.pairs), [len(task.positives)])
+    rivals = None if task.rivals is None else np.append(negatives, np.nan)[task.rivals]
+    return Scores(positives, negatives, model.threshold, rivals)
 
 
 def measure(

@@ -2,10 +2,13 @@
 
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from oodlink.errors import InputError
 
 
 def home_folder() -> Path:
@@ -43,3 +46,12 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="")
+
+
+def require_writable(folder: Path, fix: str) -> None:
+    """Refuse a folder that can be neither written to nor made, before any work is done for it."""
+    try:
+        existing = next(path for path in (folder, *folder.parents) if path.exists())
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}. {fix}") from None

@@ -123,6 +123,15 @@ class Graph:
     def degrees(self) -> np.ndarray:
         return _read_only(np.diff(self.csr[0]))
 
+    @property
+    def mean_degree(self) -> float:
+        """Of the nodes that have an edge, so that isolated ones change nothing."""
+        return 2 * self.num_edges / max(np.count_nonzero(self.degrees), 1)
+
+    def neighbors(self, node: int) -> np.ndarray:
+        indptr, indices = self.csr
+        return indices[indptr[node] : indptr[node + 1]]
+
     def has_edges(self, pairs: ArrayLike) -> np.ndarray:
         """Whether each pair is linked."""
         return _contains(self.edges, pair_keys(as_pairs(pairs, self.num_nodes)))

@@ -17,13 +17,22 @@ from oodlink.errors import InputError, OodlinkError, require_known
 
 @dataclass(frozen=True)
 class Scores:
-    """Scores of positives and negatives. A pair is predicted to be a link above `threshold`."""
+    """Scores of positives and negatives, which are kept sorted.
+
+    Attributes:
+        threshold: A pair is predicted to be a link above this.
+        rivals: The scores of each positive's own negatives, as rows padded with NaN. Hits@K and MRR
+            then rank a positive among these alone.
+    """
 
     positives: np.ndarray
     negatives: np.ndarray
     threshold: float = 0.0
+    rivals: np.ndarray | None = None
 
     def __post_init__(self) -> None:
+        if self.rivals is not None:
+            object.__setattr__(self, "rivals", self.rivals[np.argsort(self.positives)])
         for name in ("positives", "negatives"):
             values = np.asarray(getattr(self, name), np.float64)
             if values.ndim != 1 or len(values) == 0:
@@ -40,12 +49,27 @@ class Scores:
             np.asarray(len(negatives) - np.searchsorted(negatives, cuts, side="right")),
         )
 
+    def standings(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each positive: how many negatives are above it, tie with it, and compete with it."""
+        if self.rivals is not None:
+            own = self.positives[:, None]
+            masks = self.rivals > own, self.rivals == own, ~np.isnan(self.rivals)
+            return masks[0].sum(axis=1), masks[1].sum(axis=1), masks[2].sum(axis=1)
+        below, not_above = (
+            np.searchsorted(self.negatives, self.positives, s) for s in ("left", "right")
+        )
+        return (
+            len(self.negatives) - not_above,
+            not_above - below,
+            np.full(len(below), len(self.negatives)),
+        )
+
 
 def hits_at(scores: Scores, k: int) -> float:
     """The share of positives strictly above the k-th best negative, as OGB defines it."""
-    if len(scores.negatives) < k:
-        return math.nan
-    return float(np.mean(scores.positives > scores.negatives[-k]))
+    above, tied, competing = scores.standings()
+    is_defined = competing >= k
+    return float(np.mean((above + tied)[is_defined] < k)) if is_defined.any() else math.nan
 
 
 def precision_at(scores: Scores, k: int) -> float:
@@ -61,9 +85,9 @@ def precision_at(scores: Scores, k: int) -> float:
 
 def mrr(scores: Scores) -> float:
     """The mean reciprocal rank of a positive among the negatives. Ties get their mean rank."""
-    below = np.searchsorted(scores.negatives, scores.positives, side="left")
-    not_above = np.searchsorted(scores.negatives, scores.positives, side="right")
-    return float(np.mean(1 / (1 + len(scores.negatives) - (below + not_above) / 2)))
+    above, tied, competing = scores.standings()
+    ranks = (1 + above + tied / 2)[competing > 0]
+    return float(np.mean(1 / ranks)) if len(ranks) else math.nan
 
 
 def auc(scores: Scores) -> float:

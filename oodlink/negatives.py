@@ -28,9 +28,7 @@ def sample_non_edges(
         groups: A group number for each node. By default all are in group 0.
         between: The pairs of groups that a pair may join.
     """
-    space = _PairSpace(np.zeros(graph.num_nodes, np.int64) if groups is None else groups, between)
-    forbidden = np.sort(np.concatenate([space.numbers(p) for p in (graph.edges, *exclude)]))
-    forbidden = forbidden[np.diff(forbidden, prepend=-1) > 0]
+    space, forbidden = _space_and_forbidden(graph, exclude, groups, between)
     available = space.size - len(forbidden)
     if available < count:
         found = f"only {available:,} exist" if available else "no unlinked pair exists"
@@ -41,6 +39,29 @@ def sample_non_edges(
     ranks = rng.choice(available, count, replace=False)
     free_below = forbidden - np.arange(len(forbidden))
     return space.pairs(ranks + np.searchsorted(free_below, ranks, side="right"))
+
+
+def count_non_edges(
+    graph: Graph,
+    *,
+    exclude: Sequence[np.ndarray] = (),
+    groups: np.ndarray | None = None,
+    between: Iterable[tuple[int, int]] = ((0, 0),),
+) -> int:
+    """How many pairs `sample_non_edges` could draw with these arguments."""
+    space, forbidden = _space_and_forbidden(graph, exclude, groups, between)
+    return space.size - len(forbidden)
+
+
+def _space_and_forbidden(
+    graph: Graph,
+    exclude: Sequence[np.ndarray],
+    groups: np.ndarray | None,
+    between: Iterable[tuple[int, int]],
+) -> tuple["_PairSpace", np.ndarray]:
+    space = _PairSpace(np.zeros(graph.num_nodes, np.int64) if groups is None else groups, between)
+    forbidden = np.sort(np.concatenate([space.numbers(p) for p in (graph.edges, *exclude)]))
+    return space, forbidden[np.diff(forbidden, prepend=-1) > 0]
 
 
 class _PairSpace:

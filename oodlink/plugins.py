@@ -75,7 +75,7 @@ def _run_file(path: Path) -> ModuleType:
 
 
 def _import_neighbors_from(folder: Path) -> None:
-    """Let a file import the modules beside it, also if another model's folder has the same names."""
+    """Let a file import the modules beside it, even if another model's have the same names."""
     for name, module in list(sys.modules.items()):
         places = (
             Path(other, name.partition(".")[0]) for other in _user_folders if other != str(folder)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -18,11 +19,14 @@ class LinkTask:
         graph: All that a model may see.
         positives: `[count, 2]` true links, none of which is in `graph`.
         negatives: `[count, 2]` true non-links.
+        rivals: If each positive is ranked against negatives of its own: a row per positive of
+            places in `negatives`, padded with -1.
     """
 
     graph: Graph
     positives: np.ndarray
     negatives: np.ndarray
+    rivals: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         for name in ("positives", "negatives"):
@@ -40,11 +44,21 @@ class LinkTask:
                     raise InputError(f"The pair ({i}, {j}) is among the {name}, but is {fault}.")
         if repeat := first_repeat(self.pairs):
             raise InputError(f"The pair {repeat} occurs twice among the positives and negatives.")
+        if (rivals := self.rivals) is not None:
+            fits = (
+                rivals.ndim == 2 and len(rivals) == len(self.positives) and rivals.dtype.kind == "i"
+            )
+            if not (fits and ((rivals >= -1) & (rivals < len(self.negatives))).all()):
+                raise InputError("rivals must hold a row of places in negatives for each positive.")
 
     @property
     def pairs(self) -> np.ndarray:
         """The positives, then the negatives."""
         return np.concatenate([self.positives, self.negatives])
+
+    def sizes(self) -> dict[str, int]:
+        counts = {"positives": len(self.positives), "negatives": len(self.negatives)}
+        return {"nodes": self.graph.num_nodes, "observed_edges": self.graph.num_edges} | counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +87,13 @@ class Split:
             raise InputError(f"The pair {repeat} is in two parts of the split.")
         if any(fold.graph.has_edges(held_out).any() for fold in self.train):
             raise InputError("A validation or test pair is an edge of a training graph.")
+
+    def sizes(self) -> dict[str, Any]:
+        return {
+            "train": [fold.sizes() for fold in self.train],
+            "validation": self.validation.sizes(),
+            "tests": {scenario: task.sizes() for scenario, task in self.tests.items()},
+        }
 
 
 def hide_edges(graph: Graph, share: float, rng: np.random.Generator) -> tuple[Graph, np.ndarray]:

@@ -86,6 +86,8 @@ class _Examples(NamedTuple):
     prepared: Any
     rows: Tensor
     labels: Tensor
+    # Makes both classes count alike, so that a logit of 0 is the threshold at any mix of them.
+    positive_weight: Tensor
 
 
 def train(
@@ -135,7 +137,8 @@ def _thinned(task: LinkTask, max_pairs: int, rng: np.random.Generator) -> LinkTa
 def _examples(model: LinkModel, prepared: Any, task: LinkTask) -> _Examples:
     rows = model.describe(prepared, task.pairs).to(model.runtime.device)
     labels = torch.arange(len(rows), device=rows.device) < len(task.positives)
-    return _Examples(prepared, rows, labels.float())
+    weight = torch.tensor(len(task.negatives) / len(task.positives), device=rows.device)
+    return _Examples(prepared, rows, labels.float(), weight)
 
 
 def _train_with_restarts(
@@ -178,11 +181,13 @@ def _descend(
     level, last_gain = math.inf, 0
     model.train()
     for step in range(settings.max_steps + 1):
-        prepared, rows, labels = folds[step % len(folds)]
+        prepared, rows, labels, weight = folds[step % len(folds)]
         if len(rows) > settings.batch_size:
             batch = torch.randint(len(rows), (settings.batch_size,)).to(rows.device)
             rows, labels = rows.index_select(0, batch), labels[batch]
-        loss = binary_cross_entropy_with_logits(model.logits(prepared, rows), labels)
+        loss = binary_cross_entropy_with_logits(
+            model.logits(prepared, rows), labels, pos_weight=weight
+        )
         optimizer.zero_grad()
         loss.backward()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from oodlink.cache import Entry, cached
 from oodlink.experiments.data import Data
@@ -27,10 +28,11 @@ def sample_graph(graphon: GraphonSettings, nodes: int, seed: int) -> Entry:
 
 @step
 def hide_and_split(data: Data, graphs: Mapping[str, Entry], run: int, seed: int) -> Entry:
-    def make(folder: Path) -> None:
+    def make(folder: Path) -> dict[str, Any]:
         _last_split.clear()
         split = data.split({name: graph_in(entry) for name, entry in graphs.items()}, run, seed)
         save_split(split, folder / "split", data.source(run))
+        return {"sizes": split.sizes()}
 
     return cached("splits", [data.identity(run), [g.key for g in graphs.values()], seed], make)
 

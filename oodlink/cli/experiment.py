@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from oodlink.cli.options import Device, comma_separated
-from oodlink.cli.printing import notice, print_tables
+from oodlink.cli.printing import notice, print_tables, warn
 
 if TYPE_CHECKING:
     from oodlink.experiments.settings import Experiment
@@ -34,7 +34,8 @@ def experiment(
         str,
         Argument(
             metavar="NAME|FILE.toml",
-            help="sbm, sbm-large-to-small, ddi, convergence, size-curve, or a file of settings.",
+            help="sbm, sbm-large-to-small, ddi, convergence, size-curve, a file of "
+            "settings, or a graph file.",
         ),
     ],
     runs: Annotated[int | None, Option(metavar="N", help="Repeats, each with a new seed.")] = None,
@@ -94,7 +95,7 @@ def _run(settings: "Experiment") -> None:
     )
     report = run_experiment(settings, plan)
     for warning in report.warnings:
-        notice(f"Warning: {warning}")
+        warn(warning)
     print()
     print_tables(report.headline_tables)
 

@@ -2,11 +2,13 @@
 
 import os
 import sys
+import warnings
 from typing import Annotated, NoReturn
 
 import typer
 
-from oodlink.cli import check_model, experiment
+from oodlink.cli import check_model, evaluate, experiment, fit, inspect, score
+from oodlink.cli.printing import warn
 from oodlink.errors import InputError, OodlinkError
 from oodlink.version import __version__
 
@@ -16,9 +18,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(experiment.demo)
-app.command()(experiment.experiment)
-app.command()(check_model.check_model)
+for command in (
+    inspect.inspect,
+    fit.fit,
+    score.score,
+    evaluate.evaluate,
+    experiment.demo,
+    experiment.experiment,
+    check_model.check_model,
+):
+    app.command()(command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -39,7 +48,9 @@ def _program(
 def main() -> None:
     """Exit with 0, with 2 for bad input, or with 1 for anything else."""
     try:
-        app(prog_name="oodlink")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *place, **more: warn(message)
+            app(prog_name="oodlink")
     except SystemExit as ending:
         # Typer turns Ctrl-C into this status.
         if ending.code == 130:

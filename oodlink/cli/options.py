@@ -2,8 +2,21 @@
 
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
+GraphSource = Annotated[
+    str,
+    Argument(metavar="GRAPH", help="A graph file, - for stdin, or an OGB name such as ogbl-ddi."),
+]
+Sample = Annotated[
+    float | None, Option(metavar="SHARE", help="Train on this share of the nodes. Default: all.")
+]
+Sampler = Annotated[
+    str, Option(metavar="auto|uniform|walk", help="How a sample's nodes are chosen.")
+]
+SplitBy = Annotated[str, Option(metavar="random|time", help="Hide any edges, or the newest.")]
+Seed = Annotated[int, Option(metavar="S", help="One seed gives one result.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Device = Annotated[
     str | None, Option(metavar="auto|cpu|cuda", help="Default: auto, a GPU where there is one.")
 ]

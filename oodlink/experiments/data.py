@@ -27,6 +27,20 @@ from oodlink.storage.splits import SPLIT_FORMAT, load_split
 NodeCount = Annotated[int, Field(strict=True, ge=2, le=MAX_NODES)]
 
 
+def workloads_of(sizes: Mapping[str, Any]) -> list[Workload]:
+    """From `Split.sizes()`, or from a saved split's manifest."""
+
+    def workload(tasks: list[dict[str, int]], training: bool) -> Workload:
+        edges = sum(task["observed_edges"] for task in tasks)
+        pairs = sum(task["positives"] + task["negatives"] for task in tasks)
+        return Workload(tasks[0]["nodes"], edges, pairs, training)
+
+    return [
+        workload(sizes["train"], True),
+        *(workload([t], False) for t in sizes["tests"].values()),
+    ]
+
+
 class Data(Settings):
     """A source of one split per run."""
 
@@ -209,13 +223,7 @@ class SavedSplits(Data):
             )
         with explained(str(self.folder)):
             TypeAdapter(dict[Name, Any]).validate_python(first["tests"])
-
-        def size(tasks: list[dict[str, int]], training: bool) -> Workload:
-            edges = sum(task["observed_edges"] for task in tasks)
-            pairs = sum(task["positives"] + task["negatives"] for task in tasks)
-            return Workload(tasks[0]["nodes"], edges, pairs, training)
-
-        return [size(first["train"], True), *(size([t], False) for t in first["tests"].values())]
+        return workloads_of(first)
 
     def identity(self, run: int) -> dict[str, Any]:
         return {"kind": self.kind, "checksum": self._manifest(run)["checksum"]}

@@ -9,16 +9,19 @@ from typing import Any
 
 import tomli_w
 
+from oodlink.datasets.own_graph_protocol import NEGATIVE_KINDS
 from oodlink.errors import InputError, require_known
 from oodlink.experiments.candidates import label_of
 from oodlink.experiments.settings import Comparison, Convergence, Experiment, SizeCurve
 from oodlink.experiments.strict import explained
 from oodlink.plugins import anchored
+from oodlink.readers.ogb_sets import is_ogb_name
 
 EXPERIMENTS: dict[str, type[Experiment]] = {
     "sbm": Comparison,
     "sbm-large-to-small": Comparison,
     "ddi": Comparison,
+    "graph": Comparison,
     "size-curve": SizeCurve,
     "convergence": Convergence,
 }
@@ -27,14 +30,13 @@ EXPERIMENTS: dict[str, type[Experiment]] = {
 def load_experiment(
     name_or_file: str, flags: Mapping[str, Any] | None = None, assignments: Sequence[str] = ()
 ) -> Experiment:
-    """Settings for a built-in experiment or a TOML file.
+    """Settings for a built-in experiment, a TOML file, or the `graph` experiment on a file.
 
     Args:
         flags: Top-level settings. None stands for a flag that was not given.
         assignments: Any setting as `dotted.key=value`.
     """
-    is_file = name_or_file.lower().endswith(".toml")
-    given = _read_file(Path(name_or_file)) if is_file else {"experiment": name_or_file}
+    given = _given_settings(name_or_file)
     kind = str(given["experiment"])
     require_known("experiment", kind, EXPERIMENTS)
     values = _merged({"name": kind} | _preset(kind), given)
@@ -53,6 +55,22 @@ def as_toml(experiment: Experiment) -> str:
     """A file that `load_experiment` turns into the same settings."""
     values = experiment.model_dump(mode="json", exclude_none=True)
     return tomli_w.dumps({key: value for key, value in values.items() if value != {}})
+
+
+def _given_settings(name_or_file: str) -> dict[str, Any]:
+    path = Path(name_or_file)
+    if path.suffix.lower() == ".toml":
+        return _read_file(path)
+    is_graph = path.is_file() or path.suffix or is_ogb_name(name_or_file)
+    if name_or_file in EXPERIMENTS or not is_graph:
+        return {"experiment": name_or_file}
+    given = {"experiment": "graph", "name": _name_of(path), "data": {"graph": name_or_file}}
+    return _with_absolute_paths(given, Path.cwd())
+
+
+def _name_of(path: Path) -> str:
+    name = "".join(c if c.isascii() and c.isalnum() else "-" for c in path.stem)
+    return name.strip("-")[:60] or "experiment"
 
 
 def _drop_tables_of_unpicked_models(values: dict[str, Any], offered: Any) -> None:
@@ -85,8 +103,7 @@ def _read_file(path: Path) -> dict[str, Any]:
             f'{path} must say which experiment it changes, in a line like experiment = "sbm". '
             f"Choose from: {', '.join(EXPERIMENTS)}."
         )
-    name = "".join(c if c.isascii() and c.isalnum() else "-" for c in path.stem).strip("-")[:60]
-    return _with_absolute_paths({"name": name or "experiment"} | values, path.absolute().parent)
+    return _with_absolute_paths({"name": _name_of(path)} | values, path.absolute().parent)
 
 
 def _parse_assignment(assignment: str) -> dict[str, Any]:
@@ -130,4 +147,14 @@ def _with_absolute_paths(values: Mapping[str, Any], folder: Path) -> dict[str, A
             result[key] = anchored(value, folder)
         elif key in ("out", "folder") and isinstance(value, str | Path):
             result[key] = folder / Path(value).expanduser()
+        elif key in ("graph", "train_on", "negatives") and _names_a_file(value):
+            result[key] = str(folder / Path(value).expanduser())
     return result
+
+
+def _names_a_file(value: Any) -> bool:
+    return (
+        isinstance(value, str)
+        and value not in ("isomorphic", *NEGATIVE_KINDS)
+        and not is_ogb_name(value)
+    )

@@ -13,6 +13,7 @@ class Outcome(NamedTuple):
         histories: How each of `candidates` trained.
         chosen: The place of the candidate that was tested.
         metrics: Its values, by scenario and name.
+        sizes: The `Split.sizes()` of its split.
     """
 
     run: int
@@ -21,6 +22,7 @@ class Outcome(NamedTuple):
     histories: Sequence[Mapping[str, Any]]
     chosen: int
     metrics: Mapping[str, Mapping[str, float]]
+    sizes: Mapping[str, Any]
 
 
 class Sweep(NamedTuple):

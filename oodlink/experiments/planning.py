@@ -1,9 +1,7 @@
 """Everything that can be checked before work starts, and the choice of how many workers to use."""
 
-import tempfile
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +12,7 @@ from oodlink.errors import InputError
 from oodlink.experiments.settings import Convergence, Experiment, LinkExperiment
 from oodlink.experiments.strict import explained
 from oodlink.experiments.trial import try_out
-from oodlink.files import home_folder
+from oodlink.files import home_folder, require_writable
 from oodlink.graphons.base import Graphon
 from oodlink.limits import LimitTable, require_limit
 from oodlink.models.base import LinkModel, Workload
@@ -69,8 +67,8 @@ def plan_experiment(experiment: Experiment) -> Plan:
             f"{workers} workers do not fit in memory: {worst.job} needs about "
             f"{format_bytes(per_worker)} in each. Use --workers {fitting}."
         )
-    _require_writable(experiment.folder, "Choose another folder with --out.")
-    _require_writable(home_folder(), "Set OODLINK_HOME to another folder.")
+    require_writable(experiment.folder, "Choose another folder with --out.")
+    require_writable(home_folder(), "Set OODLINK_HOME to another folder.")
     return Plan(runtime, workers, experiment.threads, per_worker)
 
 
@@ -117,11 +115,3 @@ def _workers_that_fit(needed: int, free: int, job: str, kind: str) -> int:
             f"{format_bytes(free)} are free. Use smaller graphs, or lighter models."
         )
     return free // needed
-
-
-def _require_writable(folder: Path, fix: str) -> None:
-    try:
-        existing = next(path for path in (folder, *folder.parents) if path.exists())
-        tempfile.TemporaryFile(dir=existing).close()
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}. {fix}") from None

@@ -16,6 +16,7 @@ from oodlink.experiments.data import (
     SavedSplits,
     ScaledData,
 )
+from oodlink.experiments.graph_file import GraphFileData
 from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.experiments.strict import Count, Name, Settings, Share, explained
 from oodlink.metrics import metric_named
@@ -23,7 +24,7 @@ from oodlink.models.registry import MODELS, family, find_model
 from oodlink.seeding import derive_seed
 from oodlink.training import TrainingSettings
 
-_DATA_KINDS = ("graphon", "ddi", "splits")
+_DATA_KINDS = ("graphon", "ddi", "graph", "splits")
 
 
 def _data_tag(data: Any) -> str:
@@ -36,6 +37,7 @@ def _data_tag(data: Any) -> str:
 AnyData = Annotated[
     Annotated[GraphonData, Tag("<graphon>")]
     | Annotated[DdiData, Tag("<ddi>")]
+    | Annotated[GraphFileData, Tag("<graph>")]
     | Annotated[SavedSplits, Tag("<splits>")],
     Discriminator(_data_tag),
 ]

@@ -15,7 +15,7 @@ from oodlink.graph import Graph
 
 # Above this density the bit sets (N² / 8 bytes) take at most twice the room of the adjacency
 # lists, and a row of popcounts beats the walk.
-_BIT_SET_DENSITY = 1 / 64
+BIT_SET_DENSITY = 1 / 64
 
 
 class OverlapIndex(NamedTuple):
@@ -29,7 +29,7 @@ class OverlapIndex(NamedTuple):
 
 def overlap_index(graph: Graph, use_bits: bool | None = None) -> OverlapIndex:
     if use_bits is None:
-        use_bits = graph.density >= _BIT_SET_DENSITY
+        use_bits = graph.density >= BIT_SET_DENSITY
     # Rows are padded to 512 bits, the widest vector register.
     words = -(-graph.num_nodes // 512) * 8
     bits = np.zeros((graph.num_nodes if use_bits else 0, words), np.uint64)
@@ -45,7 +45,7 @@ def _set_bits(indptr: np.ndarray, indices: np.ndarray, bits: np.ndarray) -> None
 
 
 @intrinsic
-def _popcount(typing_context: Any, word: Any) -> Any:
+def popcount(typing_context: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, signature, args: builder.ctpop(*args)
 
 
@@ -53,7 +53,7 @@ def _popcount(typing_context: Any, word: Any) -> Any:
 def _shared_bits(bits: np.ndarray, i: int, z: int) -> int:
     count = 0
     for word in range(bits.shape[1]):
-        count += _popcount(bits[i, word] & bits[z, word])
+        count += popcount(bits[i, word] & bits[z, word])
     return count
 
 

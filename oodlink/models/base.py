@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from oodlink.errors import InputError, require_at_least
 from oodlink.graph import Graph
 from oodlink.pairs import as_pairs
+from oodlink.resources import available_memory, format_bytes
 from oodlink.runtime import Runtime
 
 
@@ -118,3 +119,12 @@ class LinkModel(nn.Module):
                 f"[{len(rows)}], but returned {list(logits.shape)}."
             )
         return logits
+
+
+def require_memory(model: LinkModel, graph: Graph, training: bool) -> None:
+    needed = model.memory_needed(Workload(graph.num_nodes, graph.num_edges, 2**16, training))
+    if needed > (free := available_memory()):
+        raise InputError(
+            f"{type(model).__name__} needs about {format_bytes(needed)} on {graph.num_nodes:,} "
+            f"nodes, and {format_bytes(free)} are free. Use lookalike, or a smaller graph."
+        )

@@ -1,5 +1,6 @@
 """Models by name: the built-in ones, other packages' entry points, and the user's files."""
 
+import copy
 from functools import cache
 from importlib.metadata import entry_points
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from oodlink.errors import InputError, require_known
 from oodlink.models import heuristics
 from oodlink.models.base import LinkModel
+from oodlink.models.lookalike.model import Lookalike
 from oodlink.models.node.base import NodeModel
 from oodlink.models.node.gat import GAT
 from oodlink.models.node.gcn import GCN
@@ -17,7 +19,7 @@ from oodlink.models.oracle import Oracle
 from oodlink.models.pairwise.base import PairwiseModel
 from oodlink.models.pairwise.fixed import PairwiseFixed
 from oodlink.models.pairwise.learned import PairwiseLearned
-from oodlink.plugins import Loaded, load_reference
+from oodlink.plugins import Loaded, describe_failure, load_reference
 
 MODELS: dict[str, type[LinkModel]] = {
     "graphsage": GraphSAGE,
@@ -27,6 +29,7 @@ MODELS: dict[str, type[LinkModel]] = {
     "node-gmpnn": NodeGMPNN,
     "pairwise-fixed": PairwiseFixed,
     "pairwise-learned": PairwiseLearned,
+    "lookalike": Lookalike,
     "oracle": Oracle,
     "common-neighbors": heuristics.CommonNeighbors,
     "dice": heuristics.Dice,
@@ -42,12 +45,27 @@ _FAMILIES = {
     heuristics.Heuristic: "heuristic",
     NodeModel: "node",
     PairwiseModel: "pairwise",
+    Lookalike: "pairwise",
 }
 
 
 def build_model(name: str, **options: Any) -> LinkModel:
     """A new model by name, by entry point, or as `file.py:Class`."""
     return find_model(name).value(**options)
+
+
+def model_for_own_graph(model: str | LinkModel) -> LinkModel:
+    """A new model by name, or a copy of the one given."""
+    if isinstance(model, LinkModel):
+        return copy.deepcopy(model)
+    if issubclass(kind := find_model(model).value, Oracle):
+        raise InputError(
+            "The oracle needs a known graphon, which a real graph lacks. Use lookalike."
+        )
+    try:
+        return kind()
+    except Exception as error:
+        raise InputError(f"{model} cannot be built. {describe_failure(error)}") from error
 
 
 def find_model(name: str) -> Loaded:

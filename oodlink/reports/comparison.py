@@ -14,6 +14,7 @@ from oodlink.experiments.settings import LinkExperiment, SizeCurve
 from oodlink.reports.published import Published, published_figures
 from oodlink.reports.report import Report
 from oodlink.reports.run_charts import runs_chart, size_chart
+from oodlink.reports.split_sizes import sizes_table
 from oodlink.reports.statistics import RESULT_COLUMNS, Estimate, paired_differences, summarize
 from oodlink.reports.tables import Table, metric_title
 
@@ -63,6 +64,8 @@ def comparison_report(
                 report.headline_tables.append(_metric_table(title, part, {}))
             if metric == metrics[0]:
                 report.differences.append(_difference_table(f"Paired differences in {title}", part))
+    sizes = {outcome.dataset: outcome.sizes for outcome in outcomes if outcome.run == 0}
+    report.tables.append(sizes_table("Edges and pairs in the first run", sizes))
     return report
 
 
@@ -77,7 +80,7 @@ def _result_rows(outcomes: Sequence[Outcome]) -> Iterator[tuple[Any, ...]]:
 def _training_rows(
     experiment: LinkExperiment, outcomes: Sequence[Outcome]
 ) -> Iterator[dict[str, Any]]:
-    for run, dataset, candidates, histories, chosen, _ in outcomes:
+    for run, dataset, candidates, histories, chosen, *_ in outcomes:
         for place, (candidate, history) in enumerate(zip(candidates, histories, strict=True)):
             searched = experiment.grid.get(candidate.label, {})
             yield (

@@ -21,14 +21,10 @@ def save_split(split: Split, folder: str | PathLike[str], source: Any = None) ->
 
     def entry(name: str, task: LinkTask) -> dict[str, Any]:
         pairs[f"{name}.positives"], pairs[f"{name}.negatives"] = task.positives, task.negatives
-        return {
-            "name": name,
-            "graph": graph_files.setdefault(task.graph, f"graph-{len(graph_files)}.npz"),
-            "nodes": task.graph.num_nodes,
-            "observed_edges": task.graph.num_edges,
-            "positives": len(task.positives),
-            "negatives": len(task.negatives),
-        }
+        if task.rivals is not None:
+            pairs[f"{name}.rivals"] = task.rivals
+        graph = graph_files.setdefault(task.graph, f"graph-{len(graph_files)}.npz")
+        return {"name": name, "graph": graph, **task.sizes()}
 
     content = {
         "train": [entry(f"train.{fold}", task) for fold, task in enumerate(split.train)],
@@ -53,8 +49,11 @@ def load_split(folder: str | PathLike[str]) -> Split:
         with np.load(folder / "pairs.npz", allow_pickle=False) as pairs:
 
             def task(entry: dict[str, Any]) -> LinkTask:
-                parts = (pairs[f"{entry['name']}.{part}"] for part in ("positives", "negatives"))
-                return LinkTask(graphs[entry["graph"]], *parts)
+                positives, negatives = (
+                    pairs[f"{entry['name']}.{part}"] for part in ("positives", "negatives")
+                )
+                rivals = pairs.get(f"{entry['name']}.rivals")
+                return LinkTask(graphs[entry["graph"]], positives, negatives, rivals)
 
             tests = {name: task(entry) for name, entry in manifest["tests"].items()}
             return Split(list(map(task, manifest["train"])), task(manifest["validation"]), tests)

@@ -13,7 +13,7 @@ def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("name", EXPERIMENTS)
+@pytest.mark.parametrize("name", [*sorted(set(EXPERIMENTS) - {"graph"}), "edges.csv"])
 def test_printed_settings_load_again(tmp_path, name):
     (tmp_path / "again.toml").write_text(as_toml(load_experiment(name)))
     assert load_experiment("again.toml") == load_experiment(name)

@@ -14,6 +14,8 @@ from oodlink.reports.published import published_figures
 from oodlink.reports.statistics import Estimate
 from oodlink.reports.tables import Table
 
+PART = {"nodes": 50, "observed_edges": 900, "positives": 10, "negatives": 10}
+SIZES = {"train": [PART | {"positives": 80}], "validation": PART, "tests": {"ood": PART}}
 MCC = {
     "gcn": [0.0, 0.9, 0.1, -0.1],
     "dice": [0.80, 0.90, 0.70, 0.60],
@@ -33,6 +35,7 @@ def folder(tmp_path_factory):
             [{"diverged": model == "gcn" and run == 0}],
             0,
             {"ood": {"mcc": mcc, "hits_at_10": math.nan}},
+            SIZES,
         )
         for model, values in MCC.items()
         for run, mcc in enumerate(values)
@@ -64,6 +67,11 @@ def test_tables_show_published_figures_collapses_and_undefined_values(folder):
     assert "| gcn | 22.5 ± 72.8 | -4.9 | 3 of 4 |" in markdown
     assert "| dice | undefined |" in markdown
     assert r"gcn & 22.5 $\pm$ 72.8 & $-$4.9 & 3 of 4 \\" in (folder / "tables.tex").read_text()
+
+
+def test_hidden_edges_are_counted_apart_from_observed_ones(folder):
+    rows = ["training | 50 | 900 | 80", "validation | 50 | 900 | 10", "test (ood) | 50 | 900 | 10"]
+    assert all(row in (folder / "tables.md").read_text() for row in rows)
 
 
 def test_the_page_in_a_browser(folder, page):

@@ -1,0 +1,81 @@
+"""`oodlink evaluate`."""
+
+import json
+import textwrap
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from oodlink.cli.graph_options import with_read_options
+from oodlink.cli.inputs import read_input
+from oodlink.cli.options import AsJson, Device, GraphSource, Sampler, Seed, SplitBy, comma_separated
+from oodlink.cli.printing import notice, print_tables, progress_bar
+from oodlink.readers.options import ReadOptions
+
+
+@with_read_options
+def evaluate(
+    graph: GraphSource,
+    models: Annotated[
+        str | None, Option(metavar="A,B", help="Default: lookalike and five heuristics.")
+    ] = None,
+    sample: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="The nodes in the small graph. Default: 0.1. 1 for none."),
+    ] = None,
+    sampler: Sampler = "auto",
+    train_on: Annotated[
+        str | None, Option(metavar="GRAPH", help="Another graph to train on, in place of a sample.")
+    ] = None,
+    split: SplitBy = "random",
+    negatives: Annotated[
+        str, Option(metavar="KIND|FILE", help="uniform, degree, hard, or a file of pairs.")
+    ] = "uniform",
+    hidden_share: Annotated[float, Option(metavar="SHARE", help="The edges to test on.")] = 0.1,
+    metrics: Annotated[str | None, Option(metavar="A,B", help="Such as hits_at_20,mrr.")] = None,
+    runs: Annotated[int, Option(metavar="N", help="Repeats, for the intervals.")] = 5,
+    seed: Seed = 0,
+    device: Device = None,
+    as_json: AsJson = False,
+    track: Annotated[bool, Option("--track", help="Log the results to MLflow.")] = False,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Can a model trained on a small graph be trusted on this one? Hides edges to find out."""
+    from oodlink import assessment
+
+    if track:
+        from tasks.mlflow_store import how_to_open, open_experiment
+
+        # A store that cannot be reached should fail before the work, not after it.
+        open_experiment("evaluate")
+    chosen = assessment.MODELS if models is None else comma_separated(models) or []
+    target = read_input(graph, reading)
+    small = None if train_on is None else read_input(train_on, reading)
+    with progress_bar(runs * len(chosen)) as announce:
+        evaluation = assessment.evaluate(
+            target,
+            chosen,
+            sample=sample,
+            sampler=sampler,
+            train_on=small,
+            split=split,
+            negatives=negatives,
+            hidden_share=hidden_share,
+            metrics=comma_separated(metrics) or assessment.METRICS,
+            runs=runs,
+            seed=seed,
+            device=device or "auto",
+            progress=announce,
+        )
+    if as_json:
+        print(json.dumps(evaluation.as_dict(), indent=2))
+    else:
+        print_tables(evaluation.tables())
+        print(textwrap.fill(evaluation.verdict, 96, break_on_hyphens=False))
+    if track:
+        from tasks.evaluations import track_evaluation
+
+        track_evaluation(evaluation, Path(graph).name)
+        notice(f"MLflow: {how_to_open()}")

@@ -1,0 +1,56 @@
+"""`oodlink fit`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from oodlink.cli.graph_options import with_read_options
+from oodlink.cli.inputs import read_input
+from oodlink.cli.options import Device, GraphSource, Sample, Sampler, Seed, SplitBy
+from oodlink.cli.printing import notice, working
+from oodlink.readers.options import ReadOptions
+
+if TYPE_CHECKING:
+    from oodlink.graph import Graph
+    from oodlink.predictor import LinkPredictor
+
+
+@with_read_options
+def fit(
+    graph: GraphSource,
+    out: Annotated[Path, Option(metavar="FOLDER", help="Where the model is saved.")],
+    model: Annotated[
+        str, Option(metavar="NAME", help="A name, or my_file.py:MyModel.")
+    ] = "lookalike",
+    sample: Sample = None,
+    sampler: Sampler = "auto",
+    split: SplitBy = "random",
+    seed: Seed = 0,
+    device: Device = None,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Train a model on a graph, and save it. It can then score pairs in any graph."""
+    from oodlink.files import require_writable
+    from oodlink.predictor import LinkPredictor
+    from oodlink.storage.models import MODEL_FORMAT
+
+    predictor = LinkPredictor(
+        model, sample=sample, sampler=sampler, split=split, seed=seed, device=device or "auto"
+    )
+    MODEL_FORMAT.require_replaceable(out)
+    require_writable(out.absolute().parent, "Choose another folder with --out.")
+    fit_aloud(predictor, read_input(graph, reading))
+    predictor.save(out)
+    print(f"Saved the model in {out}")
+
+
+def fit_aloud(predictor: "LinkPredictor", graph: "Graph") -> None:
+    with working(f"Fitting {predictor.model}"):
+        predictor.fit(graph)
+    part = predictor.trained_on_
+    notice(
+        f"Fitted {predictor.model} on {part.num_nodes:,} nodes and {part.num_edges:,} edges. "
+        f"Validation AUC: {predictor.history_.validation_auc:.3f}."
+    )

@@ -1,0 +1,25 @@
+"""`oodlink inspect`."""
+
+import json
+from dataclasses import asdict
+
+from oodlink.cli.graph_options import with_read_options
+from oodlink.cli.options import AsJson, GraphSource
+from oodlink.cli.printing import warn
+from oodlink.readers.options import ReadOptions
+
+
+@with_read_options
+def inspect(graph: GraphSource, as_json: AsJson = False, *, reading: ReadOptions) -> None:
+    """Say how a graph was read, what it is like, and which model and sampler suit it."""
+    from oodlink.inspection import inspect_graph
+    from oodlink.readers.reading import read_source
+
+    read = read_source(graph, reading)
+    found = inspect_graph(read.graph, read.report.columns_are_disjoint)
+    for warning in read.report.warnings:
+        warn(warning)
+    if as_json:
+        print(json.dumps(asdict(found) | {"reading": read.report.as_dict()}, indent=2))
+    else:
+        print("\n\n".join(map("\n".join, [read.report.lines(), found.lines(), found.advice])))

@@ -1,0 +1,74 @@
+"""A user's graph file as the data of an experiment."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from oodlink.datasets.own_graph_protocol import NEGATIVE_KINDS, Protocol
+from oodlink.errors import InputError
+from oodlink.experiments.data import Data, workloads_of
+from oodlink.experiments.strict import Share
+from oodlink.graph import Graph
+from oodlink.models.base import Workload
+from oodlink.readers.options import ReadOptions
+from oodlink.readers.pair_lists import read_pairs
+from oodlink.readers.reading import read_source, source_fingerprint
+from oodlink.splits import Split
+
+
+def read_negatives(negatives: Any, graph: Graph) -> str | np.ndarray:
+    """A kind of negatives as it is, and a file or list of pairs as node ids."""
+    if isinstance(negatives, str) and negatives in NEGATIVE_KINDS:
+        return negatives
+    if isinstance(negatives, str) and not Path(negatives).expanduser().exists():
+        kinds = ", ".join(NEGATIVE_KINDS)
+        raise InputError(f"negatives must be {kinds} or a file of pairs, but got {negatives!r}.")
+    return read_pairs(negatives, graph)
+
+
+class GraphFileData(Data):
+    """The settings mean what they mean to `oodlink evaluate`."""
+
+    kind: Literal["graph"] = "graph"
+    graph: str
+    read: ReadOptions = ReadOptions()
+    sample: Annotated[float, Field(strict=True, gt=0, le=1)] = 0.1
+    sampler: str = "auto"
+    train_on: str | None = None
+    split_by: Literal["random", "time"] = "random"
+    negatives: str = "uniform"
+    hidden_share: Share = 0.1
+
+    def description(self) -> str:
+        name = Path(self.graph).name
+        which = "the newest" if self.split_by == "time" else "a random"
+        test = f"{which} {self.hidden_share:.0%} of the edges of {name}"
+        if self.train_on is None and self.sample == 1:
+            return f"Models are tested on {test}, and train on the others (whole)."
+        small = Path(self.train_on).name if self.train_on else f"{self.sample:.0%} of the nodes"
+        return f"Models train on {small}, and are tested there (transductive) and on {test} (ood)."
+
+    def split(self, graphs: Mapping[str, Graph], run: int, seed: int) -> Split:
+        graph = read_source(self.graph, self.read).graph
+        protocol = Protocol(
+            train_on=None if self.train_on is None else read_source(self.train_on, self.read).graph,
+            split=self.split_by,
+            negatives=read_negatives(self.negatives, graph),
+            **self.model_dump(include={"sample", "sampler", "hidden_share"}),
+        )
+        protocol.check(graph)
+        splits = protocol.splits(graph, seed)
+        return splits.get("small") or splits["whole"]
+
+    def workloads(self, runs: int) -> list[Workload]:
+        return workloads_of(self.split({}, run=0, seed=0).sizes())
+
+    def identity(self, run: int) -> dict[str, Any]:
+        """Files count by their content, wherever they are."""
+        files = {"graph": self.graph, "train_on": self.train_on}
+        if self.negatives not in NEGATIVE_KINDS:
+            files["negatives"] = self.negatives
+        return super().identity(run) | {key: source_fingerprint(f) for key, f in files.items() if f}

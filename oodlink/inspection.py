@@ -1,0 +1,114 @@
+"""What a graph is like, and which model and sampler suit it. Needs no torch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oodlink.graph import Graph
+from oodlink.kernels.common_neighbors import common_neighbors
+from oodlink.pairs import choose_rows
+from oodlink.samplers import suitable_sampler
+from oodlink.structure import components, has_odd_cycle
+
+_PROBED_EDGES = 20_000
+# Under this a model has too little to learn from, and a sample of a tenth has under the next.
+FEW_EDGES, _FEW_EDGES_TO_SAMPLE = 200, 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inspection:
+    """Facts about a graph.
+
+    Attributes:
+        largest_component: Its nodes. Each isolated node counts as a component.
+        edges_in_triangles: The share of edges whose ends have a common neighbour.
+        sides: The nodes on each side, if the graph was read as bipartite.
+        looks_bipartite: It has sides, or it has cycles and none of them is odd.
+    """
+
+    nodes: int
+    edges: int
+    density: float
+    degrees: dict[str, float]
+    isolated_nodes: int
+    components: int
+    largest_component: int
+    edges_in_triangles: float
+    has_times: bool
+    sides: list[int] | None
+    looks_bipartite: bool
+    model: str
+    sampler: str
+    advice: list[str]
+
+    def lines(self) -> list[str]:
+        degrees = ", ".join(f"{name} {value:,.6g}" for name, value in self.degrees.items())
+        shape = "looks so" if self.looks_bipartite else "no"
+        if self.sides:
+            shape = f"yes, {self.sides[0]:,} and {self.sides[1]:,} nodes"
+        facts = {
+            "Nodes": f"{self.nodes:,}, of which {self.isolated_nodes:,} are isolated",
+            "Edges": f"{self.edges:,}, of which {self.edges_in_triangles:.0%} are in a triangle",
+            "Density": f"{self.density:.3g}",
+            "Degrees": degrees,
+            "Components": f"{self.components:,}; the largest has {self.largest_component:,} nodes",
+            "Bipartite": shape,
+            "Model": self.model,
+            "Sampler": self.sampler,
+        }
+        return [f"{name:<12}{value}" for name, value in facts.items()]
+
+
+def inspect_graph(graph: Graph, columns_are_disjoint: bool = False) -> Inspection:
+    """`columns_are_disjoint` says that no name was in both of the file's endpoint columns."""
+    degrees, sizes = graph.degrees, np.bincount(components(graph))
+    probed = choose_rows(graph.edges, _PROBED_EDGES, np.random.default_rng(0))
+    in_triangles = float(np.mean(common_neighbors(graph, probed) > 0))
+    has_cycles = graph.num_edges > graph.num_nodes - len(sizes)
+    # A forest has no odd cycle either, which says nothing about its nodes being of two kinds.
+    is_two_sided = columns_are_disjoint or (
+        has_cycles and not in_triangles and not has_odd_cycle(graph)
+    )
+    looks_bipartite, sampler = graph.sides is not None or is_two_sided, suitable_sampler(graph, 0.1)
+
+    advice, model = [], "lookalike"
+    if graph.num_edges < FEW_EDGES:
+        model = "paths-3" if looks_bipartite else "resource-allocation"
+        advice.append(f"With so few edges, use {model} or a model fitted to a larger graph.")
+    elif graph.num_edges < _FEW_EDGES_TO_SAMPLE:
+        advice.append("The graph is small: train on all of it.")
+    elif sampler == "walk":
+        advice.append("A uniform tenth of the nodes keeps too few neighbours: sample by walk.")
+    else:
+        advice.append("A uniform tenth of the nodes keeps enough neighbours to train on.")
+    if graph.sides is None and looks_bipartite:
+        fix = "use" if columns_are_disjoint else "put each kind in its own column and use"
+        advice.append(
+            f"If the nodes are of two kinds, {fix} --bipartite. Otherwise negatives include pairs "
+            "of one kind, which are easy and flatter every model."
+        )
+    if graph.times is not None:
+        advice.append("Edges have times: --split time trains and tests on foreseeing new ones.")
+
+    spread = {
+        "min": degrees.min(),
+        "median": np.median(degrees),
+        "mean": degrees.mean(),
+        "max": degrees.max(),
+    }
+    return Inspection(
+        nodes=graph.num_nodes,
+        edges=graph.num_edges,
+        density=graph.density,
+        degrees={name: round(float(value), 2) for name, value in spread.items()},
+        isolated_nodes=int((degrees == 0).sum()),
+        components=len(sizes),
+        largest_component=int(sizes.max()),
+        edges_in_triangles=in_triangles,
+        has_times=graph.times is not None,
+        sides=None if graph.sides is None else np.bincount(graph.sides, minlength=2).tolist(),
+        looks_bipartite=bool(looks_bipartite),
+        model=model,
+        sampler=sampler,
+        advice=advice,
+    )

@@ -1,0 +1,1 @@
+"""The default model for real graphs, dense or sparse."""

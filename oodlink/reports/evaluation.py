@@ -1,0 +1,87 @@
+"""What `evaluate` found on a user's graph."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from oodlink.reports.split_sizes import sizes_table
+from oodlink.reports.statistics import Estimate, summarize
+from oodlink.reports.tables import Table, metric_title
+from oodlink.reports.verdict import verdict_on
+
+# With fewer negatives than this, being above the 50th is no achievement.
+_LEAST_NEGATIVES_FOR_HITS = 200
+_HEADINGS = {"transductive": "small → small", "ood": "small → full", "whole": "full → full"}
+
+
+class Evaluation:
+    """Print it for tables and a verdict.
+
+    Attributes:
+        results: A DataFrame of `run, scenario, model, metric, value`. The scenarios are
+            `transductive` (trained and tested on the small graph), `ood` (trained there, tested at
+            full size) and `whole` (trained at full size, and tested on the same pairs as `ood`).
+        summary: A DataFrame of means with 95 % intervals.
+        metric: The metric on which the verdict rests.
+        verdict: The answer, in plain words.
+    """
+
+    def __init__(
+        self,
+        results: pd.DataFrame,
+        settings: Mapping[str, Any],
+        sizes: Mapping[str, Mapping[str, Any]],
+        trained: Sequence[str],
+    ) -> None:
+        self.results, self.summary = results, summarize(results)
+        self._settings, self._sizes = settings, sizes
+        defined = results[results["scenario"] == "whole"].groupby("metric", sort=False)["value"]
+        measured = [metric for metric, values in defined if values.notna().all()]
+        if settings["negatives"] == "hard":
+            preferred = "mrr"
+        else:
+            has_enough = sizes["whole"]["tests"]["whole"]["negatives"] >= _LEAST_NEGATIVES_FOR_HITS
+            preferred = "hits_at_50" if has_enough else "auc"
+        self.metric = preferred if preferred in measured else measured[0]
+        self._outcome, self.verdict = verdict_on(
+            results, self.metric, trained, settings["sample"] is not None
+        )
+
+    def tables(self) -> list[Table]:
+        runs = self._settings["runs"]
+        tables = [sizes_table("Edges and pairs in the first run", self._sizes)]
+        for metric in dict.fromkeys([self.metric, "auc"]):
+            values = self.results[self.results["metric"] == metric].groupby(["model", "scenario"])[
+                "value"
+            ]
+            scenarios = self.results["scenario"].unique()
+            rows = [
+                [model, *(Estimate.of(values.get_group((model, s))).text() for s in scenarios)]
+                for model in self.results["model"].unique()
+            ]
+            spread = f"{runs} runs, 95 % intervals" if runs > 1 else "one run"
+            title = f"{metric_title(metric)} (%), {self._settings['negatives']} negatives, {spread}"
+            tables.append(
+                Table(title, ["trained → tested", *(_HEADINGS[s] for s in scenarios)], rows)
+            )
+        return tables
+
+    def as_dict(self) -> dict[str, Any]:
+        """Plain data for JSON. An undefined value is None."""
+        frames = {"summary": self.summary, "results": self.results}
+        return {
+            "verdict": self.verdict,
+            "outcome": self._outcome,
+            "metric": self.metric,
+            "settings": dict(self._settings),
+            "sizes": dict(self._sizes),
+            **{
+                name: json.loads(f.to_json(orient="records", double_precision=15))
+                for name, f in frames.items()
+            },
+        }
+
+    def __str__(self) -> str:
+        return "\n".join([*(table.markdown() for table in self.tables()), self.verdict])

@@ -1,0 +1,23 @@
+"""How many edges were observed, and how many pairs each part of a split has."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from oodlink.reports.tables import Table
+
+
+def sizes_table(title: str, splits: Mapping[str, Mapping[str, Any]]) -> Table:
+    """`splits` holds the `Split.sizes()` of each split, by a name to put before its parts."""
+    rows = []
+    for name, sizes in splits.items():
+        folds = sizes["train"]
+        # Each fold observes nearly the same graph, and hides other edges.
+        train = folds[0] | {
+            key: sum(fold[key] for fold in folds) for key in ("positives", "negatives")
+        }
+        parts = {"training": train, "validation": sizes["validation"]}
+        parts |= {f"test ({scenario})": size for scenario, size in sizes["tests"].items()}
+        for part, size in parts.items():
+            counts = (size[key] for key in ("nodes", "observed_edges", "positives", "negatives"))
+            rows.append([f"{name}: {part}" if name else part, *(f"{count:,}" for count in counts)])
+    return Table(title, ["part", "nodes", "observed edges", "hidden edges", "negatives"], rows)

@@ -1,0 +1,18 @@
+"""Logging what `oodlink evaluate` found to MLflow, in the same shape as an experiment's runs."""
+
+from oodlink.cache import fingerprint
+from oodlink.reports.evaluation import Evaluation
+from tasks.tracking import Record, tracking
+
+
+def track_evaluation(evaluation: Evaluation, graph_name: str) -> None:
+    found = evaluation.as_dict()
+    key, settings = fingerprint(found), found["settings"] | {"graph": graph_name}
+    lead = evaluation.summary[evaluation.summary["metric"] == evaluation.metric]
+    means = {f"mean/{row.model}/{row.scenario}/{row.metric}": row.mean for row in lead.itertuples()}
+    with tracking("evaluate", f"{graph_name} ({key[:6]})", key) as tracker:
+        tracker.log(Record(settings, means, tags={"mlflow.note.content": evaluation.verdict}))
+        for (model, run), rows in evaluation.results.groupby(["model", "run"], sort=False):
+            metrics = {f"{row.scenario}/{row.metric}": row.value for row in rows.itertuples()}
+            name = f"{model} run {run}"
+            tracker.log_child(name, name, Record(settings | {"model": model, "run": run}, metrics))
