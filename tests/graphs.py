@@ -1,5 +1,7 @@
 """Graphs for tests."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import strategies as st
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from oodlink import SBM, Graph
 from oodlink.message_passing.dgl_import import dgl_problem
 
+CASES = Path(__file__).parent / "cases"
 MASSES = [0.45, 0.10, 0.45]
 MATRIX = [[0.55, 0.05, 0.02], [0.05, 0.55, 0.05], [0.02, 0.05, 0.55]]
 PAPER_SBM = SBM(MASSES, MATRIX)
@@ -41,3 +44,16 @@ def adjacency(graph):
 
 def as_set(pairs):
     return {(min(i, j), max(i, j)) for i, j in np.asarray(pairs).tolist()}
+
+
+def clustered_graph(nodes, seed=0):
+    """Sparse and full of triangles: each node links to some of those near it on a ring."""
+    starts, steps = np.nonzero(np.random.default_rng(seed).random((nodes, 8)) < 0.6)
+    edges = np.stack([starts, (starts + steps + 1) % nodes], axis=1)
+    return Graph.from_edges(edges, nodes, names=[str(node) for node in range(nodes)])
+
+
+def as_networkx(graph):
+    import networkx
+
+    return networkx.from_numpy_array(adjacency(graph))

@@ -16,7 +16,7 @@ from flows.server import prefect_server
 from oodlink import load_model, load_split, measure
 from oodlink.files import home_folder
 from tasks.mlflow_store import open_experiment
-from tests.graphs import needs_dgl
+from tests.graphs import clustered_graph, needs_dgl
 from tests.running import PROGRAM, PROJECT, refusal, succeeds
 
 SMALL = """
@@ -221,3 +221,15 @@ def test_ctrl_c_stops_running_tasks_at_once(prefect, tmp_path):
     assert "Traceback" not in errors
     eventually(lambda: not any(map(is_running, helpers)))
     assert [run.info.status for run in mlflow_runs("slow")[1]] == ["KILLED"]
+
+
+def test_a_graph_file_as_the_data_set(prefect, tmp_path):
+    pd.DataFrame(clustered_graph(300).edges, columns=["from", "to"]).to_csv(
+        tmp_path / "my edges.csv"
+    )
+    flags = "--runs", 1, "--models", "lookalike,dice", "--workers", 1, "--out", tmp_path
+    succeeds("experiment", tmp_path / "my edges.csv", *flags, "--set", "data.sample=0.5")
+    results = pd.read_csv(tmp_path / "results.csv").query("metric == 'auc'")
+    assert results["scenario"].tolist() == ["transductive", "ood"] * 2
+    assert (results["value"] > 0.8).all()
+    assert len(mlflow_runs("my-edges")[1]) == 3

@@ -28,7 +28,7 @@ def mcc_by_scenario(model, split):
 
 def test_the_papers_claim(split):
     oracle = mcc_by_scenario(build_model("oracle", graphon=EXACT_SBM), split)
-    for name in ("pairwise-fixed", "pairwise-learned"):
+    for name in ("pairwise-fixed", "pairwise-learned", "lookalike"):
         assert mcc_by_scenario(build_model(name), split)["ood"] > oracle["ood"] - 0.015
     by_node = mcc_by_scenario(build_model("graphsage"), split)
     assert by_node["transductive"] > 0.85

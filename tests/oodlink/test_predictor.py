@@ -1,0 +1,75 @@
+import networkx as nx
+import numpy as np
+import pytest
+from sklearn.base import clone
+
+from oodlink import (
+    InputError,
+    LinkPredictor,
+    OodlinkWarning,
+    build_model,
+    evaluate,
+    measure,
+    read_graph,
+)
+from oodlink.datasets.own_graph_protocol import Protocol
+from tests.graphs import clustered_graph, random_graph
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    return LinkPredictor().fit(clustered_graph(300))
+
+
+def test_a_fitted_model_scores_another_graph_by_its_names(fitted):
+    other = nx.relabel_nodes(nx.ring_of_cliques(30, 6), lambda node: f"gene {node}")
+    other.remove_edge("gene 2", "gene 3")
+    near, far = fitted.decision_function([("gene 2", "gene 3"), ("gene 2", "gene 92")], other)
+    assert near > 0 > far
+
+
+def test_saving_and_loading_changes_no_score(fitted, tmp_path):
+    fitted.save(tmp_path / "model")
+    loaded, pairs = LinkPredictor.load(tmp_path / "model"), [(0, 150), (7, 3)]
+    assert np.array_equal(
+        loaded.decision_function(pairs, fitted.graph_), fitted.decision_function(pairs)
+    )
+    with pytest.raises(InputError, match="holds no graph"):
+        loaded.decision_function(pairs)
+
+
+def test_it_has_scikit_learns_manners(fitted):
+    copy = clone(fitted).set_params(model="dice", sample=0.5)
+    with pytest.raises(InputError, match="not fitted"):
+        copy.decision_function([(0, 1)])
+    assert copy.fit(fitted.graph_).trained_on_.num_nodes == 150
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"model": "oracle"}, "known graphon"),
+        ({"sample": 10}, "share of the nodes"),
+        ({"sampler": "wlak"}, "'walk'"),
+    ],
+)
+def test_a_bad_setting_is_refused_at_once(settings, cause):
+    with pytest.raises(InputError, match=cause):
+        LinkPredictor(**settings)
+
+
+def test_a_random_graph_has_no_signal():
+    with pytest.warns(OodlinkWarning, match="too small to train on"):
+        found = evaluate(random_graph(100, 0.1), ["dice", "paths-3"], runs=4)
+    assert found.as_dict()["outcome"] == "no-signal"
+    assert "Do not trust" in str(found)
+
+
+def test_trained_on_caltech_it_beats_resource_allocation_on_mit(public_data):
+    folder = public_data("facebook100")
+    small = LinkPredictor().fit(folder / "socfb-Caltech36.mtx")
+    test = Protocol(sample=1).splits(read_graph(folder / "MIT8.net"), 0)["whole"].tests["whole"]
+    ours, theirs = (
+        measure(m, test)["hits_at_50"] for m in (small.model_, build_model("resource-allocation"))
+    )
+    assert ours > theirs
