@@ -100,7 +100,8 @@ def evaluate(
         protocol = replace(protocol, sampler=suitable_sampler(target, protocol.sample))
 
     def run_all(protocol: Protocol) -> Evaluation:
-        rows, first_sizes = [], {}
+        rows: list[tuple[Any, ...]] = []
+        first_sizes: dict[str, Any] = {}
         for run in range(runs):
             run_seed = derive_seed(seed, "run", run)
             splits = protocol.splits(target, run_seed)

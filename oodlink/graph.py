@@ -126,7 +126,7 @@ class Graph:
     @property
     def mean_degree(self) -> float:
         """Of the nodes that have an edge, so that isolated ones change nothing."""
-        return 2 * self.num_edges / max(np.count_nonzero(self.degrees), 1)
+        return 2 * self.num_edges / max(int(np.count_nonzero(self.degrees)), 1)
 
     def neighbors(self, node: int) -> np.ndarray:
         indptr, indices = self.csr

@@ -91,7 +91,7 @@ def training_folds(
 
     # Half of the unlinked pairs at most, which leaves a small dense graph some to be tested on.
     budget = max(pool.available() // 2 // len(folds), 1)
-    tasks = []
+    tasks: list[LinkTask] = []
     for fold in folds:
         positives = choose_rows(fold.positives, MOST_TRAINING_POSITIVES // len(folds), rng)
         if not tasks or pool.available(fold.eligible) > 1:

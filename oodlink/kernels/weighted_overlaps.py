@@ -87,11 +87,11 @@ def add_overlaps(index: WeightedIndex, i: int, sums: np.ndarray, reached: np.nda
     """
     indptr, indices, weights, count = index.indptr, index.indices, index.weights, 0
     if len(index.bits):
-        for z in range(len(index.bits)):
-            shared = _weighted_popcount(index.bits, index.word_weights, i, z)
-            if shared[0] > 0 and z != i:
-                sums[z, 0], sums[z, 1], sums[z, 2] = shared
-                reached[count] = z
+        for other in range(len(index.bits)):
+            shared = _weighted_popcount(index.bits, index.word_weights, i, other)
+            if shared[0] > 0 and other != i:
+                sums[other, 0], sums[other, 1], sums[other, 2] = shared
+                reached[count] = other
                 count += 1
         return count
 

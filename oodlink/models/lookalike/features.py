@@ -22,7 +22,7 @@ class LookalikeGraph(NamedTuple):
     """A graph, with what the features need to know about each node."""
 
     graph: Graph
-    index: WeightedIndex
+    overlaps: WeightedIndex
     components: np.ndarray
     component_sizes: np.ndarray
     relative_degrees: np.ndarray
@@ -38,7 +38,7 @@ class LookalikeGraph(NamedTuple):
 
     def features(self, pairs: np.ndarray) -> np.ndarray:
         """A row per pair: its own features, then its first end's, then its second end's."""
-        evidence = lookalike_evidence(self.index, pairs)
+        evidence = lookalike_evidence(self.overlaps, pairs)
         firsts, seconds = np.stack(self._of_ends(pairs, evidence), axis=1, dtype=np.float32)
         return np.vstack([*self._of_pairs(pairs, evidence), firsts, seconds], dtype=np.float32).T
 
