@@ -1,0 +1,83 @@
+"""Archives, sheets, named arrays and OGB's folders: finding the edges inside something else."""
+
+import bz2
+import io
+import lzma
+import tarfile
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.io
+import scipy.sparse
+import torch
+
+from oodlink import InputError, read_graph
+from tests.graphs import as_set
+
+TEXT, EDGES = b"0 1\n1 2\n2 3\n", {(0, 1), (1, 2), (2, 3)}
+ARRAY = np.array(sorted(EDGES))
+
+
+def edges_of(source, **options):
+    graph = read_graph(source, **options)
+    return as_set(graph.names[graph.edges].astype(int))
+
+
+@pytest.mark.parametrize("compress", [bz2.compress, lzma.compress])
+def test_compression_is_found_by_content(tmp_path, compress):
+    (tmp_path / "edges").write_bytes(compress(TEXT))
+    assert edges_of(tmp_path / "edges") == EDGES
+
+
+def test_one_of_several_files_in_an_archive(tmp_path):
+    with tarfile.open(tmp_path / "all.tar.gz", "w:gz") as archive:
+        for name, content in (("README", b"Hello"), ("old.txt", b"5 6\n"), ("new.txt", TEXT)):
+            entry = tarfile.TarInfo(name)
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    with pytest.raises(InputError, match=r"old\.txt, new\.txt.*--key"):
+        read_graph(tmp_path / "all.tar.gz")
+    assert edges_of(tmp_path / "all.tar.gz", key="new.txt") == EDGES
+
+
+def test_one_of_several_sheets(tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        for name, rows in (("2023", ARRAY + 5), ("2024", ARRAY)):
+            pd.DataFrame(rows, columns=["from", "to"]).to_excel(book, sheet_name=name, index=False)
+    with pytest.raises(InputError, match="--sheet"):
+        read_graph(tmp_path / "book.xlsx")
+    assert edges_of(tmp_path / "book.xlsx", sheet="2024") == EDGES
+    assert edges_of(tmp_path / "book.xlsx", sheet="2") == EDGES
+
+
+def test_one_of_several_arrays(tmp_path):
+    matrix = scipy.sparse.coo_array((np.ones(3), ARRAY.T), (4, 4))
+    scipy.io.savemat(tmp_path / "two.mat", {"before": matrix @ matrix, "after": matrix})
+    np.save(tmp_path / "index.npy", ARRAY.T)
+    with pytest.raises(InputError, match="--key"):
+        read_graph(tmp_path / "two.mat")
+    assert edges_of(tmp_path / "two.mat", key="after") == as_set(ARRAY + 1)
+    assert edges_of(tmp_path / "index.npy") == EDGES
+
+
+def test_ogb_sets_by_name(tmp_path, monkeypatch):
+    monkeypatch.setenv("OODLINK_DATA", str(tmp_path))
+    for part in ("ogbl_collab/raw", "ogbl_vessel/raw", "ogbl_vessel/split/spatial"):
+        (tmp_path / part).mkdir(parents=True)
+    tables = {
+        "edge": ARRAY,
+        "num-node-list": [6],
+        "edge_year": [2001, 1999, 2005],
+        "edge_weight": [1, 2, 3],
+    }
+    for name, values in tables.items():
+        np.savetxt(tmp_path / f"ogbl_collab/raw/{name}.csv.gz", values, "%d", ",")
+    np.savez(tmp_path / "ogbl_vessel/raw/data.npz", num_nodes_list=[6])
+    torch.save({"edge": torch.tensor(ARRAY)}, tmp_path / "ogbl_vessel/split/spatial/train.pt")
+
+    assert edges_of("ogbl-collab") == edges_of("ogbl-vessel") == EDGES
+    assert read_graph("ogbl-collab", min_weight=2).times.tolist() == [1999, 2005]
+    assert read_graph("ogbl-vessel").num_nodes == 6
+    with pytest.raises(InputError, match="directed or typed"):
+        read_graph("ogbl-citation2")
