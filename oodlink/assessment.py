@@ -17,9 +17,10 @@ from oodlink.graph import Graph
 from oodlink.metrics import metric_named
 from oodlink.models.base import LinkModel, require_memory
 from oodlink.models.registry import model_for_own_graph
-from oodlink.readers.reading import read_source
+from oodlink.readers.reading import read_graph
 from oodlink.reports.evaluation import Evaluation
 from oodlink.reports.statistics import RESULT_COLUMNS
+from oodlink.reports.verdict import Chance
 from oodlink.runtime import Runtime
 from oodlink.samplers import suitable_sampler
 from oodlink.seeding import derive_seed
@@ -58,7 +59,7 @@ def evaluate(
     split: str = "random",
     negatives: Any = "uniform",
     hidden_share: float = 0.1,
-    metrics: Sequence[str] = METRICS,
+    metrics: Sequence[str] | None = None,
     runs: int = 5,
     seed: int = 0,
     device: str = "auto",
@@ -80,15 +81,15 @@ def evaluate(
     if sample is not None and train_on is not None:
         raise InputError("Give either --sample or --train-on, not both.")
     built = _models(models, Runtime.choose(device))
-    metrics = list(dict.fromkeys([*metrics, "auc"]))
-    for name in metrics:
+    measured = list(dict.fromkeys([*(metrics or METRICS), "auc", "mrr"]))
+    for name in measured:
         metric_named(name)
 
-    target = read_source(graph).graph
+    target = read_graph(graph)
     protocol = Protocol(
         sample=_DEFAULT_SAMPLE if sample is None else sample,
         sampler=sampler,
-        train_on=None if train_on is None else read_source(train_on).graph,
+        train_on=None if train_on is None else read_graph(train_on),
         split=split,
         negatives=read_negatives(negatives, target),
         hidden_share=hidden_share,
@@ -101,24 +102,23 @@ def evaluate(
 
     def run_all(protocol: Protocol) -> Evaluation:
         rows: list[tuple[Any, ...]] = []
-        first_sizes: dict[str, Any] = {}
         for run in range(runs):
             run_seed = derive_seed(seed, "run", run)
             splits = protocol.splits(target, run_seed)
-            first_sizes = first_sizes or {name: part.sizes() for name, part in splits.items()}
+            if run == 0:
+                sizes = {name: part.sizes() for name, part in splits.items()}
+                chance = Chance.of(splits["whole"].tests["whole"], runs if split == "random" else 1)
             for label, model in built.items():
                 if progress is not None:
                     progress(f"{label}, run {run + 1} of {runs}")
+                own_seed = derive_seed(run_seed, "train", label)
                 for part in splits.values():
-                    found = _train_and_test(
-                        model, part, metrics, derive_seed(run_seed, "train", label)
-                    )
+                    found = _train_and_test(model, part, measured, own_seed)
                     rows += [(run, scenario, label, *value) for scenario, *value in found]
+        results = pd.DataFrame(rows, columns=RESULT_COLUMNS)
         settings = _settings(protocol, target) | {"runs": runs, "seed": seed}
         trained = [label for label, model in built.items() if model.is_trainable]
-        return Evaluation(
-            pd.DataFrame(rows, columns=RESULT_COLUMNS), settings, first_sizes, trained
-        )
+        return Evaluation(results, settings, sizes, trained, chance, shown=metrics or ())
 
     try:
         return run_all(protocol)

@@ -16,7 +16,7 @@ from oodlink.inspection import FEW_EDGES
 from oodlink.models.base import LinkModel, require_memory
 from oodlink.models.registry import model_for_own_graph
 from oodlink.readers.pair_lists import read_pairs
-from oodlink.readers.reading import read_source
+from oodlink.readers.reading import read_graph
 from oodlink.runtime import Runtime
 from oodlink.samplers import require_sampling, sample_nodes
 from oodlink.seeding import derive_seed, generator
@@ -65,7 +65,7 @@ class LinkPredictor(BaseEstimator):
 
     def fit(self, graph: Any) -> Self:
         """Train on the graph's own edges, a part of which is hidden at a time."""
-        model, whole = self._new_model(), read_source(graph).graph
+        model, whole = self._new_model(), read_graph(graph)
         require_split(self.split, whole)
         part, rng = whole, generator(self.seed, "fit")
         if self.sample is not None and self.sample < 1:
@@ -96,7 +96,7 @@ class LinkPredictor(BaseEstimator):
         model = self._fitted()
         if graph is None and not hasattr(self, "graph_"):
             raise InputError("A saved model holds no graph. Pass the graph that the pairs are in.")
-        target: Graph = self.graph_ if graph is None else read_source(graph).graph
+        target: Graph = self.graph_ if graph is None else read_graph(graph)
         require_memory(model, target, training=False)
         return model.score(target, read_pairs(pairs, target))
 

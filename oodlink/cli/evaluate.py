@@ -2,6 +2,7 @@
 
 import json
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -28,6 +29,9 @@ def evaluate(
     train_on: Annotated[
         str | None, Option(metavar="GRAPH", help="Another graph to train on, in place of a sample.")
     ] = None,
+    train_columns: Annotated[
+        str | None, Option(metavar="A,B", help="As --columns, for the graph to train on.")
+    ] = None,
     split: SplitBy = "random",
     negatives: Annotated[
         str, Option(metavar="KIND|FILE", help="uniform, degree, hard, or a file of pairs.")
@@ -52,7 +56,8 @@ def evaluate(
         open_experiment("evaluate")
     chosen = assessment.MODELS if models is None else comma_separated(models) or []
     target = read_input(graph, reading)
-    small = None if train_on is None else read_input(train_on, reading)
+    for_training = replace(reading, columns=train_columns or reading.columns)  # type: ignore[arg-type]
+    small = None if train_on is None else read_input(train_on, for_training)
     with progress_bar(runs * len(chosen)) as announce:
         evaluation = assessment.evaluate(
             target,
@@ -63,7 +68,7 @@ def evaluate(
             split=split,
             negatives=negatives,
             hidden_share=hidden_share,
-            metrics=comma_separated(metrics) or assessment.METRICS,
+            metrics=comma_separated(metrics),
             runs=runs,
             seed=seed,
             device=device or "auto",

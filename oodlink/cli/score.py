@@ -1,5 +1,6 @@
 """`oodlink score`."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -58,7 +59,7 @@ def score(
         model, device or "auto", sample=sample, sampler=sampler, split=split, seed=seed
     )
     target = read_input(graph, reading)
-    ids = _read_pairs(pairs, target, columns=pair_columns, header=pair_header)
+    ids = _read_pairs(pairs, target, reading, columns=pair_columns, header=pair_header)
     if linked := int(target.has_edges(ids).sum()):
         warn(f"{linked:,} of the pairs are edges of the graph already, and their scores see that.")
 
@@ -97,12 +98,19 @@ def _predictor(model: str, device: str, **fitting: Any) -> "LinkPredictor":
     return predictor
 
 
-def _read_pairs(source: str, graph: "Graph", **options: Any) -> "np.ndarray":
+def _read_pairs(source: str, graph: "Graph", of_graph: ReadOptions, **options: Any) -> "np.ndarray":
     from oodlink.readers.pair_lists import read_pairs
 
     try:
         return read_pairs(source, graph, ReadOptions(**options))
     except InputError as error:
+        # A separator or encoding that the graph needed may be the pairs' too.
+        if of_graph.separator or of_graph.encoding:
+            with suppress(InputError):
+                alike = ReadOptions(
+                    separator=of_graph.separator, encoding=of_graph.encoding, **options
+                )
+                return read_pairs(source, graph, alike)
         message = str(error).replace("--no-header", "--no-pair-header")
         for flag in ("columns", "header"):
             message = message.replace(f"--{flag}", f"--pair-{flag}")

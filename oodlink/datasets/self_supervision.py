@@ -39,8 +39,11 @@ class Hidden(NamedTuple):
 
 def require_split(split: str, *graphs: Graph) -> None:
     require_known("split", split, ["random", "time"])
-    if split == "time" and any(graph.times is None for graph in graphs):
-        raise InputError("A split by time needs a time for each edge. Name it with --time-column.")
+    for graph in graphs if split == "time" else ():
+        if graph.times is None or np.ptp(graph.times) == 0:
+            raise InputError(
+                "A split by time needs edges of different times. Name them with --time-column."
+            )
 
 
 def hide(graph: Graph, share: float, split: str, rng: np.random.Generator) -> Hidden:
@@ -70,6 +73,9 @@ def training_tasks(
 ) -> tuple[list[LinkTask], LinkTask]:
     """Training folds and a validation task from all of `graph`."""
     share = 1 / FOLDS
+    if split == "time" and len(list(islice(_back_in_time(graph, rng), 2))) < 2:
+        # Coarse times, such as three years, can leave none to train on. A test still looks ahead.
+        split = "random"
     if split == "random":
         share = min(share, MOST_VALIDATION_POSITIVES / max(graph.num_edges, 1))
     held_out = hide(graph, share, split, rng)
@@ -101,11 +107,10 @@ def training_folds(
 
 
 def _back_in_time(graph: Graph, rng: np.random.Generator) -> Iterator[Hidden]:
-    fold = hide(graph, 1 / FOLDS, "time", rng)
     try:
         while True:
-            yield fold
-            fold = hide(fold.observed, 1 / FOLDS, "time", rng)
+            yield (fold := hide(graph, 1 / FOLDS, "time", rng))
+            graph = fold.observed
     except TooSmallError:
         return
 

@@ -13,7 +13,9 @@ from oodlink.compiled import kernel, run_in_slices
 from oodlink.kernels.queries import QueryGroups, group_queries
 from oodlink.kernels.weighted_overlaps import WeightedIndex, add_overlaps
 
-POWERS = (1, 4, 16)
+POWERS = (1, 4, 16, 64)
+# A binary search takes about as long as visiting this many neighbours.
+_SEARCH_COST = 16
 
 
 class Evidence(NamedTuple):
@@ -36,7 +38,7 @@ class Evidence(NamedTuple):
 
 def lookalike_evidence(index: WeightedIndex, pairs: np.ndarray) -> Evidence:
     groups = group_queries(pairs.T.ravel(), pairs.T[::-1].ravel())
-    found = np.empty((2, len(pairs), 7), np.float32)
+    found = np.empty((2, len(pairs), 8), np.float32)
     # A node's expansion reaches about its degree times the mean degree.
     reach = index.degrees[groups.nodes] * (len(index.indices) / max(len(index.degrees), 1))
     costs = groups.total(index.degrees) + reach
@@ -50,9 +52,9 @@ def _gather(
     start: int, stop: int, index: WeightedIndex, groups: QueryGroups, out: np.ndarray
 ) -> None:
     indptr, indices, degrees = index.indptr, index.indices, index.degrees
-    # One node's values share a cache line: count, walks, root walks, J, and the three k_p.
+    # One node's values share a cache line: count, walks, root walks, J, and each k_p.
     table = np.zeros((len(degrees), 8), np.float32)
-    reached = np.empty(len(degrees) + 1, np.int32)
+    reached, shared = np.empty(len(degrees) + 1, np.int32), np.empty(len(degrees), np.int32)
     for group in range(start, stop):
         i = groups.nodes[group]
         near = reached[: add_overlaps(index, i, table, reached)]
@@ -63,23 +65,34 @@ def _gather(
 
         for query in range(groups.starts[group], groups.starts[group + 1]):
             j, row = groups.partners[query], out[groups.rows[query]]
-            walks = root_walks = broad = middle = sharp = 0.0
+            walks = root_walks = k1 = k4 = k16 = k64 = 0.0
             closest = np.float32(0)
-            for signed in indices[indptr[j] : indptr[j + 1]]:
+            for signed in _worth_visiting(indices[indptr[j] : indptr[j + 1]], near, shared):
                 z = np.uint32(signed)
-                walks += table[z, 1]
-                root_walks += table[z, 2]
+                walks, root_walks = walks + table[z, 1], root_walks + table[z, 2]
                 closest = max(closest, table[z, 3])
-                broad += table[z, 4]
-                middle += table[z, 5]
-                sharp += table[z, 6]
-            for power, total in enumerate((broad, middle, sharp)):
+                k1, k4 = k1 + table[z, 4], k4 + table[z, 5]
+                k16, k64 = k16 + table[z, 6], k64 + table[z, 7]
+            for power, total in enumerate((k1, k4, k16, k64)):
                 # A mass is 0, or else at least the closest look-alike's 1.
                 row[power] = total / max(masses[power], 1)
-            row[3], row[4], row[5], row[6] = closest, walks, root_walks, triangles
+            row[4], row[5], row[6], row[7] = closest, walks, root_walks, triangles
         for z in near:
             for column in range(8):
                 table[z, column] = 0
+
+
+@kernel
+def _worth_visiting(neighbors: np.ndarray, near: np.ndarray, room: np.ndarray) -> np.ndarray:
+    """Of a hub's neighbours, only those in `near`: the others add nothing, and are many."""
+    if len(neighbors) < _SEARCH_COST * (len(near) + 1):
+        return neighbors
+    count = 0
+    for z in near:
+        place = np.searchsorted(neighbors, z)
+        room[count] = z
+        count += place < len(neighbors) and neighbors[place] == z
+    return room[:count]
 
 
 @kernel
@@ -92,12 +105,18 @@ def _weigh(degrees: np.ndarray, i: int, near: np.ndarray, table: np.ndarray) -> 
         table[z, 2] *= np.sqrt(inverse)
         table[z, 3] = table[z, 0] / (np.float32(degrees[i] + degrees[z]) - table[z, 0])
         best = max(best, table[z, 3])
-    broad = middle = sharp = 0.0
+    mass1 = mass4 = mass16 = mass64 = 0.0
     for z in near:
-        k = np.float64(table[z, 3] / best)
-        fourth = (k * k) * (k * k)
-        # Smaller values would be subnormal in float32, which is slow.
-        sixteenth = (fourth * fourth) * (fourth * fourth) if k > 0.01 else 0.0
-        table[z, 4], table[z, 5], table[z, 6] = k, fourth, sixteenth
-        broad, middle, sharp = broad + k, middle + fourth, sharp + sixteenth
-    return broad, middle, sharp
+        k1 = np.float64(table[z, 3] / best)
+        k4 = _fourth_power(k1)
+        k16 = _fourth_power(k4)
+        k64 = _fourth_power(k16)
+        table[z, 4], table[z, 5], table[z, 6], table[z, 7] = k1, k4, k16, k64
+        mass1, mass4, mass16, mass64 = mass1 + k1, mass4 + k4, mass16 + k16, mass64 + k64
+    return mass1, mass4, mass16, mass64
+
+
+@kernel
+def _fourth_power(k: float) -> float:
+    # Smaller results would be subnormal in float32, which is slow.
+    return (k * k) * (k * k) if k > 1e-8 else 0.0

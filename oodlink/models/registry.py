@@ -3,6 +3,7 @@
 import copy
 from functools import cache
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any
 
 from oodlink.errors import InputError, require_known
@@ -58,6 +59,11 @@ def model_for_own_graph(model: str | LinkModel) -> LinkModel:
     """A new model by name, or a copy of the one given."""
     if isinstance(model, LinkModel):
         return copy.deepcopy(model)
+    if model not in MODELS and Path(model).is_dir():
+        raise InputError(
+            f"{model} is a folder, and a model is trained anew here. Give its name; `evaluate` "
+            "takes the graph that it was fitted to as --train-on."
+        )
     if issubclass(kind := find_model(model).value, Oracle):
         raise InputError(
             "The oracle needs a known graphon, which a real graph lacks. Use lookalike."

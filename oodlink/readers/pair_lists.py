@@ -39,7 +39,26 @@ def read_pairs(source: Any, graph: Graph, options: ReadOptions | None = None) ->
             row = int(is_loop.argmax())
             name = shown(columns[0][row].as_py())
             raise InputError(f"{table.place(row)} pairs {name} with itself.")
-        return pairs
+        if graph.sides is not None:
+            _check_sides(pairs, graph, table, request.report)
+    request.report.raise_warnings()
+    return pairs
+
+
+def _check_sides(pairs: np.ndarray, graph: Graph, table: Table, report: ReadReport) -> None:
+    assert graph.sides is not None
+    if (is_within := np.equal(*graph.sides[pairs.T])).any():
+        raise InputError(
+            f"{table.place(int(is_within.argmax()))} pairs two nodes of one side, and a bipartite "
+            "graph has no such links."
+        )
+    if graph.names is not None and report.columns:
+        on_both = set(graph.names[graph.sides]) & set(graph.names[~graph.sides])
+        if any(on_both.issuperset(pair) for pair in graph.names[pairs]):
+            report.warnings.append(
+                f"Some names are on both sides, so the pairs' column {report.columns[0]} was taken "
+                "as the side of the graph's first column. Exchange the columns if it is not."
+            )
 
 
 def _node_ids(columns: list[pa.Array], names: pa.Array, sides: np.ndarray | None) -> np.ndarray:

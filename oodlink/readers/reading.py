@@ -75,7 +75,9 @@ def read_graph(
         sheet=sheet,
         key=key,
     )
-    return read_source(source, options).graph
+    read = read_source(source, options)
+    read.report.raise_warnings()
+    return read.graph
 
 
 def source_fingerprint(source: str | Path) -> str:

@@ -2,6 +2,9 @@
 
 from dataclasses import asdict, dataclass, field
 from typing import Any
+from warnings import warn
+
+from oodlink.errors import OodlinkWarning
 
 _DROPPED = {
     "self_loops": "self-loop{s}",
@@ -52,6 +55,11 @@ class ReadReport:
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+    def raise_warnings(self) -> None:
+        """For a caller who does not get to see this report."""
+        for message in self.warnings:
+            warn(message, OodlinkWarning, stacklevel=3)
 
     def lines(self) -> list[str]:
         """Everything but the warnings, as sentences."""

@@ -9,7 +9,7 @@ import pandas as pd
 from oodlink.reports.split_sizes import sizes_table
 from oodlink.reports.statistics import Estimate, summarize
 from oodlink.reports.tables import Table, metric_title
-from oodlink.reports.verdict import verdict_on
+from oodlink.reports.verdict import Chance, verdict_on
 
 # With fewer negatives than this, being above the 50th is no achievement.
 _LEAST_NEGATIVES_FOR_HITS = 200
@@ -34,9 +34,11 @@ class Evaluation:
         settings: Mapping[str, Any],
         sizes: Mapping[str, Mapping[str, Any]],
         trained: Sequence[str],
+        chance: Chance,
+        shown: Sequence[str],
     ) -> None:
         self.results, self.summary = results, summarize(results)
-        self._settings, self._sizes = settings, sizes
+        self._settings, self._sizes, self._shown = settings, sizes, shown
         defined = results[results["scenario"] == "whole"].groupby("metric", sort=False)["value"]
         measured = [metric for metric, values in defined if values.notna().all()]
         if settings["negatives"] == "hard":
@@ -46,13 +48,17 @@ class Evaluation:
             preferred = "hits_at_50" if has_enough else "auc"
         self.metric = preferred if preferred in measured else measured[0]
         self._outcome, self.verdict = verdict_on(
-            results, self.metric, trained, settings["sample"] is not None
+            results, self.metric, trained, settings["sample"] is not None, chance
         )
+        if settings["split"] == "time" and settings["runs"] > 1:
+            self.verdict += (
+                " Every run hides the same newest edges, so the intervals are too narrow."
+            )
 
     def tables(self) -> list[Table]:
         runs = self._settings["runs"]
         tables = [sizes_table("Edges and pairs in the first run", self._sizes)]
-        for metric in dict.fromkeys([self.metric, "auc"]):
+        for metric in dict.fromkeys([self.metric, *self._shown, "auc"]):
             values = self.results[self.results["metric"] == metric].groupby(["model", "scenario"])[
                 "value"
             ]

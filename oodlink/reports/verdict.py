@@ -1,48 +1,65 @@
 """From an evaluation's numbers to advice. Every comparison is paired, run by run."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import digamma
 
 from oodlink.reports.statistics import Estimate
 from oodlink.reports.tables import metric_title
+from oodlink.splits import LinkTask
 
-# Training small is as good as training on everything if it costs no more than this.
-TOLERATED_LOSS = 0.02
+# Training small is as good as training on everything if it costs no more than both of these.
+_TOLERATED_POINTS, _TOLERATED_SHARE = 0.02, 0.1
 _LEAST_USEFUL_AUC = 0.55
 
 
 class Verdict(NamedTuple):
-    """`outcome` is `no-signal`, `use-heuristic`, `train-small` or `train-on-whole`."""
+    """`outcome` is `no-signal`, `use-heuristic`, `train-small`, `train-on-whole` or `unsettled`."""
 
     outcome: str
     text: str
 
 
+class Chance(NamedTuple):
+    """What random scores would get: the spread of their mean AUC, and their MRR among rivals."""
+
+    auc_error: float
+    mrr: float = math.inf
+
+    @classmethod
+    def of(cls, test: LinkTask, independent_runs: int) -> "Chance":
+        n, m = len(test.positives), len(test.negatives)
+        auc_error = math.sqrt((n + m + 1) / (12 * n * m * independent_runs))
+        if test.rivals is None:
+            return cls(auc_error)
+        places = 1 + (test.rivals >= 0).sum(axis=1)
+        return cls(auc_error, float(np.mean((digamma(places + 1) + np.euler_gamma) / places)))
+
+
 def verdict_on(
-    results: pd.DataFrame, metric: str, trained: Sequence[str], is_sample: bool
+    results: pd.DataFrame, metric: str, trained: Sequence[str], is_sample: bool, chance: Chance
 ) -> Verdict:
     """`trained` names the models that have weights; the others are heuristics."""
-    values = {
-        key: part.to_numpy()
-        for key, part in results.groupby(["metric", "scenario", "model"])["value"]
-    }
-    models, small = list(results["model"].unique()), "a sample" if is_sample else "the other graph"
-    scenarios = [
-        scenario for scenario in ("ood", "whole") if (metric, scenario, models[0]) in values
-    ]
+    groups = results.groupby(["metric", "scenario", "model"])["value"]
+    values = {key: part.to_numpy() for key, part in groups}
+    models = list(results["model"].unique())
+    small = "a sample" if is_sample else "the other graph"
+    scenarios = [name for name in ("ood", "whole") if (metric, name, models[0]) in values]
 
-    aucs = [
-        Estimate.of(values["auc", scenario, model]) for scenario in scenarios for model in models
-    ]
-    if not any(auc.mean > _LEAST_USEFUL_AUC and not auc.mean - auc.margin <= 0.5 for auc in aucs):
+    def highest(name: str) -> float:
+        return max(values.get((name, s, m), np.zeros(1)).mean() for s in scenarios for m in models)
+
+    # Three standard errors, because this is the best of several models.
+    needed = max(_LEAST_USEFUL_AUC, 0.5 + 3 * chance.auc_error)
+    if highest("auc") < needed and highest("mrr") < 3 * chance.mrr:
         return Verdict(
             "no-signal",
-            "Do not trust these models here: none is clearly above chance (best AUC "
-            f"{max(aucs).text()}). The graph's shape says too little about its missing edges, or "
-            "there are too few of them to tell.",
+            "Do not trust these models here: none is clearly above chance. The best AUC is "
+            f"{100 * highest('auc'):.1f}, and on this many pairs it would take {100 * needed:.1f}.",
         )
 
     def runs(model: str, scenario: str = "whole") -> np.ndarray:
@@ -65,13 +82,18 @@ def verdict_on(
             text += f", {_compared(runs(rival), own)} {model}"
         return Verdict("use-heuristic", f"{text}.")
 
-    trusts_small = (
-        "ood" in scenarios and (runs(model) - runs(model, "ood")).mean() <= TOLERATED_LOSS
-    )
-    if trusts_small and (rival is None or runs(model, "ood").mean() >= runs(rival).mean()):
-        outcome, advised = "train-small", runs(model, "ood")
+    tolerated = min(_TOLERATED_POINTS, _TOLERATED_SHARE * runs(model).mean())
+    loss = Estimate.of(runs(model) - runs(model, scenarios[0]))
+    beats_rival = rival is None or runs(model, scenarios[0]).mean() >= runs(rival).mean()
+    if "ood" in scenarios and loss.mean <= tolerated and beats_rival:
+        # One run has no margin, and so settles nothing.
+        is_settled = loss.mean + loss.margin <= 2 * tolerated
+        outcome, advised = "train-small" if is_settled else "unsettled", runs(model, "ood")
+        opening = (
+            "can be" if is_settled else "seems fine, though only more --runs can settle it, when"
+        )
         text = (
-            f"{model} can be trained on {small}. At full size it then reaches "
+            f"{model} {opening} trained on {small}. At full size it then reaches "
             f"{score(model, 'ood')}, {_compared(advised, runs(model))} training on the whole graph."
         )
     else:

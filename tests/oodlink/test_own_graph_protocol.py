@@ -170,3 +170,9 @@ def test_auto_samples_by_what_survives():
 def test_a_walk_leaves_small_components_and_isolated_nodes():
     scattered = Graph.from_edges(np.arange(100).reshape(-1, 2), 200)
     assert len(sample_nodes(scattered, 1.0, "walk", rng())) == 200
+
+
+def test_two_distinct_times_are_enough_to_test_ahead():
+    graph = replace(GRAPH, times=TIMED.times > 150)
+    test = Protocol(sample=1, split="time").splits(graph, 0)["whole"].tests["whole"]
+    assert test.graph.times.max() == 0

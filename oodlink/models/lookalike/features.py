@@ -15,7 +15,7 @@ from oodlink.kernels.shortest_paths import shortest_paths
 from oodlink.kernels.weighted_overlaps import WeightedIndex, weighted_index
 from oodlink.structure import adjacency_matrix, components
 
-PAIR_FEATURES, END_FEATURES = 15, 13
+PAIR_FEATURES, END_FEATURES = 15, 14
 
 
 class LookalikeGraph(NamedTuple):
@@ -68,7 +68,8 @@ class LookalikeGraph(NamedTuple):
         clustering = evidence.triangles / np.maximum(degrees * (degrees - 1), 1)
         return [
             *evidence.shares,
-            *_log_scale(evidence.shares, 1e-4),
+            # The sharpest share rests on a few nodes, and its logarithm would drift with size.
+            *_log_scale(evidence.shares[:-1], 1e-4),
             *(closest, _log_scale(closest, 1e-3)),
             *(self.relative_degrees[ends], 1 / (1 + degrees), self.neighbors_degrees[ends]),
             *(clustering, 1 / np.sqrt(self.component_sizes[ends])),

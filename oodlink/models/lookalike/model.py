@@ -21,20 +21,21 @@ class Lookalike(LinkModel):
     they are defined today: a change to those needs a new option that says which are meant.
 
     Args:
-        width: The width of the MLP's two hidden layers.
+        width: The width of an MLP's two hidden layers.
+        members: How many MLPs are averaged. They differ most where a graph is unlike the training
+            graph, so the average helps most there.
         noise: The jitter on standardised inputs in training. Features drift a little with a
             graph's size, and jitter stops the MLP from leaning on fine differences between them.
     """
 
-    def __init__(self, width: int = 64, noise: float = 0.3) -> None:
+    def __init__(self, width: int = 64, members: int = 4, noise: float = 0.4) -> None:
         super().__init__()
-        require_at_least(1, width=width)
+        require_at_least(1, width=width, members=members)
         require(noise >= 0, "noise", "0 or more", noise)
         self.noise = noise
         # The inputs do not depend on the weights, so a plain average over batches is exact.
         self.standardize = nn.BatchNorm1d(_INPUTS, _VARIANCE_FLOOR, momentum=None, affine=False)
-        hidden = nn.Linear(_INPUTS, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU()
-        self.mlp = nn.Sequential(*hidden, nn.Linear(width, 1))
+        self.members = nn.ModuleList(_mlp(width) for _ in range(members))
 
     def prepare(self, graph: Graph) -> LookalikeGraph:
         return LookalikeGraph.of(graph)
@@ -46,12 +47,23 @@ class Lookalike(LinkModel):
         own, first, second = rows.split([PAIR_FEATURES, END_FEATURES, END_FEATURES], dim=1)
         both_orders = torch.cat([rows, torch.cat([own, second, first], dim=1)])
         inputs = self.standardize(both_orders).reshape(2, len(rows), _INPUTS)
-        if self.training:
-            inputs = inputs + self.noise * torch.randn_like(inputs[0])
-        return self.mlp(inputs)[..., 0].mean(dim=0)
+        if not self.training:
+            return torch.stack([mlp(inputs) for mlp in self.members]).mean(dim=(0, 1, 3))
+        # Each member learns from a random share of the batch, so a step costs what one MLP's would.
+        order = torch.randperm(len(rows)).to(rows.device)
+        jittered = inputs[:, order] + self.noise * torch.randn_like(inputs[0])
+        shares = zip(self.members, jittered.tensor_split(len(self.members), dim=1), strict=True)
+        return torch.cat([mlp(share) for mlp, share in shares], dim=1).mean(dim=(0, 2))[
+            order.argsort()
+        ]
 
     def backend(self, prepared: LookalikeGraph) -> str:
         return "numba"
 
     def memory_needed(self, job: Workload) -> int:
         return 32 * job.edges + 256 * job.nodes + 2048 * job.pairs
+
+
+def _mlp(width: int) -> nn.Module:
+    hidden = nn.Linear(_INPUTS, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU()
+    return nn.Sequential(*hidden, nn.Linear(width, 1))

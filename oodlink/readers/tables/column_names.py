@@ -6,11 +6,13 @@ _ENDS = (
     "source target, src dst, src dest, src tgt, src trg, source destination, source dest, from to, "
     "head tail, sender receiver, sender recipient, origin destination, origin dest, parent child, "
     "bait prey, citing cited, follower followee, follower followed, caller callee, subject object, "
-    "ego alter, quelle ziel, von nach, origen destino, source cible"
+    "ego alter, mentor mentee, winner loser, buyer seller, "
+    "quelle ziel, von nach, origen destino, source cible"
 )
 _END_PAIRS = {tuple(pair.split()) for pair in _ENDS.split(", ")}
 _NUMBERINGS = {("1", "2"), ("0", "1"), ("a", "b"), ("u", "v"), ("i", "j"), ("x", "y")}
 _NUMBERINGS |= {("left", "right"), ("first", "second"), ("one", "two"), ("start", "end")}
+_NAME_WORDS = ("name", "symbol", "title", "label")
 _WEIGHT_WORDS = {"weight", "weights", "score", "confidence", "strength", "rating", "count", "value"}
 _WEIGHT_WORDS |= {"similarity", "probability", "correlation", "gewicht"}
 _TIME_WORDS = {
@@ -57,6 +59,15 @@ def names_the_ends(first: str, second: str) -> bool:
 def are_numbered_alike(first: str, second: str) -> bool:
     """As `gene_a` and `gene_b` are, or `u` and `v`."""
     return _difference(first, second) in _NUMBERINGS
+
+
+def name_one_thing(first: str, second: str) -> bool:
+    """As `drug_id` and `drug_name` do."""
+    return set(_difference(first, second) or ()) in ({"id", word} for word in _NAME_WORDS)
+
+
+def names_an_id(name: str) -> bool:
+    return not {"id", "pair", "edge", "interaction"}.isdisjoint(words(name))
 
 
 def names_a_weight(name: str) -> bool:

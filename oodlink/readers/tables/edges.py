@@ -13,8 +13,15 @@ from oodlink.readers.tables.endpoints import endpoint_columns
 from oodlink.readers.tables.table import Request, Table
 from oodlink.readers.values import parse_numbers, parse_times
 
-# An arrow, a tab inside a name, a delimiter at its edge, or a comment after it.
-_MARKS = r"^(-[->]|<?->|=>?|[:|→])$|[^\s,;|]\t+\S|^[,;|]|[,;|]$| # "
+_MARKS = "|".join(
+    [
+        r"^(-[->]|<?->|=>?|[:|→])$",  # an arrow
+        r"[^\s,;|]\t+\S|\S\|\S",  # a tab or a bar inside a name
+        r"^[,;|]|[,;|]$",  # a delimiter at its edge
+        r"^[(\[][^)\]]*$|^[^(\[]*[)\]]$",  # half of a pair in brackets
+        r" # ",  # a comment after it
+    ]
+)
 
 
 def table_edges(table: Table, request: Request) -> EdgeList:
@@ -86,7 +93,8 @@ def _require_whole_names(edges: EdgeList, table: Table, request: Request) -> Non
         name = names[edges.pairs[row, is_mostly.argmax()]].as_py()
         raise InputError(
             f"on {table.place(row)}, the name {shown(name)} seems to hold a separator, as do "
-            "most in its column. Say what is between the cells with --separator."
+            "most in its column. Say what is between the cells with --separator, and take out "
+            "any brackets around the pairs."
         )
     row, column = np.argwhere(is_marked)[0]
     request.report.warnings.append(

@@ -1,6 +1,8 @@
 """Choosing the two columns that hold the nodes, and refusing to guess between good choices."""
 
 import re
+from collections.abc import Collection
+from functools import partial
 from itertools import combinations
 from typing import NoReturn
 
@@ -50,6 +52,12 @@ def _choose(table: Table, request: Request) -> tuple[int, int]:
     if named:
         if min(named[0]) >= 2 and column_names.are_numbered_alike(header[0], header[1]):
             _refuse(table, (0, 1), named[0], "both look like endpoints")
+        if min(named[0]) >= 2 and [_is_text(sample(k)) for k in (0, 1, named[0][0])] == [
+            True,
+            True,
+            False,
+        ]:
+            _refuse(table, (0, 1), named[0], "the former hold names, and the latter numbers")
         return named[0]
 
     samples = {k: cells for k in free[:_COLUMNS_SEARCHED] if any(cells := sample(k))}
@@ -57,42 +65,81 @@ def _choose(table: Table, request: Request) -> tuple[int, int]:
     usable = [k for k in samples if not _is_described_as_other(table, k, samples[k])]
     if len(usable) < 2:
         usable = list(samples) if len(samples) >= 2 else [0, 1]
-    first, second = chosen = usable[0], usable[1]
-    if len(usable) == 2 or column_names.are_numbered_alike(header[first], header[second]):
-        return chosen
+    if len(usable) == 2:
+        return usable[0], usable[1]
+    columns = {k: samples[k] for k in usable}
+    if (alike := _numbered_alike(header, columns)) is not None:
+        return alike
+    _require_first_two(table, columns, request.known_names or ())
+    return usable[0], usable[1]
 
-    names = {k: set(samples[k]) - {""} for k in usable}
-    unfit = [k for k in chosen if _holds_measures(samples[k])]
-    if unfit:
-        fit = [k for k in usable if not _holds_measures(samples[k])]
+
+def _numbered_alike(header: list[str], columns: dict[int, list[str]]) -> tuple[int, int] | None:
+    """Columns such as `node1` and `node2`, at the start or behind one that is no endpoint."""
+    first, second, *_ = columns
+    for pair in combinations(columns, 2):
+        if column_names.are_numbered_alike(header[pair[0]], header[pair[1]]):
+            shares_more = _overlap(columns, pair) > _overlap(columns, (first, second))
+            is_behind_ids = column_names.names_an_id(header[first]) and _is_unique(columns[first])
+            if pair[0] == first or (pair[0] == second and (shares_more or is_behind_ids)):
+                return pair
+    return None
+
+
+def _require_first_two(table: Table, columns: dict[int, list[str]], known: Collection[str]) -> None:
+    """Refuse a table in which anything speaks for other endpoints than its first two columns."""
+    header = table.header or [""] * table.width
+    first, second, third, *_ = columns
+    chosen = first, second
+    if unfit := [k for k in chosen if _holds_measures(columns[k])]:
+        fit = [k for k in columns if not _holds_measures(columns[k])]
         other = (fit[0], fit[1]) if len(fit) >= 2 else chosen
         _refuse(table, chosen, other, f"column {unfit[0] + 1} holds dates or fractions")
-    if all(samples[k][0] in (request.known_names or ()) for k in chosen):
-        return chosen
+    if [k for k, cells in columns.items() if all(c in known for c in cells[:100])] == [*chosen]:
+        return
 
-    def overlap(pair: tuple[int, int]) -> float:
-        left, right = names[pair[0]], names[pair[1]]
-        return len(left & right) / max(len(left), len(right))
-
-    is_counter = _counts_rows(samples[first])
-    is_label = len(names[second]) <= min(table.length / 2, len(names[first]) / 2, 20)
-    for other in sorted(combinations(usable, 2), key=overlap, reverse=True):
+    distinct = {k: len(set(cells)) for k, cells in columns.items()}
+    is_counter = _counts_rows(columns[first])
+    is_label = distinct[second] <= min(table.length / 2, distinct[first] / 2, 20)
+    own = _overlap(columns, chosen)
+    for other in sorted(combinations(columns, 2), key=partial(_overlap, columns), reverse=True):
         if other == chosen or (other[0] not in chosen and not is_counter):
             continue
-        is_text = not all(map(is_value, names[other[1]]))
+        is_text, theirs = _is_text(columns[other[1]]), _overlap(columns, other)
         is_numbered = column_names.are_numbered_alike(header[other[0]], header[other[1]])
-        if is_numbered and first not in other and (is_counter or is_text):
+        if is_numbered and first not in other:
             _refuse(table, chosen, other, "the latter are named alike")
-        if overlap(chosen) == 0 and overlap(other) > 0.02 and (is_text or is_label):
+        if own == 0 and theirs > 0.02 and (is_text or is_label):
             _refuse(table, chosen, other, "only the latter share names")
-        if is_counter and first not in other and overlap(other) > max(overlap(chosen), 0.3):
+        if is_counter and first not in other and theirs > max(own, 0.3):
             _refuse(table, chosen, other, f"column {first + 1} counts the rows")
-    third_is_text = not all(map(is_value, names[usable[2]]))
-    if third_is_text and len(names[second]) == 1 < len(names[usable[2]]):
-        _refuse(table, chosen, (first, usable[2]), f"column {second + 1} never changes")
-    if is_counter and third_is_text:
-        _refuse(table, chosen, (second, usable[2]), f"column {first + 1} counts the rows")
-    return chosen
+        if first not in other and theirs > max(3 * own, 0.4) and distinct[other[1]] >= 3:
+            _refuse(table, chosen, other, "the latter share far more names")
+
+    if _is_text(columns[third]) and distinct[second] == 1 < distinct[third]:
+        _refuse(table, chosen, (first, third), f"column {second + 1} never changes")
+    is_id = column_names.words(header[first]) == ["id"] and _is_unique(columns[first])
+    if is_id or (is_counter and _is_text(columns[third])):
+        _refuse(table, chosen, (second, third), f"column {first + 1} numbers the rows")
+    distinct_pairs = len(set(zip(columns[first], columns[second], strict=True)))
+    is_synonym = (
+        own == 0 and distinct_pairs == distinct[first] == distinct[second] < distinct[third]
+    )
+    if is_synonym or column_names.name_one_thing(header[first], header[second]):
+        _refuse(table, chosen, (first, third), "the former seem to be two names for one node")
+
+
+def _overlap(columns: dict[int, list[str]], pair: tuple[int, int]) -> float:
+    left, right = (set(columns[k]) - {""} for k in pair)
+    return len(left & right) / max(len(left), len(right))
+
+
+def _is_text(cells: list[str]) -> bool:
+    return not all(map(is_value, filter(None, cells)))
+
+
+def _is_unique(cells: list[str]) -> bool:
+    return len(set(cells)) == len(cells)
 
 
 def _is_described_as_other(table: Table, k: int, cells: list[str]) -> bool:
@@ -126,7 +173,15 @@ def _refuse_matrix(table: Table, samples: dict[int, list[str]]) -> None:
     row_names = samples.get(0, [])
     is_labelled = table.header is not None and table.header[1:] == row_names
     has_bits = table.length >= 3 and holds_only(bit, 1) and (table.width > 3 or holds_only(bit, 0))
-    if is_labelled or has_zero_diagonal or has_bits:
+    counts = [cells[:100] for k, cells in samples.items() if k > 0]
+    is_count_table = (
+        len(counts) >= 3
+        and _is_text(row_names)
+        and _is_unique(row_names)
+        and holds_only(number, 1)
+        and "0" in counts[0]
+    )
+    if is_labelled or has_zero_diagonal or has_bits or is_count_table:
         raise InputError(
             "it looks like an adjacency matrix, not a list of edges. Read it with --format "
             "adjacency, or choose two columns with --columns."

@@ -78,6 +78,8 @@ def _has_column_words(cells: list[str], names_below: list[str]) -> bool:
     if 2 * sum(map(looks_like_column_name, names_below)) > len(names_below):
         return False
     is_numbered = are_numbered_alike(first, second) and len(_stem(first)) > 3
+    # R gives these to columns without names.
+    is_numbered |= (first, second) in (("V1", "V2"), ("X1", "X2"))
     return is_numbered or sum(map(looks_like_column_name, cells)) >= 2
 
 

@@ -124,7 +124,7 @@ class _Top:
         row = self.sample[start][:2]
         if self.request.options.header is not None or any(map(is_value, row)):
             return
-        if len(self.rows) >= 20 and not self._is_edge(start):
+        if len(self.rows) >= 4 and not self._is_edge(start):
             self.request.report.warnings.append(
                 f"The first row was read as an edge, but {' and '.join(map(shown, row))} occur "
                 "nowhere else. If they name the columns, use --header."

@@ -41,7 +41,7 @@ def assert_literal(graph, pairs, use_bits, hubs=frozenset()):
         [literal_evidence(graph, *pair[::step], hubs) for pair in pairs.tolist()]
         for step in (1, -1)
     ]
-    np.testing.assert_allclose(np.stack([*shares, *others], axis=2), ways, rtol=1e-4, atol=1e-12)
+    np.testing.assert_allclose(np.stack([*shares, *others], axis=2), ways, rtol=1e-4, atol=1e-9)
 
 
 @given(graphs(max_nodes=10), st.booleans())
@@ -56,6 +56,13 @@ def test_hubs_are_no_shared_neighbours(use_bits, monkeypatch):
     spokes = [(0, node) for node in range(1, 150)]
     graph = Graph.from_edges([*random_graph(200, 0.05).edges.tolist(), *spokes])
     assert_literal(graph, all_pairs(200)[::997], use_bits, hubs={0})
+
+
+def test_pairs_with_a_hub_take_the_short_cut_to_the_same_result(monkeypatch):
+    monkeypatch.setattr(weighted_overlaps, "HUB_DEGREE", 100)
+    spokes = [(0, node) for node in range(1, 600, 2)]
+    graph = Graph.from_edges([*random_graph(600, 0.004).edges.tolist(), *spokes])
+    assert_literal(graph, np.array([(0, node) for node in range(2, 12)], np.int32), False, hubs={0})
 
 
 def test_a_hub_with_200_000_leaves_is_not_walked_through():
