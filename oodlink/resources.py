@@ -1,5 +1,6 @@
 """How much of this machine a job may use."""
 
+import ctypes
 import os
 from pathlib import Path
 
@@ -22,6 +23,12 @@ def available_memory() -> int:
         except (OSError, ValueError, KeyError):
             continue
     return free
+
+
+def return_freed_memory() -> None:
+    """glibc keeps what a large job freed, so an idle worker would go on holding its peak."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def available_cores() -> int:

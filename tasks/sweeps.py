@@ -10,6 +10,7 @@ from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.experiments.planning import Plan
 from oodlink.graphons.sbm import SBM
 from oodlink.models.node.base import NodeModel
+from oodlink.resources import return_freed_memory
 from oodlink.seeding import generator
 from tasks.data import graph_in
 from tasks.step import running_model, step
@@ -32,4 +33,6 @@ def measure_gaps(
                 differences = block_differences(model, graphon, graph, generator(seed, "nodes"))
             return {"gaps": limit_gaps(model, graphon, graph), "differences": differences}
 
-    return cached("gaps", [candidate.identity(), sampled.key, seed, plan.identity()], make)
+    entry = cached("gaps", [candidate.identity(), sampled.key, seed, plan.identity()], make)
+    return_freed_memory()
+    return entry

@@ -64,18 +64,20 @@ class PairEmbeddings:
         depth = len(self._layers) - 1
         self._store_sums(depth)
         blocks = self._nodes.split(self._block_size)
-        waiting: list[list[Tensor]] = [[] for _ in blocks]
+        ends = [int(columns[-1]) + 1 for columns in blocks]
+        mirrors: list[Tensor] = []
         for place, columns in enumerate(blocks):
-            sums, rows = self._message_sums(depth, columns), slice(int(columns[-1]) + 1)
-            for tiles, tile in zip(
-                waiting[place:], sums.split(self._block_size)[place:], strict=True
-            ):
-                tiles.append(tile.transpose(0, 1).clone())
-            both_ways = [
-                s[rows, columns] + s[columns, rows].transpose(0, 1) for s in self._sums[:depth]
+            sums, rows = self._message_sums(depth, columns), slice(ends[place])
+            # Made at once, so that they do not fragment the heap. A page costs nothing until used.
+            mirrors = mirrors or [
+                sums.new_empty(end, len(block), sums.shape[2])
+                for end, block in zip(ends, blocks, strict=True)
             ]
-            both_ways.append(sums[rows] + torch.cat(waiting[place]))
-            waiting[place].clear()
+            for mirror, tile in zip(mirrors, sums.split(self._block_size)[place:], strict=True):
+                mirror[_span(columns)] = tile.transpose(0, 1)
+            inner = self._sums[:depth]
+            both_ways = [s[rows, columns] + s[columns, rows].transpose(0, 1) for s in inner]
+            both_ways.append(sums[rows] + mirrors.pop(0))
             yield columns, self._update(both_ways, self._graph.common[rows, columns])
 
     def at(self, pairs: Tensor) -> Tensor:
