@@ -68,7 +68,7 @@ def _draw_gaps(
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(lambda power, _: f"{10.0**power:g}")
     axes.grid()
-    axes.legend(loc="upper right")
+    axes.legend(loc="lower left", fontsize=8, handlelength=1.4, borderaxespad=0.1)
 
 
 def _draw_differences(axes: Axes, sweep: Sweep, kind: str) -> None:
@@ -85,4 +85,5 @@ def _draw_differences(axes: Axes, sweep: Sweep, kind: str) -> None:
         title=f"{sweep.model}, {kind} blocks", xlabel="difference of embeddings", ylabel="pairs (%)"
     )
     axes.locator_params(axis="x", nbins=5)
-    axes.legend()
+    axes.set_ylim(top=1.35 * axes.get_ylim()[1])
+    axes.legend(loc="upper right")
