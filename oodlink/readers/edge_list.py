@@ -125,7 +125,7 @@ def _count_folded(pairs: np.ndarray, graph: Graph, report: ReadReport) -> None:
 
 
 def _warn_of_twins(names: pa.Array, report: ReadReport) -> None:
-    """Names stay as typed, but these two differences come from software and cannot be meant."""
+    """Names stay as typed, but these differences are seldom meant."""
     suspects = names.filter(pc.or_(pc.ends_with(names, ".0"), pc.invert(pc.string_is_ascii(names))))
     plain = texts(normalize("NFC", name).removesuffix(".0") for name in suspects.to_pylist())
     is_twin = pc.and_(
@@ -135,4 +135,11 @@ def _warn_of_twins(names: pa.Array, report: ReadReport) -> None:
         report.warnings.append(
             f"{count:,} of the names, such as {shown(twins[0].as_py())}, differ from another only "
             "in a final .0 or in how an accent is stored. They were read as separate nodes."
+        )
+    lower = pc.utf8_lower(names)
+    is_capitalized_twin = pc.and_(pc.not_equal(lower, names), pc.is_in(lower, names))
+    if count := len(twins := names.filter(is_capitalized_twin)):
+        report.warnings.append(
+            f"{count:,} of the names, such as {shown(twins[0].as_py())}, also occur in lower case. "
+            "They were read as separate nodes."
         )

@@ -10,6 +10,7 @@ from oodlink.datasets.graphon_protocol import split_sampled_graphs
 from oodlink.files import replacing
 from oodlink.storage.graphs import load_graph, save_graph
 from tests.graphs import EXACT_SBM, all_pairs, graphs
+from tests.running import PROJECT
 
 
 @given(graph=graphs(max_nodes=40))
@@ -106,3 +107,12 @@ def test_other_code_finds_no_cache_entry(monkeypatch):
     cached("test", ["code"], lambda folder: None)
     monkeypatch.setattr("oodlink.cache.package_hash", lambda: "edited")
     assert not cached("test", ["code"], lambda folder: None).reused
+
+
+@pytest.mark.parametrize("name", ["lookalike", "pairwise-learned", "gcn"])
+def test_what_was_stored_in_format_1_still_gives_its_scores(name):
+    """Never regenerate these folders: they stand for what users have on their disks."""
+    stored = PROJECT / "tests" / "stored"
+    test = load_split(stored / "split-1").tests["whole"]
+    scores = load_model(stored / f"model-1-{name}").score(test.graph, test.pairs)
+    assert scores == pytest.approx(json.loads((stored / "scores.json").read_text())[name], abs=1e-4)

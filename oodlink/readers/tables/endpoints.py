@@ -191,7 +191,8 @@ def _refuse_matrix(table: Table, samples: dict[int, list[str]]) -> None:
 def _refuse(table: Table, usual: tuple[int, int], other: tuple[int, int], why: str) -> NoReturn:
     cells = [shown(table.column(k)[0].as_py()) for k in range(min(table.width, 6))]
     flags = [f"--columns {i + 1},{j + 1}" for i, j in (usual, other)]
+    fix = "Name them with --columns" if usual == other else f"Choose between {' and '.join(flags)}"
     raise InputError(
         f"it is unclear which columns are the endpoints. On {table.place(0)} the cells are "
-        f"{', '.join(cells)}. Choose between {flags[0]} and {flags[1]}: {why}."
+        f"{', '.join(cells)}. {fix}: {why}."
     )

@@ -111,6 +111,6 @@ def test_quoted_names_survive_any_dialect(saved, pairs, separator, encoding, end
     assert named_edges(graph) == {tuple(sorted(pair)) for pair in pairs}
 
 
-@pytest.mark.parametrize("content", ["1,2.0\n2,3.0\n", "Zo\u00eb,a\nZoe\u0308,a\n"])
+@pytest.mark.parametrize("content", ["1,2.0\n2,3.0\n", "ab,c\nAb,c\n", "Zo\u00eb,a\nZoe\u0308,a\n"])
 def test_two_spellings_of_one_name_get_a_warning(saved, content):
     assert "separate nodes" in read_source(saved(content)).report.warnings[0]
