@@ -91,7 +91,7 @@ def _worth_visiting(neighbors: np.ndarray, near: np.ndarray, room: np.ndarray) -
     for z in near:
         place = np.searchsorted(neighbors, z)
         room[count] = z
-        count += place < len(neighbors) and neighbors[place] == z
+        count += int(place < len(neighbors) and neighbors[place] == z)
     return room[:count]
 
 
