@@ -15,4 +15,6 @@ def track_evaluation(evaluation: Evaluation, graph_name: str) -> None:
         for (model, run), rows in evaluation.results.groupby(["model", "run"], sort=False):
             metrics = {f"{row.scenario}/{row.metric}": row.value for row in rows.itertuples()}
             name = f"{model} run {run}"
-            tracker.log_child(name, name, Record(settings | {"model": model, "run": run}, metrics))
+            tracker.log_child(
+                name, fingerprint(name), Record(settings | {"model": model, "run": run}, metrics)
+            )

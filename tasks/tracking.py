@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run
 
@@ -43,24 +43,22 @@ class Record:
 class Tracker:
     """An open parent run. Only the flow's process logs, so workers never contend for SQLite."""
 
-    def __init__(self, client: MlflowClient, parent: Run) -> None:
-        self._client, self._parent = client, parent.info
-        children = _search(client, parent.info.experiment_id, _PARENT, parent.info.run_id)
-        self._children = {child.data.tags.get(_KEY): child for child in children}
+    def __init__(self, client: MlflowClient, parent: Run, lock: BaseFileLock) -> None:
+        self._client, self._parent, self._lock = client, parent.info, lock
 
     def log(self, record: Record) -> None:
         self._log(self._parent.run_id, record, round(time.time() * 1000))
 
     def log_child(self, name: str, key: str, record: Record) -> None:
-        child = self._children.get(key) or self._client.create_run(
-            self._parent.experiment_id,
-            tags={_PARENT: self._parent.run_id, _KEY: key},
-            run_name=name,
-        )
-        if child.info.status != "FINISHED":
-            # With the same timestamp, values that were logged before a kill are not doubled.
-            self._log(child.info.run_id, record, child.info.start_time)
-            self._client.set_terminated(child.info.run_id)
+        client, parent = self._client, self._parent
+        tags = {_PARENT: parent.run_id, _KEY: f"{parent.run_id}/{key}"}
+        with self._lock:
+            child = _find(client, parent.experiment_id, tags[_KEY])
+            child = child or client.create_run(parent.experiment_id, tags=tags, run_name=name)
+            if child.info.status != "FINISHED":
+                # With the same timestamp, values that were logged before a kill are not doubled.
+                self._log(child.info.run_id, record, child.info.start_time)
+                client.set_terminated(child.info.run_id)
 
     def log_folder(self, folder: Path, name: str) -> str:
         """Store what children share on the parent, once. Returns its URI."""
@@ -94,29 +92,23 @@ class Tracker:
 def tracking(experiment: str, run_name: str, key: str) -> Iterator[Tracker]:
     """Open the parent run with this key, and end it with the block's outcome."""
     client, experiment_id = open_experiment(experiment)
-    # The same command started twice takes turns, and the second finds the first one's results.
-    with FileLock(home_folder() / "mlflow" / f"{key}.lock"):
-        found = _search(client, experiment_id, _KEY, key)
-        parent = (
-            found[0] if found else client.create_run(experiment_id, None, {_KEY: key}, run_name)
-        )
-        client.update_run(parent.info.run_id, "RUNNING")
-        status = "KILLED"
-        try:
-            yield Tracker(client, parent)
-            status = "FINISHED"
-        except Exception:
-            status = "FAILED"
-            raise
-        finally:
-            client.set_terminated(parent.info.run_id, status)
+    # Commands that run at once may share a parent, and must not both make the same run.
+    lock = FileLock(home_folder() / "mlflow" / f"{key}.lock")
+    with lock:
+        parent = _find(client, experiment_id, key)
+        parent = parent or client.create_run(experiment_id, None, {_KEY: key}, run_name)
+    client.update_run(parent.info.run_id, "RUNNING")
+    status = "KILLED"
+    try:
+        yield Tracker(client, parent, lock)
+        status = "FINISHED"
+    except Exception:
+        status = "FAILED"
+        raise
+    finally:
+        client.set_terminated(parent.info.run_id, status)
 
 
-def _search(client: MlflowClient, experiment_id: str, tag: str, value: str) -> list[Run]:
-    runs: list[Run] = []
-    token = None
-    while True:
-        page = client.search_runs([experiment_id], f"tags.`{tag}` = '{value}'", page_token=token)
-        runs += page
-        if not (token := page.token):
-            return runs
+def _find(client: MlflowClient, experiment_id: str, key: str) -> Run | None:
+    found = client.search_runs([experiment_id], f"tags.`{_KEY}` = '{key}'", max_results=1)
+    return found[0] if found else None

@@ -60,3 +60,14 @@ def test_only_a_database_whose_creation_was_cut_short_is_made_anew(tmp_path):
             start(text, is_killed=True)
         start("kept ", is_killed=False)
     assert (tmp_path / "a.db").read_text() == "kept whole kept "
+
+
+def test_two_commands_share_a_parent_without_waiting_or_doubling_a_child():
+    with (
+        tracking("shared", "parent", "key") as first,
+        tracking("shared", "parent", "key") as second,
+    ):
+        for tracker in (first, second):
+            tracker.log_child("gcn run 0", "child", Record(metrics={"auc": 0.5}))
+    client, experiment_id = open_experiment("shared")
+    assert len(client.search_runs([experiment_id])) == 2
