@@ -43,11 +43,6 @@ def replacing(path: Path) -> Iterator[Path]:
                 leftover.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="")
-
-
 def require_writable(folder: Path, fix: str) -> None:
     """Refuse a folder that can be neither written to nor made, before any work is done for it."""
     try:
