@@ -1,0 +1,54 @@
+"""What a search and a self-check found, as plain data."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Links(NamedTuple):
+    """Unlinked pairs as `[count, 2]` node ids, best first, and the scores that rank them."""
+
+    pairs: np.ndarray
+    scores: np.ndarray
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelfCheck:
+    """The whole prediction, run again on the graph with some of its known edges hidden.
+
+    Attributes:
+        hidden: The hidden edges that the search could have listed.
+        k: As many rows as were asked for: in all, or for each of `nodes` nodes.
+        nodes: How many nodes were searched from, if rows were asked for per node.
+        rows: The rows that the check listed at `k`.
+        hits: How many hidden edges came back among those rows, for the model first, and then for
+            `resource allocation` and `degree alone`.
+        chance_hits: How many would come back among rows chosen at random.
+        stated_hits: The sum of the probabilities that the model stated for those rows.
+        auc: The model's, for hidden edges against random unlinked pairs.
+        has_signal: Whether the model did better than chance can explain.
+        precision: For the same keys as `hits`, the share of hits at 1, 2, … rows: in all, or per
+            node. It goes on past `k`.
+        probabilities: What the model stated for each row of its longest list.
+        is_hit: Whether each of those rows was a hidden edge.
+        candidate_recall: The share of hidden edges among the candidates, unless all pairs were
+            searched.
+        kept_hits: The share of the hits of an exact search that the candidates keep, as far as
+            the hidden edges' own scores tell.
+    """
+
+    hidden: int
+    k: int
+    nodes: int | None
+    rows: int
+    hits: dict[str, int]
+    chance_hits: float
+    stated_hits: float
+    auc: float
+    has_signal: bool
+    precision: dict[str, np.ndarray]
+    probabilities: np.ndarray
+    is_hit: np.ndarray
+    candidate_recall: float | None
+    kept_hits: float | None
