@@ -1,0 +1,25 @@
+"""Keeping the few best of many items, without sorting them all."""
+
+import numpy as np
+
+from oodlink.compiled import kernel
+
+NOBODY = -1
+
+
+@kernel
+def clear_shortlist(costs: np.ndarray, items: np.ndarray) -> None:
+    costs[:] = np.inf
+    items[:] = NOBODY
+
+
+@kernel
+def offer(costs: np.ndarray, items: np.ndarray, cost: float, item: int) -> None:
+    """Keep the cheapest items in order. The lower item wins a tie, whichever came first."""
+    place = len(costs)
+    while place and (cost, item) < (costs[place - 1], items[place - 1]):
+        if place < len(costs):
+            costs[place], items[place] = costs[place - 1], items[place - 1]
+        place -= 1
+    if place < len(costs):
+        costs[place], items[place] = cost, item

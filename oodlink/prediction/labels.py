@@ -1,0 +1,67 @@
+"""Nodes' names as they appear inside a sentence."""
+
+import re
+import unicodedata
+from functools import cached_property
+
+from oodlink.graph import Graph
+
+LONGEST_LABEL = 60
+# What a reason's own punctuation could be taken for.
+_NEEDS_QUOTES = re.compile(r"[,;…]|: | – |^\s|\s$|^$")
+# Several scripts need these to spell ordinary words.
+_JOINERS = "\u200c\u200d"
+
+
+def name_of(graph: Graph, node: int) -> str:
+    """The name as the user typed it, or else the node's number."""
+    return str(node if graph.names is None else graph.names[node])
+
+
+def printable(text: str) -> str:
+    """With line breaks, terminal codes and changes of direction spelled out, as in `\\n`."""
+    if text.isprintable():
+        return text
+    return "".join(c if _is_harmless(c) else c.encode("unicode_escape").decode() for c in text)
+
+
+def _is_harmless(character: str) -> bool:
+    is_space = unicodedata.category(character) == "Zs"
+    return character.isprintable() or is_space or character in _JOINERS
+
+
+def shortened(text: str, longest: int = LONGEST_LABEL) -> str:
+    """Cut in the middle, since long names such as addresses often differ only at the end."""
+    if len(text) <= longest:
+        return text
+    tail = longest // 3
+    return f"{text[: longest - tail - 1]}…{text[-tail:]}"
+
+
+class Labels(dict[int, str]):
+    """Each node's name, made at its first use: short, on one line, and safe to put in a list."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+
+    def __missing__(self, node: int) -> str:
+        name = name_of(self._graph, node)
+        label = shortened(printable(name))
+        if _NEEDS_QUOTES.search(label):
+            label = f"“{label}”"
+        self[node] = label = label + self.side_mark(node)
+        return label
+
+    def side_mark(self, node: int) -> str:
+        """What tells a node from its namesake on the other side, if it has one."""
+        sides = self._graph.sides
+        if sides is None or name_of(self._graph, node) not in self._on_both_sides:
+            return ""
+        return f" (side {1 + int(sides[node])})"
+
+    @cached_property
+    def _on_both_sides(self) -> set[str]:
+        names, sides = self._graph.names, self._graph.sides
+        if names is None or sides is None:
+            return set()
+        return set(map(str, names[sides])) & set(map(str, names[~sides]))
