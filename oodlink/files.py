@@ -29,10 +29,16 @@ def replacing(path: Path) -> Iterator[Path]:
     retired = scratch.with_name(f"{scratch.name}.old")
     try:
         yield scratch
+        _flush_to_disk(scratch)
         if scratch.is_dir() and path.is_dir():
             # A rename cannot replace a folder that has files in it.
             path.rename(retired)
         scratch.replace(path)
+    except OSError as error:
+        # The scratch name would mean nothing to the user.
+        if error.errno and scratch.name in str(error.filename or scratch):
+            error.filename = str(error.filename or scratch).replace(scratch.name, path.name)
+        raise
     finally:
         if retired.exists() and not path.exists():
             retired.rename(path)
@@ -41,6 +47,15 @@ def replacing(path: Path) -> Iterator[Path]:
                 shutil.rmtree(leftover)
             else:
                 leftover.unlink(missing_ok=True)
+
+
+def _flush_to_disk(path: Path) -> None:
+    """Else a crash may keep the rename and lose the data, and some disks say "full" only now."""
+    for file in path.rglob("*") if path.is_dir() else [path]:
+        if file.is_file():
+            # Windows flushes only what is open for writing.
+            with file.open("r+b" if os.name == "nt" else "rb") as stream:
+                os.fsync(stream.fileno())
 
 
 def require_writable(folder: Path, fix: str) -> None:

@@ -1,8 +1,12 @@
 """The `oodlink` program: its commands, and how it ends."""
 
 import os
+import signal
 import sys
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, NoReturn
 
 import typer
@@ -48,7 +52,7 @@ def _program(
 def main() -> None:
     """Exit with 0, with 2 for bad input, or with 1 for anything else."""
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _terminating_as_interrupted():
             warnings.showwarning = lambda message, *place, **more: warn(message)
             app(prog_name="oodlink")
     except SystemExit as ending:
@@ -60,6 +64,26 @@ def main() -> None:
         if os.environ.get("OODLINK_DEBUG"):
             raise
         _fail(_explanation(error), 2 if isinstance(error, InputError) else 1)
+
+
+@contextmanager
+def _terminating_as_interrupted() -> Iterator[None]:
+    """SIGTERM unwinds as Ctrl-C does, so that half-written files are removed."""
+
+    def interrupt(*_: object) -> NoReturn:
+        # Whoever asks twice does not want to wait for that.
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        raise KeyboardInterrupt
+
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    if not is_main_thread or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _explanation(error: Exception) -> str:
@@ -74,4 +98,9 @@ def _explanation(error: Exception) -> str:
 
 def _fail(message: str, status: int) -> NoReturn:
     print(f"Error: {message}", file=sys.stderr)
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python would try again as it exits, and print that failure too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     sys.exit(status)

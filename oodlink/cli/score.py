@@ -1,6 +1,5 @@
 """`oodlink score`."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,16 +7,13 @@ from typer import Argument, Option
 
 from oodlink.cli.fit import fit_aloud
 from oodlink.cli.graph_options import with_read_options
-from oodlink.cli.inputs import read_input, require_not_an_input
+from oodlink.cli.inputs import read_input, read_list, require_not_an_input
 from oodlink.cli.options import Device, GraphSource, Sample, Sampler, Seed, SplitBy
 from oodlink.cli.printing import notice, warn, working
 from oodlink.errors import InputError
 from oodlink.readers.options import ReadOptions
 
 if TYPE_CHECKING:
-    import numpy as np
-
-    from oodlink.graph import Graph
     from oodlink.predictor import LinkPredictor
 
 
@@ -51,6 +47,7 @@ def score(
     """Score pairs of nodes, in the order given. Higher means likelier; it is no probability."""
     from oodlink.models.base import require_memory
     from oodlink.models.registry import model_for_own_graph
+    from oodlink.readers.pair_lists import read_pairs
     from oodlink.writers import require_table_path, write_table
 
     require_table_path(out)
@@ -59,7 +56,9 @@ def score(
         model, device or "auto", sample=sample, sampler=sampler, split=split, seed=seed
     )
     target = read_input(graph, reading)
-    ids = _read_pairs(pairs, target, reading, columns=pair_columns, header=pair_header)
+    ids = read_list(
+        read_pairs, pairs, target, reading, "pair", columns=pair_columns, header=pair_header
+    )
     if linked := int(target.has_edges(ids).sum()):
         warn(f"{linked:,} of the pairs are edges of the graph already, and their scores see that.")
 
@@ -96,22 +95,3 @@ def _predictor(model: str, device: str, **fitting: Any) -> "LinkPredictor":
     predictor = LinkPredictor.load(folder, device=device)
     notice(f"Using the model saved in {folder.absolute()}")
     return predictor
-
-
-def _read_pairs(source: str, graph: "Graph", of_graph: ReadOptions, **options: Any) -> "np.ndarray":
-    from oodlink.readers.pair_lists import read_pairs
-
-    try:
-        return read_pairs(source, graph, ReadOptions(**options))
-    except InputError as error:
-        # A separator or encoding that the graph needed may be the pairs' too.
-        if of_graph.separator or of_graph.encoding:
-            with suppress(InputError):
-                alike = ReadOptions(
-                    separator=of_graph.separator, encoding=of_graph.encoding, **options
-                )
-                return read_pairs(source, graph, alike)
-        message = str(error).replace("--no-header", "--no-pair-header")
-        for flag in ("columns", "header"):
-            message = message.replace(f"--{flag}", f"--pair-{flag}")
-        raise InputError(message) from error
