@@ -28,12 +28,17 @@ def open_source(source: Any, request: Request) -> EdgeList | Table:
     return FORMATS[report.format].read(contents, request)
 
 
+def source_name(source: Any) -> str:
+    if not isinstance(source, str | os.PathLike):
+        return f"the {type(source).__name__}"
+    return "standard input" if os.fspath(source) == "-" else os.fspath(source)
+
+
 @contextmanager
 def naming_faults(source: Any) -> Iterator[None]:
     """Readers say "it" for the source, and libraries raise what they like on a damaged file."""
-    is_path = isinstance(source, str | os.PathLike)
-    name = os.fspath(source) if is_path else f"the {type(source).__name__}"
-    opening = f"Cannot read {'standard input' if name == '-' else name}"
+    name = source_name(source)
+    opening = f"Cannot read {name}"
     try:
         yield
     except InputError as error:

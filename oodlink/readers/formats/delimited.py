@@ -15,16 +15,16 @@ from oodlink.readers.tables.table import Request, Rows, Table
 from oodlink.readers.text import as_utf8, split_lines
 
 _SAMPLE_LINES = 300
-_DECLARATION = re.compile(rb'"?sep=(.)"?[ \t,;]*\n', re.IGNORECASE)
+DECLARATION = re.compile(rb'"?sep=(.)"?[ \t,;]*\n', re.IGNORECASE)
 # The apostrophe that keeps a spreadsheet from running a name as a formula.
-_FORMULA_GUARD = r"^'('*[=+@-])"
+FORMULA_GUARD = r"^'('*[=+@-])"
 
 
 def read_delimited(contents: Contents, request: Request) -> Table:
     options, report = request.options, request.report
     text = as_utf8(contents.data, options, report)
     separator = options.separator
-    if declared := _DECLARATION.match(text):
+    if declared := DECLARATION.match(text):
         separator = separator or declared[1].decode()
         text = b"#" + text
     lines = split_lines(text)
@@ -40,7 +40,7 @@ def read_delimited(contents: Contents, request: Request) -> Table:
         lines = pc.replace_substring_regex(lines, rf"^(\s*\S+[ \t]+\S.*?){TAIL}", r"\1")
     rows = split_rows(lines, separator, quoted=b'"' in text)
     if b"'" in text:
-        cells = pc.replace_substring_regex(rows.cells, _FORMULA_GUARD, r"\1")
+        cells = pc.replace_substring_regex(rows.cells, FORMULA_GUARD, r"\1")
         rows = Rows(cells, rows.starts, rows.widths, rows.numbers)
     is_comment = comment_rows(rows, is_marked[rows.numbers - 1], request)
     if declared:

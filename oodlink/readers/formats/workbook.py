@@ -10,19 +10,7 @@ from oodlink.readers.tables.table import Request, Rows, Table
 
 
 def read_workbook(contents: Contents, request: Request) -> Table:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
-    book = CalamineWorkbook.from_filelike(io.BytesIO(contents.data))
-    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    names = [sheet.name for sheet in sheets]
-    if (wanted := request.options.sheet) is not None:
-        if wanted not in names and wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-            wanted = names[int(wanted) - 1]
-        require_known("--sheet", wanted, names)
-        names = [wanted]
-    else:
-        names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-    grids = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+    grids = sheet_grids(contents, request)
     name = _choose_sheet(grids)
     request.report.notes.append(f"The sheet is {name!r}.")
 
@@ -38,6 +26,23 @@ def read_workbook(contents: Contents, request: Request) -> Table:
     return find_table(Rows.from_lists(rows, numbers, "row"), request)
 
 
+def sheet_grids(contents: Contents, request: Request) -> dict[str, list]:
+    """The rows of values of the sheet that was asked for, or else of each visible one."""
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    book = CalamineWorkbook.from_filelike(io.BytesIO(contents.data))
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets]
+    if (wanted := request.options.sheet) is not None:
+        if wanted not in names and wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+            wanted = names[int(wanted) - 1]
+        require_known("--sheet", wanted, names)
+        names = [wanted]
+    else:
+        names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    return {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+
+
 def _choose_sheet(grids: dict[str, list]) -> str:
     """The only sheet with a table on it, or the only one that is called `edges` or the like."""
 
@@ -49,6 +54,8 @@ def _choose_sheet(grids: dict[str, list]) -> str:
     for candidates in (tables, named):
         if len(candidates) == 1:
             return candidates[0]
+    if grids and not any(grids.values()):
+        return next(iter(grids))
     if tables:
         raise InputError(f"it has several sheets ({', '.join(tables)}). Choose one with --sheet.")
     raise InputError("it has no edges: no sheet has two columns of names.")
