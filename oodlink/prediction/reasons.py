@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import overload
 
 import numpy as np
@@ -13,8 +13,8 @@ from oodlink.prediction.evidence import Basis, Facts, PairEvidence, basis_of
 from oodlink.prediction.labels import Labels
 
 CONTEXT_MARK = "Context, not the model's reason: "
-# Few enough that a block's small objects die before the garbage collector walks them twice.
-_BLOCK_ROWS = 512
+# Small blocks keep their many little lists out of the garbage collector's full sweeps.
+_BLOCK_ROWS = 256
 
 
 class Reasons(Sequence[str]):
@@ -107,7 +107,7 @@ class Reasons(Sequence[str]):
 
 def votes_text(linked: int, closest: int, like: str, other: str) -> str:
     if closest == 1:
-        return f"The only node like {like} {'links' if linked else 'does not link'} to {other}"
+        return f"The node most like {like} {'links' if linked else 'does not link'} to {other}"
     verb = "links" if linked == 1 else "link"
     return f"{linked:,} of the {closest:,} nodes most like {like} {verb} to {other}"
 
@@ -120,5 +120,15 @@ def distance_text(distance: float) -> str:
     return f"{distance:,.0f} steps apart"
 
 
+@lru_cache(maxsize=4096)
 def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def probability_text(probability: float) -> str:
+    """Two significant digits, and never a certainty that rounding made."""
+    if 0.995 <= probability < 1:
+        return "> 0.99"
+    if probability < 1e-6:
+        return "< 0.000001"
+    return f"{probability:.{max(2, 1 - math.floor(math.log10(probability)))}f}"

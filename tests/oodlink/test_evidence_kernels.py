@@ -1,6 +1,3 @@
-from fractions import Fraction
-from itertools import permutations
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,24 +8,8 @@ from oodlink.kernels.closest_lookalikes import lookalike_votes, similarities
 from oodlink.kernels.lookalikes import lookalike_evidence
 from oodlink.kernels.short_paths import shared_neighbors, three_step_paths
 from oodlink.kernels.weighted_overlaps import weighted_index
+from tests.evidence import closest_lookalikes, neighbor_sets, unlinked_pairs
 from tests.graphs import graphs
-
-
-def neighbor_sets(graph):
-    return [set(graph.neighbors(node).tolist()) for node in range(graph.num_nodes)]
-
-
-def unlinked_pairs(graph):
-    pairs = np.array(list(permutations(range(graph.num_nodes), 2)), np.int32)
-    return pairs[~graph.has_edges(pairs)]
-
-
-def closest_lookalikes(near, i, j, hubs=frozenset()):
-    """Most similar first, with all that tie at the tenth place."""
-    shared = {z: len(near[i] & near[z] - hubs) for z in range(len(near)) if z not in (i, j)}
-    alike = {z: Fraction(c, len(near[i]) + len(near[z]) - c) for z, c in shared.items() if c}
-    ranked = sorted(alike, key=lambda z: (-alike[z], z))
-    return [z for z in ranked if alike[z] >= alike[ranked[:10][-1]]]
 
 
 def padded(items, length, filler=-1):

@@ -1,0 +1,161 @@
+"""Everything that speaks for a link between two nodes, as plain data."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from oodlink.graph import Graph
+from oodlink.kernels.closest_lookalikes import CLOSEST, lookalike_votes, similarities
+from oodlink.kernels.lookalikes import POWERS, lookalike_evidence
+from oodlink.kernels.short_paths import shared_neighbors, three_step_paths
+from oodlink.kernels.shortest_paths import shortest_paths
+from oodlink.kernels.shortlist import NOBODY
+from oodlink.kernels.weighted_overlaps import WeightedIndex, weighted_index
+from oodlink.models.base import LinkModel
+from oodlink.prediction.account import account
+from oodlink.prediction.evidence import Basis, unseen_hubs
+from oodlink.prediction.labels import name_of
+from oodlink.prediction.reasons import Reasons
+
+LISTED_PATHS = 5
+
+
+@dataclass(frozen=True)
+class Neighbor:
+    name: str
+    degree: int
+
+
+@dataclass(frozen=True)
+class SimilarNode:
+    name: str
+    similarity: float
+    links_to_other_end: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class End:
+    """One of the two nodes, and what its look-alikes say about the other.
+
+    Attributes:
+        side: 1 or 2 in a bipartite graph.
+        lookalikes: The ten most similar nodes but for the other end, or as many as there are.
+        closest: Their number, together with those that tie with the tenth.
+        linked: How many of the `closest` link to the other end.
+        weighted_shares: The share of all look-alikes that link to the other end, each weighted by
+            its similarity to the power of the key. Empty unless the model takes these as inputs.
+    """
+
+    name: str
+    side: int | None
+    degree: int
+    lookalikes: tuple[SimilarNode, ...]
+    closest: int
+    linked: int
+    weighted_shares: dict[str, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation:
+    """The evidence for one link. `str` gives an account for a terminal.
+
+    Attributes:
+        missing: The share of true links that `probability` assumes the graph to lack, at random.
+        is_edge: Whether the link is known. All else then describes the graph without it.
+        basis: What the model goes by, or `context` if it cannot tell. The rest is context.
+        shared_neighbors: All of them, those with the fewest links first.
+        paths: The two inner nodes of a few of the `path_count` three-step paths.
+        distance: None between components.
+    """
+
+    source: End
+    target: End
+    probability: float
+    missing: float
+    is_edge: bool
+    reason: str
+    basis: str
+    shared_neighbors: tuple[Neighbor, ...]
+    path_count: int
+    paths: tuple[tuple[str, str], ...]
+    distance: int | None
+
+    def as_dict(self) -> dict[str, Any]:
+        """Holds only what JSON can."""
+        return _with_lists(asdict(self))
+
+    def __str__(self) -> str:
+        return account(self)
+
+
+def explain_pair(
+    model: LinkModel,
+    graph: Graph,
+    source: int,
+    target: int,
+    probability: float,
+    missing: float,
+    is_edge: bool,
+) -> Explanation:
+    """The two nodes must be unlinked in `graph`: for a known link, hide it and set `is_edge`."""
+    pair = np.array([[source, target]], np.int32)
+    reasons, index = Reasons(model, graph, pair), weighted_index(graph)
+    reason = reasons[0]
+    shared = shared_neighbors(graph, pair, max(int(graph.degrees[pair].min()), 1)).named[0]
+    paths = three_step_paths(graph, pair, LISTED_PATHS, unseen_hubs(reasons.basis, index))
+    # A search that may scan every arc from both ends gives the true distance.
+    (distance,), _ = shortest_paths(graph, pair, budget=8 * graph.num_edges)
+    return Explanation(
+        source=_end(reasons.basis, graph, index, source, target),
+        target=_end(reasons.basis, graph, index, target, source),
+        probability=float(probability),
+        missing=float(missing),
+        is_edge=bool(is_edge),
+        reason=reason,
+        basis=reasons.basis.value,
+        shared_neighbors=tuple(
+            Neighbor(name_of(graph, z), int(graph.degrees[z])) for z in shared[shared != NOBODY]
+        ),
+        path_count=int(paths.counts[0]),
+        paths=tuple(
+            (name_of(graph, u), name_of(graph, z)) for u, z in paths.named[0] if u != NOBODY
+        ),
+        distance=int(distance) if np.isfinite(distance) else None,
+    )
+
+
+def _end(basis: Basis, graph: Graph, index: WeightedIndex, node: int, other: int) -> End:
+    pair = np.array([[node, other]], np.int32)
+    similarity, votes = similarities(index, node), lookalike_votes(index, pair, 1)
+    similarity[other] = 0
+    alike = np.flatnonzero(similarity)
+    closest = alike[np.argsort(-similarity[alike], kind="stable")[:CLOSEST]]
+    links = np.isin(closest, graph.neighbors(other))
+    shares = {}
+    if basis is Basis.LOOKALIKES:
+        seen = lookalike_evidence(index, pair).shares[:, 0, 0]
+        shares = {str(power): _plain(share) for power, share in zip(POWERS, seen, strict=True)}
+    return End(
+        name=name_of(graph, node),
+        side=None if graph.sides is None else 1 + int(graph.sides[node]),
+        degree=int(graph.degrees[node]),
+        lookalikes=tuple(
+            SimilarNode(name_of(graph, z), _plain(similarity[z]), bool(is_linked))
+            for z, is_linked in zip(closest, links, strict=True)
+        ),
+        closest=int(votes.closest[0]),
+        linked=int(votes.linked[0]),
+        weighted_shares=shares,
+    )
+
+
+def _plain(value: np.float32) -> float:
+    # By way of its text, a float32 0.1 stays 0.1.
+    return float(str(value))
+
+
+def _with_lists(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_lists(item) for key, item in value.items()}
+    return list(map(_with_lists, value)) if isinstance(value, tuple) else value
