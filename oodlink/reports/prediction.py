@@ -1,0 +1,141 @@
+"""The page for a prediction: its links with their evidence, and how far to trust them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from oodlink.graph import Graph
+from oodlink.models.base import LinkModel
+from oodlink.prediction.evidence import Basis, Facts
+from oodlink.prediction.findings import SelfCheck
+from oodlink.prediction.labels import Labels, name_of, printable, shortened
+from oodlink.prediction.reasons import Reasons, probability_text
+from oodlink.reports.pages import render_page
+from oodlink.reports.self_check_charts import self_check_charts
+from oodlink.reports.tables import Table
+from oodlink.version import __version__
+
+MAX_ROWS = 2000
+_LONGEST_NAME = 300
+
+
+def prediction_page(
+    *,
+    title: str,
+    model: LinkModel,
+    graph: Graph,
+    pairs: np.ndarray,
+    probabilities: np.ndarray,
+    notes: Sequence[str],
+    check: SelfCheck | None,
+    check_notes: Sequence[str],
+    cleaning: Sequence[str],
+    warnings: Sequence[str],
+) -> str:
+    """Self-contained HTML, with the first `MAX_ROWS` of the unlinked `pairs`.
+
+    Args:
+        notes: What was searched, with which model, and what the probabilities assume.
+        check_notes: The self-check's verdict, or why there is none.
+        cleaning: What the reader made of the file.
+    """
+    reasons = Reasons(model, graph, pairs[:MAX_ROWS])
+    facts = list(reasons.evidence.facts())
+    return render_page(
+        "prediction.html",
+        heading=printable(title),
+        warnings=warnings,
+        notes=notes,
+        figures=_headline_figures(probabilities, check),
+        has_signal=check is None or check.has_signal,
+        check_notes=check_notes,
+        check_table=None if check is None else _check_table(check),
+        charts=[] if check is None else self_check_charts(check),
+        cleaning=cleaning,
+        total=len(pairs),
+        is_context=reasons.basis is Basis.CONTEXT,
+        drawn={
+            kind: any(getattr(row, kind) for row in facts) for kind in ("linked", "shared", "paths")
+        },
+        data={
+            "nodes": _nodes(graph, facts),
+            "links": list(map(_link, facts, probabilities[:MAX_ROWS].tolist(), reasons)),
+            "showsDegrees": reasons.basis not in (Basis.SHARED, Basis.PATHS),
+        },
+        version=__version__,
+    )
+
+
+def _headline_figures(probabilities: np.ndarray, check: SelfCheck | None) -> list[tuple[str, str]]:
+    count = len(probabilities)
+    figures = [
+        (f"{count:,}", "link predicted" if count == 1 else "links predicted"),
+        (_amount(float(probabilities.sum())), "expected to be real, by their probabilities"),
+    ]
+    if check is not None and check.rows:
+        hits = next(iter(check.hits.values()))
+        figures.append((f"{hits:,} of {check.rows:,}", "rows in the self-check were hidden links"))
+    return figures
+
+
+def _check_table(check: SelfCheck) -> Table:
+    def row(name: str, hits: float, text: str) -> list[str]:
+        return [
+            shortened(printable(name), 40),
+            text,
+            _percent(hits / check.rows) if check.rows else "undefined",
+        ]
+
+    return Table(
+        f"Hidden links among {check.rows:,} rows",
+        ["method", "hits", "precision"],
+        [
+            *(row(name, hits, f"{hits:,}") for name, hits in check.hits.items()),
+            row("expected by chance", check.chance_hits, _amount(check.chance_hits)),
+            row("expected from the probabilities", check.stated_hits, _amount(check.stated_hits)),
+        ],
+    )
+
+
+def _percent(share: float) -> str:
+    return "< 0.1 %" if 0 < share < 0.001 else f"{100 * share:.1f} %"
+
+
+def _amount(expected: float) -> str:
+    if 0 < expected < 0.01:
+        return "< 0.01"
+    return f"{expected:,.0f}" if expected >= 10 else f"{expected:.2g}"
+
+
+def _link(facts: Facts, probability: float, reason: str) -> dict[str, Any]:
+    link = {
+        "ends": [facts.source, facts.target],
+        "probability": round(probability, 4),
+        "stated": probability_text(probability),
+        "reason": reason,
+    }
+    if facts.shared:
+        link["shared"] = {"count": facts.shared, "rows": [[z] for z in facts.shared_nodes]}
+    if facts.linked:
+        rows = [[z] for z in facts.linked_nodes]
+        link["alike"] = {"count": facts.linked, "rows": rows, "like": int(facts.like_target)}
+    if facts.paths:
+        link["paths"] = {"count": facts.paths, "rows": facts.path_nodes}
+    return link
+
+
+def _nodes(graph: Graph, facts: list[Facts]) -> dict[int, tuple[str, int]]:
+    """The name and the degree of each node that the page shows."""
+    shown = set()
+    for row in facts:
+        shown |= {row.source, row.target, *row.shared_nodes, *row.linked_nodes}
+        shown.update(*row.path_nodes)
+    labels = Labels(graph)
+    return {
+        node: (
+            shortened(printable(name_of(graph, node)), _LONGEST_NAME) + labels.side_mark(node),
+            int(graph.degrees[node]),
+        )
+        for node in shown
+    }
