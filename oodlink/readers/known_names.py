@@ -1,8 +1,10 @@
 """A graph's names, and what to say of a name that is not among them."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from difflib import get_close_matches
+from functools import cache
 from itertools import islice
+from unicodedata import normalize
 
 import pyarrow as pa
 
@@ -14,6 +16,25 @@ _NAMES_SEARCHED = 200_000
 
 def node_names(graph: Graph) -> pa.Array:
     return counting_names(graph.num_nodes) if graph.names is None else texts(graph.names)
+
+
+def respeller(known: Collection[str]) -> Callable[[str], str]:
+    """Gives the graph's spelling of a name that differs from just one only invisibly.
+
+    A Mac stores accents apart from their letters, and web pages have no-break spaces.
+    """
+
+    def looks(name: str) -> str:
+        return normalize("NFC", name).replace("\xa0", " ")
+
+    @cache
+    def by_looks() -> dict[str, str | None]:
+        spellings: dict[str, str | None] = {}
+        for name in known:
+            spellings[looks(name)] = None if looks(name) in spellings else name
+        return spellings
+
+    return lambda name: name if name in known else by_looks().get(looks(name)) or name
 
 
 def nearest_name(name: str, known: Collection[str], cutoff: float = 0.6) -> str | None:

@@ -83,7 +83,7 @@ def _first_listed_row(rows: NodeRows, request: Request, source: str) -> int:
         return 1
     start = next((k for k, row in enumerate(top) if any(cell in known for cell in row)), None)
     if start is None:
-        return int(_is_plain_header(top[0], known))
+        return int(any(_is_plain_header(cell, known) for cell in top[0]))
     named = next(k for k, cell in enumerate(top[start]) if cell in known)
     if start == 0:
         if len(top) > 1 and all(map(_is_column_word, top[0])) and not _is_column_word(top[1][0]):
@@ -92,19 +92,36 @@ def _first_listed_row(rows: NodeRows, request: Request, source: str) -> int:
                 "that name. If it is a header, remove it."
             )
         return 0
-    for k, row in enumerate(top[:start]):
-        if _is_plain_header(row, known):
+    first = top[start]
+    headers = [k for k in range(start) if _heads(top[k], first, named, known)]
+    # Below a header, every row is meant as a name.
+    end = headers[-1] + 1 if headers else start
+    for k, row in enumerate(top[:end]):
+        if k in headers:
             continue
         cell = _cell(row, named) or row[0]
-        is_prose = any(" " in text for text in row)
-        may_be_skipped = k == 0 or is_prose or (k == start - 1 and " " in top[k - 1][0])
-        if not may_be_skipped or _is_like_a_name(cell, top[start][named], known):
+        is_title = k < end - 1 and " " in cell and len(row) <= len(first)
+        is_header = k == end - 1 and len(row) >= len(first) and not any(map(is_value, row[1:]))
+        may_be_skipped = (
+            is_title or is_header or (k == 0 and (bool(headers) or len(row) < len(first)))
+        )
+        if not may_be_skipped or _is_like_a_name(cell, first[named], known):
+            return k
+        if k > 0 and not headers and " " in cell:
             return k
         doubts.append(
             f"{shown(cell)} on {rows.places[k]} of {source} is not a node of the graph, and was "
             "skipped as a header or title."
         )
-    return start
+    return end
+
+
+def _heads(row: list[str], below: list[str], named: int, known: Collection[str]) -> bool:
+    """Whether `row` is plainly a header: by its word over the names, or by one over a number."""
+    return _is_plain_header(_cell(row, named), known) or any(
+        k != named and _is_column_word(cell) and is_value(_cell(below, k))
+        for k, cell in enumerate(row)
+    )
 
 
 def _is_column_word(cell: str) -> bool:
@@ -115,16 +132,13 @@ def _is_column_word(cell: str) -> bool:
     return any(column_names.looks_like_column_name(w) for w in (cell, cell.removesuffix("s")))
 
 
-def _is_plain_header(row: list[str], known: Collection[str]) -> bool:
-    cells = [cell for cell in row if _is_column_word(cell)]
-    if len(row) > 1:
-        return bool(cells) and not any(map(is_value, row))
-    if not cells:
+def _is_plain_header(cell: str, known: Collection[str]) -> bool:
+    if not _is_column_word(cell):
         return False
     # `protein kinase` has a word of a header, but is no header where other names have it too.
-    first, *rest = column_names.words(cells[0])
+    first, *rest = column_names.words(cell)
     is_shared = bool(rest) and any(name.casefold().startswith(first + " ") for name in known)
-    nearest = nearest_name(cells[0], known, 0.85)
+    nearest = nearest_name(cell, known, 0.85)
     return not is_shared and (nearest is None or not _is_column_word(nearest))
 
 

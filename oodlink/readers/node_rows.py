@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from oodlink.errors import InputError
@@ -12,6 +12,7 @@ from oodlink.readers.contents import Contents, load
 from oodlink.readers.formats.delimited import DECLARATION, FORMULA_GUARD
 from oodlink.readers.formats.registry import FORMATS, choose_format
 from oodlink.readers.formats.workbook import sheet_grids
+from oodlink.readers.known_names import respeller
 from oodlink.readers.tables.comments import MARKS, marked_lines
 from oodlink.readers.tables.records import frame_table, row_place
 from oodlink.readers.tables.splitting import BLANKS, split_rows
@@ -39,6 +40,11 @@ class NodeRows:
 
 
 def node_rows(source: Any, request: Request) -> NodeRows:
+    rows, respell = _of_source(source, request), respeller(request.known_names or ())
+    return replace(rows, cells=[list(map(respell, row)) for row in rows.cells])
+
+
+def _of_source(source: Any, request: Request) -> NodeRows:
     if not isinstance(source, str | os.PathLike):
         return _of_object(source)
     contents = load(os.fspath(source), request.options, request.report)
@@ -158,4 +164,5 @@ def _filled(rows: Iterable[tuple[list[str], str]]) -> tuple[list[list[str]], lis
 
 
 def _rows_with_names(rows: NodeRows, known: Collection[str]) -> int:
-    return sum(any(cell in known for cell in row) for row in rows.cells)
+    respell = respeller(known)
+    return sum(any(respell(cell) in known for cell in row) for row in rows.cells)

@@ -12,7 +12,7 @@ from oodlink.errors import InputError, OodlinkWarning
 from oodlink.graph import Graph
 from oodlink.pairs import pair_keys, pairs_from_keys
 from oodlink.readers.cells import shown, text_of, texts
-from oodlink.readers.known_names import node_names, not_a_node, unknown_count
+from oodlink.readers.known_names import node_names, not_a_node, respeller, unknown_count
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.report import ReadReport
 from oodlink.readers.sources import naming_faults, open_source, source_name
@@ -100,6 +100,10 @@ def _open_table(source: Any, request: Request) -> Table:
 
 def _node_ids(columns: list[pa.Array], names: pa.Array, sides: np.ndarray | None) -> np.ndarray:
     """-1 where a name is unknown."""
+    if not all(pc.all(pc.is_in(column, names)).as_py() for column in columns):
+        respell = respeller(dict.fromkeys(names.to_pylist()))
+        coded = [column.dictionary_encode() for column in columns]
+        columns = [texts(map(respell, c.dictionary.to_pylist())).take(c.indices) for c in coded]
 
     def among(nodes: np.ndarray) -> np.ndarray:
         found = [pc.index_in(column, names.take(nodes)).fill_null(-1) for column in columns]

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import permutations
 
 from oodlink.errors import InputError
 from oodlink.readers.cells import shown
@@ -40,8 +41,9 @@ def sniff_separator(lines: dict[int, str]) -> str:
     """The separator of a sample of lines, by number, that are neither blank nor comments."""
     texts = list(lines.values())
     for mark in _DELIMITERS:
-        first, second, *_ = [*(split_line(texts[0], mark) or []), "", ""]
-        if names_the_ends(first, second) and not set(first + second) & set(_DELIMITERS):
+        cells = (split_line(texts[0], mark) or [])[:20]
+        clean = [cell for cell in cells if not set(cell) & set(_DELIMITERS)]
+        if any(names_the_ends(first, second) for first, second in permutations(clean, 2)):
             return mark
     fits = [fit for mark in _DELIMITERS if (fit := _fit(texts, mark))]
     blanks = _fit([re.sub(TAIL, "", text) for text in texts], BLANKS)

@@ -44,6 +44,7 @@ def listed(source, graph=GRAPH):
         "sep=;\nNA;;\nSmith, J.;;\nZoë;;\n",
         "note\tnode\tscore\nx\tNA\t7\ny, z\tSmith, J.\t7\n\tZoë\t7\n",
         ',0\n0,NA\n1,"Smith, J."\n2,Zoë\n',
+        "NA\nSmith,\xa0J.\nZoe\u0308\n",
         'NA, "Smith, J.", Zoë\n',
     ],
 )
@@ -68,6 +69,10 @@ def test_python_objects(kind):
     [
         ("NA\n\nasprin\nx\n", "line 3 names 'asprin'.*mean 'aspirin'.*2 rows"),
         ("asprin\nNA\n", "line 1 names 'asprin'"),
+        ("drug\nvitamin Q\nNA\n", "line 2 names 'vitamin Q'"),
+        ("wanted\nvitamin Q\nNA\n", "line [12] names"),
+        ("asprin,drug\nNA,drug\n", "line 1 names 'asprin'"),
+        ("other,0.5\nNA,0.7\n", "line 1 names 'other'"),
         ("8\n7\n", "line 1 names '8'"),
         ("Smith, J.\nSmith, K.\n", "line 2 names 'Smith, K.'"),
         ("NA\n#tga\n", "line 2 names '#tga'"),
@@ -111,6 +116,12 @@ def test_exclusions_skip_what_cannot_be_a_link(file):
         read_exclusions(file("x,d1\ny,d2\n"), SIDED)
     with pytest.warns(OodlinkWarning, match="nothing is excluded"):
         assert read_exclusions(file(""), SIDED).shape == (0, 2)
+
+
+def test_exclusions_with_moved_columns_and_another_spelling(file):
+    rows = 'reason,target,source\n"a, b; c",Zoe\u0308,NA\n"d; e",folic\xa0acid,7\n'
+    pairs = GRAPH.names[read_exclusions(file(rows), GRAPH)]
+    assert pairs.tolist() == [["7", "folic acid"], ["NA", "Zoë"]]
 
 
 def test_a_list_borrows_the_graphs_separator_but_not_its_flags(file):
