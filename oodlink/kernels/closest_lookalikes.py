@@ -66,13 +66,16 @@ def _count_votes(
 ) -> None:
     indptr, indices, nodes = index.indptr, index.indices, len(index.degrees)
     table, reached = np.zeros((nodes, 4), np.float32), np.empty(nodes + 1, np.int32)
-    similarity, costs = table[:, 3], np.empty(out.shape[1] - 2)
+    similarity, room, costs = table[:, 3], np.empty(nodes, np.int32), np.empty(out.shape[1] - 2)
     for group in range(start, stop):
         near = _fill_similarities(index, groups.nodes[group], table, reached)
         last_in, first_out = _bars(similarity, near)
         # Where j is itself among the closest, the next in line takes its place.
-        with_spare = near[similarity[near] >= first_out]
-        without_spare = np.count_nonzero(similarity[with_spare] >= last_in)
+        kept = without_spare = 0
+        for z in near:
+            room[kept] = z
+            kept += similarity[z] >= first_out
+            without_spare += similarity[z] >= last_in
 
         for query in range(groups.starts[group], groups.starts[group + 1]):
             j, row = groups.partners[query], out[groups.rows[query]]
@@ -80,13 +83,13 @@ def _count_votes(
             bar = first_out if is_close else last_in
             neighbors, named, linked = indices[indptr[j] : indptr[j + 1]], row[2:], 0
             clear_shortlist(costs, named)
-            scan = len(neighbors) < _SEARCH_COST * len(with_spare)
-            for place in range(len(neighbors) if scan else len(with_spare)):
-                z = neighbors[place] if scan else with_spare[place]
+            scan = len(neighbors) < _SEARCH_COST * kept
+            for place in range(len(neighbors) if scan else kept):
+                z = neighbors[place] if scan else room[place]
                 if similarity[z] >= bar and (scan or _holds(neighbors, z)):
                     linked += 1
-                    offer(costs, named, -similarity[z], z)
-            row[0], row[1] = len(with_spare) - 1 if is_close else without_spare, linked
+                    offer(costs, named, -1.0 * similarity[z], z)
+            row[0], row[1] = kept - 1 if is_close else without_spare, linked
         for z in near:
             for column in range(4):
                 table[z, column] = 0
@@ -99,11 +102,14 @@ def _bars(similarity: np.ndarray, near: np.ndarray) -> tuple[float, float]:
     clear_shortlist(costs, items)
     for z in near:
         if -similarity[z] < costs[-1]:
-            offer(costs, items, -similarity[z], z)
+            offer(costs, items, -1.0 * similarity[z], z)
     return max(-costs[-2], _FAINTEST), max(-costs[-1], _FAINTEST)
 
 
 @kernel
 def _holds(ordered: np.ndarray, node: int) -> bool:
-    place = np.searchsorted(ordered, node)
-    return bool(place < len(ordered) and ordered[place] == node)
+    low, high = 0, len(ordered)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if ordered[middle] < node else (low, middle)
+    return low < len(ordered) and ordered[low] == node

@@ -9,8 +9,8 @@ NOBODY = -1
 
 @kernel
 def clear_shortlist(costs: np.ndarray, items: np.ndarray) -> None:
-    costs[:] = np.inf
-    items[:] = NOBODY
+    for place in range(len(costs)):
+        costs[place], items[place] = np.inf, NOBODY
 
 
 @kernel
