@@ -1,19 +1,15 @@
 """`oodlink fit`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from oodlink.cli.graph_options import with_read_options
 from oodlink.cli.inputs import read_input
+from oodlink.cli.models import fit_aloud
 from oodlink.cli.options import Device, GraphSource, Sample, Sampler, Seed, SplitBy
-from oodlink.cli.printing import notice, working
 from oodlink.readers.options import ReadOptions
-
-if TYPE_CHECKING:
-    from oodlink.graph import Graph
-    from oodlink.predictor import LinkPredictor
 
 
 @with_read_options
@@ -44,13 +40,3 @@ def fit(
     fit_aloud(predictor, read_input(graph, reading))
     predictor.save(out)
     print(f"Saved the model in {out}")
-
-
-def fit_aloud(predictor: "LinkPredictor", graph: "Graph") -> None:
-    with working(f"Fitting {predictor.model}"):
-        predictor.fit(graph)
-    part = predictor.trained_on_
-    notice(
-        f"Fitted {predictor.model} on {part.num_nodes:,} nodes and {part.num_edges:,} edges. "
-        f"Validation AUC: {predictor.history_.validation_auc:.3f}."
-    )

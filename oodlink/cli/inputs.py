@@ -15,20 +15,27 @@ if TYPE_CHECKING:
     import numpy as np
 
     from oodlink.graph import Graph
+    from oodlink.readers.reading import Reading
 
 
 def read_input(source: str, options: ReadOptions) -> "Graph":
+    return read_aloud(source, options).graph
+
+
+def read_aloud(source: str, options: ReadOptions) -> "Reading":
     from oodlink.readers.reading import read_source
 
     read = read_source(source, options)
-    graph = read.graph
+    graph, report = read.graph, read.report
     size = f"{source}: {graph.num_nodes:,} nodes, {graph.num_edges:,} edges."
-    notice(" ".join([size, *read.report.lines()]))
-    for warning in read.report.warnings:
+    notice(" ".join([size, *report.lines()]))
+    if report.columns_are_disjoint and graph.sides is None:
+        report.warnings.append(
+            "No name is in both endpoint columns. If they are two kinds of node, use --bipartite."
+        )
+    for warning in report.warnings:
         warn(warning)
-    if read.report.columns_are_disjoint and graph.sides is None:
-        warn("No name is in both endpoint columns. If they are two kinds of node, use --bipartite.")
-    return graph
+    return read
 
 
 def read_list(
@@ -72,6 +79,7 @@ def read_list(
     return ids
 
 
-def require_not_an_input(out: Path, *inputs: str) -> None:
-    if out.exists() and any(Path(given).exists() and out.samefile(given) for given in inputs):
-        raise InputError(f"--out {out} would replace an input. Choose another name.")
+def require_not_an_input(out: Path, *inputs: str | None, flag: str = "--out") -> None:
+    files = [given for given in inputs if given and Path(given).exists()]
+    if out.exists() and any(map(out.samefile, files)):
+        raise InputError(f"{flag} {out} would replace an input. Choose another name.")

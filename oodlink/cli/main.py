@@ -11,7 +11,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from oodlink.cli import check_model, evaluate, experiment, fit, inspect, score
+from oodlink.cli import check_model, evaluate, experiment, explain, fit, inspect, predict, score
 from oodlink.cli.printing import warn
 from oodlink.errors import InputError, OodlinkError
 from oodlink.version import __version__
@@ -23,6 +23,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
+    predict.predict,
+    explain.explain,
     inspect.inspect,
     fit.fit,
     score.score,

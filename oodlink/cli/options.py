@@ -1,5 +1,6 @@
 """Options that several commands have."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -7,6 +8,15 @@ from typer import Argument, Option
 GraphSource = Annotated[
     str,
     Argument(metavar="GRAPH", help="A graph file, - for stdin, or an OGB name such as ogbl-ddi."),
+]
+ModelReference = Annotated[
+    str, Option(metavar="M", help="A saved folder, or a name to fit on the spot.")
+]
+TableOut = Annotated[
+    Path, Option(metavar="FILE", help="csv, tsv, xlsx, parquet, jsonl, or - for stdout.")
+]
+Missing = Annotated[
+    float, Option(metavar="SHARE", help="The share of true links that the graph is taken to lack.")
 ]
 Sample = Annotated[
     float | None, Option(metavar="SHARE", help="Train on this share of the nodes. Default: all.")

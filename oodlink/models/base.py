@@ -1,6 +1,7 @@
 """`LinkModel`: what every model, heuristic and oracle implements."""
 
 import inspect
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -96,19 +97,11 @@ class LinkModel(nn.Module):
             self.load_state_dict(fresh.state_dict())
             self.to(self.runtime.device)
 
-    @torch.no_grad()
     def score(self, graph: Graph, pairs: ArrayLike, batch_size: int = 2**18) -> np.ndarray:
         """A float64 score for each pair of nodes in `graph`. Higher means likelier."""
         require_at_least(1, batch_size=batch_size)
         pairs = as_pairs(pairs, graph.num_nodes)
-        scores = np.empty(len(pairs))
-        self.eval()
-        prepared = self.prepare(graph)
-        for start in range(0, len(pairs), batch_size):
-            batch = slice(start, start + batch_size)
-            rows = self.describe(prepared, pairs[batch]).to(self.runtime.device)
-            scores[batch] = self.logits(prepared, rows).cpu().numpy()
-        return scores
+        return scorer(self, graph, batch_size)(pairs)
 
     def logits(self, prepared: Any, rows: Tensor) -> Tensor:
         """`forward`, checked: a wrong shape would otherwise broadcast silently."""
@@ -119,6 +112,25 @@ class LinkModel(nn.Module):
                 f"[{len(rows)}], but returned {list(logits.shape)}."
             )
         return logits
+
+
+def scorer(
+    model: LinkModel, graph: Graph, batch_size: int = 2**18
+) -> Callable[[np.ndarray], np.ndarray]:
+    """`model.score` for many lists of pairs, with the graph prepared once."""
+    with torch.no_grad():
+        prepared = model.eval().prepare(graph)
+
+    @torch.no_grad()
+    def score(pairs: np.ndarray) -> np.ndarray:
+        scores = np.empty(len(pairs))
+        for start in range(0, len(pairs), batch_size):
+            batch = slice(start, start + batch_size)
+            rows = model.describe(prepared, pairs[batch]).to(model.runtime.device)
+            scores[batch] = model.logits(prepared, rows).cpu().numpy()
+        return scores
+
+    return score
 
 
 def require_memory(model: LinkModel, graph: Graph, training: bool) -> None:

@@ -91,6 +91,10 @@ def find_model(name: str) -> Loaded:
     return found
 
 
+def model_name(kind: type[LinkModel]) -> str:
+    return next((name for name, known in MODELS.items() if known is kind), kind.__name__)
+
+
 def family(kind: type[LinkModel]) -> str:
     return next((name for base, name in _FAMILIES.items() if issubclass(kind, base)), "other")
 

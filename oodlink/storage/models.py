@@ -9,7 +9,7 @@ import safetensors.torch
 
 from oodlink.errors import InputError
 from oodlink.models.base import LinkModel
-from oodlink.models.registry import MODELS
+from oodlink.models.registry import MODELS, model_name
 from oodlink.storage.manifest import Format
 from oodlink.version import __version__
 
@@ -20,7 +20,7 @@ _WEIGHTS = "weights.safetensors"
 def save_model(model: LinkModel, folder: str | PathLike[str]) -> None:
     """Write `model` to `folder`, which must be new, empty or an earlier saved model."""
     content = {
-        "model": _name(type(model)),
+        "model": model_name(type(model)),
         "options": model.options if _is_plain(model.options) else None,
         "threshold": model.threshold,
         "written_by": f"oodlink {__version__}",
@@ -45,8 +45,8 @@ def load_model(folder: str | PathLike[str], into: LinkModel | None = None) -> Li
             f"{folder} holds a model of kind {name!r}, which oodlink cannot build from settings "
             "alone. Build it in Python, and call load_model(folder, into=model)."
         )
-    if into is not None and _name(type(into)) != name:
-        raise InputError(f"{folder} holds a {name!r} model, not a {_name(type(into))!r} one.")
+    if into is not None and model_name(type(into)) != name:
+        raise InputError(f"{folder} holds a {name!r} model, not a {model_name(type(into))!r} one.")
     try:
         model = MODELS[name](**options) if into is None else into
         model.load_state_dict(safetensors.torch.load((folder / _WEIGHTS).read_bytes()))
@@ -54,10 +54,6 @@ def load_model(folder: str | PathLike[str], into: LinkModel | None = None) -> Li
         raise MODEL_FORMAT.damaged(folder, f"its weights do not fit the model ({error})") from error
     model.threshold = manifest["threshold"]
     return model.eval()
-
-
-def _name(kind: type[LinkModel]) -> str:
-    return next((name for name, known in MODELS.items() if known is kind), kind.__name__)
 
 
 def _is_plain(options: dict[str, Any]) -> bool:

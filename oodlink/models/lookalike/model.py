@@ -1,4 +1,4 @@
-"""`lookalike`: an MLP on features of a pair that mean the same in a graph of any size."""
+"""`lookalike`: a few MLPs on features of a pair that mean the same in a graph of any size."""
 
 import numpy as np
 import torch
@@ -12,6 +12,8 @@ from oodlink.models.lookalike.features import END_FEATURES, PAIR_FEATURES, Looka
 _INPUTS = PAIR_FEATURES + 2 * END_FEATURES
 # A feature that barely varies in training must not be magnified: another graph may vary it.
 _VARIANCE_FLOOR = 0.03
+# Chunks of one size stay in the cache, and round a pair's score alike in a batch of any length.
+_CHUNK_ROWS = {"cpu": 1024, "cuda": 65_536}
 
 
 class Lookalike(LinkModel):
@@ -44,11 +46,9 @@ class Lookalike(LinkModel):
         return torch.from_numpy(prepared.features(pairs)).contiguous()
 
     def forward(self, prepared: LookalikeGraph, rows: Tensor) -> Tensor:
-        own, first, second = rows.split([PAIR_FEATURES, END_FEATURES, END_FEATURES], dim=1)
-        both_orders = torch.cat([rows, torch.cat([own, second, first], dim=1)])
-        inputs = self.standardize(both_orders).reshape(2, len(rows), _INPUTS)
         if not self.training:
-            return torch.stack([mlp(inputs) for mlp in self.members]).mean(dim=(0, 1, 3))
+            return self.member_logits(rows).mean(dim=1)
+        inputs = self.inputs(rows)
         # Each member learns from a random share of the batch, so a step costs what one MLP's would.
         order = torch.randperm(len(rows)).to(rows.device)
         jittered = inputs[:, order] + self.noise * torch.randn_like(inputs[0])
@@ -56,6 +56,21 @@ class Lookalike(LinkModel):
         return torch.cat([mlp(share) for mlp, share in shares], dim=1).mean(dim=(0, 2))[
             order.argsort()
         ]
+
+    def inputs(self, rows: Tensor) -> Tensor:
+        """`[2, pairs, features]`: the standardised features of each pair, in both orders."""
+        own, first, second = rows.split([PAIR_FEATURES, END_FEATURES, END_FEATURES], dim=1)
+        both_orders = torch.cat([rows, torch.cat([own, second, first], dim=1)])
+        return self.standardize(both_orders).reshape(2, len(rows), _INPUTS)
+
+    def member_logits(self, rows: Tensor) -> Tensor:
+        """`[pairs, members]`, in evaluation."""
+        size, logits = _CHUNK_ROWS[rows.device.type], []
+        for chunk in rows.split(size):
+            inputs = self.inputs(nn.functional.pad(chunk, (0, 0, 0, size - len(chunk))))
+            by_member = torch.cat([mlp(inputs) for mlp in self.members], dim=2)
+            logits.append(by_member.mean(dim=0)[: len(chunk)])
+        return torch.cat(logits)
 
     def backend(self, prepared: LookalikeGraph) -> str:
         return "numba"

@@ -1,0 +1,52 @@
+"""`oodlink explain`."""
+
+import json
+from typing import Annotated
+
+from typer import Argument
+
+from oodlink.cli.graph_options import with_read_options
+from oodlink.cli.inputs import read_input
+from oodlink.cli.models import chosen_predictor, fitted_model
+from oodlink.cli.options import (
+    AsJson,
+    Device,
+    GraphSource,
+    Missing,
+    ModelReference,
+    Sample,
+    Sampler,
+    Seed,
+)
+from oodlink.cli.printing import working
+from oodlink.readers.options import ReadOptions
+
+
+@with_read_options
+def explain(
+    graph: GraphSource,
+    first: Annotated[str, Argument(metavar="A", help="A node's name.")],
+    second: Annotated[str, Argument(metavar="B", help="Another node's name.")],
+    missing: Missing = 0.1,
+    model: ModelReference = "lookalike",
+    sample: Sample = None,
+    sampler: Sampler = "auto",
+    seed: Seed = 0,
+    device: Device = None,
+    as_json: AsJson = False,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Give the probability of one link, as predict does, and all the evidence for it."""
+    from oodlink.prediction.odds import require_missing
+    from oodlink.readers.pair_lists import find_pair
+
+    require_missing(missing)
+    target = read_input(graph, reading)
+    find_pair(target, first, second)
+
+    predictor = chosen_predictor(model, device or "auto", sample=sample, sampler=sampler, seed=seed)
+    fitted_model(predictor, target)
+    with working("Calibrating"):
+        found = predictor.explain(first, second, target, missing=missing)
+    print(json.dumps(found.as_dict(), indent=2, ensure_ascii=False) if as_json else found)

@@ -1,0 +1,151 @@
+"""`oodlink predict`."""
+
+import shutil
+import sys
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TextIO
+
+from typer import Option
+
+from oodlink.cli.graph_options import with_read_options
+from oodlink.cli.inputs import read_aloud, read_list, require_not_an_input
+from oodlink.cli.models import chosen_predictor, fitted_model
+from oodlink.cli.options import (
+    Device,
+    GraphSource,
+    Missing,
+    ModelReference,
+    Sample,
+    Sampler,
+    Seed,
+    TableOut,
+)
+from oodlink.cli.printing import notice, stage, warn
+from oodlink.errors import InputError
+from oodlink.files import require_writable
+from oodlink.readers.options import ReadOptions
+
+if TYPE_CHECKING:
+    from oodlink.reports.predicted_links import Prediction
+
+_PREVIEW_ROWS, _WIDEST = 3, 100
+
+
+@with_read_options
+def predict(
+    graph: GraphSource,
+    out: TableOut,
+    top: Annotated[int | None, Option(metavar="K", help="The K likeliest of the graph.")] = None,
+    per_node: Annotated[
+        int | None, Option(metavar="K", help="The K likeliest of each node.")
+    ] = None,
+    nodes: Annotated[
+        str | None, Option(metavar="FILE", help="Only links of the nodes listed here.")
+    ] = None,
+    exclude: Annotated[
+        str | None, Option(metavar="FILE", help="Pairs never to list, such as those tested.")
+    ] = None,
+    exclude_columns: Annotated[
+        str | None, Option(metavar="A,B", help="As --columns, for --exclude.")
+    ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Also write a page with the evidence.")
+    ] = None,
+    missing: Missing = 0.1,
+    model: ModelReference = "lookalike",
+    search: Annotated[
+        str, Option(metavar="auto|exact|candidates", help="auto is exact where that is quick.")
+    ] = "auto",
+    self_check: Annotated[
+        bool, Option(help="Repeat the work with known edges hidden, to see how it does.")
+    ] = True,
+    sample: Sample = None,
+    sampler: Sampler = "auto",
+    seed: Seed = 0,
+    device: Device = None,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """List the likeliest missing links, with probabilities and reasons."""
+    from oodlink.prediction.odds import require_missing
+    from oodlink.prediction.scope import Scope, requested_rows
+    from oodlink.readers.node_lists import read_nodes
+    from oodlink.readers.pair_lists import read_exclusions
+    from oodlink.writers import require_table_path
+
+    k = requested_rows(top, per_node, search)
+    require_missing(missing)
+    require_table_path(out)
+    require_not_an_input(out, graph, nodes, exclude)
+    if report is not None:
+        _require_page_path(report)
+        require_not_an_input(report, graph, nodes, exclude, flag="--report")
+
+    read = read_aloud(graph, reading)
+    target, listed, barred = read.graph, None, None
+    if nodes is not None:
+        listed = read_list(read_nodes, nodes, target, reading, "nodes")
+    if exclude is not None:
+        barred = read_list(
+            read_exclusions, exclude, target, reading, "exclude", columns=exclude_columns
+        )
+    scope = Scope(target, k, top is None, listed, barred, search)
+    scope.require_open_pairs()
+    require_table_path(out, scope.rows)
+
+    from oodlink.predictor import finder_for
+
+    predictor = chosen_predictor(model, device or "auto", sample=sample, sampler=sampler, seed=seed)
+    fitted_model(predictor, target)
+    found = finder_for(predictor, target).predict(scope, missing, self_check, stage)
+    with stage("Writing", len(found)) as advance:
+        found.write(out, advance)
+
+    to_stdout = str(out) == "-"
+    if not to_stdout:
+        _preview(found)
+    _account(found, sys.stderr if to_stdout else sys.stdout)
+    if found.self_check is not None and not found.self_check.has_signal:
+        warn("The self-check found no signal in this graph.")
+    if not to_stdout:
+        notice(f"Wrote {len(found):,} link{'s' * (len(found) != 1)} to {out}")
+    if report is not None:
+        size = f"{target.num_nodes:,} nodes, {target.num_edges:,} edges."
+        title = f"The likeliest missing links of {'stdin' if graph == '-' else Path(graph).name}"
+        found.write_report(report, title, [size, *read.report.lines()], read.report.warnings)
+        notice(f"Wrote the report to {report}")
+
+
+def _require_page_path(report: Path) -> None:
+    if report.suffix.lower() not in (".html", ".htm") or report.is_dir():
+        raise InputError(f"--report needs the name of a page, such as links.html, not {report}.")
+    require_writable(report.absolute().parent, "Choose another place with --report.")
+
+
+def _preview(found: "Prediction") -> None:
+    from oodlink.prediction.labels import printable
+    from oodlink.prediction.reasons import probability_text
+
+    for source, target, probability, reason in found.head(_PREVIEW_ROWS).itertuples(index=False):
+        stated = probability_text(probability)
+        print(f"{stated}  {printable(source)} – {printable(target)}")
+        print(_wrapped(printable(reason), " " * (len(stated) + 2)))
+    print("…\n" if len(found) > _PREVIEW_ROWS else "")
+
+
+def _account(found: "Prediction", stream: TextIO) -> None:
+    print("\n\n".join(map(_wrapped, str(found).split("\n\n"))), file=stream, flush=True)
+
+
+def _wrapped(text: str, indent: str = "") -> str:
+    width = min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
+    # A number stays with its percent sign.
+    lines = textwrap.wrap(
+        text.replace(" %", "\0%"),
+        width,
+        initial_indent=indent,
+        subsequent_indent=indent,
+        break_on_hyphens=False,
+    )
+    return "\n".join(lines).replace("\0", " ")

@@ -1,0 +1,101 @@
+"""The one path from a fitted model and a graph to probabilities, a prediction or an explanation."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from oodlink.datasets.self_supervision import TooSmallError
+from oodlink.graph import Graph
+from oodlink.models.base import LinkModel, require_memory, scorer
+from oodlink.models.registry import model_name
+from oodlink.prediction.calibration import Calibrated, calibrate
+from oodlink.prediction.explanation import Explanation, explain_pair
+from oodlink.prediction.findings import SelfCheck
+from oodlink.prediction.progress import Progress, quietly
+from oodlink.prediction.proposals import Proposals
+from oodlink.prediction.scope import Scope
+from oodlink.prediction.search import BLOCK_PAIRS, best_links, checked
+from oodlink.prediction.self_check import self_check
+from oodlink.reports.predicted_links import Prediction
+from oodlink.reports.prediction_notes import assumption_notes, search_notes
+from oodlink.seeding import generator
+
+
+class LinkFinder:
+    """Calibrates `model` on `graph` once, for any number of questions.
+
+    Args:
+        refit: Fits the model anew, if it learnt from `graph`. The self-check needs one that has
+            never seen the edges that it hides.
+    """
+
+    def __init__(
+        self,
+        model: LinkModel,
+        graph: Graph,
+        seed: int,
+        refit: Callable[[Graph], LinkModel] | None = None,
+    ) -> None:
+        require_memory(model, graph, training=False)
+        self.model, self.graph, self._seed, self._refit = model, graph, seed, refit
+
+    @cached_property
+    def calibrated(self) -> Calibrated:
+        Scope(self.graph, 1).require_open_pairs()
+        return calibrate(self.model, self.graph, self._seed)
+
+    def probabilities(self, pairs: np.ndarray, missing: float) -> np.ndarray:
+        """1 for a pair that is an edge."""
+        scores = checked(self.calibrated.model.score(self.graph, np.sort(pairs, axis=1)))
+        unlinked = self.calibrated.curve.probabilities(scores, missing)
+        return np.where(self.graph.has_edges(pairs), 1.0, unlinked)
+
+    def explain(self, source: int, target: int, missing: float) -> Explanation:
+        """An edge is explained as it would be if it were missing."""
+        graph, model, pair = self.graph, self.calibrated.model, sorted((source, target))
+        if is_edge := bool(graph.has_edges([pair])[0]):
+            graph = graph.keep_edges((graph.edges != pair).any(axis=1))
+        scores = checked(model.score(graph, [pair]))
+        (probability,) = self.calibrated.curve.probabilities(scores, missing)
+        return explain_pair(model, graph, source, target, probability, missing, is_edge)
+
+    def predict(
+        self, scope: Scope, missing: float, check: bool = True, progress: Progress = quietly
+    ) -> Prediction:
+        scope.require_open_pairs()
+        with progress("Calibrating", None):
+            calibrated = self.calibrated
+        proposals = Proposals(scope)
+        with progress("Searching", proposals.size) as advance:
+            score = scorer(calibrated.model, self.graph, BLOCK_PAIRS)
+            found = best_links(score, scope, proposals, lambda block: advance(len(block)))
+        stated = calibrated.curve.probabilities(found.scores, missing)
+        notes = [
+            *search_notes(scope, proposals, model_name(type(self.model))),
+            *assumption_notes(stated, missing, self.graph.num_edges),
+        ]
+        outcome = self._self_check(scope, progress) if check else None
+        return Prediction(calibrated, found, missing, notes, outcome, self._remarks(check, outcome))
+
+    def _self_check(self, scope: Scope, progress: Progress) -> SelfCheck | None:
+        def learn(observed: Graph) -> Calibrated:
+            with progress("Self-check: learning without the hidden edges", None):
+                model = self.model if self._refit is None else self._refit(observed)
+                return calibrate(model, observed, self._seed)
+
+        rng = generator(self._seed, "self-check")
+        try:
+            return self_check(model_name(type(self.model)), learn, scope, rng, progress)
+        except TooSmallError:
+            return None
+
+    def _remarks(self, was_wanted: bool, check: SelfCheck | None) -> list[str]:
+        if check is None:
+            cause = (
+                "there are too few known links to hide some" if was_wanted else "it was turned off"
+            )
+            return [f"No self-check was run, since {cause}."]
+        if self._refit is None and self.model.is_trainable:
+            return ["If the model was fitted to this very graph, it has seen the hidden links."]
+        return []

@@ -1,0 +1,52 @@
+"""Links and unlinked pairs of a graph, weighted so that they occur at its real base rate."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from oodlink.graph import Graph
+from oodlink.models.base import LinkModel
+from oodlink.prediction.search import checked
+from oodlink.prediction.unlinked_sample import sample_unlinked, thin_by_rank
+
+# A fold hides this share of the edges, so that the graph barely changes.
+FOLD_SHARE = 0.02
+MOST_LINKS = 30_000
+_DRAWS_PER_LINK, _LEAST_DRAWS, _MOST_DRAWS = 12, 30_000, 360_000
+_UNLINKED_PER_LINK, _LEAST_UNLINKED = 2, 10_000
+
+
+class Fold(NamedTuple):
+    """Pairs to be scored in `graph`, from which those that are links are hidden.
+
+    Over all folds, the links' weights add up to the graph's edges, and the others' to about its
+    unlinked pairs.
+    """
+
+    graph: Graph
+    pairs: np.ndarray
+    is_link: np.ndarray
+    weights: np.ndarray
+
+
+def weighted_folds(model: LinkModel, graph: Graph, rng: np.random.Generator) -> Iterator[Fold]:
+    """Both kinds of pair are seen in the same folds, so a fold's gaps give neither away."""
+    links = min(graph.num_edges, MOST_LINKS)
+    drawn = sample_unlinked(graph, min(_LEAST_DRAWS + _DRAWS_PER_LINK * links, _MOST_DRAWS), rng)
+    scores = checked(model.score(graph, drawn.pairs))
+    unlinked = thin_by_rank(drawn, scores, _LEAST_UNLINKED + _UNLINKED_PER_LINK * links, rng)
+
+    count = min(math.ceil(links / graph.num_edges / FOLD_SHARE), links)
+    hidden = np.array_split(rng.choice(graph.num_edges, links, replace=False), count)
+    others = np.array_split(rng.permutation(len(unlinked.pairs)), count)
+    for edges, rows in zip(hidden, others, strict=True):
+        keep = np.ones(graph.num_edges, bool)
+        keep[edges] = False
+        yield Fold(
+            graph.keep_edges(keep),
+            np.concatenate([graph.edges[edges], unlinked.pairs[rows]]),
+            np.arange(len(edges) + len(rows)) < len(edges),
+            np.concatenate([np.full(len(edges), graph.num_edges / links), unlinked.weights[rows]]),
+        )

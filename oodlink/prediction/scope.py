@@ -1,0 +1,116 @@
+"""Which pairs a search may list, and how many of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from oodlink.errors import InputError, require, require_known
+from oodlink.graph import Graph
+
+SEARCHES = ("auto", "exact", "candidates")
+
+
+def requested_rows(top: int | None, per_node: int | None, search: str) -> int:
+    """K, once it is known that the request makes sense."""
+    if (top is None) == (per_node is None):
+        raise InputError(
+            "Give either --top K, for the K likeliest links of the graph, or --per-node K, for "
+            "the K likeliest of each node."
+        )
+    name, count = ("--per-node", per_node) if top is None else ("--top", top)
+    require(isinstance(count, int | np.integer) and count >= 1, name, "1 or more", count)
+    require_known("search", search, SEARCHES)
+    return int(count or 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """The open pairs of a graph: not linked, not excluded, and across its sides if it has any.
+
+    Attributes:
+        k: The rows wanted: in all, or for each node.
+        nodes: Sorted ids. A pair must have an end among them. By default, all.
+        search: One of `SEARCHES`.
+    """
+
+    graph: Graph
+    k: int
+    per_node: bool = False
+    nodes: np.ndarray | None = None
+    excluded: np.ndarray | None = None
+    search: str = "auto"
+
+    @cached_property
+    def sources(self) -> np.ndarray:
+        nodes = np.arange(self.graph.num_nodes) if self.nodes is None else self.nodes
+        return nodes.astype(np.int32)
+
+    @cached_property
+    def is_source(self) -> np.ndarray:
+        mask = np.zeros(self.graph.num_nodes, bool)
+        mask[self.sources] = True
+        return mask
+
+    @cached_property
+    def closed(self) -> Graph:
+        """A graph whose edges are the pairs that are linked or excluded."""
+        graph, excluded = self.graph, self.excluded
+        if excluded is None:
+            return graph
+        if graph.sides is not None:
+            excluded = excluded[np.not_equal(*graph.sides[excluded.T])]
+        return Graph.from_edges(np.concatenate([graph.edges, excluded]), graph.num_nodes)
+
+    @cached_property
+    def open_partners(self) -> np.ndarray:
+        """How many open pairs each node is in."""
+        return self._possible_partners(np.ones(self.graph.num_nodes, bool)) - self.closed.degrees
+
+    @cached_property
+    def open_pairs(self) -> int:
+        between_sources = int(self._possible_partners(self.is_source)[self.sources].sum()) // 2
+        closed = int(self.is_source[self.closed.edges].all(axis=1).sum())
+        return int(self.open_partners[self.sources].sum()) - (between_sources - closed)
+
+    @property
+    def size(self) -> int:
+        """The rows that could be listed. Per node, a pair of two sources counts for both."""
+        return int(self.open_partners[self.sources].sum()) if self.per_node else self.open_pairs
+
+    @property
+    def rows(self) -> int:
+        if self.per_node:
+            return int(np.minimum(self.open_partners[self.sources], self.k).sum())
+        return min(self.k, self.size)
+
+    def rows_of(self, pairs: np.ndarray) -> np.ndarray:
+        """The rows in which these pairs could be listed."""
+        pairs = pairs[~self.closed.has_edges(pairs)]
+        both_ways = np.concatenate([pairs, pairs[:, ::-1]]) if self.per_node else self.turned(pairs)
+        return both_ways[self.is_source[both_ways[:, 0]]]
+
+    def turned(self, pairs: np.ndarray) -> np.ndarray:
+        """One order for each pair: a source first, then the first side, then the lower id."""
+        rank = pairs.astype(np.int64) + (~self.is_source[pairs]) * 2**33
+        if self.graph.sides is not None:
+            rank += self.graph.sides[pairs] * 2**32
+        return np.where(rank[:, :1] > rank[:, 1:], pairs[:, ::-1], pairs)
+
+    def require_open_pairs(self) -> None:
+        if self.size > 0:
+            return
+        if Scope(self.graph, 1).size == 0:
+            across = "" if self.graph.sides is None else " across its two sides"
+            raise InputError(
+                f"Nothing can be predicted: no unlinked pair exists in the graph{across}."
+            )
+        raise InputError(
+            "Nothing can be predicted: no unlinked pair is left by --nodes and --exclude. List "
+            "more nodes, or exclude fewer pairs."
+        )
+
+    def _possible_partners(self, among: np.ndarray) -> np.ndarray:
+        if (sides := self.graph.sides) is None:
+            return among.sum() - among
+        return np.where(sides, (among & ~sides).sum(), (among & sides).sum())

@@ -1,0 +1,79 @@
+"""The best rows among the proposed pairs. Memory holds one block and the rows that are kept."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from oodlink.errors import OodlinkError
+from oodlink.pairs import pair_keys, pairs_from_keys
+from oodlink.prediction.findings import Links
+from oodlink.prediction.proposals import Proposals
+from oodlink.prediction.scope import Scope
+
+# Each block walks the neighbourhoods of all its nodes, so large blocks walk each less often.
+BLOCK_PAIRS = 2**20
+Scorer = Callable[[np.ndarray], np.ndarray]
+
+
+def best_links(
+    score: Scorer,
+    scope: Scope,
+    proposals: Proposals,
+    seen: Callable[[np.ndarray], None] = lambda block: None,
+    block_pairs: int = BLOCK_PAIRS,
+) -> Links:
+    """Pairs of equal score are ordered by their ids, so the blocks do not change the result.
+
+    Args:
+        seen: Is given each block of proposals once it is scored.
+    """
+    kept = [Links(np.empty((0, 2), np.int32), np.empty(0))]
+    for block in proposals.blocks(block_pairs):
+        if scope.per_node:
+            kept.append(_best_of_each(Links(block, checked(score(block))), scope.k))
+        else:
+            keys = pair_keys(block) if proposals.is_exact else _distinct(pair_keys(block))
+            pairs = pairs_from_keys(keys)
+            new = _at_least_best(Links(pairs, checked(score(pairs))), scope.k)
+            kept = [_best(_joined([*kept, new]), scope.k)]
+        seen(block)
+    pairs, scores = _joined(kept)
+    order = np.argsort(-scores, kind="stable")
+    return Links(pairs[order] if scope.per_node else scope.turned(pairs[order]), scores[order])
+
+
+def checked(scores: np.ndarray) -> np.ndarray:
+    if count := int(np.isnan(scores).sum()):
+        raise OodlinkError(f"The model scored {count:,} pairs as NaN.")
+    return scores
+
+
+def _distinct(keys: np.ndarray) -> np.ndarray:
+    keys.sort()
+    return keys[np.diff(keys, prepend=-1) > 0]
+
+
+def _joined(parts: list[Links]) -> Links:
+    return Links(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _at_least_best(links: Links, k: int) -> Links:
+    """The k best, and those that tie with the last of them."""
+    if len(links.scores) <= k:
+        return links
+    is_kept = links.scores >= np.partition(links.scores, -k)[-k]
+    return Links(links.pairs[is_kept], links.scores[is_kept])
+
+
+def _best(links: Links, k: int) -> Links:
+    # Both ends of a pair may have proposed it, in different blocks.
+    _, by_ids = np.unique(pair_keys(links.pairs), return_index=True)
+    order = by_ids[np.argsort(-links.scores[by_ids], kind="stable")[:k]]
+    return Links(links.pairs[order], links.scores[order])
+
+
+def _best_of_each(links: Links, k: int) -> Links:
+    order = np.lexsort((links.pairs[:, 1], -links.scores, links.pairs[:, 0]))
+    sources = links.pairs[order, 0]
+    order = order[np.arange(len(order)) - np.searchsorted(sources, sources) < k]
+    return Links(links.pairs[order], links.scores[order])

@@ -1,0 +1,158 @@
+"""Hiding known edges, and counting how many of them a prediction brings back."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy.stats import poisson
+
+from oodlink.datasets.negative_pool import NegativePool
+from oodlink.graph import Graph
+from oodlink.kernels.candidates import Mix
+from oodlink.metrics import Scores, auc
+from oodlink.models.base import LinkModel, scorer
+from oodlink.models.heuristics import PreferentialAttachment, ResourceAllocation
+from oodlink.pairs import choose_rows
+from oodlink.prediction.calibration import Calibrated
+from oodlink.prediction.findings import Links, SelfCheck
+from oodlink.prediction.progress import Progress
+from oodlink.prediction.proposals import Proposals
+from oodlink.prediction.scope import Scope
+from oodlink.prediction.search import BLOCK_PAIRS, Scorer, best_links
+from oodlink.splits import hide_edges
+
+HIDDEN_SHARE, LEAST_EDGES = 0.1, 30
+# Rows per node are checked on a sample of the nodes, which tells as much as all of them would.
+_MOST_NODES = 3000
+_MOST_CURVE_ROWS, _MOST_AUC_PAIRS = 20_000, 5000
+_LEAST_USEFUL_AUC, _SIGNIFICANCE = 0.55, 0.001
+# Each gets the candidates that suit it, so that a search among candidates is fair to it.
+_BASELINES: dict[str, tuple[type[LinkModel], Mix]] = {
+    "resource allocation": (ResourceAllocation, Mix(1, 0, 0, 0)),
+    "degree alone": (PreferentialAttachment, Mix(0, 0, 0, 0)),
+}
+
+
+def self_check(
+    name: str,
+    learn: Callable[[Graph], Calibrated],
+    asked: Scope,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> SelfCheck | None:
+    """None if too few edges can be hidden.
+
+    Args:
+        learn: Fits and calibrates the model. It is given only the edges that are not hidden.
+    """
+    if asked.graph.num_edges < LEAST_EDGES:
+        return None
+    observed, hidden = hide_edges(asked.graph, HIDDEN_SHARE, rng)
+    scope = replace(asked, graph=observed)
+    if asked.per_node and len(asked.sources) > _MOST_NODES:
+        scope = replace(scope, nodes=np.sort(choose_rows(asked.sources, _MOST_NODES, rng)))
+    if len(wanted := scope.rows_of(hidden)) == 0:
+        return None
+    longer = 2 * asked.k if asked.per_node else min(2 * len(wanted), _MOST_CURVE_ROWS)
+    for_curve = replace(scope, k=max(asked.k, longer))
+
+    calibrated = learn(observed)
+    score = scorer(calibrated.model, observed, BLOCK_PAIRS)
+    # The check searches as the prediction does, even where fewer nodes would allow more.
+    proposals = Proposals(
+        replace(scope, search="exact" if Proposals(asked).is_exact else "candidates")
+    )
+    was_proposed = np.zeros(len(wanted), bool)
+
+    with progress("Self-check: searching", proposals.size) as advance:
+
+        def note(block: np.ndarray) -> None:
+            if not proposals.is_exact:
+                was_proposed[:] |= _among(wanted, block, scope)
+            advance(len(block))
+
+        found = {name: best_links(score, for_curve, proposals, note)}
+    with progress("Self-check: searching with two heuristics", None):
+        for baseline, (kind, mix) in _BASELINES.items():
+            suited = Proposals(replace(scope, search="auto"), mix)
+            found[baseline] = best_links(scorer(kind(), observed), for_curve, suited)
+
+    is_hit = {label: _among(links.pairs, wanted, scope) for label, links in found.items()}
+    ranks = {label: _ranks(links, scope) for label, links in found.items()}
+    hits = {label: int(is_hit[label][ranks[label] < asked.k].sum()) for label in found}
+    stated = calibrated.curve.probabilities(found[name].scores, HIDDEN_SHARE)
+    is_asked, chance_hits = ranks[name] < asked.k, _chance_hits(scope, wanted)
+    area, error = _auc(score, asked.graph, hidden, rng)
+
+    recall = kept = None
+    if not proposals.is_exact:
+        listed = Links(*(values[is_asked] for values in found[name]))
+        lost = _would_be_listed(wanted[~was_proposed], score, listed, scope)
+        recall, kept = float(was_proposed.mean()), (hits[name] / (hits[name] + lost) if lost else 1)
+    return SelfCheck(
+        hidden=len(np.unique(np.sort(wanted, axis=1), axis=0)),
+        k=asked.k,
+        nodes=len(scope.sources) if asked.per_node else None,
+        rows=int(is_asked.sum()),
+        hits=hits,
+        chance_hits=chance_hits,
+        stated_hits=float(stated[is_asked].sum()),
+        auc=area,
+        has_signal=bool(
+            area > max(_LEAST_USEFUL_AUC, 0.5 + 3 * error)
+            # Per node, a hidden edge can be a hit twice.
+            or poisson.sf((hits[name] - 1) // (1 + asked.per_node), chance_hits) < _SIGNIFICANCE
+        ),
+        precision={
+            label: np.bincount(rank, is_hit[label]).cumsum() / np.bincount(rank).cumsum()
+            for label, rank in ranks.items()
+        },
+        probabilities=stated,
+        is_hit=is_hit[name],
+        candidate_recall=recall,
+        kept_hits=kept,
+    )
+
+
+def _among(rows: np.ndarray, others: np.ndarray, scope: Scope) -> np.ndarray:
+    """Whether each row is one of `others`. The order of its ends counts only per node."""
+    keys = [
+        (part if scope.per_node else np.sort(part, axis=1)).astype(np.int64) @ [2**32, 1]
+        for part in (rows, others)
+    ]
+    return np.isin(keys[0], keys[1])
+
+
+def _ranks(links: Links, scope: Scope) -> np.ndarray:
+    """Each row's place from 0: in the whole list, or among its node's rows."""
+    ranks = np.arange(len(links.pairs))
+    if scope.per_node:
+        order = np.argsort(links.pairs[:, 0], kind="stable")
+        sources = links.pairs[order, 0]
+        ranks[order] = np.arange(len(order)) - np.searchsorted(sources, sources)
+    return ranks
+
+
+def _chance_hits(scope: Scope, wanted: np.ndarray) -> float:
+    if scope.per_node:
+        return float(np.minimum(scope.k / scope.open_partners[wanted[:, 0]], 1).sum())
+    return scope.rows * len(wanted) / scope.size
+
+
+def _auc(
+    score: Scorer, whole: Graph, hidden: np.ndarray, rng: np.random.Generator
+) -> tuple[float, float]:
+    """The AUC, and its standard error if scores were random."""
+    pool, positives = NegativePool(whole), hidden[:_MOST_AUC_PAIRS]
+    negatives = pool.uniform(min(_MOST_AUC_PAIRS, pool.available()), rng)
+    n, m = len(positives), len(negatives)
+    return auc(Scores(score(positives), score(negatives))), math.sqrt((n + m + 1) / (12 * n * m))
+
+
+def _would_be_listed(rows: np.ndarray, score: Scorer, listed: Links, scope: Scope) -> int:
+    """How many of these rows score above the last one that was listed."""
+    last = np.full(scope.graph.num_nodes, np.inf if scope.per_node else listed.scores[-1])
+    if scope.per_node:
+        np.minimum.at(last, listed.pairs[:, 0], listed.scores)
+    return int(np.sum(score(rows) > last[rows[:, 0]]))

@@ -1,0 +1,111 @@
+"""What `predict` found, as a table, as sentences and as a page."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from oodlink.files import replacing
+from oodlink.prediction.calibration import Calibrated
+from oodlink.prediction.findings import Links, SelfCheck
+from oodlink.prediction.reasons import Reasons
+from oodlink.reports.prediction_notes import self_check_notes
+from oodlink.writers import write_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_WRITTEN_DIGITS = 4
+
+
+class Prediction:
+    """The likeliest missing links of a graph, best first. Print it for how far to trust them.
+
+    Attributes:
+        links: A DataFrame of `source, target, probability, reason`.
+        pairs: The same rows as `[count, 2]` node ids.
+        probabilities: That each is a missing link, under the assumption that `notes` state.
+        notes: What was searched, with which model, and what the probabilities assume.
+        self_check: The same prediction with known edges hidden, if that was run.
+        verdict: What the self-check found, in plain words.
+    """
+
+    def __init__(
+        self,
+        calibrated: Calibrated,
+        found: Links,
+        missing: float,
+        notes: Sequence[str],
+        self_check: SelfCheck | None,
+        check_remarks: Sequence[str],
+    ) -> None:
+        self._model, self._graph = calibrated.model, calibrated.graph
+        self.pairs, self.notes, self.self_check = found.pairs, list(notes), self_check
+        self.probabilities = calibrated.curve.probabilities(found.scores, missing)
+        self.verdict = [*(self_check_notes(self_check) if self_check else []), *check_remarks]
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def __str__(self) -> str:
+        return "\n\n".join(" ".join(part) for part in (self.notes, self.verdict) if part)
+
+    @cached_property
+    def links(self) -> "pd.DataFrame":
+        return self.head(len(self))
+
+    def head(self, rows: int = 5) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame({name: values[:] for name, values in self._columns(rows).items()})
+
+    def write(
+        self, path: str | PathLike[str], progress: Callable[[int], None] | None = None
+    ) -> None:
+        """As CSV, TSV, Parquet, xlsx or JSON Lines, by the extension."""
+        columns = self._columns(len(self)) | {"probability": _rounded(self.probabilities)}
+        write_table(columns, Path(path), [*self.notes, *self.verdict], progress)
+
+    def write_report(
+        self,
+        path: str | PathLike[str],
+        title: str = "The likeliest missing links",
+        cleaning: Sequence[str] = (),
+        warnings: Sequence[str] = (),
+    ) -> None:
+        """A self-contained HTML page. `cleaning` and `warnings` say how the graph was read."""
+        from oodlink.reports.prediction import prediction_page
+
+        page = prediction_page(
+            title=title,
+            model=self._model,
+            graph=self._graph,
+            pairs=self.pairs,
+            probabilities=self.probabilities,
+            notes=self.notes,
+            check=self.self_check,
+            check_notes=self.verdict,
+            cleaning=cleaning,
+            warnings=warnings,
+        )
+        with replacing(Path(path)) as scratch:
+            scratch.write_text(page, encoding="utf-8")
+
+    def _columns(self, rows: int) -> dict[str, Any]:
+        pairs, names = self.pairs[:rows], self._graph.names
+        sources, targets = pairs.T if names is None else names[pairs.T]
+        return {
+            "source": sources,
+            "target": targets,
+            "probability": self.probabilities[:rows],
+            "reason": Reasons(self._model, self._graph, pairs),
+        }
+
+
+def _rounded(probabilities: np.ndarray) -> np.ndarray:
+    """Further digits would be noise. None is rounded up to a certainty."""
+    scale = 10.0 ** (_WRITTEN_DIGITS - 1 - np.floor(np.log10(np.maximum(probabilities, 1e-18))))
+    return np.minimum(np.round(probabilities * scale) / scale, 1 - 10.0**-_WRITTEN_DIGITS)

@@ -1,0 +1,78 @@
+"""The sentences that go with a prediction: what it assumes, and how its self-check went."""
+
+import numpy as np
+
+from oodlink.prediction.findings import SelfCheck
+from oodlink.prediction.proposals import Proposals
+from oodlink.prediction.reasons import counted
+from oodlink.prediction.scope import Scope
+
+# Counts of hits that differ by fewer standard deviations than this may differ by luck.
+_CLEAR_GAP = 2.5
+_LEAST_KEPT_HITS = 0.9
+
+
+def search_notes(scope: Scope, proposals: Proposals, model: str) -> list[str]:
+    among = "" if scope.nodes is None else f" of {counted(len(scope.sources), 'node')}"
+    across = "" if scope.graph.sides is None else " across the sides"
+    pairs = f"{counted(scope.open_pairs, 'unlinked pair')}{among}{across}"
+    if proposals.is_exact:
+        notes = [f"Ranked all {pairs} with {model}."]
+    else:
+        notes = [f"Ranked {proposals.size:,} candidates from the {pairs} with {model}."]
+    if not scope.per_node and scope.rows < scope.k:
+        notes.append(f"There are no more than that, though {scope.k:,} were asked for.")
+    return notes
+
+
+def assumption_notes(probabilities: np.ndarray, missing: float, edges: int) -> list[str]:
+    lacking = edges * missing / (1 - missing)
+    return [
+        f"Probabilities assume that {100 * missing:.3g} % of the true links, about "
+        f"{amount(lacking)}, are missing from the graph at random (--missing).",
+        f"Then about {amount(float(probabilities.sum()))} of these "
+        f"{counted(len(probabilities), 'row')} are real.",
+    ]
+
+
+def self_check_notes(check: SelfCheck) -> list[str]:
+    (model, hits), *baselines = check.hits.items()
+    rows = f"the top {check.rows:,}"
+    if check.nodes is not None:
+        rows = f"the {check.rows:,} rows for {counted(check.nodes, 'node')}"
+    others = ", ".join(f"{name} {count:,}" for name, count in baselines)
+    notes = [
+        f"Self-check: with {counted(check.hidden, 'known link')} hidden, {hits:,} of {rows} were "
+        f"among them ({others}, chance {amount(check.chance_hits)}).",
+        f"The probabilities promised {amount(check.stated_hits)}.",
+    ]
+    if check.candidate_recall is not None and check.kept_hits is not None:
+        notes.append(
+            f"The candidates held {100 * check.candidate_recall:.0f} % of the hidden links, and "
+            f"kept about {100 * check.kept_hits:.0f} % of the hits that an exact search would have."
+        )
+    return [*notes, *_doubts(check, model, hits, baselines)]
+
+
+def _doubts(check: SelfCheck, model: str, hits: int, baselines: list[tuple[str, int]]) -> list[str]:
+    if not check.has_signal:
+        return [
+            f"No signal: {model} cannot tell this graph's hidden links from random pairs (AUC "
+            f"{check.auc:.2f}). Do not act on these rows."
+        ]
+    doubts = []
+    rival, theirs = max(baselines, key=lambda baseline: baseline[1])
+    if theirs - hits > _CLEAR_GAP * np.sqrt(theirs + hits):
+        doubts.append(f"On this graph, {rival} does clearly better than {model}.")
+    if check.stated_hits - hits > max(_CLEAR_GAP * np.sqrt(check.stated_hits), 0.25 * hits):
+        doubts.append("That is clearly more than came back: read them as too high.")
+    if check.kept_hits is not None and check.kept_hits < _LEAST_KEPT_HITS:
+        doubts.append("--search exact would find more, but takes longer.")
+    return doubts
+
+
+def amount(expected: float) -> str:
+    """An expected count."""
+    if 0 < expected < 0.01:
+        return "< 0.01"
+    return f"{expected:,.0f}" if expected >= 10 else f"{expected:.2g}"
