@@ -66,7 +66,8 @@ def _count_votes(
 ) -> None:
     indptr, indices, nodes = index.indptr, index.indices, len(index.degrees)
     table, reached = np.zeros((nodes, 4), np.float32), np.empty(nodes + 1, np.int32)
-    similarity, room, costs = table[:, 3], np.empty(nodes, np.int32), np.empty(out.shape[1] - 2)
+    room, costs = np.empty(nodes, np.int32), np.empty(out.shape[1] - 2)
+    similarity: np.ndarray = table[:, 3]
     for group in range(start, stop):
         near = _fill_similarities(index, groups.nodes[group], table, reached)
         last_in, first_out = _bars(similarity, near)

@@ -120,7 +120,7 @@ def _reliability_chart(check: SelfCheck) -> Chart:
         axes.grid()
         figure.legend(loc="outside lower center", ncols=2)
         caption = (
-            f"Reliability: the check's first {len(check.probabilities):,} rows, grouped by their "
+            f"Reliability: the {len(check.probabilities):,} rows of the check's longest list, by "
             "probability. Below the dotted line, the probabilities promised too much."
         )
         return Chart.of(figure, "reliability", caption)

@@ -32,7 +32,7 @@ function drawWitnesses(svg, kind, witnesses, direction) {
   if (!witnesses) return 0;
   const { count, rows, like } = witnesses, group = shape(svg, "g", { class: kind });
   rows.forEach((inner, place) => {
-    const y = direction * (STEP * (place + 1) + (inner.length > 1 ? 4 : 0));
+    const y = direction * STEP * (place + 1);
     const width = inner.length > 1 ? 76 : 112, offset = inner.length > 1 ? 44 : 0;
     [-1, 1].forEach((side, end) => {
       const from = side * (WIDTH / 2 - 0.7 * END_WIDTH), to = side * (offset + width / 2);
