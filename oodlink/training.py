@@ -82,7 +82,9 @@ class History:
     curve: list[CurvePoint] = field(default_factory=list)
 
 
-class _Examples(NamedTuple):
+class Examples(NamedTuple):
+    """Pairs as a model has described them, with a label of 1 for each link and 0 for the rest."""
+
     prepared: Any
     rows: Tensor
     labels: Tensor
@@ -106,20 +108,20 @@ def train(
     rng = generator(seed, "pairs")
     validation = _thinned(validation, settings.max_pairs, rng)
     prepared = model.prepare(validation.graph)
-    history = History(model.runtime.device, model.backend(prepared))
 
     if model.is_trainable:
-        held_out = _examples(model, prepared, validation)
+        held_out = described(model, prepared, validation)
         examples = [
-            _examples(
+            described(
                 model,
                 prepared if fold.graph is validation.graph else model.prepare(fold.graph),
                 _thinned(fold, settings.max_pairs, rng),
             )
             for fold in folds
         ]
-        _train_with_restarts(model, examples, held_out, settings, seed, history)
+        history = train_on_examples(model, examples, held_out, settings, seed)
     else:
+        history = History(model.runtime.device, model.backend(prepared))
         scores = score_task(model, validation)
         model.threshold, history.validation_auc = best_threshold(scores), auc(scores)
     history.seconds = time.perf_counter() - started
@@ -134,21 +136,26 @@ def _thinned(task: LinkTask, max_pairs: int, rng: np.random.Generator) -> LinkTa
     return LinkTask(task.graph, *(choose_rows(p, math.ceil(share * len(p)), rng) for p in parts))
 
 
-def _examples(model: LinkModel, prepared: Any, task: LinkTask) -> _Examples:
+def described(model: LinkModel, prepared: Any, task: LinkTask) -> Examples:
     rows = model.describe(prepared, task.pairs).to(model.runtime.device)
     labels = torch.arange(len(rows), device=rows.device) < len(task.positives)
     weight = torch.tensor(len(task.negatives) / len(task.positives), device=rows.device)
-    return _Examples(prepared, rows, labels.float(), weight)
+    return Examples(prepared, rows, labels.float(), weight)
 
 
-def _train_with_restarts(
+def train_on_examples(
     model: LinkModel,
-    folds: Sequence[_Examples],
-    validation: _Examples,
+    folds: Sequence[Examples],
+    validation: Examples,
     settings: TrainingSettings,
     seed: int,
-    history: History,
-) -> None:
+) -> History:
+    """`train`, once the pairs are described. Each step takes its batch from one fold.
+
+    For a model whose `forward` reads nothing but the rows, a fold may mix many graphs.
+    """
+    started = time.perf_counter()
+    history = History(model.runtime.device, model.backend(validation.prepared))
     best_weights = None
     for attempt in range(settings.restarts + 1):
         history.attempts += 1
@@ -169,10 +176,12 @@ def _train_with_restarts(
         raise OodlinkError(f"{type(model).__name__} had no finite loss at any step of training.")
     model.load_state_dict(best_weights)
     model.eval()
+    history.seconds = time.perf_counter() - started
+    return history
 
 
 def _descend(
-    model: LinkModel, folds: Sequence[_Examples], validation: _Examples, settings: TrainingSettings
+    model: LinkModel, folds: Sequence[Examples], validation: Examples, settings: TrainingSettings
 ) -> tuple[list[CurvePoint], CurvePoint | None]:
     """One attempt. Returns its curve, and the checkpoint at which it leaves the model."""
     optimizer = torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True)
@@ -211,10 +220,10 @@ def _descend(
 
 
 @torch.no_grad()
-def _validation_logits(model: LinkModel, validation: _Examples) -> Tensor:
+def _validation_logits(model: LinkModel, validation: Examples) -> Tensor:
     return model.eval().logits(validation.prepared, validation.rows)
 
 
-def _auc(model: LinkModel, validation: _Examples) -> float:
+def _auc(model: LinkModel, validation: Examples) -> float:
     logits, is_link = _validation_logits(model, validation).cpu(), validation.labels.cpu() > 0
     return auc(Scores(logits[is_link].numpy(), logits[~is_link].numpy()))
