@@ -1,12 +1,15 @@
-"""Running an experiment's flow from start to end."""
+"""Running a flow from start to end."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from flows.server import prefect_server
 
 if TYPE_CHECKING:
+    from oodlink.cache import Entry
     from oodlink.experiments.planning import Plan
     from oodlink.experiments.settings import Experiment
+    from oodlink.pretraining import Pretraining
     from oodlink.reports.report import Report
 
 
@@ -21,3 +24,15 @@ def run_experiment(experiment: "Experiment", plan: "Plan") -> "Report":
         runner = Workers.of(plan.workers, plan.threads)
         name = f"{experiment.name} seed {experiment.seed}"
         return chosen.with_options(task_runner=runner, flow_run_name=name)(experiment, plan)
+
+
+def run_pretraining(settings: "Pretraining", out: Path, workers: int) -> "Entry":
+    with prefect_server():
+        from flows.pretraining import pretrain_lookalike
+        from flows.workers import Workers
+
+        # More threads would change the weights' last bits.
+        runner: Any = Workers.of(workers, threads=1)
+        name = f"pretrain seed {settings.seed}"
+        chosen = pretrain_lookalike.with_options(task_runner=runner, flow_run_name=name)
+        return chosen(settings, out, workers)

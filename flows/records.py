@@ -11,6 +11,7 @@ from oodlink.cache import Entry, fingerprint
 from oodlink.experiments.candidates import Candidate
 from oodlink.experiments.planning import Plan
 from oodlink.experiments.settings import Experiment
+from oodlink.pretraining import Pretraining
 from oodlink.reports.report import Report
 from oodlink.source_hash import library_versions
 from tasks.tracking import Record, Tracker, tracking
@@ -52,13 +53,32 @@ def trained_record(
         for scenario, values in evaluated.read("metrics").items()
         for name, value in values.items()
     }
-    metrics |= {
+    return _training_record({**params, **_flattened(settings)}, metrics, trained)
+
+
+@contextmanager
+def tracked_pretraining(settings: Pretraining) -> Iterator[Tracker]:
+    key = fingerprint(asdict(settings))
+    with tracking("pretrain", f"pretrain seed {settings.seed} ({key[:6]})", key) as tracker:
+        tracker.log(Record(asdict(settings) | _versions()))
+        yield tracker
+
+
+def pretrained_record(settings: Pretraining, trained: Entry) -> Record:
+    used = {"model": trained.read("options"), "training": asdict(settings.training)}
+    params = asdict(settings) | _flattened(used) | _versions()
+    return _training_record(params, {"training/pairs": trained.read("pairs")}, trained)
+
+
+def _training_record(params: dict[str, Any], metrics: dict[str, float], trained: Entry) -> Record:
+    history = trained.read("history")
+    metrics = metrics | {
         f"training/{name}": history[name]
         for name in ("best_step", "attempts", "diverged", "seconds")
     }
     metrics |= {f"validation/{name}": history[f"validation_{name}"] for name in ("auc", "loss")}
     return Record(
-        params={**params, **_flattened(settings)} | {k: history[k] for k in ("device", "backend")},
+        params=params | {k: history[k] for k in ("device", "backend")},
         metrics=metrics,
         curves={
             "loss/train": {step: loss for step, loss, _ in history["curve"]},

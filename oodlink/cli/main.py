@@ -11,7 +11,17 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from oodlink.cli import check_model, evaluate, experiment, explain, fit, inspect, predict, score
+from oodlink.cli import (
+    check_model,
+    evaluate,
+    experiment,
+    explain,
+    fit,
+    inspect,
+    predict,
+    pretrain,
+    score,
+)
 from oodlink.cli.printing import warn
 from oodlink.errors import InputError, OodlinkError
 from oodlink.version import __version__
@@ -32,6 +42,7 @@ for command in (
     experiment.demo,
     experiment.experiment,
     check_model.check_model,
+    pretrain.pretrain,
 ):
     app.command()(command)
 

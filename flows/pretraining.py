@@ -1,0 +1,37 @@
+"""The flow that makes the weights of `pretrained`."""
+
+import asyncio
+from pathlib import Path
+
+from prefect import flow
+
+from flows.progress import Steps, showing_progress
+from flows.records import pretrained_record, tracked_pretraining
+from flows.workers import in_turns
+from oodlink.cache import Entry
+from oodlink.pretraining import Pretraining
+from oodlink.storage.models import load_model, save_model
+from tasks.pretraining import generate_examples, pretrain_model
+
+
+@flow(name="pretrain", validate_parameters=False)
+def pretrain_lookalike(settings: Pretraining, out: Path, workers: int) -> Entry:
+    """Workers generate graphs side by side, and then one of them trains on all."""
+    shards = sum(map(len, settings.shards().values()))
+    with tracked_pretraining(settings) as tracker:
+        with showing_progress({generate_examples: shards, pretrain_model: 1}) as steps:
+            trained = asyncio.run(_generate_and_train(settings, steps, workers))
+        save_model(load_model(trained.folder / "model"), out)
+        tracker.log_child("pretrained", trained.key, pretrained_record(settings, trained))
+    return trained
+
+
+async def _generate_and_train(settings: Pretraining, steps: Steps, workers: int) -> Entry:
+    examples = []
+    for part, shards in settings.shards().items():
+        jobs = (
+            steps.run(generate_examples, f"{part} from {shard.start}", settings.seed, part, shard)
+            for shard in shards
+        )
+        examples.append(await in_turns(jobs, at_once=workers))
+    return await steps.run(pretrain_model, f"seed {settings.seed}", settings, *examples)

@@ -1,0 +1,41 @@
+"""`oodlink pretrain`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from oodlink.cli.experiment import Workers
+from oodlink.cli.options import Seed
+from oodlink.cli.printing import notice
+
+
+def pretrain(
+    out: Annotated[Path, Option(metavar="FOLDER", help="Where the model is saved.")],
+    graphs: Annotated[
+        int | None,
+        Option(metavar="N", help="Graphs to train on. Default: as for the shipped weights."),
+    ] = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+) -> None:
+    """Rebuild the pretrained model from generated graphs, as a Prefect flow tracked in MLflow."""
+    from flows.launch import run_pretraining
+    from oodlink.files import home_folder, require_writable
+    from oodlink.pretraining import Pretraining
+    from oodlink.storage.models import MODEL_FORMAT
+
+    settings = Pretraining(seed=seed) if graphs is None else Pretraining(graphs, seed)
+    workers = settings.plan_workers(workers)
+    MODEL_FORMAT.require_replaceable(out)
+    require_writable(out, "Choose another folder with --out.")
+    require_writable(home_folder(), "Set OODLINK_HOME to another folder.")
+    notice(f"Pretraining. Graphs: {settings.graphs:,}. Workers: {workers}.")
+    trained = run_pretraining(settings, out, workers)
+
+    from tasks.mlflow_store import how_to_open
+
+    auc = trained.read("history")["validation_auc"]
+    print(f"Trained on {trained.read('pairs'):,} pairs. AUC on other generated graphs: {auc:.3f}")
+    print(f"Model:  {out}")
+    print(f"MLflow: {how_to_open()}")

@@ -1,0 +1,1 @@
+"""Seeded generators of graphs that resemble real ones. `mixture` draws from all of them."""
