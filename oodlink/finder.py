@@ -92,9 +92,7 @@ class LinkFinder:
 
     def _remarks(self, was_wanted: bool, check: SelfCheck | None) -> list[str]:
         if check is None:
-            cause = (
-                "there are too few known links to hide some" if was_wanted else "it was turned off"
-            )
+            cause = "too few known links can be hidden" if was_wanted else "it was turned off"
             return [f"No self-check was run, since {cause}."]
         if self._refit is None and self.model.is_trainable:
             return ["If the model was fitted to this very graph, it has seen the hidden links."]

@@ -5,11 +5,12 @@ import math
 import os
 import re
 import sys
-import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from html import escape
+from io import BytesIO
+from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -30,25 +31,6 @@ _BLOCK_ROWS = 65_536
 _FORMULA = re.compile(r"(?!-\d+(\.\d+)?\Z)'*[=+@-]")
 # Anything that the reader could take for a separator or a comment.
 _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^[#%]|^//')
-# XML has no place for control characters, so a workbook spells them as `_x0007_`.
-_SHEET_ESCAPES = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-_XML_START = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
-_SCHEMAS = "http://schemas.openxmlformats.org"
-_SHEET_SCHEMA = f"{_SCHEMAS}/spreadsheetml/2006/main"
-_RELATION_SCHEMA = f"{_SCHEMAS}/officeDocument/2006/relationships"
-# The second style is "Text", which keeps a name text when someone edits its cell, too.
-_SHEET_STYLES = (
-    f'<styleSheet xmlns="{_SHEET_SCHEMA}">'
-    '<fonts count="1"><font><sz val="11"/><name val="Calibri"/></font></fonts>'
-    '<fills count="2"><fill><patternFill patternType="none"/></fill>'
-    '<fill><patternFill patternType="gray125"/></fill></fills>'
-    '<borders count="1"><border><left/><right/><top/><bottom/><diagonal/></border></borders>'
-    '<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs>'
-    '<cellXfs count="2"><xf numFmtId="0" fontId="0" fillId="0" borderId="0" xfId="0"/>'
-    '<xf numFmtId="49" fontId="0" fillId="0" borderId="0" xfId="0" applyNumberFormat="1"/>'
-    '</cellXfs><cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/>'
-    "</cellStyles></styleSheet>"
-)
 
 
 def require_table_path(path: Path, rows: int = 0) -> None:
@@ -224,86 +206,37 @@ def _arrow_type(values: Any) -> pa.DataType:
 def _write_workbook(
     columns: Columns, blocks: Blocks, notes: Sequence[str], stream: BinaryIO
 ) -> None:
-    """Straight into the archive: openpyxl goes by way of a temporary file, on another disk."""
+    from xlsxwriter import Workbook
 
-    def rows() -> Iterator[Iterable]:
-        yield columns
-        for block in blocks:
-            yield from zip(*map(_plain_values, block), strict=True)
-
-    # The notes have one column, so the reader does not take them for a second table.
-    sheets = {"links": rows()} | ({"notes": iter([[note] for note in notes])} if notes else {})
-    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, xml in _workbook_parts(list(sheets)).items():
-            with archive.open(name, "w") as part:
-                part.write((_XML_START + xml).encode())
-        for name, sheet in sheets.items():
-            with archive.open(f"xl/worksheets/{name}.xml", "w") as part:
-                part.writelines(map(str.encode, _sheet_xml(sheet)))
-
-
-def _workbook_parts(sheets: list[str]) -> dict[str, str]:
-    """The files of a workbook other than its sheets."""
-
-    def relations(kinds: dict[str, str]) -> str:
-        entries = "".join(
-            f'<Relationship Id="rId{k}" Type="{_RELATION_SCHEMA}/{kind}" Target="{target}"/>'
-            for k, (target, kind) in enumerate(kinds.items(), 1)
-        )
-        schema = f"{_SCHEMAS}/package/2006/relationships"
-        return f'<Relationships xmlns="{schema}">{entries}</Relationships>'
-
-    parts = {f"worksheets/{name}.xml": "worksheet" for name in sheets} | {"styles.xml": "styles"}
-    media = "application/vnd.openxmlformats"
-    types = "".join(
-        f'<Override PartName="/xl/{part}" '
-        f'ContentType="{media}-officedocument.spreadsheetml.{kind}+xml"/>'
-        for part, kind in (parts | {"workbook.xml": "sheet.main"}).items()
-    )
-    tabs = "".join(
-        f'<sheet name="{name}" sheetId="{k}" r:id="rId{k}"/>' for k, name in enumerate(sheets, 1)
-    )
-    return {
-        "[Content_Types].xml": (
-            f'<Types xmlns="{_SCHEMAS}/package/2006/content-types">'
-            f'<Default Extension="rels" ContentType="{media}-package.relationships+xml"/>'
-            f'<Default Extension="xml" ContentType="application/xml"/>{types}</Types>'
-        ),
-        "_rels/.rels": relations({"xl/workbook.xml": "officeDocument"}),
-        "xl/workbook.xml": (
-            f'<workbook xmlns="{_SHEET_SCHEMA}" xmlns:r="{_RELATION_SCHEMA}">'
-            f"<sheets>{tabs}</sheets></workbook>"
-        ),
-        "xl/_rels/workbook.xml.rels": relations(parts),
-        "xl/styles.xml": _SHEET_STYLES,
-    }
+    # The archive is built in memory, where a full disk cannot leave it half closed.
+    with TemporaryDirectory() as folder, BytesIO() as archive:
+        options = {"constant_memory": True, "tmpdir": folder, "nan_inf_to_errors": True}
+        book = Workbook(archive, options)
+        # This format keeps a name text when someone edits its cell, too.
+        as_text = book.add_format({"num_format": "@"})
+        rows = (row for block in blocks for row in zip(*map(_plain_values, block), strict=True))
+        _fill_sheet(book.add_worksheet("links"), chain([columns], rows), as_text)
+        if notes:
+            # They have one column, so the reader does not take them for a second table.
+            _fill_sheet(book.add_worksheet("notes"), ([note] for note in notes), as_text)
+        book.close()
+        stream.write(archive.getbuffer())
 
 
-def _sheet_xml(rows: Iterable[Iterable]) -> Iterator[str]:
-    yield f'{_XML_START}<worksheet xmlns="{_SHEET_SCHEMA}"><sheetData>'
-    for number, row in enumerate(rows, 1):
-        cells = [_sheet_cell(value, f"{_letters(k)}{number}") for k, value in enumerate(row)]
-        yield f'<row r="{number}">{"".join(cells)}</row>'
-    yield "</sheetData></worksheet>"
-
-
-def _letters(column: int) -> str:
-    return (_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
-
-
-def _sheet_cell(value: Any, place: str) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, bool):
-        return f'<c r="{place}" t="b"><v>{value:d}</v></c>'
-    if isinstance(value, int | float) and math.isfinite(value):
-        return f'<c r="{place}"><v>{value}</v></c>'
-    if len(text := str(value)) > _MAX_SHEET_CELL:
-        raise InputError(f"A cell holds {_MAX_SHEET_CELL:,} characters. Write .csv instead.")
-    if "_x" in text or not text.isprintable():
-        text = _SHEET_ESCAPES.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
-    inline = f'<is><t xml:space="preserve">{escape(text, quote=False)}</t></is>'
-    return f'<c r="{place}" s="1" t="inlineStr">{inline}</c>'
+def _fill_sheet(sheet: Any, rows: Iterable[Iterable], as_text: Any) -> None:
+    for row, values in enumerate(rows):
+        for column, value in enumerate(values):
+            if not isinstance(value, str):
+                sheet.write(row, column, value)
+            elif len(value) > _MAX_SHEET_CELL:
+                raise InputError(
+                    f"A cell holds {_MAX_SHEET_CELL:,} characters. Write .csv instead."
+                )
+            elif value.startswith("<r>") and value.endswith("</r>"):
+                # XlsxWriter would take this for formatted text, and write it unescaped.
+                sheet.write_rich_string(row, column, value[0], value[1], value[2:], as_text)
+            else:
+                sheet.write_string(row, column, value, as_text)
 
 
 _WRITERS: dict[str, Callable[[Columns, Blocks, Sequence[str], BinaryIO], None]] = {

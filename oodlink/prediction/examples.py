@@ -21,8 +21,8 @@ _UNLINKED_PER_LINK, _LEAST_UNLINKED = 2, 10_000
 class Fold(NamedTuple):
     """Pairs to be scored in `graph`, from which those that are links are hidden.
 
-    Over all folds, the links' weights add up to the graph's edges, and the others' to about its
-    unlinked pairs.
+    Over all folds, the links' weights add up to the edges that can be hidden, and the others' to
+    about the unlinked pairs.
     """
 
     graph: Graph
@@ -33,13 +33,14 @@ class Fold(NamedTuple):
 
 def weighted_folds(model: LinkModel, graph: Graph, rng: np.random.Generator) -> Iterator[Fold]:
     """Both kinds of pair are seen in the same folds, so a fold's gaps give neither away."""
-    links = min(graph.num_edges, MOST_LINKS)
+    hideable = _hideable_edges(graph)
+    links = min(len(hideable), MOST_LINKS)
     drawn = sample_unlinked(graph, min(_LEAST_DRAWS + _DRAWS_PER_LINK * links, _MOST_DRAWS), rng)
     scores = checked(model.score(graph, drawn.pairs))
     unlinked = thin_by_rank(drawn, scores, _LEAST_UNLINKED + _UNLINKED_PER_LINK * links, rng)
 
     count = min(math.ceil(links / graph.num_edges / FOLD_SHARE), links)
-    hidden = np.array_split(rng.choice(graph.num_edges, links, replace=False), count)
+    hidden = np.array_split(rng.choice(hideable, links, replace=False), count)
     others = np.array_split(rng.permutation(len(unlinked.pairs)), count)
     for edges, rows in zip(hidden, others, strict=True):
         keep = np.ones(graph.num_edges, bool)
@@ -48,5 +49,12 @@ def weighted_folds(model: LinkModel, graph: Graph, rng: np.random.Generator) -> 
             graph.keep_edges(keep),
             np.concatenate([graph.edges[edges], unlinked.pairs[rows]]),
             np.arange(len(edges) + len(rows)) < len(edges),
-            np.concatenate([np.full(len(edges), graph.num_edges / links), unlinked.weights[rows]]),
+            np.concatenate([np.full(len(edges), len(hideable) / links), unlinked.weights[rows]]),
         )
+
+
+def _hideable_edges(graph: Graph) -> np.ndarray:
+    """Their places. An edge list has no isolated nodes, so it cannot lack a node's only link."""
+    leaves_both = np.flatnonzero((graph.degrees[graph.edges] > 1).all(axis=1))
+    has_isolated_nodes = not graph.degrees.all()
+    return np.arange(graph.num_edges) if has_isolated_nodes or not leaves_both.size else leaves_both

@@ -12,7 +12,7 @@ from oodlink.prediction.scope import Scope
 
 # `lookalike` scores this many pairs in about a quarter of a minute.
 MOST_EXACT_PAIRS = 3_000_000
-FOR_ANY_MODEL = Mix(resources=0.35, votes=0.35, walks=0.25, nearest=0)
+FOR_ANY_MODEL = Mix(resources=0.35, votes=0.35, walks=0.25, nearest=0.02)
 _LEAST_CANDIDATES = 1_000_000
 
 
@@ -79,7 +79,7 @@ def _places(scope: Scope) -> np.ndarray:
     """
     degrees = scope.graph.degrees
     if scope.per_node:
-        return 8 * max(scope.k, 10) + 2 * degrees
+        return max(8 * scope.k, 80, MOST_EXACT_PAIRS // len(degrees) // 2) + 2 * degrees
     shares = degrees + 2
     wanted = max(_LEAST_CANDIDATES, 10 * scope.k)
     return shares * max(2, math.ceil(wanted / shares[scope.sources].sum()))

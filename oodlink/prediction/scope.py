@@ -101,10 +101,8 @@ class Scope:
         if self.size > 0:
             return
         if Scope(self.graph, 1).size == 0:
-            across = "" if self.graph.sides is None else " across its two sides"
-            raise InputError(
-                f"Nothing can be predicted: no unlinked pair exists in the graph{across}."
-            )
+            where = "in the graph" if self.graph.sides is None else "across the graph's two sides"
+            raise InputError(f"Nothing can be predicted: no unlinked pair exists {where}.")
         raise InputError(
             "Nothing can be predicted: no unlinked pair is left by --nodes and --exclude. List "
             "more nodes, or exclude fewer pairs."

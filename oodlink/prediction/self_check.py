@@ -48,11 +48,9 @@ def self_check(
     """
     if asked.graph.num_edges < LEAST_EDGES:
         return None
-    observed, hidden = hide_edges(asked.graph, HIDDEN_SHARE, rng)
-    scope = replace(asked, graph=observed)
-    if asked.per_node and len(asked.sources) > _MOST_NODES:
-        scope = replace(scope, nodes=np.sort(choose_rows(asked.sources, _MOST_NODES, rng)))
-    if len(wanted := scope.rows_of(hidden)) == 0:
+    whole, scope, hidden = _hide(asked, rng)
+    observed = scope.graph
+    if len(wanted := scope.rows_of(hidden)) == 0 or Scope(whole, 1).size == 0:
         return None
     longer = 2 * asked.k if asked.per_node else min(2 * len(wanted), _MOST_CURVE_ROWS)
     for_curve = replace(scope, k=max(asked.k, longer))
@@ -60,9 +58,8 @@ def self_check(
     calibrated = learn(observed)
     score = scorer(calibrated.model, observed, BLOCK_PAIRS)
     # The check searches as the prediction does, even where fewer nodes would allow more.
-    proposals = Proposals(
-        replace(scope, search="exact" if Proposals(asked).is_exact else "candidates")
-    )
+    search = "exact" if Proposals(asked).is_exact else "candidates"
+    proposals = Proposals(replace(scope, search=search))
     was_proposed = np.zeros(len(wanted), bool)
 
     with progress("Self-check: searching", proposals.size) as advance:
@@ -83,7 +80,7 @@ def self_check(
     hits = {label: int(is_hit[label][ranks[label] < asked.k].sum()) for label in found}
     stated = calibrated.curve.probabilities(found[name].scores, HIDDEN_SHARE)
     is_asked, chance_hits = ranks[name] < asked.k, _chance_hits(scope, wanted)
-    area, error = _auc(score, asked.graph, hidden, rng)
+    area, error = _auc(score, whole, hidden, rng)
 
     recall = kept = None
     if not proposals.is_exact:
@@ -113,6 +110,23 @@ def self_check(
         candidate_recall=recall,
         kept_hits=kept,
     )
+
+
+def _hide(asked: Scope, rng: np.random.Generator) -> tuple[Graph, Scope, np.ndarray]:
+    """The graph, the request with edges hidden, and those edges.
+
+    A node that loses all its links leaves all three, as it would leave an edge list. Knowing that
+    it exists would give away that it lacks a link.
+    """
+    whole = asked.graph
+    observed, hidden = hide_edges(whole, HIDDEN_SHARE, rng)
+    staying = np.flatnonzero((observed.degrees > 0) | (not whole.degrees.all()))
+    nodes = np.flatnonzero(asked.is_source[staying])
+    if asked.per_node:
+        nodes = np.sort(choose_rows(nodes, _MOST_NODES, rng))
+    excluded = None if asked.excluded is None else whole.pairs_within(staying, asked.excluded)
+    scope = replace(asked, graph=observed.subgraph(staying), nodes=nodes, excluded=excluded)
+    return whole.subgraph(staying), scope, whole.pairs_within(staying, hidden)
 
 
 def _among(rows: np.ndarray, others: np.ndarray, scope: Scope) -> np.ndarray:

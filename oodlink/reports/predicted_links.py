@@ -45,7 +45,8 @@ class Prediction:
         self._model, self._graph = calibrated.model, calibrated.graph
         self.pairs, self.notes, self.self_check = found.pairs, list(notes), self_check
         self.probabilities = calibrated.curve.probabilities(found.scores, missing)
-        self.verdict = [*(self_check_notes(self_check) if self_check else []), *check_remarks]
+        findings = self_check_notes(self_check, self.probabilities) if self_check else []
+        self.verdict = [*findings, *check_remarks]
 
     def __len__(self) -> int:
         return len(self.pairs)

@@ -12,6 +12,7 @@ from oodlink.prediction.findings import SelfCheck
 from oodlink.prediction.labels import Labels, name_of, printable, shortened
 from oodlink.prediction.reasons import Reasons, probability_text
 from oodlink.reports.pages import render_page
+from oodlink.reports.prediction_notes import amount
 from oodlink.reports.self_check_charts import self_check_charts
 from oodlink.reports.tables import Table
 from oodlink.version import __version__
@@ -71,7 +72,7 @@ def _headline_figures(probabilities: np.ndarray, check: SelfCheck | None) -> lis
     count = len(probabilities)
     figures = [
         (f"{count:,}", "link predicted" if count == 1 else "links predicted"),
-        (_amount(float(probabilities.sum())), "expected to be real, by their probabilities"),
+        (amount(float(probabilities.sum())), "expected to be real, by their probabilities"),
     ]
     if check is not None and check.rows:
         hits = next(iter(check.hits.values()))
@@ -92,20 +93,14 @@ def _check_table(check: SelfCheck) -> Table:
         ["method", "hits", "precision"],
         [
             *(row(name, hits, f"{hits:,}") for name, hits in check.hits.items()),
-            row("expected by chance", check.chance_hits, _amount(check.chance_hits)),
-            row("expected from the probabilities", check.stated_hits, _amount(check.stated_hits)),
+            row("expected by chance", check.chance_hits, amount(check.chance_hits)),
+            row("expected from the probabilities", check.stated_hits, amount(check.stated_hits)),
         ],
     )
 
 
 def _percent(share: float) -> str:
     return "< 0.1 %" if 0 < share < 0.001 else f"{100 * share:.1f} %"
-
-
-def _amount(expected: float) -> str:
-    if 0 < expected < 0.01:
-        return "< 0.01"
-    return f"{expected:,.0f}" if expected >= 10 else f"{expected:.2g}"
 
 
 def _link(facts: Facts, probability: float, reason: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from oodlink.prediction.scope import Scope
 
 # Counts of hits that differ by fewer standard deviations than this may differ by luck.
 _CLEAR_GAP = 2.5
-_LEAST_KEPT_HITS = 0.9
+_CLEAR_RATIO, _LEAST_KEPT_HITS = 1.5, 0.9
 
 
 def search_notes(scope: Scope, proposals: Proposals, model: str) -> list[str]:
@@ -30,12 +30,13 @@ def assumption_notes(probabilities: np.ndarray, missing: float, edges: int) -> l
     return [
         f"Probabilities assume that {100 * missing:.3g} % of the true links, about "
         f"{amount(lacking)}, are missing from the graph at random (--missing).",
-        f"Then about {amount(float(probabilities.sum()))} of these "
-        f"{counted(len(probabilities), 'row')} are real.",
+        f"Expected hits among the {counted(len(probabilities), 'row')}: "
+        f"{amount(float(probabilities.sum()))}.",
     ]
 
 
-def self_check_notes(check: SelfCheck) -> list[str]:
+def self_check_notes(check: SelfCheck, probabilities: np.ndarray) -> list[str]:
+    """`probabilities` are those of the prediction itself."""
     (model, hits), *baselines = check.hits.items()
     rows = f"the top {check.rows:,}"
     if check.nodes is not None:
@@ -51,6 +52,11 @@ def self_check_notes(check: SelfCheck) -> list[str]:
             f"The candidates held {100 * check.candidate_recall:.0f} % of the hidden links, and "
             f"kept about {100 * check.kept_hits:.0f} % of the hits that an exact search would have."
         )
+    if check.has_signal and check.stated_hits / check.rows > _CLEAR_RATIO * probabilities.mean():
+        notes.append(
+            "Expect fewer from the real rows: the graph as it is has fewer obvious gaps than "
+            "hiding links at random makes."
+        )
     return [*notes, *_doubts(check, model, hits, baselines)]
 
 
@@ -65,7 +71,7 @@ def _doubts(check: SelfCheck, model: str, hits: int, baselines: list[tuple[str, 
     if theirs - hits > _CLEAR_GAP * np.sqrt(theirs + hits):
         doubts.append(f"On this graph, {rival} does clearly better than {model}.")
     if check.stated_hits - hits > max(_CLEAR_GAP * np.sqrt(check.stated_hits), 0.25 * hits):
-        doubts.append("That is clearly more than came back: read them as too high.")
+        doubts.append("Clearly fewer came back than promised: read the probabilities as too high.")
     if check.kept_hits is not None and check.kept_hits < _LEAST_KEPT_HITS:
         doubts.append("--search exact would find more, but takes longer.")
     return doubts
