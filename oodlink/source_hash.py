@@ -27,11 +27,12 @@ def library_versions() -> dict[str, str]:
 
 @cache
 def package_hash() -> str:
-    """A hash of oodlink's own code and of the versions of its numerical libraries."""
+    """A hash of oodlink's own code and weights, and of the versions of its numerical libraries."""
     root = Path(__file__).parent
     files = [
         path for path in root.rglob("*.py") if path.relative_to(root).parts[0] not in _PRESENTATION
     ]
+    files += root.rglob("*.safetensors")
     files += (root.parent / "tasks").glob("*.py")
     return _hash(
         [repr(library_versions()).encode(), *(path.read_bytes() for path in sorted(files))]

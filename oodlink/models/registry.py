@@ -10,6 +10,7 @@ from oodlink.errors import InputError, require_known
 from oodlink.models import heuristics
 from oodlink.models.base import LinkModel
 from oodlink.models.lookalike.model import Lookalike
+from oodlink.models.lookalike.pretrained import Pretrained
 from oodlink.models.node.base import NodeModel
 from oodlink.models.node.gat import GAT
 from oodlink.models.node.gcn import GCN
@@ -31,6 +32,7 @@ MODELS: dict[str, type[LinkModel]] = {
     "pairwise-fixed": PairwiseFixed,
     "pairwise-learned": PairwiseLearned,
     "lookalike": Lookalike,
+    "pretrained": Pretrained,
     "oracle": Oracle,
     "common-neighbors": heuristics.CommonNeighbors,
     "dice": heuristics.Dice,
