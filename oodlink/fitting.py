@@ -34,7 +34,7 @@ def fit_model(
         # A model that learns nothing can do without a threshold of its own.
         return part, History(model.runtime.device, "none")
     history = train(model, *tasks, seed=derive_seed(seed, "train"))
-    if model.is_trainable and part.num_edges < FEW_EDGES // 2:
+    if model.is_trainable and part.num_edges < FEW_EDGES:
         message = (
             f"{part.num_edges} edges are too few to learn much from. The model `pretrained`, or "
             "one that was fitted to a larger graph of the same kind, is likely to do better."

@@ -12,7 +12,7 @@ from oodlink.structure import components, has_odd_cycle
 
 _PROBED_EDGES = 20_000
 # Under this a model has too little to learn from, and a sample of a tenth has under the next.
-FEW_EDGES, _FEW_EDGES_TO_SAMPLE = 200, 10_000
+FEW_EDGES, _FEW_EDGES_TO_SAMPLE = 500, 10_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +73,7 @@ def inspect_graph(graph: Graph, columns_are_disjoint: bool = False) -> Inspectio
 
     advice, model = [], "lookalike"
     if graph.num_edges < FEW_EDGES:
-        model = "paths-3" if looks_bipartite else "resource-allocation"
+        model = "pretrained"
         advice.append(f"With so few edges, use {model} or a model fitted to a larger graph.")
     elif graph.num_edges < _FEW_EDGES_TO_SAMPLE:
         advice.append("The graph is small: train on all of it.")

@@ -42,3 +42,11 @@ def test_settings_files_are_accepted(text, tmp_path):
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_shows_real_output(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
+    ((command, shown),) = re.findall(
+        r"```console\n\$ oodlink (.*?)\n(.*?)```", PAGES[0].read_text(), re.S
+    )
+    assert succeeds(*command.split()).stdout == shown

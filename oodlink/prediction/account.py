@@ -68,8 +68,8 @@ def _lookalikes(end: "End", name: str, other: str) -> list[str]:
     if shares := end.weighted_shares:
         first, *_, last = shares
         lines += _wrapped(
-            f"Of all its look-alikes, weighted by similarity, {100 * shares[first]:.3g} % are "
-            f"linked; with nearly all weight on the very closest, {100 * shares[last]:.3g} %.",
+            f"Of all its look-alikes, weighted by similarity, {100 * shares[first]:.1f} % are "
+            f"linked; with nearly all weight on the very closest, {100 * shares[last]:.1f} %.",
             "  ",
         )
     return lines

@@ -13,18 +13,21 @@ _SHARES_ABOVE = (0.98, 0.9, 0.75, 0.6, 0.45, 0.3, 0.18, 0.1, 0.04, 0.015, 0.005)
 _LEAST_LINKS_PER_PIECE = 25
 # The prior on each piece's rise in log-odds. Without evidence, the curve is flat.
 _RISE_SPREAD = 3.0
-_CERTAINTY_FADES_FROM = 0.9
+_BENT_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class OddsCurve:
     """The log-odds that a pair is an edge, by its score: rising, and linear between knots.
 
-    `loss` is its negative log-likelihood per link, on the pairs that it was fitted to.
+    Attributes:
+        links: How many links it was fitted to.
+        loss: Its negative log-likelihood on them, and on the unlinked pairs.
     """
 
     knots: np.ndarray
     log_odds: np.ndarray
+    links: int
     loss: float
 
     @classmethod
@@ -47,7 +50,7 @@ class OddsCurve:
         start[0] = np.log(weights[is_link].sum() / weights[~is_link].sum())
         bounds = [(None, None), *[(0, None)] * (len(knots) - 1)]
         found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-12)
-        return cls(knots, np.cumsum(found.x), float(found.fun / is_link.sum()))
+        return cls(knots, np.cumsum(found.x), int(is_link.sum()), float(found.fun))
 
     def at(self, scores: np.ndarray) -> np.ndarray:
         return np.interp(_finite(scores), self.knots, self.log_odds)
@@ -55,10 +58,12 @@ class OddsCurve:
     def probabilities(self, scores: np.ndarray, missing: float) -> np.ndarray:
         """That each unlinked pair is a missing link, if `missing` of all links are, at random."""
         expected = np.exp(self.at(scores)) * missing / (1 - missing)
-        # Noise in the odds can carry this past 1. Bending it keeps the order, and never says 1.
-        room = 1 - _CERTAINTY_FADES_FROM
-        excess = np.maximum(expected - _CERTAINTY_FADES_FROM, 0)
-        return np.where(excess > 0, 1 - room**2 / (room + excess), expected)
+        # By the rule of succession, n missing links cannot support more than (n + 1) / (n + 2).
+        ceiling = 1 - 1 / (self.links * missing / (1 - missing) + 2)
+        # Noise in the odds can carry a pair past that. Bending the top keeps the order.
+        room = _BENT_SHARE * ceiling
+        excess = np.maximum(expected - (ceiling - room), 0)
+        return np.where(excess > 0, ceiling - room**2 / (room + excess), expected)
 
 
 def require_missing(missing: float) -> None:

@@ -1,0 +1,130 @@
+import pickle
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from benchmarks.prediction import precision_and_promise
+from oodlink import SBM, Graph, InputError, LinkPredictor, build_model, hide_edges, read_graph
+from oodlink.prediction.calibration import calibrate
+from oodlink.prediction.examples import weighted_folds
+from oodlink.prediction.odds import OddsCurve
+from oodlink.prediction.progress import quietly
+from oodlink.prediction.scope import Scope
+from oodlink.prediction.self_check import self_check
+from oodlink.prediction.unlinked_sample import sample_unlinked, thin_by_rank
+from tests.graphs import all_pairs, as_set, clustered_graph, random_graph
+from tests.running import PROJECT
+
+
+def with_hubs(two_sides):
+    rng = np.random.default_rng(0)
+    edges = (300 * rng.random((2500, 2)) ** 2).astype(int)
+    if two_sides:
+        return Graph.from_edges(edges + np.array([0, 300]), 600, sides=np.arange(600) >= 300)
+    return Graph.from_edges(2 * edges, 600)
+
+
+@pytest.mark.parametrize("two_sides", [False, True])
+def test_the_weighted_sample_stands_for_all_unlinked_pairs(two_sides):
+    graph, rng, model = with_hubs(two_sides), np.random.default_rng(1), build_model("paths-3")
+    every = all_pairs(600)
+    every = every[~graph.has_edges(every)]
+    every = every[np.not_equal(*graph.sides[every.T])] if two_sides else every
+    drawn = sample_unlinked(graph, 30_000, rng)
+    thinned = thin_by_rank(drawn, model.score(graph, drawn.pairs), 8000, rng)
+    assert as_set(thinned.pairs) < as_set(drawn.pairs) < as_set(every)
+    truth = model.score(graph, every)
+    for pairs, weights in (drawn, thinned):
+        scores = model.score(graph, pairs)
+        for cut in np.quantile(truth, [0, 0.9, 0.99]):
+            assert weights[scores >= cut].sum() == pytest.approx(np.sum(truth >= cut), rel=0.07)
+
+
+def test_no_fold_shows_a_pair_that_it_asks_about():
+    graph = clustered_graph(200)
+    folds = list(weighted_folds(build_model("dice"), graph, np.random.default_rng(0)))
+    for fold in folds:
+        assert not fold.graph.has_edges(fold.pairs).any()
+        assert np.array_equal(graph.has_edges(fold.pairs), fold.is_link)
+        assert fold.graph.num_edges > 0.97 * graph.num_edges
+    assert sum(f.weights[f.is_link].sum() for f in folds) == pytest.approx(graph.num_edges, abs=2)
+
+
+def test_the_curve_recovers_known_odds():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=100_000)
+    is_link = rng.random(len(scores)) < expit(2 * scores - 4)
+    curve = OddsCurve.fit(scores, is_link, np.ones(len(scores)))
+    assert curve.at(np.array([0.0, 1, 2])) == pytest.approx([-4, -2, 0], abs=0.2)
+    stated = curve.probabilities(np.linspace(-9, 9, 99), missing=0.9)
+    assert np.all(np.diff(stated) >= 0)
+    assert 0 < stated[0] < 0.01 < 0.99 < stated[-1] < 1
+
+
+def test_a_block_model_gets_its_true_probabilities():
+    graph = SBM([0.5, 0.5], [[0.6, 0.05], [0.05, 0.6]]).sample(300, 0)
+    observed, _ = hide_edges(graph, 0.2, np.random.default_rng(0))
+    pairs = all_pairs(300)[~observed.has_edges(all_pairs(300))]
+    stated = LinkPredictor("dice").fit(observed).predict_proba(pairs, missing=0.2)
+    same_block = np.equal(*(graph.positions[pairs.T] < 0.5))
+    for chosen, density in ((same_block, 0.6), (~same_block, 0.05)):
+        assert stated[chosen].mean() == pytest.approx(0.2 * density / (1 - 0.8 * density), rel=0.1)
+
+
+def test_a_random_graph_gets_its_base_rate_and_is_said_to_have_no_signal():
+    observed, _ = hide_edges(random_graph(500, 0.01), 0.1, np.random.default_rng(0))
+    found = LinkPredictor.load(PROJECT / "tests/stored/model-1-lookalike").predict_links(
+        observed, top=50
+    )
+    assert 0.0007 < found.probabilities.min() <= found.probabilities.max() < 0.003
+    assert not found.self_check.has_signal
+    assert "No signal" in str(found)
+
+
+@pytest.mark.parametrize("per_node", [False, True])
+def test_the_self_check_learns_without_the_edges_that_it_counts(per_node):
+    graph, model, given = clustered_graph(150), build_model("resource-allocation"), []
+
+    def learn(observed):
+        given.append(observed)
+        return calibrate(model, observed, 0)
+
+    scope = Scope(graph, 2 if per_node else 40, per_node)
+    check = self_check("same", learn, scope, np.random.default_rng(0), quietly)
+    hidden = as_set(graph.edges) - as_set(given[0].edges)
+    assert check.hidden == len(hidden) == round(graph.num_edges / 10)
+    request = {"per_node": 2} if per_node else {"top": 40}
+    again = LinkPredictor(model).fit(given[0]).predict_links(**request, self_check=False)
+    hits = sum(tuple(sorted(row)) in hidden for row in again.pairs.tolist())
+    assert check.hits["same"] == check.hits["resource allocation"] == hits
+    assert hits > 3 * max(check.hits["degree alone"], check.chance_hits)
+    assert check.precision["same"][scope.k - 1] == pytest.approx(hits / check.rows)
+    assert check.has_signal
+
+
+def test_the_self_check_measures_the_candidates():
+    predictor = LinkPredictor("resource-allocation").fit(clustered_graph(400))
+    check = predictor.predict_links(per_node=2, search="candidates").self_check
+    assert (check.candidate_recall, check.kept_hits) == (1, 1)
+
+
+def test_all_questions_get_one_answer_for_a_pair():
+    graph = clustered_graph(100)
+    predictor = LinkPredictor("pretrained").fit(graph)
+    source, target, probability, reason = predictor.predict_links(top=3).links.iloc[2]
+    explained = predictor.explain(source, target)
+    assert (explained.probability, explained.reason) == (probability, reason)
+    known = tuple(graph.names[graph.edges[0]])
+    assert predictor.predict_proba([(target, source), known]).tolist() == [probability, 1]
+    assert predictor.explain(*known).is_edge
+    assert pickle.loads(pickle.dumps(predictor)).predict_proba([(source, target)]) == probability
+    with pytest.raises(InputError, match="above 0 and under 1"):
+        predictor.predict_proba([known], missing=10)
+
+
+def test_on_usair_the_probabilities_add_up_to_the_hits(public_data):
+    graph = read_graph(public_data("seal/USAir.mat"))
+    precision, promised = precision_and_promise(graph, "lookalike", 0)
+    assert precision > 0.45
+    assert promised == pytest.approx(precision, rel=0.2)
