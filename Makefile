@@ -5,13 +5,16 @@ PYTHON ?= $(firstword $(foreach name,python3.11 python3.12 python3,\
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt $(PIP_FLAGS)
 
-.PHONY: demo test lint bench install browser
+.PHONY: demo test test-all lint bench install browser
 
 demo: install
 	$(BIN)/oodlink demo
 
 test: lint browser
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
+
+test-all: test
+	$(BIN)/pytest -m slow
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

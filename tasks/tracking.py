@@ -46,6 +46,10 @@ class Tracker:
     def __init__(self, client: MlflowClient, parent: Run, lock: BaseFileLock) -> None:
         self._client, self._parent, self._lock = client, parent.info, lock
 
+    @property
+    def run_id(self) -> str:
+        return self._parent.run_id
+
     def log(self, record: Record) -> None:
         self._log(self._parent.run_id, record, round(time.time() * 1000))
 

@@ -1,0 +1,76 @@
+"""The settings of the `retrain` and `predict` flows. Their descriptions label Prefect's forms."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from oodlink.experiments.strict import Count, Name, Settings, Share
+from oodlink.metrics import metric_named
+from oodlink.prediction.scope import requested_rows
+from oodlink.readers.options import ReadOptions
+
+Fraction = Annotated[float, Field(ge=0, le=1)]
+
+
+class Wanted(Settings):
+    """Which links are predicted, and where they are written."""
+
+    out: Path = Field(description="A csv, tsv, parquet, xlsx or jsonl file.")
+    top: Count | None = Field(None, description="The K likeliest links of the graph.")
+    per_node: Count | None = Field(None, description="Or the K likeliest of each node.")
+    nodes: Path | None = Field(None, description="A file of the only nodes whose links are listed.")
+    exclude: Path | None = Field(None, description="A file of pairs that are never listed.")
+    missing: Share = Field(0.1, description="The share of true links that the graph lacks.")
+    search: Literal["auto", "exact", "candidates"] = "auto"
+    self_check: bool = Field(True, description="Repeat the work with known edges hidden.")
+    report: Path | None = Field(None, description="An HTML page with the evidence.")
+
+    @model_validator(mode="after")
+    def _asks_for_rows(self) -> Self:
+        requested_rows(self.top, self.per_node, self.search)
+        return self
+
+
+class OnGraph(Settings):
+    graph: str = Field(description="A file of edges, or a glob whose files are joined.")
+    read: ReadOptions = Field(ReadOptions(), description="Only for what the files leave unclear.")
+    seed: Annotated[int, Field(strict=True, ge=0, lt=2**63)] = 0
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+
+
+class Predicting(OnGraph):
+    """Write a graph's likeliest missing links."""
+
+    model: str = Field("lookalike", description="A name, a saved folder, or an MLflow URI.")
+    predictions: Wanted
+
+
+class GateRules(Settings):
+    """What a candidate must show to become the champion."""
+
+    metric: str = Field("average_precision", description="Such as auc, mrr or hits_at_50.")
+    confidence: Share = Field(0.99, description="Of the interval on the gain over the champion.")
+    min_gain: Fraction = Field(0.002, description="The whole interval must lie above this.")
+
+    @field_validator("metric")
+    @classmethod
+    def _metric_exists(cls, name: str) -> str:
+        metric_named(name)
+        return name
+
+
+class Retraining(OnGraph):
+    """Train a candidate on the newest edges, promote it if it is better, and predict."""
+
+    name: Name = Field(description="The model's name in MLflow's registry.")
+    model: str = Field("lookalike", description="The kind of model to train.")
+    sample: Annotated[float, Field(gt=0, le=1)] = Field(
+        0.1, description="The share of nodes to train on. More is taken if that is too few edges."
+    )
+    sampler: Literal["auto", "uniform", "walk"] = "auto"
+    max_shrink: Fraction = Field(
+        0.05, description="Stop if more than this share of the last input's edges is gone."
+    )
+    gate: GateRules = GateRules()
+    predictions: Wanted | None = Field(None, description="What the champion then predicts.")

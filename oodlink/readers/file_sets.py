@@ -1,0 +1,73 @@
+"""Reading one graph from all the files that a glob matches, such as a file for each day."""
+
+import glob
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from oodlink.errors import InputError
+from oodlink.graph import Graph
+from oodlink.readers.cells import texts
+from oodlink.readers.edge_list import EdgeList, build_graph
+from oodlink.readers.ogb_sets import is_ogb_name
+from oodlink.readers.options import ReadOptions
+from oodlink.readers.reading import Reading, read_source
+from oodlink.readers.report import ReadReport
+
+
+def matching_files(pattern: str) -> list[str]:
+    """A name that is a file, or an OGB data set, is taken as it stands."""
+    path = Path(pattern).expanduser()
+    if path.exists() or is_ogb_name(pattern) or not glob.has_magic(pattern):
+        return [pattern]
+    found = sorted(name for name in glob.glob(str(path), recursive=True) if Path(name).is_file())  # noqa: PTH207
+    if not found:
+        raise InputError(f"No file matches {pattern}.")
+    return found
+
+
+def read_files(files: list[str], options: ReadOptions) -> Reading:
+    """The union of the files' graphs, in which an edge keeps its earliest time."""
+    parts = [read_source(file, options) for file in files]
+    if len(parts) == 1:
+        return parts[0]
+    for lacking in ("times", "sides"):
+        has = [getattr(part.graph, lacking) is not None for part in parts]
+        if any(has) and not all(has):
+            raise InputError(
+                f"{files[has.index(True)]} has {lacking}, and {files[has.index(False)]} has none. "
+                "All files of one graph need the same columns."
+            )
+    report = ReadReport(format=f"{len(files)} files")
+    graph = build_graph(_joined([part.graph for part in parts]), ReadOptions(), report)
+    for count in (field.name for field in fields(ReadReport) if field.type is int):
+        earlier = sum(getattr(part.report, count) for part in parts)
+        setattr(report, count, earlier + getattr(report, count) * (count != "rows"))
+    report.warnings += [
+        f"{file}: {warning}"
+        for file, part in zip(files, parts, strict=True)
+        for warning in part.report.warnings
+    ]
+    return Reading(graph, report)
+
+
+def _joined(graphs: list[Graph]) -> EdgeList:
+    def together(name: str) -> np.ndarray | None:
+        arrays = [getattr(graph, name) for graph in graphs]
+        return None if arrays[0] is None else np.concatenate(arrays)
+
+    names, sides = pa.concat_arrays([texts(graph.names) for graph in graphs]), together("sides")
+    # One name on two sides is two nodes.
+    keys = 2 * pc.dictionary_encode(names).indices.to_numpy().astype(np.int64)
+    _, firsts, ids = np.unique(keys if sides is None else keys + sides, True, True)
+    offsets = np.cumsum([0, *(graph.num_nodes for graph in graphs)])
+    pairs = np.concatenate([g.edges + offset for g, offset in zip(graphs, offsets, strict=False)])
+    return EdgeList(
+        names.take(firsts),
+        ids[pairs].astype(np.int32),
+        times=together("times"),
+        sides=None if sides is None else sides[firsts],
+    )
