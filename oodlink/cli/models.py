@@ -19,7 +19,8 @@ def chosen_predictor(model: str, device: str, **fitting: Any) -> "LinkPredictor"
     from oodlink.predictor import LinkPredictor
     from oodlink.storage.models import MODEL_FORMAT
 
-    folder = Path(model)
+    is_uri = model.startswith(("models:", "runs:"))
+    folder = _fetched(model) if is_uri else Path(model)
     looks_like_a_path = folder.exists() or (
         "/" in model and ":" not in model and folder.suffix != ".py"
     )
@@ -30,8 +31,14 @@ def chosen_predictor(model: str, device: str, **fitting: Any) -> "LinkPredictor"
     if fitting["sample"] is not None:
         raise InputError("--sample is for a model that is fitted on the spot, not a saved one.")
     predictor = LinkPredictor.load(folder, device=device).set_params(seed=fitting["seed"])
-    notice(f"Using the model saved in {folder.absolute()}")
+    notice(f"Using the model saved in {model if is_uri else folder.absolute()}")
     return predictor
+
+
+def _fetched(uri: str) -> Path:
+    from tasks.mlflow_models import fetch_model
+
+    return fetch_model(uri)
 
 
 def fitted_model(predictor: "LinkPredictor", graph: "Graph") -> "LinkModel":

@@ -1,0 +1,76 @@
+"""Answering many requests for scores on one graph.
+
+The loader in every registered MLflow model calls `PairScorer.load` and `PairScorer.score`, so
+those two must keep their meaning.
+"""
+
+import threading
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from oodlink.errors import InputError
+from oodlink.graph import Graph
+from oodlink.models.base import LinkModel, require_memory, scorer
+from oodlink.readers.cells import text_of
+from oodlink.readers.known_names import node_names
+from oodlink.readers.pair_lists import find_pair
+from oodlink.runtime import Runtime
+from oodlink.storage.graph_folders import load_graph_folder
+from oodlink.storage.models import load_model
+
+
+class PairScorer:
+    """A model and a graph that is prepared once. Threads may share it."""
+
+    def __init__(self, model: LinkModel, graph: Graph) -> None:
+        require_memory(model, graph, training=False)
+        self._graph, self._score, self._lock = graph, scorer(model, graph), threading.Lock()
+        self._names = np.array(node_names(graph).to_pylist(), object)
+        if graph.sides is None:
+            self._first = self._second = self._ids_by_name(np.arange(graph.num_nodes))
+        else:
+            self._first = self._ids_by_name(np.flatnonzero(~graph.sides))
+            self._second = self._ids_by_name(np.flatnonzero(graph.sides))
+
+    @classmethod
+    def load(cls, saved_model: Path, saved_graph: Path) -> Self:
+        return cls(load_model(saved_model).use(Runtime.choose()), load_graph_folder(saved_graph))
+
+    def score(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        """`source, target, score` for each row of `source, target`, in the same order."""
+        ids = np.empty((len(pairs), 2), np.int32)
+        for row, (source, target) in enumerate(zip(pairs["source"], pairs["target"], strict=True)):
+            try:
+                ids[row] = self._find(_name(source), _name(target))
+            except InputError as error:
+                raise InputError(f"Pair {row + 1:,} cannot be scored. {error}") from None
+        with self._lock:
+            scores = self._score(ids)
+        sources, targets = self._names[ids.T]
+        return pd.DataFrame({"source": sources, "target": targets, "score": scores}, pairs.index)
+
+    def _ids_by_name(self, nodes: np.ndarray) -> dict[str, int]:
+        return dict(zip(self._names[nodes], nodes.tolist(), strict=True))
+
+    def _find(self, source: str, target: str) -> tuple[int, int]:
+        for of_source, of_target in ((self._first, self._second), (self._second, self._first)):
+            i, j = of_source.get(source), of_target.get(target)
+            if i is not None and j is not None and i != j:
+                return i, j
+        # This reads every name of the graph, to respell the request or to suggest a name.
+        return find_pair(self._graph, source, target)
+
+
+def _name(cell: object) -> str:
+    """Only text and integers still say what was typed: `1.10` arrives as 1.1, and `NA` as NaN."""
+    if isinstance(cell, str | int | np.integer) and not isinstance(cell, bool):
+        return text_of(cell)
+    if pd.isna(cell) is True:
+        raise InputError(
+            "A name is missing. In CSV, names such as NA, None and null count as missing, even "
+            "in quotes: send those as JSON strings."
+        )
+    raise InputError(f"Names must be strings, but its column holds {cell!r}. Put names in quotes.")

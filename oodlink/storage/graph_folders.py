@@ -1,0 +1,21 @@
+"""A saved graph: `graph.npz`, with its size and checksum in `graph.json`."""
+
+from pathlib import Path
+
+from oodlink.graph import Graph
+from oodlink.storage.graphs import load_graph, save_graph
+from oodlink.storage.manifest import Format
+
+GRAPH_FORMAT = Format("graph", version=1)
+_ARRAYS = "graph.npz"
+
+
+def save_graph_folder(graph: Graph, folder: Path) -> None:
+    size = {"nodes": int(graph.num_nodes), "edges": int(graph.num_edges)}
+    with GRAPH_FORMAT.writing(folder, size) as scratch:
+        save_graph(graph, scratch / _ARRAYS)
+
+
+def load_graph_folder(folder: Path) -> Graph:
+    GRAPH_FORMAT.read(folder)
+    return load_graph(folder / _ARRAYS)

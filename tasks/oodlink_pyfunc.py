@@ -1,0 +1,39 @@
+"""The loader that is copied into every MLflow model, and imported from there by MLflow.
+
+A copy outlives the oodlink that wrote it, so it holds no logic of its own. It must not import
+`tasks`, which a `tasks.py` in the server's working folder would shadow.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from mlflow.exceptions import MlflowException
+
+SAVED_MODEL = "saved_model"
+SAVED_GRAPH = "saved_graph"
+
+
+class _Pyfunc:
+    def __init__(self, folder: Path) -> None:
+        try:
+            from oodlink.serving import PairScorer
+        except ModuleNotFoundError as error:
+            raise MlflowException(
+                f"This model needs oodlink, which is not on PyPI ({error}). Install oodlink from "
+                "its source, and give MLflow's commands --env-manager local."
+            ) from None
+        self._scorer = PairScorer.load(folder / SAVED_MODEL, folder / SAVED_GRAPH)
+
+    def predict(self, pairs: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
+        from oodlink import InputError
+
+        try:
+            return self._scorer.score(pairs)
+        except InputError as error:
+            # MLflow's server answers any other exception with a traceback.
+            raise MlflowException.invalid_parameter_value(str(error)) from None
+
+
+def _load_pyfunc(folder: str) -> _Pyfunc:
+    return _Pyfunc(Path(folder))
