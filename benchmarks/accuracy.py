@@ -2,9 +2,11 @@
 
 70 % of the edges are observed, 10 % validate, and 20 % are tested against as many uniform
 non-edges. Needs the graphs as `$OODLINK_DATA/seal/NAME.mat`. Exits with 1 if a target is missed.
+Names of models as arguments limit the run to those.
 """
 
 import sys
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -29,7 +31,8 @@ PUBLISHED = {
     "Router": (61.00, 64.68),
     "Ecoli": (83.42, 86.11),
 }
-MODELS, SPLITS, LEAST_MEAN = ("resource-allocation", "lookalike"), 10, 0.73
+MODELS, SPLITS = ("resource-allocation", "lookalike", "pretrained"), 10
+LEAST_MEANS = {"lookalike": 0.73, "pretrained": 0.69}
 
 
 def make_split(graph: Graph, seed: int) -> Split:
@@ -40,21 +43,21 @@ def make_split(graph: Graph, seed: int) -> Split:
     return Split(training_folds(observed, pool, "random", rng), validation, {"test": test})
 
 
-def hits_by_model(graph: Graph, seed: int) -> list[float]:
+def hits_by_model(graph: Graph, seed: int, models: Sequence[str]) -> list[float]:
     split, found = make_split(graph, seed), []
-    for model in map(build_model, MODELS):
+    for model in map(build_model, models):
         train(model, split.train, split.validation, seed=seed)
         found.append(measure(model, split.tests["test"], ["hits_at_50"])["hits_at_50"])
     return found
 
 
-def main() -> int:
+def main(models: Sequence[str] = MODELS) -> int:
     set_threads(1)
     hits = {}
     for name in PUBLISHED:
         print(name, file=sys.stderr)
         graph = read_graph(data_folder() / "seal" / f"{name}.mat")
-        hits[name] = np.array([hits_by_model(graph, seed) for seed in range(SPLITS)])
+        hits[name] = np.array([hits_by_model(graph, seed, models) for seed in range(SPLITS)])
     hits["mean"] = np.mean(list(hits.values()), axis=0)
     published = PUBLISHED | {"mean": np.mean(list(PUBLISHED.values()), axis=0)}
     rows = [
@@ -65,11 +68,19 @@ def main() -> int:
         ]
         for name, found in hits.items()
     ]
-    header = ["graph", *MODELS, "SEAL, published", "MPLP, published"]
+    header = ["graph", *models, "SEAL, published", "MPLP, published"]
     print(Table(f"Hits@50 (%), {SPLITS} splits", header, rows).markdown())
-    means = np.array([found.mean(axis=0) for found in hits.values()])
-    return int(means[-1, 1] < LEAST_MEAN or (means[:, 1] <= means[:, 0]).any())
+    by_graph = np.array([found.mean(axis=0) for found in hits.values()])
+    return int(_misses_a_target(dict(zip(models, by_graph.T, strict=True))))
+
+
+def _misses_a_target(means: dict[str, np.ndarray]) -> bool:
+    """`means` holds each model's mean on each graph, and last its mean over the graphs."""
+    if any(found[-1] < LEAST_MEANS.get(model, 0) for model, found in means.items()):
+        return True
+    rivals = {"lookalike", "resource-allocation"} <= means.keys()
+    return rivals and bool((means["lookalike"] <= means["resource-allocation"]).any())
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1:] or MODELS))

@@ -234,3 +234,13 @@ def test_a_graph_file_as_the_data_set(prefect, tmp_path):
     assert results["scenario"].tolist() == ["transductive", "ood"] * 2
     assert (results["value"] > 0.8).all()
     assert len(mlflow_runs("my-edges")[1]) == 3
+
+
+def test_pretraining_saves_a_model_and_tracks_it(prefect, tmp_path):
+    result = succeeds("pretrain", "--out", tmp_path / "model", "--graphs", 3, "--workers", 1)
+    client, runs = mlflow_runs("pretrain")
+    [child] = [run for run in runs if "mlflow.parentRunId" in run.data.tags]
+    assert {run.info.status for run in runs} == {"FINISHED"}
+    assert f"{child.data.metrics['validation/auc']:.3f}" in result.stdout
+    assert [file.path for file in client.list_artifacts(child.info.run_id)] == ["model"]
+    assert type(load_model(tmp_path / "model")).__name__ == "Lookalike"
