@@ -1,5 +1,6 @@
-"""Creating an SQLite database safely."""
+"""Creating an SQLite database safely, and naming any database without giving it away."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,3 +25,8 @@ def first_start(database: Path) -> Iterator[None]:
             unfinished.touch()
         yield
         unfinished.unlink(missing_ok=True)
+
+
+def without_password(text: str) -> str:
+    """`text`, with the password left out of any address in it."""
+    return re.sub(r"(://[^/:@\s]*):[^/\s]*@", r"\1@", text)

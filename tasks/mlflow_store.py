@@ -1,43 +1,85 @@
-"""Where MLflow keeps its runs: SQLite under `OODLINK_HOME`, or `MLFLOW_TRACKING_URI`."""
+"""Where MLflow keeps its runs.
+
+`MLFLOW_TRACKING_URI` comes first, then the server of a running `oodlink up`, and then oodlink's own
+database, opened directly. The last two are the same runs, and keep their files in the same folder.
+"""
 
 import os
 import shlex
 import sys
+from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from mlflow import MlflowClient
-from mlflow.exceptions import MlflowException
+from filelock import FileLock
 
 from oodlink.errors import InputError, OodlinkError
 from oodlink.files import home_folder
-from tasks.databases import first_start
+from tasks.databases import first_start, without_password
+from tasks.discovery import served
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+DEFAULT_PORT = 5000
 
 
 def tracking_uri() -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{quote(str(_database()), '/ :')}"
+    if given := os.environ.get("MLFLOW_TRACKING_URI"):
+        return given
+    server = served("mlflow")
+    return server.api if server else own_database_uri()
 
 
-def open_experiment(name: str) -> tuple[MlflowClient, str]:
+def foreign_uri() -> str | None:
+    """The tracking URI, unless it leads to oodlink's own database."""
+    given, server = os.environ.get("MLFLOW_TRACKING_URI"), served("mlflow")
+    if server and server.api == (given or server.api).rstrip("/"):
+        return None if server.is_own else server.api
+    return given or None
+
+
+def own_database_uri() -> str:
+    given = os.environ.get("MLFLOW_BACKEND_STORE_URI")
+    return given or f"sqlite:///{quote(str(_database()), '/ :')}"
+
+
+def own_artifacts() -> Path:
+    return _database().parent / "artifacts"
+
+
+def opening(uri: str) -> AbstractContextManager[object]:
+    """Lets one process at a time create the tables, or an experiment."""
+    if not uri.startswith("http"):
+        return first_start(_database())
+    # Not the database's lock: a server that is restarting needs it before it can answer.
+    _database().parent.mkdir(parents=True, exist_ok=True)
+    return FileLock(_database().with_name("experiments.lock"))
+
+
+def open_experiment(name: str) -> tuple["MlflowClient", str]:
     """A client, and the id of the MLflow experiment with this name."""
-    is_own = not os.environ.get("MLFLOW_TRACKING_URI")
-    # MLflow's default is to retry a dead server for minutes.
-    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
+    from mlflow import MlflowClient
+    from mlflow.exceptions import MlflowException
+    from sqlalchemy.exc import SQLAlchemyError
+
+    uri, is_own = tracking_uri(), foreign_uri() is None
     try:
-        with first_start(_database()):
-            client = MlflowClient(tracking_uri())
+        with opening(uri):
+            client = MlflowClient(uri)
             found = client.get_experiment_by_name(name)
             if found is None:
-                artifacts = (_database().parent / "artifacts" / name).as_uri() if is_own else None
+                artifacts = (own_artifacts() / name).as_uri() if is_own else None
                 return client, client.create_experiment(name, artifacts)
             if found.lifecycle_stage == "deleted":
                 # Its name stays taken, so nothing else would let the experiment run again.
                 client.restore_experiment(found.experiment_id)
             return client, found.experiment_id
-    except MlflowException as error:
-        cause = error.message.splitlines()[0]
+    except (MlflowException, SQLAlchemyError, ModuleNotFoundError) as error:
+        cause = without_password(str(error).splitlines()[0])
         if is_own:
-            raise OodlinkError(f"MLflow cannot open {_database()}: {cause}") from error
+            raise OodlinkError(f"MLflow cannot open {without_password(uri)}: {cause}") from error
         raise InputError(
             f"MLflow cannot use MLFLOW_TRACKING_URI: {cause} Correct it, or unset it to track runs "
             "under OODLINK_HOME."
@@ -47,10 +89,22 @@ def open_experiment(name: str) -> tuple[MlflowClient, str]:
 def how_to_open() -> str:
     """The address of the MLflow server, or a shell command that starts one."""
     if tracking_uri().startswith("http"):
-        return tracking_uri()
+        return _front_page()
     program = Path(sys.executable).with_name("mlflow")
     words = [str(program) if program.exists() else "mlflow", "ui", "--backend-store-uri"]
-    return "MLFLOW_DISABLE_TELEMETRY=true " + shlex.join([*words, tracking_uri()])
+    return "MLFLOW_DISABLE_TELEMETRY=true " + shlex.join([*words, without_password(tracking_uri())])
+
+
+def run_page(experiment_id: str, run_id: str) -> str:
+    """Without a server, this is where the run will be once one is started on the usual port."""
+    return f"{_front_page()}/#/experiments/{experiment_id}/runs/{run_id}"
+
+
+def _front_page() -> str:
+    uri, server = tracking_uri(), served("mlflow")
+    if not uri.startswith("http"):
+        return f"http://127.0.0.1:{DEFAULT_PORT}"
+    return server.page if server and server.api == uri else without_password(uri).rstrip("/")
 
 
 def _database() -> Path:

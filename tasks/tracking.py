@@ -5,22 +5,33 @@ finds its runs by that key and adds only what is missing.
 """
 
 import math
+import sys
 import time
+import uuid
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from filelock import BaseFileLock, FileLock
+from filelock import BaseFileLock
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run
+from mlflow.exceptions import MlflowException
 
-from oodlink.files import home_folder
-from tasks.mlflow_store import open_experiment
-
-_KEY = "oodlink.key"
-_PARENT = "mlflow.parentRunId"
+from oodlink.errors import OodlinkError, OodlinkWarning
+from tasks.claims import Claim
+from tasks.mlflow_store import open_experiment, run_page
+from tasks.run_endings import (
+    KEY,
+    PARENT,
+    end_abandoned_runs,
+    end_children,
+    find_run,
+    run_claims,
+    run_lock,
+)
 
 
 @dataclass
@@ -55,9 +66,9 @@ class Tracker:
 
     def log_child(self, name: str, key: str, record: Record) -> None:
         client, parent = self._client, self._parent
-        tags = {_PARENT: parent.run_id, _KEY: f"{parent.run_id}/{key}"}
+        tags = {PARENT: parent.run_id, KEY: f"{parent.run_id}/{key}"}
         with self._lock:
-            child = _find(client, parent.experiment_id, tags[_KEY])
+            child = find_run(client, parent.experiment_id, tags[KEY])
             child = child or client.create_run(parent.experiment_id, tags=tags, run_name=name)
             if child.info.status != "FINISHED":
                 # With the same timestamp, values that were logged before a kill are not doubled.
@@ -94,25 +105,68 @@ class Tracker:
 
 @contextmanager
 def tracking(experiment: str, run_name: str, key: str) -> Iterator[Tracker]:
-    """Open the parent run with this key, and end it with the block's outcome."""
+    """Open the parent run with this key, and end it with the block's outcome.
+
+    If that cannot be done, the claim on the run is left for `end_abandoned_runs`.
+    """
     client, experiment_id = open_experiment(experiment)
+    note = {"experiment": experiment_id, "key": key}
+    claim = Claim(run_claims(), f"{experiment_id}-{key}.{uuid.uuid4().hex}")
     # Commands that run at once may share a parent, and must not both make the same run.
-    lock = FileLock(home_folder() / "mlflow" / f"{key}.lock")
-    with lock:
-        parent = _find(client, experiment_id, key)
-        parent = parent or client.create_run(experiment_id, None, {_KEY: key}, run_name)
-    client.update_run(parent.info.run_id, "RUNNING")
-    status = "KILLED"
+    lock = run_lock(key)
+    with claim, _explaining_outages():
+        end_abandoned_runs(client)
+        with lock:
+            claim.take(**note, status="KILLED")
+            parent = find_run(client, experiment_id, key)
+            parent = parent or client.create_run(experiment_id, None, {KEY: key}, run_name)
+            client.update_run(parent.info.run_id, "RUNNING")
+        status = "KILLED"
+        try:
+            _link_with_flow_run(client, parent)
+            yield Tracker(client, parent, lock)
+            status = "FINISHED"
+        except Exception:
+            status = "FAILED"
+            raise
+        finally:
+            try:
+                claim.write(**note, status=status)
+                with lock:
+                    client.set_terminated(parent.info.run_id, status)
+                    end_children(client, parent, "KILLED" if status == "FINISHED" else status)
+                    claim.settle()
+            except (MlflowException, OSError):
+                # Raising would hide the block's own error, or fail work that is done.
+                warnings.warn(
+                    f"The MLflow run {run_name!r} could not be ended. The next run will end it.",
+                    OodlinkWarning,
+                    stacklevel=1,
+                )
+
+
+@contextmanager
+def _explaining_outages() -> Iterator[None]:
     try:
-        yield Tracker(client, parent, lock)
-        status = "FINISHED"
-    except Exception:
-        status = "FAILED"
-        raise
-    finally:
-        client.set_terminated(parent.info.run_id, status)
+        yield
+    except MlflowException as error:
+        # MLflow has one class for all faults, and wraps that of the connection in this text.
+        if not error.message.startswith("API request to"):
+            raise
+        raise OodlinkError(
+            "The MLflow server stopped answering. Run this again when it is back: finished steps "
+            "are kept."
+        ) from error
 
 
-def _find(client: MlflowClient, experiment_id: str, key: str) -> Run | None:
-    found = client.search_runs([experiment_id], f"tags.`{_KEY}` = '{key}'", max_results=1)
-    return found[0] if found else None
+def _link_with_flow_run(client: MlflowClient, run: Run) -> None:
+    # Commands that are no flows should not wait for Prefect's import.
+    if "prefect.context" not in sys.modules:
+        return
+    from prefect.artifacts import create_link_artifact
+    from prefect.runtime import flow_run
+
+    if flow_run.id is not None:
+        page = run_page(run.info.experiment_id, run.info.run_id)
+        create_link_artifact(page, run.info.run_name, "mlflow-run", "This run in MLflow")
+        client.set_tag(run.info.run_id, "prefect.flow_run", flow_run.id)

@@ -1,0 +1,72 @@
+"""Closing the Prefect runs that a process left open, which also frees their concurrency slots."""
+
+import time
+from pathlib import Path
+from uuid import UUID
+
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
+from prefect.client.schemas.objects import TERMINAL_STATES, FlowRun, StateType
+from prefect.states import Cancelled, Crashed
+
+from tasks.claims import abandoned
+
+_GONE = "Its process ended before it could say how the run went."
+_OPEN = {"type": {"any_": [state for state in StateType if state not in TERMINAL_STATES]}}
+# Tasks report through a queue, so one that looks open may have its ending still in there.
+_SECONDS_TO_RECORD = 2
+
+
+def close_abandoned_runs(client: SyncPrefectClient, claims: Path) -> list[str]:
+    """Returns the names of the flow runs that were still open.
+
+    A claim's note has the `tag` of a command's runs, or the `id` of one run.
+    """
+    closed = []
+    for claim, note in abandoned(claims):
+        where = (
+            {"id": {"any_": [note["id"]]}} if "id" in note else {"tags": {"all_": [note["tag"]]}}
+        )
+        closed += close_runs(client, _flow_runs(client, where), _GONE)
+        claim.settle()
+    return closed
+
+
+def close_runs(client: SyncPrefectClient, runs: list[FlowRun], reason: str) -> list[str]:
+    """Close what is open of `runs`, their subflows and their tasks."""
+    family, newest = {run.id: run for run in runs}, runs
+    while newest:
+        newest = _flow_runs(client, {"parent_flow_run_id": {"any_": [run.id for run in newest]}})
+        family |= {run.id: run for run in newest}
+    unfinished = [run for run in family.values() if _is_under_way(run)]
+    for run in unfinished:
+        ending = Cancelled if run.state_type == StateType.CANCELLING else Crashed
+        client.set_flow_run_state(run.id, ending(message=reason), force=True)
+    if family:
+        _close_tasks(client, list(family), reason, may_lag=bool(unfinished))
+    return [run.name for run in unfinished]
+
+
+def _is_under_way(run: FlowRun) -> bool:
+    is_waiting_for_its_turn = run.state_type == StateType.SCHEDULED and run.deployment_id
+    return run.state_type not in TERMINAL_STATES and not is_waiting_for_its_turn
+
+
+def _close_tasks(client: SyncPrefectClient, runs: list[UUID], reason: str, may_lag: bool) -> None:
+    where = TaskRunFilter.model_validate({"flow_run_id": {"any_": runs}, "state": _OPEN})
+
+    def open_tasks() -> set[UUID]:
+        return {task.id for task in client.read_task_runs(task_run_filter=where)}
+
+    found = open_tasks()
+    while found or may_lag:
+        time.sleep(_SECONDS_TO_RECORD)
+        before, found, may_lag = found, open_tasks(), False
+        if found == before:
+            for task in found:
+                client.set_task_run_state(task, Crashed(message=reason), force=True)
+            found = open_tasks() - before
+
+
+def _flow_runs(client: SyncPrefectClient, where: dict) -> list[FlowRun]:
+    return client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(where))

@@ -1,0 +1,83 @@
+"""Claims on runs in progress, by which a run whose process is gone is told from a live one.
+
+A claim is a note under `OODLINK_HOME` and a lock beside it. The system drops the lock however its
+holder ends, so reused process ids, changes of the clock and containers mislead nobody. Runs of
+other machines have no note here, and are never touched.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from oodlink.files import home_folder, replacing
+
+_FORMAT = 1
+
+
+def claims_folder(service: str, store: str | None) -> Path:
+    """Claims are kept apart by `store`, which is None for oodlink's own."""
+    place = hashlib.sha256(store.rstrip("/").encode()).hexdigest()[:12] if store else "own"
+    return home_folder() / "running" / f"{service}-{place}"
+
+
+class Claim:
+    """Leaving its block without `settle` abandons it, as the death of the process does."""
+
+    def __init__(self, folder: Path, name: str) -> None:
+        self.name, self._path = name, folder / f"{name}.json"
+        self._lock = FileLock(folder / f"{name}.lock", thread_local=False)
+
+    def take(self, **note: str) -> "Claim":
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        self._lock.acquire()
+        self.write(**note)
+        return self
+
+    def write(self, **note: str) -> None:
+        with replacing(self._path) as scratch:
+            scratch.write_text(json.dumps(note | {"format": _FORMAT}))
+
+    def read(self) -> dict[str, str] | None:
+        """None if the claim is settled, or is not for this version of oodlink to judge."""
+        try:
+            note = json.loads(self._path.read_text())
+        except (FileNotFoundError, ValueError):
+            return None
+        return note if isinstance(note, dict) and note.get("format") == _FORMAT else None
+
+    def settle(self) -> None:
+        """Nothing is left open under this claim."""
+        self._path.unlink(missing_ok=True)
+        # Windows keeps a file that is open.
+        with suppress(OSError):
+            Path(self._lock.lock_file).unlink()
+
+    def release(self) -> None:
+        self._lock.release()
+
+    def __enter__(self) -> "Claim":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+
+def claim_names(folder: Path) -> list[str]:
+    """Of live and abandoned claims alike."""
+    return sorted(path.stem for path in folder.glob("[!.]*.json"))
+
+
+def abandoned(folder: Path) -> Iterator[tuple[Claim, dict[str, str]]]:
+    """Each claim that nobody holds, with its note. It is held until the next is asked for."""
+    for name in claim_names(folder):
+        with Claim(folder, name) as claim:
+            try:
+                claim._lock.acquire(timeout=0)
+            except Timeout:
+                continue
+            if (note := claim.read()) is not None:
+                yield claim, note
