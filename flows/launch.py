@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 from flows.server import prefect_server
 
 if TYPE_CHECKING:
+    from flows.retraining import Outcome
     from oodlink.cache import Entry
     from oodlink.experiments.planning import Plan
     from oodlink.experiments.settings import Experiment
+    from oodlink.operations.settings import Retraining
     from oodlink.pretraining import Pretraining
     from oodlink.reports.report import Report
 
@@ -36,3 +38,10 @@ def run_pretraining(settings: "Pretraining", out: Path, workers: int) -> "Entry"
         name = f"pretrain seed {settings.seed}"
         chosen = pretrain_lookalike.with_options(task_runner=runner, flow_run_name=name)
         return chosen(settings, out, workers)
+
+
+def run_retraining(settings: "Retraining") -> "Outcome":
+    with prefect_server():
+        from flows.retraining import retrain
+
+        return retrain(settings)

@@ -1,7 +1,8 @@
 """Link prediction metrics, from the raw scores of positive and negative pairs.
 
 A tie is never a win. A metric that is undefined for the pairs at hand is NaN, and a NaN score is
-an error.
+an error. The gate measures thousands of resamples, for which scikit-learn is too slow: the tests
+compare with it.
 """
 
 import math
@@ -91,15 +92,20 @@ def mrr(scores: Scores) -> float:
 
 
 def auc(scores: Scores) -> float:
-    from sklearn.metrics import roc_auc_score
-
-    return float(roc_auc_score(*_labelled(scores)))
+    """The chance that a positive is above a negative. A tie counts half."""
+    below, not_above = (
+        np.searchsorted(scores.negatives, scores.positives, side) for side in ("left", "right")
+    )
+    return float((below + not_above).mean() / 2 / len(scores.negatives))
 
 
 def average_precision(scores: Scores) -> float:
-    from sklearn.metrics import average_precision_score
-
-    return float(average_precision_score(*_labelled(scores)))
+    """The mean, over positives, of the precision among the pairs that score at least as high."""
+    hits, misses = (
+        len(values) - np.searchsorted(values, scores.positives)
+        for values in (scores.positives, scores.negatives)
+    )
+    return float(np.mean(hits / (hits + misses)))
 
 
 def mcc(scores: Scores) -> float:
@@ -125,12 +131,6 @@ def _mcc_at(scores: Scores, cuts: np.ndarray | float) -> np.ndarray:
     predicted = hits + false_alarms
     spread = np.sqrt(positives * negatives * predicted * (positives + negatives - predicted))
     return (hits * negatives - false_alarms * positives) / np.maximum(spread, 1)
-
-
-def _labelled(scores: Scores) -> tuple[np.ndarray, np.ndarray]:
-    """Labels and ranks: scikit-learn refuses infinite scores, and needs only their order."""
-    values = np.concatenate([scores.positives, scores.negatives])
-    return np.arange(len(values)) < len(scores.positives), np.unique(values, return_inverse=True)[1]
 
 
 METRICS: dict[str, Callable[..., float]] = {

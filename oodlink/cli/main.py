@@ -20,6 +20,7 @@ from oodlink.cli import (
     inspect,
     predict,
     pretrain,
+    retrain,
     score,
 )
 from oodlink.cli.printing import warn
@@ -42,6 +43,9 @@ for command in (
     experiment.demo,
     experiment.experiment,
     check_model.check_model,
+    retrain.retrain,
+    retrain.promote,
+    retrain.rollback,
     pretrain.pretrain,
 ):
     app.command()(command)

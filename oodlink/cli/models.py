@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from oodlink.models.base import LinkModel
     from oodlink.predictor import LinkPredictor
 
+_URI_SCHEMES = ("models:", "runs:")
+
 
 def chosen_predictor(model: str, device: str, **fitting: Any) -> "LinkPredictor":
     """A saved model, or one that is yet to be fitted with the settings in `fitting`."""
@@ -19,8 +21,7 @@ def chosen_predictor(model: str, device: str, **fitting: Any) -> "LinkPredictor"
     from oodlink.predictor import LinkPredictor
     from oodlink.storage.models import MODEL_FORMAT
 
-    is_uri = model.startswith(("models:", "runs:"))
-    folder = _fetched(model) if is_uri else Path(model)
+    is_uri, folder = model.startswith(_URI_SCHEMES), model_folder(model)
     looks_like_a_path = folder.exists() or (
         "/" in model and ":" not in model and folder.suffix != ".py"
     )
@@ -35,10 +36,12 @@ def chosen_predictor(model: str, device: str, **fitting: Any) -> "LinkPredictor"
     return predictor
 
 
-def _fetched(uri: str) -> Path:
+def model_folder(path_or_uri: str) -> Path:
+    if not path_or_uri.startswith(_URI_SCHEMES):
+        return Path(path_or_uri)
     from tasks.mlflow_models import fetch_model
 
-    return fetch_model(uri)
+    return fetch_model(path_or_uri)
 
 
 def fitted_model(predictor: "LinkPredictor", graph: "Graph") -> "LinkModel":

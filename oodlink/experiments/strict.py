@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from oodlink.errors import InputError
 
@@ -19,6 +19,11 @@ class Settings(BaseModel):
     """Frozen, with no unknown keys."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+def require_name(name: str) -> None:
+    with explained("NAME"):
+        TypeAdapter(Name).validate_python(name)
 
 
 @contextmanager

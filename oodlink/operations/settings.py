@@ -5,10 +5,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from oodlink.errors import InputError, require_known
 from oodlink.experiments.strict import Count, Name, Settings, Share
+from oodlink.files import require_writable
 from oodlink.metrics import metric_named
+from oodlink.models.registry import MODELS
 from oodlink.prediction.scope import requested_rows
 from oodlink.readers.options import ReadOptions
+from oodlink.writers import require_table_path
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
@@ -74,3 +78,23 @@ class Retraining(OnGraph):
     )
     gate: GateRules = GateRules()
     predictions: Wanted | None = Field(None, description="What the champion then predicts.")
+
+    @field_validator("model")
+    @classmethod
+    def _is_built_in(cls, name: str) -> str:
+        """A registered model is loaded from its weights alone, and no code comes with it."""
+        require_known("built-in model", name, [known for known in MODELS if known != "oracle"])
+        return name
+
+    def check(self) -> None:
+        """Refuse what this machine cannot do, before any work is done."""
+        if (wanted := self.predictions) is None:
+            return
+        if str(wanted.out) == "-":
+            raise InputError("retrain keeps its predictions in a file. Name one in place of -.")
+        require_table_path(wanted.out)
+        for output in filter(None, (wanted.out, wanted.report)):
+            require_writable(output.absolute().parent, "Write the predictions somewhere else.")
+            is_matched = output.absolute().match(str(Path(self.graph).expanduser().absolute()))
+            if is_matched or output in (wanted.nodes, wanted.exclude):
+                raise InputError(f"{output} would be an input too. Write it somewhere else.")

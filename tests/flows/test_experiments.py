@@ -6,18 +6,17 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 
 import pandas as pd
 import psutil
 import pytest
 
-from flows.server import prefect_server
 from oodlink import load_model, load_split, measure
 from oodlink.files import home_folder
 from tasks.mlflow_store import open_experiment
 from tests.graphs import clustered_graph, needs_dgl
 from tests.running import PROGRAM, PROJECT, refusal, succeeds
+from tests.waiting import eventually, is_running
 
 SMALL = """
 experiment = "sbm"
@@ -26,15 +25,6 @@ data = { train_nodes = 150, test_nodes = 400 }
 training = { max_steps = 40, restarts = 0 }
 grid.gcn.learning_rate = [1e-9, 0.02]
 """
-
-
-@pytest.fixture(scope="module")
-def prefect():
-    with prefect_server():
-        from prefect import get_client
-
-        with get_client(sync_client=True) as client:
-            yield client
 
 
 @pytest.fixture(scope="module")
@@ -49,21 +39,6 @@ def first(prefect, tmp_path_factory):
 def mlflow_runs(name):
     client, experiment_id = open_experiment(name)
     return client, client.search_runs([experiment_id])
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 180
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    return found
-
-
-def is_running(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_the_output_says_what_was_found_and_where_it_is(first):

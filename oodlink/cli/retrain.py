@@ -1,0 +1,142 @@
+"""`oodlink retrain`, `oodlink promote` and `oodlink rollback`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from oodlink.cli.graph_options import with_read_options
+from oodlink.cli.models import model_folder
+from oodlink.cli.options import Device, Missing, Sampler, Seed
+from oodlink.cli.printing import print_tables, warn, working
+from oodlink.errors import InputError
+from oodlink.readers.options import ReadOptions
+
+if TYPE_CHECKING:
+    from oodlink.operations.gate import Decision
+
+_REFUSED = 3
+_EDGES = "A graph file, or a quoted glob whose files are joined."
+_NAME = "The model's name in MLflow's registry."
+Metric = Annotated[
+    str | None, Option(metavar="NAME", help="What the gate goes by. Default: average_precision.")
+]
+MinGain = Annotated[
+    float | None, Option(metavar="G", help="The gain's interval must lie above. Default: 0.002.")
+]
+
+
+@with_read_options
+def retrain(
+    graph: Annotated[str, Argument(metavar="GRAPH", help=_EDGES)],
+    name: Annotated[str, Option("--name", metavar="NAME", help=_NAME)],
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Where the champion's predictions go.")
+    ] = None,
+    top: Annotated[int | None, Option(metavar="K", help="As for predict.")] = None,
+    per_node: Annotated[int | None, Option(metavar="K", help="As for predict.")] = None,
+    nodes: Annotated[Path | None, Option(metavar="FILE", help="As for predict.")] = None,
+    exclude: Annotated[Path | None, Option(metavar="FILE", help="As for predict.")] = None,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="As for predict.")] = None,
+    self_check: Annotated[bool, Option(help="As for predict.")] = True,
+    missing: Missing = 0.1,
+    model: Annotated[str, Option(metavar="NAME", help="A built-in model.")] = "lookalike",
+    sample: Annotated[float, Option(metavar="SHARE", help="The nodes to train on.")] = 0.1,
+    sampler: Sampler = "auto",
+    max_shrink: Annotated[
+        float, Option(metavar="SHARE", help="Stop if more of the last input's edges are gone.")
+    ] = 0.05,
+    metric: Metric = None,
+    min_gain: MinGain = None,
+    seed: Seed = 0,
+    device: Device = None,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Train on the newest edges, promote the model if it is better, and predict. A Prefect flow."""
+    from flows.launch import run_retraining
+    from oodlink.experiments.strict import explained
+    from oodlink.operations.settings import Retraining
+
+    wanted = _given(
+        out=out, top=top, per_node=per_node, nodes=nodes, exclude=exclude, report=report
+    )
+    if wanted and out is None:
+        raise InputError("Name the file for the predictions with --out.")
+    values = _given(graph=graph, read=reading, name=name, model=model, seed=seed, device=device)
+    values |= {"sample": sample, "sampler": sampler, "max_shrink": max_shrink}
+    values["gate"] = _given(metric=metric, min_gain=min_gain)
+    if wanted:
+        values["predictions"] = wanted | {"missing": missing, "self_check": self_check}
+    with explained():
+        settings = Retraining.model_validate(values)
+    settings.check()
+    with working(f"Retraining {name}"):
+        outcome = run_retraining(settings)
+    _conclude(outcome.decision, outcome.lines(), outcome.warnings)
+
+
+@with_read_options
+def promote(
+    name: Annotated[str, Argument(metavar="NAME", help=_NAME)],
+    candidate: Annotated[
+        str, Argument(metavar="CANDIDATE", help="A version's number, a saved folder or a URI.")
+    ],
+    graph: Annotated[str | None, Argument(metavar="[GRAPH]", help=_EDGES)] = None,
+    force: Annotated[bool, Option("--force", help="Skip the gate.")] = False,
+    metric: Metric = None,
+    min_gain: MinGain = None,
+    device: Device = None,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Make a model the champion, if it passes the gate on GRAPH."""
+    from oodlink.experiments.strict import explained, require_name
+    from oodlink.operations.settings import GateRules
+    from oodlink.readers.file_sets import matching_files, read_files
+    from oodlink.runtime import Runtime
+    from tasks.promotion import promote_by_hand
+
+    require_name(name)
+    with explained():
+        rules = None if force else GateRules(**_given(metric=metric, min_gain=min_gain))
+    is_version = candidate.isascii() and candidate.isdigit()
+    if graph is None and not (force and is_version):
+        need = "to test it on, or use --force" if is_version else "in which it is to be served"
+        raise InputError(f"After the candidate, name the GRAPH {need}.")
+    read = None if graph is None else read_files(matching_files(graph), reading)
+    model = candidate if is_version else model_folder(candidate)
+    runtime = Runtime.choose(device or "auto")
+    done = promote_by_hand(name, model, read and read.graph, rules, runtime)
+
+    lines = [f"Version {done.version} was promoted without the gate."]
+    if done.decision is not None:
+        verb = "promoted" if done.decision.promoted else "refused"
+        lines = [f"Version {done.version} was {verb}. {done.decision.reason}"]
+    _conclude(done.decision, lines, [*(read.report.warnings if read else []), *done.warnings])
+
+
+def rollback(name: Annotated[str, Argument(metavar="NAME", help=_NAME)]) -> None:
+    """Go back to the champion before this one, and to the predictions that it last wrote."""
+    from oodlink.experiments.strict import require_name
+    from tasks.promotion import roll_back
+
+    require_name(name)
+    left, returned, restored = roll_back(name)
+    print(f"The champion of {name} is version {returned} again, in place of version {left}.")
+    for path in restored:
+        print(f"Restored {path}")
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _conclude(decision: "Decision | None", lines: list[str], warnings: list[str]) -> None:
+    for warning in warnings:
+        warn(warning)
+    if decision is not None:
+        print_tables([decision.table()])
+    print("\n".join(lines))
+    if decision is not None and not decision.promoted:
+        raise Exit(_REFUSED)

@@ -1,0 +1,84 @@
+"""Reading edges that another program keeps writing, and refusing what looks like a fault."""
+
+import re
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from oodlink.errors import InputError, OodlinkError
+from oodlink.readers.file_sets import matching_files, read_files
+from oodlink.readers.options import ReadOptions
+from oodlink.readers.reading import Reading, source_fingerprint
+
+# A file is read once nothing has written to it for this long.
+QUIET_SECONDS = 2.0
+_BINARY = re.compile(rb"[\x01-\x08\x0e-\x1f]")
+
+
+class StillWrittenError(OodlinkError):
+    """The input changed while it was read. Trying again later may succeed."""
+
+
+class Intake(NamedTuple):
+    """What is remembered of an input, to judge the next one by.
+
+    Attributes:
+        contents: A hash of each file, in order.
+        unfinished: A text file whose last line has no line break, if there is one.
+    """
+
+    contents: list[str]
+    edges: int
+    unfinished: str | None
+
+
+def contents_of(pattern: str) -> list[str]:
+    return [source_fingerprint(file) for file in matching_files(pattern)]
+
+
+def read_settled(pattern: str, options: ReadOptions) -> tuple[Reading, Intake]:
+    files, contents = matching_files(pattern), contents_of(pattern)
+    paths = [path for file in files if (path := Path(file).expanduser()).is_file()]
+    age = min((time.time() - path.stat().st_mtime for path in paths), default=QUIET_SECONDS)
+    time.sleep(min(max(QUIET_SECONDS - age, 0), QUIET_SECONDS))
+    try:
+        read = read_files(files, options)
+        unfinished = next((path.name for path in paths if _ends_in_mid_line(path)), None)
+    finally:
+        # Also after an error, which may only have come from a line that was half there.
+        if contents_of(pattern) != contents:
+            raise StillWrittenError(
+                f"{pattern} is still being written. Write to another name, and rename when done."
+            )
+    return read, Intake(contents, read.graph.num_edges, unfinished)
+
+
+def check_intake(now: Intake, before: Intake | None, max_shrink: float) -> list[str]:
+    """Refuse an input that is likely to be damaged. Returns warnings."""
+    if before is not None and now.unfinished and not before.unfinished:
+        raise InputError(
+            f"{now.unfinished} ends in the middle of a line, unlike the last input, so it seems "
+            "half written. If it is whole, end its last line with a line break."
+        )
+    if before is not None and now.edges < (1 - max_shrink) * before.edges:
+        lost = 1 - now.edges / before.edges
+        raise InputError(
+            f"The graph has {now.edges:,} edges, {lost:.1%} fewer than the last input's "
+            f"{before.edges:,}. Restore the input, or if this is meant, run once with a larger "
+            f"--max-shrink (max_shrink, now {max_shrink:g})."
+        )
+    if now.unfinished:
+        return [
+            f"{now.unfinished} does not end with a line break, so a half-written last line cannot "
+            "be told from a whole one."
+        ]
+    return []
+
+
+def _ends_in_mid_line(path: Path) -> bool:
+    """Packed and binary formats notice by themselves when they are cut short."""
+    with path.open("rb") as file:
+        head = file.read(256)
+        file.seek(max(path.stat().st_size - 8, 0))
+        # UTF-16 pads a line break with a zero.
+        return not _BINARY.search(head) and not file.read().rstrip(b"\0").endswith((b"\n", b"\r"))

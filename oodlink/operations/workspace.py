@@ -1,0 +1,87 @@
+"""A registered model's folder under `OODLINK_HOME`: its lock, and its champions' predictions."""
+
+import filecmp
+import glob
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from oodlink.errors import InputError, OodlinkError
+from oodlink.files import home_folder, replacing
+from oodlink.storage.manifest import Format
+
+PREDICTIONS_FORMAT = Format("predictions", version=1)
+_KEPT_CHAMPIONS = 5
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Get one from `exclusive`."""
+
+    folder: Path
+
+    @property
+    def scratch(self) -> Path:
+        """For what one step hands to the next. It is emptied before and after each run."""
+        return self.folder / "scratch"
+
+    def has_predictions(self, version: str, key: str) -> bool:
+        """Whether those kept for `version` were made from what `key` stands for."""
+        with suppress(InputError):
+            return bool(PREDICTIONS_FORMAT.read(self._kept(version))["key"] == key)
+        return False
+
+    def keep_predictions(self, version: str, key: str, places: Mapping[Path, Path]) -> None:
+        """`places` says where each file is to be published."""
+        content = {"key": key, "places": {file.name: str(to) for file, to in places.items()}}
+        shutil.rmtree(self._kept(version), ignore_errors=True)
+        with PREDICTIONS_FORMAT.writing(self._kept(version), content) as folder:
+            for file in places:
+                file.rename(folder / file.name)
+        by_age = sorted(self.folder.glob("version-*"), key=lambda path: -path.stat().st_mtime)
+        for old in by_age[_KEPT_CHAMPIONS:]:
+            shutil.rmtree(old)
+
+    def publish_predictions(self, version: str) -> list[Path]:
+        """Put those kept for `version` in their places. Returns the places that changed."""
+        if not (kept := self._kept(version)).is_dir():
+            return []
+        changed = []
+        for name, place in PREDICTIONS_FORMAT.read(kept)["places"].items():
+            path = Path(place)
+            # Under the lock, such a file can only be what a killed run left.
+            for leftover in path.parent.glob(f".{'[0-9a-f]' * 8}.{glob.escape(path.name)}"):
+                leftover.unlink()
+            if not (path.is_file() and filecmp.cmp(kept / name, path, shallow=False)):
+                with replacing(path) as scratch:
+                    shutil.copyfile(kept / name, scratch)
+                changed.append(path)
+        return changed
+
+    def _kept(self, version: str) -> Path:
+        return self.folder / f"version-{version}"
+
+
+@contextmanager
+def exclusive(name: str) -> Iterator[Workspace]:
+    """Only one process at a time retrains, promotes or rolls back a model."""
+    workspace = Workspace(home_folder() / "retrain" / name)
+    workspace.folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(workspace.folder / "lock").acquire(timeout=1)
+    except Timeout:
+        raise OodlinkError(
+            f"Another command is retraining or promoting {name}. Try again when it has finished."
+        ) from None
+    with lock:
+        for leftover in (workspace.scratch, *workspace.folder.glob(".*")):
+            shutil.rmtree(leftover, ignore_errors=True)
+        workspace.scratch.mkdir()
+        try:
+            yield workspace
+        finally:
+            shutil.rmtree(workspace.scratch, ignore_errors=True)

@@ -1,0 +1,154 @@
+"""Putting a candidate through the gate and into the registry, for `retrain` and by hand alike."""
+
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from oodlink.errors import InputError
+from oodlink.graph import Graph
+from oodlink.models.base import LinkModel
+from oodlink.operations.drift import decay_warnings
+from oodlink.operations.gate import CANDIDATE, CHAMPION, Decision, PairScores, decide, score_rivals
+from oodlink.operations.holdout import hold_out, unseen_test
+from oodlink.operations.lineage import Lineage
+from oodlink.operations.settings import GateRules
+from oodlink.operations.workspace import exclusive
+from oodlink.runtime import Runtime
+from oodlink.storage.models import load_model
+from tasks.mlflow_models import write_pyfunc
+from tasks.registry import LINEAGE_FOLDER, Registry
+from tasks.tracking import Record, Tracker, tracking
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """A candidate's scores beside its rivals', before any decision."""
+
+    champion: str | None
+    scores: dict[str, PairScores]
+    warnings: list[str] = field(default_factory=list)
+
+
+def try_candidate(
+    registry: Registry,
+    model: LinkModel,
+    lineage: Lineage | None,
+    graph: Graph,
+    runtime: Runtime,
+    seed: int,
+) -> Trial:
+    """Score it, the champion and the heuristics at full size, on pairs that neither has seen."""
+    version, models, lineages = registry.champion(), {CANDIDATE: model}, {CANDIDATE: lineage}
+    if version is not None:
+        models[CHAMPION], lineages[CHAMPION] = registry.load(version), registry.lineage(version)
+    warnings = [
+        f"`retrain` did not train the {role}, so it may have seen the pairs that it is tested on."
+        for role, known in lineages.items()
+        if known is None and models[role].is_trainable
+    ]
+    seen = [known.seen for known in lineages.values() if known is not None]
+    test = unseen_test(graph, hold_out(graph), seen, seed)
+    scores = score_rivals(test, {role: each.use(runtime) for role, each in models.items()})
+    return Trial(champion=version, scores=scores, warnings=warnings)
+
+
+def judge(
+    registry: Registry, trial: Trial, rules: GateRules, seed: int
+) -> tuple[Decision, list[str]]:
+    """The decision, and the warnings that go with it."""
+    decision, warnings = decide(trial.scores, rules, seed), list(trial.warnings)
+    if trial.champion is not None:
+        then = registry.record(registry.version(trial.champion)).get("auc")
+        warnings += decay_warnings(then, decision.aucs[CHAMPION])
+    return decision, warnings
+
+
+def log_decision(tracker: Tracker, decision: Decision, warnings: list[str], folder: Path) -> None:
+    evidence = folder / "decision.json"
+    evidence.write_text(json.dumps(decision.as_dict() | {"warnings": warnings}, indent=2))
+    note = "\n\n".join([decision.reason, *warnings])
+    tags = {"decision": "promoted" if decision.promoted else "refused", "mlflow.note.content": note}
+    tracker.log(Record(metrics=decision.metrics(), tags=tags, files=[evidence]))
+
+
+def register(
+    registry: Registry,
+    tracker: Tracker,
+    saved_model: Path,
+    lineage: Lineage | None,
+    graph: Graph,
+    decision: Decision | None,
+    record: Mapping[str, Any],
+    scratch: Path,
+) -> str:
+    """A new version, which is not yet the champion. Without a decision, it is to be forced."""
+    folder = scratch / f"pyfunc-{time.monotonic_ns()}" / "model"
+    write_pyfunc(saved_model, graph, folder)
+    if lineage is not None:
+        lineage.save(folder / LINEAGE_FOLDER)
+    tracker.log(Record(files=[folder]))
+    record = {**record, "has_lineage": lineage is not None}
+    if decision is None:
+        return registry.register(
+            tracker.run_id, "forced", "It did not go through the gate.", record
+        )
+    record["auc"] = decision.aucs[CANDIDATE]
+    state = "passed" if decision.promoted else "refused"
+    return registry.register(tracker.run_id, state, decision.reason, record)
+
+
+@dataclass(frozen=True)
+class ByHand:
+    """`decision` is None if the gate was skipped."""
+
+    version: str
+    decision: Decision | None
+    warnings: list[str]
+
+
+def promote_by_hand(
+    name: str, candidate: str | Path, graph: Graph | None, rules: GateRules | None, runtime: Runtime
+) -> ByHand:
+    """`candidate` is a version's number or a saved model. Without `rules` it skips the gate."""
+    with exclusive(name) as workspace:
+        registry, decision, warnings = Registry(name), None, list[str]()
+        if isinstance(candidate, Path):
+            model, lineage = load_model(candidate), None
+        else:
+            registry.require_registered()
+            if registry.version(candidate) and candidate == registry.champion():
+                raise InputError(f"Version {candidate} is the champion of {name} already.")
+            model, lineage = registry.load(candidate), registry.lineage(candidate)
+        if rules is not None:
+            assert graph is not None
+            trial = try_candidate(registry, model, lineage, graph, runtime, seed=0)
+            decision, warnings = judge(registry, trial, rules, seed=0)
+
+        with tracking(
+            registry.experiment, "promotion by hand", f"hand-{time.time_ns()}"
+        ) as tracker:
+            tracker.log(Record({"candidate": Path(candidate).name}, tags={"decision": "forced"}))
+            if decision is not None:
+                log_decision(tracker, decision, warnings, workspace.scratch)
+            if isinstance(candidate, Path):
+                assert graph is not None
+                inputs = candidate, None, graph, decision, {}, workspace.scratch
+                candidate = register(registry, tracker, *inputs)
+            if decision is None or decision.promoted:
+                registry.promote(candidate)
+    return ByHand(candidate, decision, warnings)
+
+
+def roll_back(name: str) -> tuple[str, str, list[Path]]:
+    """The versions that left and returned, and the files of predictions that were restored."""
+    with exclusive(name) as workspace:
+        registry = Registry(name)
+        registry.require_registered()
+        left, returned = registry.roll_back()
+        restored = workspace.publish_predictions(returned)
+        with tracking(registry.experiment, "rollback", f"hand-{time.time_ns()}") as tracker:
+            tracker.log(Record({"from": left, "to": returned}, tags={"decision": "rolled back"}))
+    return left, returned, restored

@@ -1,0 +1,138 @@
+"""A model's versions in MLflow's registry, and the alias `champion`.
+
+The registry is the only record of which model is live. A version is created with its decision in
+one request, and the alias moves in one, so a kill at any moment leaves what the next run can finish.
+"""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from mlflow.entities.model_registry import ModelVersion, RegisteredModel
+from mlflow.exceptions import MlflowException
+
+from oodlink.errors import InputError, require_known
+from oodlink.models.base import LinkModel
+from oodlink.operations.lineage import Lineage
+from oodlink.storage.models import load_model
+from tasks.mlflow_models import fetch_model
+from tasks.mlflow_store import open_experiment
+
+ALIAS, LINEAGE_FOLDER = "champion", "lineage"
+_RECORD_VERSION, _REMEMBERED_CHAMPIONS = 1, 200
+_CHAMPIONS, _RECORD = "oodlink.champions", "oodlink.record"
+
+
+class Registry:
+    def __init__(self, name: str) -> None:
+        self.name, self.experiment = name, f"retrain-{name}"
+        self._client, _ = open_experiment(self.experiment)
+
+    def require_registered(self) -> None:
+        if self._model() is None:
+            known = [model.name for model in self._client.search_registered_models()]
+            require_known("registered model", self.name, known)
+
+    def champion(self) -> str | None:
+        model = self._model()
+        return None if model is None or ALIAS not in model.aliases else str(model.aliases[ALIAS])
+
+    def versions(self) -> list[ModelVersion]:
+        """The newest first."""
+        found = self._client.search_model_versions(
+            f"name = '{self.name}'", max_results=1000, order_by=["version_number DESC"]
+        )
+        return list(found)
+
+    def version(self, number: str) -> ModelVersion:
+        known = {str(version.version): version for version in self.versions()}
+        if number not in known:
+            raise InputError(f"{self.name} has no version {number}. It has: {', '.join(known)}.")
+        return known[number]
+
+    def record(self, version: ModelVersion) -> dict[str, Any]:
+        """What `register` was told about the version. Empty if oodlink did not register it."""
+        record = json.loads(version.tags.get(_RECORD, "{}"))
+        if record.get("version", 0) > _RECORD_VERSION:
+            raise InputError(f"A newer oodlink registered {self.name}. Upgrade oodlink.")
+        return record
+
+    def register(self, run_id: str, decision: str, reason: str, record: Mapping[str, Any]) -> str:
+        """Make the run's artifact `model` a version, unless an earlier attempt did."""
+        if self._model() is None:
+            self._client.create_registered_model(self.name)
+        version = next((v for v in self.versions() if v.run_id == run_id), None)
+        if version is None:
+            tags = {
+                "decision": decision,
+                _RECORD: json.dumps({"version": _RECORD_VERSION, **record}),
+            }
+            source = f"runs:/{run_id}/model"
+            version = self._client.create_model_version(
+                self.name, source, run_id, tags, description=reason
+            )
+        return str(version.version)
+
+    def mark(self, version: str, decision: str) -> None:
+        self._client.set_model_version_tag(self.name, version, "decision", decision)
+
+    def load(self, version: str) -> LinkModel:
+        return load_model(fetch_model(f"models:/{self.name}/{version}"))
+
+    def lineage(self, version: str) -> Lineage | None:
+        """None for a model that `retrain` did not train."""
+        found = self._client.get_model_version(self.name, version)
+        if not (found.run_id and self.record(found).get("has_lineage")):
+            return None
+        with TemporaryDirectory() as folder:
+            path = self._client.download_artifacts(found.run_id, f"model/{LINEAGE_FOLDER}", folder)
+            return Lineage.load(Path(path))
+
+    def promote(self, version: str) -> None:
+        if (champions := self._champions())[-1:] != [version]:
+            self._remember([*champions, version])
+            self._client.set_registered_model_alias(self.name, ALIAS, version)
+        self.mark(version, "promoted")
+
+    def roll_back(self) -> tuple[str, str]:
+        """Returns the version that was the champion, and the one before it, which is now."""
+        champions = self._champions()
+        existing = {str(version.version) for version in self.versions()}
+        while len(champions) > 1 and champions[-2] not in existing:
+            del champions[-2]
+        if len(champions) < 2:
+            raise InputError(
+                f"{self.name} has no earlier champion to go back to. `oodlink promote --force` "
+                "makes any version the champion."
+            )
+        *earlier, current = champions
+        self._client.set_registered_model_alias(self.name, ALIAS, earlier[-1])
+        self._remember(earlier)
+        self.mark(current, "rolled back")
+        return current, earlier[-1]
+
+    def _champions(self) -> list[str]:
+        """Oldest first. The alias outranks the list, which a kill or MLflow's UI leaves behind."""
+        model, champion = self._model(), self.champion()
+        if model is None or champion is None:
+            return []
+        listed = model.tags.get(_CHAMPIONS, "").split()
+        with suppress(ValueError):
+            return listed[: len(listed) - listed[::-1].index(champion)]
+        return [*listed, champion]
+
+    def _remember(self, champions: list[str]) -> None:
+        listed = " ".join(champions[-_REMEMBERED_CHAMPIONS:])
+        self._client.set_registered_model_tag(self.name, _CHAMPIONS, listed)
+
+    def _model(self) -> RegisteredModel | None:
+        try:
+            return self._client.get_registered_model(self.name)
+        except MlflowException as error:
+            # An outage must not pass for "there is no champion".
+            if error.error_code == "RESOURCE_DOES_NOT_EXIST":
+                return None
+            raise

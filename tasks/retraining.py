@@ -1,0 +1,179 @@
+"""The steps of `retrain`. They hand graphs and models on through the workspace's scratch folder."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from prefect import get_run_logger
+from prefect.artifacts import create_markdown_artifact
+
+from oodlink.graph import Graph
+from oodlink.models.base import require_memory
+from oodlink.models.registry import model_for_own_graph
+from oodlink.operations.drift import Profile, drift_warnings
+from oodlink.operations.gate import Decision
+from oodlink.operations.holdout import hold_out, pairs_seen, training_split
+from oodlink.operations.intake import Intake, check_intake, contents_of, read_settled
+from oodlink.operations.lineage import Lineage
+from oodlink.operations.settings import Retraining
+from oodlink.operations.workspace import Workspace
+from oodlink.runtime import Runtime
+from oodlink.seeding import derive_seed
+from oodlink.storage.graphs import load_graph, save_graph
+from oodlink.storage.models import load_model, save_model
+from oodlink.storage.splits import load_split, save_split
+from oodlink.training import train
+from tasks.promotion import Trial, judge, log_decision, register, try_candidate
+from tasks.registry import Registry
+from tasks.retries import retried
+from tasks.step import step
+from tasks.tracking import Record, Tracker
+
+_SETTINGS_THAT_DECIDE = {"read", "seed", "model", "sample", "sampler", "gate"}
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: Retraining
+    workspace: Workspace
+
+    def key(self, contents: list[str]) -> str:
+        """Stands for an input and the settings that decide what becomes of it."""
+        settings = self.settings.model_dump(mode="json", include=_SETTINGS_THAT_DECIDE)
+        return digest([contents, settings])
+
+    def graph(self) -> Graph:
+        return load_graph(self.workspace.scratch / "graph.npz")
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The champion, and what is known of the input of the last candidate that was registered."""
+
+    champion: str | None
+    last_version: str | None = None
+    last_key: str | None = None
+    last_intake: Intake | None = None
+
+
+def digest(data: Any) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:32]
+
+
+@retried
+def look_up_champion(job: Job) -> Standing:
+    registry = Registry(job.settings.name)
+    for version in registry.versions():
+        if "key" in (record := registry.record(version)):
+            number = str(version.version)
+            # A run was stopped after its candidate had passed, and before the alias moved.
+            if version.tags["decision"] == "passed" and registry.champion() in (
+                record["beat"],
+                number,
+            ):
+                registry.promote(number)
+            return Standing(
+                registry.champion(), number, record["key"], Intake([], **record["input"])
+            )
+    return Standing(registry.champion())
+
+
+@retried
+def hash_input(job: Job) -> str:
+    return job.key(contents_of(job.settings.graph))
+
+
+@retried
+def read_edges(job: Job) -> tuple[Intake, list[str]]:
+    """Also returns the reader's warnings."""
+    read, intake = read_settled(job.settings.graph, job.settings.read)
+    save_graph(read.graph, job.workspace.scratch / "graph.npz")
+    get_run_logger().info(" ".join([f"{read.graph}.", *read.report.lines()]))
+    return intake, read.report.warnings
+
+
+@retried
+def check_edges(job: Job, intake: Intake, standing: Standing) -> list[str]:
+    """Stops the run if the input seems damaged, and warns if it has drifted."""
+    warnings = check_intake(intake, standing.last_intake, job.settings.max_shrink)
+    if standing.champion and (lineage := Registry(job.settings.name).lineage(standing.champion)):
+        warnings += drift_warnings(lineage.profile, Profile.of(job.graph()))
+    return warnings
+
+
+@step
+def sample_nodes(job: Job) -> None:
+    settings, graph, scratch = job.settings, job.graph(), job.workspace.scratch
+    split = training_split(hold_out(graph), settings.sample, settings.sampler, settings.seed)
+    save_split(split, scratch / "split")
+    Lineage(pairs_seen(split), Profile.of(graph)).save(scratch / "lineage")
+    get_run_logger().info(f"Training on {split.validation.graph}.")
+
+
+@step
+def train_candidate(job: Job) -> Record:
+    settings, split = job.settings, load_split(job.workspace.scratch / "split")
+    model = model_for_own_graph(settings.model).use(Runtime.choose(settings.device))
+    require_memory(model, sample := split.validation.graph, training=True)
+    history = train(model, split.train, split.validation, seed=derive_seed(settings.seed, "train"))
+    save_model(model, job.workspace.scratch / "model")
+    return Record(
+        params=settings.model_dump(include={"model", "sample", "sampler", "seed"}),
+        metrics={"sample/edges": sample.num_edges, "validation/auc": history.validation_auc},
+        curves={"loss/validation": {point.step: point.validation_loss for point in history.curve}},
+    )
+
+
+@retried
+def evaluate_at_full_size(job: Job) -> Trial:
+    settings, scratch = job.settings, job.workspace.scratch
+    candidate = load_model(scratch / "model"), Lineage.load(scratch / "lineage")
+    runtime = Runtime.choose(settings.device)
+    return try_candidate(Registry(settings.name), *candidate, job.graph(), runtime, settings.seed)
+
+
+@retried
+def gate(job: Job, trial: Trial) -> tuple[Decision, list[str]]:
+    settings = job.settings
+    decision, warnings = judge(Registry(settings.name), trial, settings.gate, settings.seed)
+    verdict = f"**{'Promoted' if decision.promoted else 'Refused'}.** {decision.reason}"
+    key = f"{settings.name.lower().replace('_', '-')}-gate"
+    create_markdown_artifact(
+        f"{verdict}\n\n{decision.table().markdown()}", key, "The gate's evidence"
+    )
+    return decision, warnings
+
+
+@retried
+def register_candidate(
+    job: Job,
+    tracker: Tracker,
+    intake: Intake,
+    trained: Record,
+    beat: str | None,
+    decision: Decision,
+    warnings: list[str],
+) -> str:
+    """Stores the decision with its evidence, and then acts on it. Returns the new version."""
+    registry, graph, scratch = Registry(job.settings.name), job.graph(), job.workspace.scratch
+    sizes = {"graph/nodes": graph.num_nodes, "graph/edges": graph.num_edges}
+    tracker.log(Record(**asdict(trained) | {"metrics": {**trained.metrics, **sizes}}))
+    log_decision(tracker, decision, warnings, scratch)
+    remembered = {"edges": intake.edges, "unfinished": intake.unfinished}
+    record = {"key": job.key(intake.contents), "input": remembered, "beat": beat}
+    candidate = scratch / "model", Lineage.load(scratch / "lineage")
+    version = register(registry, tracker, *candidate, graph, decision, record, scratch)
+    if decision.promoted:
+        registry.promote(version)
+    return version
+
+
+@retried
+def fetch_champion(job: Job, version: str) -> None:
+    save_model(Registry(job.settings.name).load(version), job.workspace.scratch / "champion")
+
+
+@retried
+def publish_predictions(job: Job, version: str) -> list[str]:
+    return list(map(str, job.workspace.publish_predictions(version)))

@@ -1,0 +1,240 @@
+"""`retrain`, `promote` and `rollback`, with a real Prefect server and MLflow's registry."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from oodlink import build_model, save_model
+from tasks.mlflow_store import open_experiment
+from tasks.registry import Registry
+from tests.running import oodlink, refusal, succeeds
+from tests.waiting import eventually
+
+pytestmark = pytest.mark.usefixtures("prefect")
+
+
+def write_edges(share):
+    """The first part of a graph on which `pretrained` beats every heuristic."""
+    rng = np.random.default_rng(0)
+    drugs, targets = rng.integers(6, size=(2, 150))
+    weights = rng.lognormal(0, 0.5, (2, 150))
+    chances = 0.6 * (drugs[:, None] == targets) * np.outer(*weights)
+    edges = rng.permutation(np.argwhere(rng.random(chances.shape) < chances))
+    rows = [f"d{i},t{j}\n" for i, j in edges[: round(share * len(edges))]]
+    rows += [f"d{i},d{j}\n" for i in range(150) for j in range(i) if i // 6 == j // 6]
+    Path("edges.csv").write_text("".join(rows))
+    os.utime("edges.csv", (0, 0))
+
+
+def command(name, *flags):
+    wanted = "--out", "out/links.csv", "--top", "20", "--no-self-check"
+    return ["retrain", "edges.csv", "--name", name, "--model", "pretrained", *wanted, *flags]
+
+
+def decisions(name):
+    return [version.tags["decision"] for version in reversed(Registry(name).versions())]
+
+
+@pytest.fixture
+def weak_champion(tmp_path, monkeypatch, request):
+    """The name of a model whose champion is a heuristic."""
+    monkeypatch.chdir(tmp_path)
+    write_edges(0.8)
+    save_model(build_model("preferential-attachment"), "weak")
+    name = request.node.originalname[5:40].replace("_", "-")
+    succeeds("promote", name, "weak", "edges.csv", "--force")
+    return name
+
+
+def test_only_a_better_model_is_promoted_and_rollback_undoes_it(weak_champion, prefect):
+    name, links = weak_champion, Path("out/links.csv")
+    worse = oodlink(*command(name, "--model", "dice"))
+    assert (worse.returncode, Registry(name).champion()) == (3, "1"), worse.stderr
+    assert "does not beat the best heuristic" in worse.stdout
+    earlier = links.read_text()
+
+    assert "Version 3 was promoted. It is better" in succeeds(*command(name)).stdout
+    stamp, later = links.stat().st_mtime_ns, links.read_text()
+    assert "nothing was trained" in succeeds(*command(name)).stdout
+    assert links.stat().st_mtime_ns == stamp
+    flags = "--top", 20, "--no-self-check", "--out", "-", "--model", f"models:/{name}@champion"
+    assert succeeds("predict", "edges.csv", *flags).stdout == later != earlier
+
+    write_edges(0.5)
+    assert "fewer than the last input" in refusal(*command(name))
+    assert links.read_text() == later
+    write_edges(0.8)
+    same = oodlink("promote", name, f"models:/{name}/3", "edges.csv")
+    assert (same.returncode, "not clearly better" in same.stdout) == (3, True), same.stderr
+
+    assert "version 1 again" in succeeds("rollback", name).stdout
+    assert links.read_text() == earlier
+    assert "champion is version 1" in succeeds(*command(name)).stdout
+    assert "no earlier champion" in refusal("rollback", name)
+    assert "Version 3 was promoted" in succeeds("promote", name, 3, "edges.csv").stdout
+    assert decisions(name) == ["promoted", "refused", "promoted", "refused"]
+
+    client, _ = open_experiment(f"retrain-{name}")
+    path = client.download_artifacts(Registry(name).version("3").run_id, "decision.json", ".")
+    evidence = json.loads(Path(path).read_text())
+    assert (
+        0 < evidence["gain"][0] < evidence["values"]["candidate"] - evidence["values"]["champion"]
+    )
+    assert f"{name}-gate" in {artifact.key for artifact in prefect.read_artifacts()}
+
+
+def test_passing_faults_are_retried_and_bad_input_is_not(weak_champion, monkeypatch):
+    from oodlink import InputError
+    from tasks import retraining
+
+    faults = [InputError("bad input"), ConnectionError("away"), InputError("never reached")]
+
+    def fail(pattern):
+        raise faults.pop(1 if len(faults) == 3 else 0)
+
+    monkeypatch.setattr(retraining, "contents_of", fail)
+    assert "bad input" in refusal(*command(weak_champion))
+    assert len(faults) == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["retrain", "e.csv", "--name", "a b"], "letters, digits"),
+        (["retrain", "e.csv", "--name", "a", "--top", "3"], "--out"),
+        (["retrain", "*.csv", "--name", "a", "--top", "3", "--out", "l.csv"], "an input too"),
+        (["retrain", "e.csv", "--name", "a", "--model", "lookalik"], "'lookalike'"),
+        (["promote", "a", "1"], "name the GRAPH"),
+        (["rollback", "nobody"], "Unknown registered model"),
+    ],
+)
+def test_a_bad_request_is_refused(arguments, cause):
+    assert cause in refusal(*arguments)
+
+
+KILLED_AT = """
+import os, pkgutil, signal, sys
+from oodlink.cli.main import main
+
+owner, _, name = sys.argv.pop(1).rpartition(".")
+die = lambda *arguments, **more: os.kill(os.getpid(), signal.SIGKILL)
+if name == "copyfile":
+    copy = pkgutil.resolve_name("shutil.copyfile")
+    def die(source, target, **more):
+        if "links" not in str(target):
+            return copy(source, target, **more)
+        target.write_text("source,tar")
+        os.kill(os.getpid(), signal.SIGKILL)
+setattr(pkgutil.resolve_name(owner), name, die)
+main()
+"""
+STAGES = [
+    *(f"tasks.retraining.{name}" for name in ("read_settled", "check_intake", "training_split")),
+    *(f"tasks.retraining.{name}" for name in ("train", "try_candidate", "judge")),
+    "mlflow.MlflowClient.create_model_version",
+    "mlflow.MlflowClient.set_registered_model_alias",
+    "tasks.registry.Registry.mark",
+    "flows.retraining.predict_and_write",
+    "shutil.copyfile",
+]
+
+
+def assert_all_ended_well(name, prefect):
+    assert (Registry(name).champion(), decisions(name)) == (
+        "3",
+        ["promoted", "refused", "promoted"],
+    )
+    assert len(Path("out/links.csv").read_text().splitlines()) == 21
+    assert os.listdir("out") == ["links.csv"]  # noqa: PTH208
+    client, experiment_id = open_experiment(f"retrain-{name}")
+    assert "RUNNING" not in {run.info.status for run in client.search_runs([experiment_id])}
+    eventually(lambda: not any(run.state.is_running() for run in prefect.read_flow_runs()))
+
+
+@pytest.mark.slow
+def test_a_kill_at_any_stage_loses_nothing(weak_champion, prefect):
+    name = weak_champion
+    oodlink(*command(name, "--model", "dice"))
+    earlier = Path("out/links.csv").read_text()
+    # Each run takes up what the kill before it left, and gets one stage further.
+    for stage in STAGES:
+        child = subprocess.run(
+            [sys.executable, "-c", KILLED_AT, stage, *command(name)], check=False
+        )
+        assert child.returncode == -signal.SIGKILL, stage
+        has_moved = STAGES.index(stage) >= STAGES.index("tasks.registry.Registry.mark")
+        assert Registry(name).champion() == ("3" if has_moved else "1"), stage
+        assert Registry(name).load(Registry(name).champion())
+        assert Path("out/links.csv").read_text() == earlier
+    succeeds(*command(name))
+    assert Path("out/links.csv").read_text() != earlier
+    assert_all_ended_well(name, prefect)
+
+
+class MlflowServer:
+    def __init__(self, folder):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.folder = folder
+
+    def start(self):
+        program = shutil.which("mlflow", path=Path(sys.executable).parent)
+        flags = [f"--port={self.port}", "--workers=1", "--backend-store-uri=sqlite:///runs.db"]
+        environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+        self.process = subprocess.Popen(
+            [program, "server", *flags], cwd=self.folder, env=environment, start_new_session=True
+        )
+        eventually(self.is_listening)
+
+    def is_listening(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    def kill(self):
+        os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+
+@pytest.fixture
+def mlflow_server(tmp_path_factory, monkeypatch):
+    (server := MlflowServer(tmp_path_factory.mktemp("mlflow"))).start()
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{server.port}")
+    yield server
+    if server.process.poll() is None:
+        server.kill()
+
+
+@pytest.mark.slow
+def test_an_mlflow_outage_loses_nothing(mlflow_server, weak_champion, prefect, monkeypatch):
+    from tasks import retraining
+
+    name, train = weak_champion, retraining.train
+    oodlink(*command(name, "--model", "dice"))
+    earlier = Path("out/links.csv").read_text()
+
+    def train_into_an_outage(*arguments, **more):
+        mlflow_server.kill()
+        if comes_back:
+            threading.Timer(1, mlflow_server.start).start()
+        return train(*arguments, **more)
+
+    monkeypatch.setattr(retraining, "train", train_into_an_outage)
+    comes_back = False
+    failed = oodlink(*command(name))
+    assert (failed.returncode, "MLflow" in failed.stderr) == (1, True), failed.stderr
+    assert Path("out/links.csv").read_text() == earlier
+    mlflow_server.start()
+    assert Registry(name).champion() == "1"
+
+    comes_back = True
+    succeeds(*command(name))
+    assert_all_ended_well(name, prefect)

@@ -1,0 +1,74 @@
+import gzip
+import os
+
+import pytest
+
+from oodlink import InputError
+from oodlink.operations import intake
+from oodlink.operations.drift import Profile, decay_warnings, drift_warnings
+from oodlink.operations.intake import StillWrittenError, check_intake, read_settled
+from oodlink.readers.options import ReadOptions
+from tests.graphs import clustered_graph, random_graph
+
+ROWS = "".join(f"n{i},n{j}\n" for i, j in clustered_graph(50).edges).encode()
+
+
+def read(path, content=None, **options):
+    if content is not None:
+        path.write_bytes(content)
+        os.utime(path, (0, 0))
+    return read_settled(str(path), ReadOptions(**options))
+
+
+def test_the_files_of_a_glob_are_joined_by_name_and_earliest_time(tmp_path):
+    read(tmp_path / "1.csv", b"drug,gene,time\nx,y,5\nx,z,6\n")
+    read(tmp_path / "2.csv", b"drug,gene,time\ny,x,7\nx,y,3\n")
+    graph = read(tmp_path / "*.csv", bipartite=True)[0].graph
+    found = {
+        (*graph.names[edge], time) for edge, time in zip(graph.edges, graph.times, strict=True)
+    }
+    assert found == {("x", "y", 3), ("x", "z", 6), ("y", "x", 7)}
+    read(tmp_path / "3.csv", b"source,target\nx,w\n")
+    with pytest.raises(InputError, match=r"3\.csv has none"):
+        read(tmp_path / "*.csv")
+    with pytest.raises(InputError, match="No file matches"):
+        read(tmp_path / "*.tsv")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "no edges"),
+        (ROWS + b"n1,n4", "half written"),
+        (gzip.compress(ROWS)[:-20], "damaged"),
+        (b"".join(ROWS.splitlines(keepends=True)[:200]), "fewer than the last"),
+    ],
+    ids=["empty", "mid-line", "packed", "shrunken"],
+)
+def test_a_damaged_input_is_refused(tmp_path, content, cause):
+    _, before = read(tmp_path / "edges.csv", ROWS)
+    with pytest.raises(InputError, match=cause):
+        check_intake(read(tmp_path / "edges.csv", content)[1], before, 0.05)
+
+
+@pytest.mark.parametrize(
+    "saved", [ROWS[:-1], gzip.compress(ROWS), ROWS.decode().encode("utf-16")], ids=len
+)
+def test_a_file_that_is_always_saved_so_is_accepted(tmp_path, saved):
+    _, found = read(tmp_path / "edges.csv", saved)
+    assert len(check_intake(found, found, 0.05)) == (saved == ROWS[:-1])
+
+
+def test_a_file_that_grows_while_it_is_read_is_to_be_tried_again(tmp_path, monkeypatch):
+    path = tmp_path / "edges.csv"
+    monkeypatch.setattr(intake.time, "sleep", lambda seconds: path.write_bytes(ROWS + b"a,b\n"))
+    with pytest.raises(StillWrittenError):
+        read(path, ROWS)
+
+
+def test_growth_is_no_drift_but_another_kind_of_graph_is():
+    then = Profile.of(clustered_graph(200))
+    assert drift_warnings(then, Profile.of(clustered_graph(1000))) == []
+    (warning,) = drift_warnings(then, Profile.of(random_graph(400, 0.02)))
+    assert "edges in triangles went from" in warning
+    assert (len(decay_warnings(0.95, 0.93)), len(decay_warnings(0.95, 0.8))) == (0, 1)
