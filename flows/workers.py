@@ -51,8 +51,13 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
+def named(task: Task[..., Result], subject: str) -> Task[..., Result]:
+    """`task`, to be run under a name that says what it works on."""
+    return task.with_options(task_run_name=f"{task.name} {subject}")
+
+
 async def on_worker(task: Task[..., Result], subject: str, *arguments: Any) -> Result:
-    """Run `task` in the pool, under a name that says what it works on.
+    """Run `task` in the pool.
 
     Awaiting results, in place of passing futures on, means that only tasks whose inputs are ready
     wait in the pool's queue. A task that is not ready would hold a worker's place.
@@ -65,7 +70,7 @@ async def on_worker(task: Task[..., Result], subject: str, *arguments: Any) -> R
             loop.call_soon_threadsafe(done.set)
 
     try:
-        future = task.with_options(task_run_name=f"{task.name} {subject}").submit(*arguments)
+        future = named(task, subject).submit(*arguments)
         future.wrapped_future.add_done_callback(wake)  # type: ignore[attr-defined]
         await done.wait()
         return await asyncio.to_thread(future.result)

@@ -1,6 +1,6 @@
 """The best rows among the proposed pairs. Memory holds one block and the rows that are kept."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -27,16 +27,30 @@ def best_links(
     Args:
         seen: Is given each block of proposals once it is scored.
     """
+
+    def searched() -> Iterator[Links]:
+        for block in proposals.blocks(block_pairs):
+            yield best_of_block(score, scope, block, proposals.is_exact)
+            seen(block)
+
+    return merged(searched(), scope)
+
+
+def best_of_block(score: Scorer, scope: Scope, block: np.ndarray, is_exact: bool) -> Links:
+    """The rows of one block of proposals that can be among the best of all."""
+    if scope.per_node:
+        return _best_of_each(Links(block, checked(score(block))), scope.k)
+    pairs = pairs_from_keys(pair_keys(block) if is_exact else _distinct(pair_keys(block)))
+    return _best(_at_least_best(Links(pairs, checked(score(pairs))), scope.k), scope.k)
+
+
+def merged(parts: Iterable[Links], scope: Scope) -> Links:
+    """The result of a search, from the best of each of its blocks, in the blocks' order."""
     kept = [Links(np.empty((0, 2), np.int32), np.empty(0))]
-    for block in proposals.blocks(block_pairs):
-        if scope.per_node:
-            kept.append(_best_of_each(Links(block, checked(score(block))), scope.k))
-        else:
-            keys = pair_keys(block) if proposals.is_exact else _distinct(pair_keys(block))
-            pairs = pairs_from_keys(keys)
-            new = _at_least_best(Links(pairs, checked(score(pairs))), scope.k)
-            kept = [_best(_joined([*kept, new]), scope.k)]
-        seen(block)
+    for part in parts:
+        kept.append(part)
+        if not scope.per_node:
+            kept = [_best(_joined(kept), scope.k)]
     pairs, scores = _joined(kept)
     order = np.argsort(-scores, kind="stable")
     return Links(pairs[order] if scope.per_node else scope.turned(pairs[order]), scores[order])

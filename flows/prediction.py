@@ -1,0 +1,94 @@
+"""The flow that writes a graph's likeliest missing links: calibrate, search, check, write."""
+
+from pathlib import Path
+
+from prefect import flow
+
+from flows.progress import showing_progress
+from flows.workers import named
+from oodlink.cache import Entry
+from oodlink.finder import LinkFinder
+from oodlink.graph import Graph
+from oodlink.models.base import LinkModel
+from oodlink.operations.settings import Predicting, Wanted
+from oodlink.prediction.scope import Scope
+from oodlink.prediction.search import merged
+from oodlink.prediction.shards import shards_of
+from oodlink.predictor import finder_for
+from oodlink.reports.predicted_links import Prediction
+from oodlink.runtime import Runtime
+from tasks.prediction import (
+    calibrate,
+    calibrated_in,
+    forget_search,
+    links_in,
+    search_shard,
+    self_check,
+)
+from tasks.prediction_files import (
+    described,
+    get_model,
+    read_graph,
+    require_outputs,
+    scope_of,
+    show_links,
+    write_links,
+)
+from tasks.prediction_inputs import StoredModel, StoredScope, store_model, store_scope
+
+_TITLE = "The likeliest missing links"
+
+
+@flow(name="predict")
+def predict(settings: Predicting) -> Path:
+    """Write a graph's likeliest missing links, with probabilities and reasons."""
+    wanted, name = settings.predictions, Path(settings.graph).name
+    read = named(read_graph, name)(settings)
+    scope = scope_of(read.graph, wanted)
+    finder = finder_for(named(get_model, settings.model)(settings, read), read.graph)
+    found = _find_links(finder, scope, wanted.missing, wanted.self_check)
+    reading = described(read.graph, read.report.lines()), read.report.warnings
+    named(write_links, wanted.out.name)(found, wanted, f"{_TITLE} of {name}", *reading)
+    return wanted.out
+
+
+def predict_and_write(
+    graph: Graph, model: LinkModel, wanted: Wanted, seed: int, device: str
+) -> Prediction:
+    """The tasks of `predict`, for a flow that has its graph and model already."""
+    require_outputs(wanted)
+    finder = LinkFinder(model.use(Runtime.choose(device)), graph, seed)
+    found = _find_links(finder, scope_of(graph, wanted), wanted.missing, wanted.self_check)
+    named(write_links, wanted.out.name)(found, wanted, _TITLE, described(graph), [])
+    return found
+
+
+def predict_for_command(
+    finder: LinkFinder, scope: Scope, missing: float, check: bool, out: Path
+) -> Prediction:
+    """The flow between a command's own reading and writing, which may use stdin and stdout."""
+
+    @flow(name=predict.name, flow_run_name=f"predict {out.name}")
+    def search() -> Prediction:
+        show_links(found := _find_links(finder, scope, missing, check), out)
+        return found
+
+    return search()
+
+
+def _find_links(finder: LinkFinder, scope: Scope, missing: float, check: bool) -> Prediction:
+    model, asked, seed = store_model(finder.model), store_scope(scope), finder.seed
+    label = model.recipe.label
+    tuned = model._replace(weights=named(calibrate, label)(model, asked.graph, seed))
+    found = merged(map(links_in, _search(tuned, asked, shards_of(scope))), scope)
+    outcome = named(self_check, label)(model, asked, seed, finder.refit) if check else None
+    return finder.assemble(calibrated_in(tuned, scope.graph), scope, found, missing, check, outcome)
+
+
+def _search(model: StoredModel, scope: StoredScope, shards: list[range]) -> list[Entry]:
+    jobs = [(f"{n} of {len(shards)}", model, scope, shard) for n, shard in enumerate(shards, 1)]
+    with showing_progress({search_shard: len(shards)}) as steps:
+        try:
+            return [steps.count(search_shard, named(search_shard, s)(*job)) for s, *job in jobs]
+        finally:
+            forget_search()
