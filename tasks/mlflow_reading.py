@@ -1,7 +1,5 @@
 """Reading from MLflow's store, with its faults put in the user's terms."""
 
-import os
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -9,11 +7,11 @@ from typing import TypeVar
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 from mlflow.store.entities import PagedList
+from sqlalchemy.exc import SQLAlchemyError
 
 from oodlink.errors import InputError, OodlinkError
-from oodlink.files import home_folder
-from tasks.databases import first_start
-from tasks.mlflow_store import tracking_uri
+from tasks.databases import without_password
+from tasks.mlflow_store import foreign_uri, opening, tracking_uri
 
 Item = TypeVar("Item")
 
@@ -23,20 +21,17 @@ _NOT_FOUND = {"RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"}
 @contextmanager
 def reading_store(purpose: str) -> Iterator[MlflowClient]:
     """A client that creates no experiment. `purpose` completes "Cannot ..."."""
-    # MLflow's default is to retry a dead server for minutes.
-    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
     uri = tracking_uri()
     try:
-        with first_start(home_folder() / "mlflow" / "mlflow.db"):
+        with opening(uri):
             client = MlflowClient(uri, uri)
         yield client
-    except MlflowException as error:
-        shown = re.sub(r"//[^/]*@", "//", uri)
-        cause = error.message.splitlines()[0].replace(uri, shown)
+    except (MlflowException, SQLAlchemyError) as error:
+        shown, cause = without_password(uri), without_password(str(error).splitlines()[0])
         if "Max retries exceeded" in cause or "timeout exception" in cause:
             cause = "it does not answer"
         fault = f"Cannot {purpose} from MLflow at {shown}: {cause.rstrip('.')}."
-        if os.environ.get("MLFLOW_TRACKING_URI"):
+        if foreign_uri():
             raise InputError(f"{fault} Start it, or correct MLFLOW_TRACKING_URI.") from error
         raise OodlinkError(fault) from error
 

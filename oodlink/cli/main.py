@@ -13,6 +13,7 @@ import typer
 
 from oodlink.cli import (
     check_model,
+    compare,
     evaluate,
     experiment,
     explain,
@@ -42,6 +43,7 @@ for command in (
     evaluate.evaluate,
     experiment.demo,
     experiment.experiment,
+    compare.compare,
     check_model.check_model,
     retrain.retrain,
     retrain.promote,

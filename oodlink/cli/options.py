@@ -10,7 +10,7 @@ GraphSource = Annotated[
     Argument(metavar="GRAPH", help="A graph file, - for stdin, or an OGB name such as ogbl-ddi."),
 ]
 ModelReference = Annotated[
-    str, Option(metavar="M", help="A saved folder, or a name to fit on the spot.")
+    str, Option(metavar="M", help="A saved folder, an MLflow URI, or a name to fit on the spot.")
 ]
 TableOut = Annotated[
     Path, Option(metavar="FILE", help="csv, tsv, xlsx, parquet, jsonl, or - for stdout.")

@@ -1,0 +1,1 @@
+"""Tracked runs side by side, from plain records that the MLflow adapter reads."""

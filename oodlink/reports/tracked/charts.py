@@ -1,0 +1,97 @@
+"""Charts of tracked runs: dots side by side, and lines over time."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib import dates
+from matplotlib.axes import Axes
+
+from oodlink.reports.drawing import Chart, drawing
+from oodlink.reports.statistics import Estimate
+from oodlink.reports.tables import metric_title
+from oodlink.reports.tracked.runs import TrackedRun, prefix_of
+
+_PANELS_ACROSS = 4
+_CONTENDER_COLORS = {"candidate": "#0072B2", "champion": "#E69F00", "heuristic": "#009E73"}
+_OTHER_COLORS = ("#882255", "#777777", "#D55E00", "#56B4E9")
+_DECISION_MARKERS = {"promoted": "^", "refused": "x"}
+
+
+class Strip(NamedTuple):
+    """Panels with the same rows and the same metric. `values[panel][row]` has one per run."""
+
+    title: str
+    metric: str
+    colors: Mapping[str, str]
+    values: Mapping[str, Mapping[str, Sequence[float]]]
+
+
+def dots_chart(strips: Sequence[Strip], caption: str) -> Chart:
+    across = min(_PANELS_ACROSS, max(len(strip.values) for strip in strips))
+    downs = [-(-len(strip.values) // across) for strip in strips]
+    heights = [0.3 + n * (0.8 + 0.28 * len(s.colors)) for n, s in zip(downs, strips, strict=True)]
+    longest = max(len(row) for strip in strips for row in strip.colors)
+    with drawing(0.6 + 0.07 * longest + max(4, 2.6 * across), sum(heights)) as figure:
+        parts = figure.subfigures(len(strips), squeeze=False, height_ratios=heights)[:, 0]
+        scale_of: dict[str, Axes] = {}
+        for part, strip, down in zip(parts, strips, downs, strict=True):
+            part.suptitle(strip.title, x=0.01, ha="left", fontsize=10, fontweight="bold")
+            for place, (title, rows) in enumerate(strip.values.items()):
+                axes = part.add_subplot(down, across, place + 1, sharex=scale_of.get(strip.metric))
+                scale_of.setdefault(strip.metric, axes)
+                for height, (row, color) in enumerate(strip.colors.items()):
+                    _draw_dots(axes, height, rows.get(row, ()), color)
+                axes.set_yticks(range(len(strip.colors)), list(strip.colors))
+                axes.tick_params(labelleft=place % across == 0)
+                axes.set(title=title, xlabel=metric_title(strip.metric))
+                axes.set_ylim(len(strip.colors) - 0.5, -0.5)
+                axes.grid()
+        return Chart.of(figure, "comparison", caption)
+
+
+def _draw_dots(axes: Axes, height: int, values: Sequence[float], color: str) -> None:
+    if len(values) < 2:
+        axes.plot(values, [height] * len(values), "o", color=color, ms=7)
+        return
+    mean, margin, _ = Estimate.of(values)
+    spread = np.linspace(-0.3, 0.3, len(values) + 2)[1:-1]
+    axes.plot(values, height + spread, "o", color=color, ms=5, alpha=0.7, mew=0)
+    axes.errorbar(mean, height, xerr=margin, fmt="|", color="black", ms=12, elinewidth=0.8)
+
+
+def history_chart(runs: Sequence[TrackedRun], chosen: Mapping[str, Sequence[str]]) -> Chart:
+    """A panel per metric, and a line per contender, broken where a run did not measure it."""
+    times = dates.date2num([run.started.astimezone().replace(tzinfo=None) for run in runs])
+    with drawing(8.5, 0.4 + 2.7 * len(chosen)) as figure:
+        panels = figure.subplots(len(chosen), sharex=True, squeeze=False)[:, 0]
+        for axes, (metric, keys) in zip(panels, chosen.items(), strict=True):
+            spare = cycle(_OTHER_COLORS)
+            for key in keys:
+                values = np.array([run.metrics.get(key, np.nan) for run in runs])
+                color = _CONTENDER_COLORS.get(prefix_of(key)) or next(spare)
+                axes.plot(times, values, "o-", color=color, ms=4, label=prefix_of(key) or key)
+                if prefix_of(key) == "candidate":
+                    _mark_decisions(axes, times, values, runs)
+            axes.set_ylabel(metric_title(metric))
+            axes.grid(axis="y")
+            axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+        locator = dates.AutoDateLocator(minticks=3, maxticks=8)
+        panels[-1].xaxis.set(
+            major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator)
+        )
+        if times.min() == times.max():
+            # Matplotlib would show four years around a single date.
+            panels[-1].set_xlim(times[0] - 1, times[0] + 1)
+        panels[0].set_title(runs[0].experiment, loc="left", fontweight="bold")
+        return Chart.of(figure, "history", "Each run's results, at the time when it started.")
+
+
+def _mark_decisions(
+    axes: Axes, times: np.ndarray, values: np.ndarray, runs: Sequence[TrackedRun]
+) -> None:
+    decisions, spare = np.array([run.tags.get("decision", "") for run in runs]), cycle("sDo")
+    for decision in sorted(set(decisions[np.isfinite(values)]) - {""}):
+        at, marker = decisions == decision, _DECISION_MARKERS.get(decision) or next(spare)
+        axes.plot(times[at], values[at], marker, color="black", mfc="none", ms=10, label=decision)

@@ -1,0 +1,74 @@
+"""Runs in the order in which they started: retrainings over time, and plain lists."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from oodlink.reports.tables import Table, metric_title
+from oodlink.reports.tracked.charts import history_chart
+from oodlink.reports.tracked.runs import (
+    ABSENT,
+    TrackedRun,
+    chosen_keys,
+    metric_keys,
+    metric_of,
+    number,
+    prefix_of,
+)
+from oodlink.reports.tracked.view import View
+
+
+def runs_over_time(runs: Sequence[TrackedRun], metrics: Sequence[str] | None, last: int) -> View:
+    """The `last` runs of one experiment that has no parents, such as `retrain-NAME`."""
+    shown, title = runs[-last:], runs[0].experiment
+    keys = sorted(metric_keys(shown))
+    # By default, whatever the gate measured.
+    contested = [metric_of(key) for key in keys if prefix_of(key) == "heuristic"]
+    chosen = chosen_keys(keys, metrics or contested)
+    if not chosen:
+        return run_list(shown)
+    tables = [
+        Table(
+            f"{title}: {metric_title(metric)}",
+            ["started", "id", "outcome", *(prefix_of(key) or key for key in some)],
+            [
+                [run.local_start, run.short_id, _outcome(run)]
+                + [number(run.metrics.get(key)) for key in some]
+                for run in shown
+            ],
+        )
+        for metric, some in chosen.items()
+    ]
+    notes = [f"These are the last {last} of {len(runs)} runs: see --last."] * (len(runs) > last)
+    data = {"runs": [run.as_dict() for run in shown]}
+    return View(title, tables, data, notes, partial(history_chart, shown, chosen))
+
+
+def run_list(runs: Sequence[TrackedRun]) -> View:
+    """Each parent, and then its children, with whole ids."""
+    place = {run.id: rank for rank, run in enumerate(runs)}
+    runs = sorted(runs, key=lambda run: (place.get(run.parent or run.id, -1), bool(run.parent)))
+    rows = [["  " * bool(run.parent) + run.name, _outcome(run), run.id] for run in runs]
+    title = ", ".join(dict.fromkeys(run.experiment for run in runs))
+    table = Table(title, ["run", "outcome", "id"], rows)
+    return View(title, [table], {"runs": [run.as_dict() for run in runs]})
+
+
+def experiment_list(latest: Sequence[TrackedRun]) -> View:
+    """`latest` has the newest run of each experiment."""
+    latest = sorted(latest, key=lambda run: run.started, reverse=True)
+    rows = [[run.experiment, run.local_start, run.name or ABSENT, _outcome(run)] for run in latest]
+    table = Table("Experiments", ["experiment", "started", "newest run", "outcome"], rows)
+    listed = [{"name": run.experiment, "newest_run": run.as_dict()} for run in latest]
+    note = (
+        "Compare the runs of one with `oodlink compare NAME`."
+        if latest
+        else "No runs are tracked yet. `oodlink experiment`, `retrain` and `evaluate --track` do."
+    )
+    return View("Experiments", [table] if latest else [], {"experiments": listed}, [note])
+
+
+def _outcome(run: TrackedRun) -> str:
+    decision = run.tags.get("decision")
+    if run.status == "FINISHED" and decision:
+        return decision
+    return ", ".join(filter(None, [decision, run.status.lower()]))
