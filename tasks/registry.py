@@ -1,7 +1,7 @@
 """A model's versions in MLflow's registry, and the alias `champion`.
 
 The registry is the only record of which model is live. A version is created with its decision in
-one request, and the alias moves in one, so a kill at any moment leaves what the next run can finish.
+one request, and the alias moves in one, so the next run can finish whatever a kill leaves.
 """
 
 import json

@@ -10,8 +10,7 @@ from scipy.stats import bootstrap
 
 from oodlink.metrics import Scores, auc, metric_named
 from oodlink.models.base import LinkModel, require_memory
-from oodlink.models.heuristics import Heuristic
-from oodlink.models.registry import MODELS
+from oodlink.models.registry import MODELS, family
 from oodlink.operations.settings import GateRules
 from oodlink.reports.tables import Table, metric_title
 from oodlink.seeding import generator
@@ -70,7 +69,7 @@ class Decision:
 
 def score_rivals(test: LinkTask, contenders: Mapping[str, LinkModel]) -> dict[str, PairScores]:
     """The candidate, the champion if there is one, and every heuristic, on the same pairs."""
-    heuristics = {name: kind() for name, kind in MODELS.items() if issubclass(kind, Heuristic)}
+    heuristics = {name: kind() for name, kind in MODELS.items() if family(kind) == "heuristic"}
     models = {**contenders, **heuristics}
     found = {}
     for name, model in models.items():
