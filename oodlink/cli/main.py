@@ -23,6 +23,7 @@ from oodlink.cli import (
     pretrain,
     retrain,
     score,
+    up,
 )
 from oodlink.cli.printing import warn
 from oodlink.errors import InputError, OodlinkError
@@ -49,6 +50,7 @@ for command in (
     retrain.promote,
     retrain.rollback,
     pretrain.pretrain,
+    up.up,
 ):
     app.command()(command)
 

@@ -1,0 +1,1 @@
+"""`oodlink up`: the servers, the deployments, and the processes of their runs."""

@@ -1,0 +1,76 @@
+"""The jobs file: which flows run when, and with what settings."""
+
+import contextlib
+import json
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from flows.serving.forms import FLOWS
+from flows.serving.schedules import Schedule, require_timezone, schedule_of
+from oodlink.errors import InputError, require, require_known
+from oodlink.experiments.strict import explained, require_name
+from oodlink.operations.settings import Retraining
+
+BY_HAND = "by-hand"
+_OWN_KEYS = "flow", "cron", "interval", "timezone"
+
+
+@dataclass(frozen=True)
+class Job:
+    """Its runs work in the folder of the jobs file, so `parameters` keep their relative paths."""
+
+    name: str
+    flow: str
+    parameters: dict[str, Any]
+    schedule: Schedule | None = None
+
+
+def jobs_by_hand() -> list[Job]:
+    """An empty form for each flow."""
+    return [Job(BY_HAND, flow, {}) for flow in FLOWS]
+
+
+def load_jobs(path: Path) -> list[Job]:
+    values = _read(path)
+    with explained(str(path)), contextlib.chdir(path.absolute().parent):
+        for key in values:
+            require_known("key", key, ["timezone", "jobs"])
+        zone, tables = require_timezone(values.get("timezone", "UTC")), values.get("jobs", {})
+        is_tables = isinstance(tables, dict) and all(isinstance(t, dict) for t in tables.values())
+        if not is_tables:
+            raise InputError("Each job must be a table of its own, under a line like [jobs.NAME].")
+        return [_job(name, table, zone) for name, table in tables.items()]
+
+
+def _job(name: str, table: dict[str, Any], zone: str) -> Job:
+    parameters = {key: value for key, value in table.items() if key not in _OWN_KEYS}
+    with explained(f"jobs.{name}"):
+        require_name(name)
+        require(name != BY_HAND, "NAME", "another than that of the flows' empty forms", name)
+        if "flow" not in table:
+            raise InputError(f"flow is missing. Choose from: {', '.join(FLOWS)}.")
+        require_known("flow", flow := str(table["flow"]), FLOWS)
+        zone = require_timezone(table.get("timezone", zone))
+        schedule = schedule_of(table.get("cron"), table.get("interval"), zone)
+        for key in parameters:
+            require_known("setting", key, [*_OWN_KEYS, *FLOWS[flow].settings.model_fields])
+        with explained():
+            settings = FLOWS[flow].settings.model_validate(parameters)
+        if isinstance(settings, Retraining):
+            settings.check()
+    # Forms want the JSON spelling of a value, such as a list for columns = "a,b".
+    spelled = settings.model_dump_json(exclude_unset=True, exclude_none=True)
+    return Job(name, flow, json.loads(spelled), schedule)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None

@@ -1,0 +1,56 @@
+"""`oodlink up`."""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from oodlink.cli.printing import notice
+from oodlink.errors import InputError
+
+if TYPE_CHECKING:
+    from flows.serving.jobs import Job
+    from tasks.discovery import Address
+
+Port = Annotated[int, Option(metavar="PORT", min=0, max=65535, help="0 takes any free port.")]
+
+
+def up(
+    jobs: Annotated[
+        Path | None, Argument(metavar="[JOBS.toml]", help="Flows to run on a schedule.")
+    ] = None,
+    host: Annotated[str, Option(metavar="ADDRESS", help="Where the servers listen.")] = "127.0.0.1",
+    prefect_port: Port = 4200,
+    mlflow_port: Port = 5000,
+    allow_remote: Annotated[
+        bool, Option("--allow-remote", help="Allow a --host that other machines can reach.")
+    ] = False,
+) -> None:
+    """Run the Prefect and MLflow servers, and serve the flows, until Ctrl-C."""
+    from flows.serving.listening import resolved_host
+    from flows.serving.up import serve
+
+    if prefect_port == mlflow_port != 0:
+        raise InputError(
+            f"--prefect-port and --mlflow-port must differ, but both are {mlflow_port}."
+        )
+    ports = {"prefect": prefect_port, "mlflow": mlflow_port}
+    try:
+        serve(jobs, resolved_host(host, allow_remote), ports, _print_addresses, _say)
+    except KeyboardInterrupt:
+        _say("Stopped.")
+
+
+def _print_addresses(servers: dict[str, "Address"], jobs: list["Job"]) -> None:
+    from flows.serving.schedules import described
+
+    print(f"Prefect: {servers['prefect'].page}")
+    print(f"MLflow:  {servers['mlflow'].page}", flush=True)
+    for job in jobs:
+        notice(f"Job {job.name}: {job.flow}, {described(job.schedule)}")
+    _say("Ready. Ctrl-C stops everything.")
+
+
+def _say(message: str) -> None:
+    notice(f"{time.strftime('%Y-%m-%d %H:%M:%S')}  {message}")
