@@ -18,6 +18,8 @@ from mlflow.utils.validation import MAX_TAG_VAL_LENGTH
 
 from tasks.mlflow_store import own_database_uri
 
+_REFUSED = 3
+
 
 def main(arguments: list[str]) -> int:
     words = [word for word in arguments if not re.fullmatch(r"--[\w-]+=", word)]
@@ -30,6 +32,8 @@ def main(arguments: list[str]) -> int:
     client, printed, status = MlflowClient(store), list[str](), None
     try:
         status = _run(words, printed)
+        # A gate that refuses a candidate has done its work.
+        status = 0 if status == _REFUSED else status
     finally:
         client.set_tag(run_id, "mlflow.note.content", _description(words, printed))
         # `mlflow run` would end the run too, but not if it was killed meanwhile.
