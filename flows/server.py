@@ -6,7 +6,7 @@ import subprocess
 import sys
 import uuid
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from oodlink.errors import InputError, OodlinkError
@@ -14,6 +14,7 @@ from oodlink.files import home_folder
 from tasks.claims import Claim, claims_folder
 from tasks.databases import without_password
 from tasks.discovery import Address, served
+from tasks.run_endings import end_abandoned_runs
 
 
 @contextmanager
@@ -29,6 +30,9 @@ def prefect_server() -> Iterator[None]:
 
         with get_client(sync_client=True) as client:
             close_abandoned_runs(client, claims)
+        # MLflow may be away, and this flow may not need it. The runs then wait for the next.
+        with suppress(Exception):
+            end_abandoned_runs()
         # The claim is not settled here: tasks of killed workers may be open, and the server may
         # not have recorded the last of the others yet.
         name = f"command-{uuid.uuid4().hex[:8]}"

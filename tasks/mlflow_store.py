@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from mlflow import MlflowClient
 
 DEFAULT_PORT = 5000
+# Without it, MLflow's UI opens an experiment at its pages for language models.
+_OF_TRAINING = {"mlflow.experimentKind": "custom_model_development"}
 
 
 def tracking_uri() -> str:
@@ -71,7 +73,7 @@ def open_experiment(name: str) -> tuple["MlflowClient", str]:
             found = client.get_experiment_by_name(name)
             if found is None:
                 artifacts = (own_artifacts() / name).as_uri() if is_own else None
-                return client, client.create_experiment(name, artifacts)
+                return client, client.create_experiment(name, artifacts, _OF_TRAINING)
             if found.lifecycle_stage == "deleted":
                 # Its name stays taken, so nothing else would let the experiment run again.
                 client.restore_experiment(found.experiment_id)

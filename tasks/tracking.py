@@ -10,7 +10,7 @@ import time
 import uuid
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -115,7 +115,9 @@ def tracking(experiment: str, run_name: str, key: str) -> Iterator[Tracker]:
     # Commands that run at once may share a parent, and must not both make the same run.
     lock = run_lock(key)
     with claim, _explaining_outages():
-        end_abandoned_runs(client)
+        # An earlier run that cannot be ended is no reason to refuse this one.
+        with suppress(MlflowException):
+            end_abandoned_runs(client)
         with lock:
             claim.take(**note, status="KILLED")
             parent = find_run(client, experiment_id, key)

@@ -12,7 +12,8 @@ from prefect.client.schemas.actions import DeploymentScheduleCreate
 from prefect.client.schemas.filters import DeploymentFilter
 from prefect.client.schemas.objects import ConcurrencyLimitStrategy, ConcurrencyOptions
 
-from flows.serving.forms import FLOWS, form_schema
+from flows.serving.form_schema import form_schema
+from flows.serving.forms import FLOWS
 from flows.serving.jobs import Job
 from oodlink.files import home_folder
 

@@ -5,6 +5,7 @@ was missed, and cannot give a run the workers that its parameters call for.
 """
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -30,6 +31,9 @@ from tasks.claims import Claim
 
 # The most runs that Prefect lists at once, oldest first.
 _PAGE = 200
+# Prefect calls a run something like "carrot-boar", unless a person names it.
+_MADE_UP_NAME = re.compile(r"[A-Za-z0-9]+-[A-Za-z]+")
+_SECONDS_TO_EXIT = 60
 
 
 @dataclass
@@ -92,7 +96,8 @@ class Dispatcher:
     def _start(self, deployment: Deployed, run: FlowRun) -> None:
         job, claim = deployment.job, Claim(self._claims, str(run.id))
         when = (run.expected_start_time or datetime.now(UTC)).astimezone()
-        name = f"{job.flow} {job.name} {when:%Y-%m-%d %H:%M:%S}"
+        is_made_up = _MADE_UP_NAME.fullmatch(run.name)
+        name = f"{job.flow} {job.name} {when:%Y-%m-%d %H:%M:%S}" if is_made_up else run.name
         try:
             claim.take(id=str(run.id))
             if self._client.set_flow_run_state(run.id, Pending()).status != SetStateStatus.ACCEPT:
@@ -123,6 +128,9 @@ class Dispatcher:
             ):
                 started.is_cancelled = True
                 started.ask_to_stop()
+            elif _ended_long_ago(run):
+                # A process that hangs after its run has ended would keep the next from starting.
+                started.ask_to_stop()
             if status is not None:
                 started.kill_what_is_left()
                 self._say(f"{started.name}: {self._conclude(started, run, status)}")
@@ -147,6 +155,11 @@ class Dispatcher:
             return self._client.read_flow_run(run)
         except ObjectNotFound:
             return None
+
+
+def _ended_long_ago(run: FlowRun) -> bool:
+    ended = run.state.timestamp if run.state and run.state.is_final() else None
+    return ended is not None and (datetime.now(UTC) - ended).total_seconds() > _SECONDS_TO_EXIT
 
 
 def triage(due: list[FlowRun], version: str) -> tuple[list[FlowRun], list[tuple[FlowRun, str]]]:

@@ -2,8 +2,6 @@
 
 import os
 import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -12,13 +10,14 @@ from prefect.flow_engine import run_flow
 from prefect.logging.loggers import flow_run_logger
 from prefect.states import Failed
 
+from flows.launch import plan_for, pretraining_workers
 from flows.server import reporting_to
-from flows.serving.forms import FLOWS, Experimenting, PretrainingInto, without_blanks
+from flows.serving.form_schema import without_blanks
+from flows.serving.forms import FLOWS, Experimenting, PretrainingInto
 from flows.workers import Workers
 from oodlink.errors import OodlinkError
-from oodlink.experiments.planning import plan_experiment
 from oodlink.experiments.settings import Convergence
-from oodlink.experiments.strict import Settings, explained
+from oodlink.experiments.strict import Settings
 from oodlink.files import require_writable
 from oodlink.operations.settings import Predicting
 from oodlink.pretraining import Pretraining
@@ -36,33 +35,28 @@ def execute(kind: str, run_id: UUID) -> None:
         print(f"--- {run.name}", flush=True)
         logger = flow_run_logger(run)
         warnings.showwarning = lambda message, *place, **more: logger.warning(str(message))
-        with ExitStack() as stack:
-            try:
-                with explained():
-                    settings = FLOWS[kind].settings.model_validate(without_blanks(run.parameters))
-                call = stack.enter_context(_call_for(settings))
-            except OodlinkError as error:
-                logger.error(str(error))
-                client.set_flow_run_state(run_id, Failed(message=str(error)), force=True)
-                return
-            named = call.flow.with_options(flow_run_name=lambda: run.name)
-            run_flow(named, run, call.arguments, return_type="state")
+        try:
+            call = _call_for(FLOWS[kind].validated(without_blanks(run.parameters)))
+        except OodlinkError as error:
+            logger.error(str(error))
+            client.set_flow_run_state(run_id, Failed(message=str(error)), force=True)
+            return
+        named = call.flow.with_options(flow_run_name=lambda: run.name)
+        run_flow(named, run, call.arguments, return_type="state")
 
 
-@contextmanager
-def _call_for(settings: Settings) -> Iterator[_Call]:
+def _call_for(settings: Settings) -> _Call:
     if isinstance(settings, Experimenting):
-        yield _experiment(settings)
-    elif isinstance(settings, PretrainingInto):
-        yield _pretraining(settings)
-    elif isinstance(settings, Predicting):
+        return _experiment(settings)
+    if isinstance(settings, PretrainingInto):
+        return _pretraining(settings)
+    if isinstance(settings, Predicting):
         from flows.prediction import predict
 
-        yield _Call(predict, {"settings": settings})
-    else:
-        from flows.retraining import retrain
+        return _Call(predict, {"settings": settings})
+    from flows.retraining import retrain
 
-        yield _Call(retrain, {"settings": settings})
+    return _Call(retrain, {"settings": settings})
 
 
 def _experiment(settings: Experimenting) -> _Call:
@@ -70,7 +64,7 @@ def _experiment(settings: Experimenting) -> _Call:
     from flows.convergence import sweep_convergence
 
     experiment = settings.load()
-    plan = plan_experiment(experiment)
+    plan = plan_for(experiment)
     chosen: Any = sweep_convergence if isinstance(experiment, Convergence) else compare_models
     runner = Workers.of(plan.workers, plan.threads)
     return _Call(chosen.with_options(task_runner=runner), {"experiment": experiment, "plan": plan})
@@ -80,7 +74,7 @@ def _pretraining(given: PretrainingInto) -> _Call:
     from flows.pretraining import pretrain_lookalike
 
     settings = Pretraining(given.graphs, given.seed)
-    workers = settings.plan_workers(given.workers)
+    workers = pretraining_workers(settings, given.workers)
     MODEL_FORMAT.require_replaceable(given.out)
     require_writable(given.out, "Choose another folder as out.")
     runner: Any = Workers.of(workers, threads=1)

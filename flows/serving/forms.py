@@ -1,14 +1,15 @@
 """The flows that are deployed, and their settings: a job's keys, and the fields of its form."""
 
-import json
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
+from oodlink.errors import InputError
 from oodlink.experiments.loading import load_experiment
 from oodlink.experiments.settings import Experiment
-from oodlink.experiments.strict import Count, Settings
+from oodlink.experiments.strict import Count, Settings, explained
 from oodlink.operations.settings import Predicting, Retraining
 from oodlink.pretraining import Pretraining
 
@@ -61,6 +62,14 @@ class Deployable(NamedTuple):
     name: str
     settings: type[Settings]
 
+    def validated(self, values: dict[str, Any]) -> Settings:
+        try:
+            with explained():
+                return self.settings.model_validate(values)
+        except InputError as error:
+            # That advice is for `oodlink experiment`.
+            raise InputError(re.sub(r" --dry-run [^.]*\.", "", str(error))) from None
+
 
 FLOWS = {
     "retrain": Deployable("retrain", Retraining),
@@ -69,43 +78,3 @@ FLOWS = {
     "convergence": Deployable("sweep-convergence", Converging),
     "pretrain": Deployable("pretrain", PretrainingInto),
 }
-
-
-def form_schema(settings: type[Settings]) -> dict[str, Any]:
-    """Each setting is a parameter of its own, so that a run can change one and keep the others."""
-    schema = settings.model_json_schema(ref_template="#/definitions/{model}")
-    schema["definitions"] = schema.pop("$defs", {})
-    for table in (schema, *schema["definitions"].values()):
-        fields, required = table.get("properties", {}), table.get("required", [])
-        # What must be filled in comes first, and tables, which are long, come last.
-        order = sorted(fields, key=lambda n: (n not in required, "$ref" in json.dumps(fields[n])))
-        for position, name in enumerate(order):
-            fields[name] = _as_field(fields[name]) | {"title": name, "position": position}
-        # The field that refers to a table describes it, in fewer words than its docstring.
-        table.pop("description", None)
-    return schema
-
-
-def _as_field(field: dict[str, Any]) -> dict[str, Any]:
-    """The UI shows `X | None` as two tabs. Left empty, a field is None in any case."""
-    choices = [choice for choice in field.get("anyOf", []) if choice != {"type": "null"}]
-    if len(choices) == 1 and "$ref" not in choices[0]:
-        field = choices[0] | {key: value for key, value in field.items() if key != "anyOf"}
-        field = {key: value for key, value in field.items() if value is not None}
-    if "$ref" in field:
-        # Its own fields have the defaults, and this one would hold nulls.
-        field = {key: value for key, value in field.items() if key != "default"}
-    if "prefixItems" in field:
-        field = {k: v for k, v in field.items() if k != "prefixItems"} | {
-            "items": field["prefixItems"][0]
-        }
-    return field
-
-
-def without_blanks(values: dict[str, Any]) -> dict[str, Any]:
-    """A field that was typed in and cleared again means the same as one that was left alone."""
-    return {
-        name: without_blanks(value) if isinstance(value, dict) else value
-        for name, value in values.items()
-        if value not in (None, "", [])
-    }

@@ -56,8 +56,7 @@ def _job(name: str, table: dict[str, Any], zone: str) -> Job:
         schedule = schedule_of(table.get("cron"), table.get("interval"), zone)
         for key in parameters:
             require_known("setting", key, [*_OWN_KEYS, *FLOWS[flow].settings.model_fields])
-        with explained():
-            settings = FLOWS[flow].settings.model_validate(parameters)
+        settings = FLOWS[flow].validated(parameters)
         if isinstance(settings, Retraining):
             settings.check()
     # Forms want the JSON spelling of a value, such as a list for columns = "a,b".

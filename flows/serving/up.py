@@ -40,6 +40,7 @@ def serve(
         prefect = servers.addresses["prefect"]
         cleanup.enter_context(reporting_to(prefect.api))
         from prefect import get_client
+        from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
         from flows.serving.deployments import deploy
         from flows.serving.dispatcher import Dispatcher
@@ -48,6 +49,9 @@ def serve(
         servers.wait_until_ready()
         require_answer(prefect)
         announce(servers.addresses)
+        cleanup.callback(announce, {})
+        # The loop below tries again in any case, and should not be silent for a minute first.
+        cleanup.enter_context(temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 1}))
         client = cleanup.enter_context(get_client(sync_client=True))
         deployed = deploy(client, [*jobs, *jobs_by_hand()], is_shared=not prefect.is_own)
         folder = jobs_file.absolute().parent if jobs_file else Path.cwd()

@@ -1,0 +1,132 @@
+"""What `up` checks and decides without a server."""
+
+import socket
+from datetime import UTC, datetime, timedelta
+from uuid import uuid4
+
+import pytest
+from prefect.client.schemas.objects import FlowRun
+from prefect.utilities.schema_tools import validate
+
+from flows.serving.dispatcher import triage
+from flows.serving.form_schema import form_schema, without_blanks
+from flows.serving.forms import FLOWS
+from flows.serving.jobs import load_jobs
+from flows.serving.listening import resolved_host
+from flows.serving.schedules import described
+from oodlink.errors import OodlinkWarning
+from tasks.discovery import being_the_only_up
+from tests.running import PROJECT, refusal
+
+JOB = '[jobs.a]\nflow = "retrain"\nname = "m"\ngraph = "edges.csv"\n'
+FREE_PORTS = "--prefect-port=0", "--mlflow-port=0"
+
+
+def test_the_example_has_schedules_and_fits_its_forms():
+    nightly, weekly = jobs = load_jobs(PROJECT / "examples/jobs.toml")
+    assert described(nightly.schedule).startswith("30 2 * * * (Europe/Paris), next at")
+    assert (PROJECT / "examples" / nightly.parameters["graph"]).exists()
+    assert weekly.flow == "experiment"
+    for job in jobs:
+        validate(job.parameters, form_schema(FLOWS[job.flow].settings), raise_on_error=True)
+
+
+def test_a_job_has_its_own_zone_and_paths_relative_to_the_file(tmp_path):
+    (tmp_path / "own.toml").write_text('experiment = "sbm"')
+    (tmp_path / "jobs.toml").write_text(
+        f'timezone = "Asia/Tokyo"\n{JOB}interval = "90m"\nread.columns = ["a", "b"]\n'
+        '[jobs.b]\nflow = "experiment"\nexperiment = "own.toml"\ninterval = 86400\n'
+        'timezone = "UTC"\n[jobs.c]\nflow = "convergence"\n'
+    )
+    jobs = load_jobs(tmp_path / "jobs.toml")
+    schedules = [described(job.schedule) for job in jobs]
+    assert schedules == ["every 90m (Asia/Tokyo)", "every 1d (UTC)", "by hand"]
+    validate(jobs[0].parameters, form_schema(FLOWS["retrain"].settings), raise_on_error=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (JOB + 'cron = "0 25 * * *"', "jobs.a: cron '0 25 * * *' cannot be used. Bad hour"),
+        (JOB + 'cron = "0 0 31 2 *"', "Bad day-of-month"),
+        (JOB + 'cron = "nightly"', "minute, hour, day, month and weekday"),
+        (JOB + 'cron = "0 2 * * *"\ninterval = "1h"', "not both"),
+        (JOB + 'interval = "soon"', 'such as "15m"'),
+        (JOB + "interval = 0", 'from "10s"'),
+        (JOB + 'timezone = "berlin"', "Did you mean 'Europe/Berlin'?"),
+        (JOB + 'corn = "0 2 * * *"', "Did you mean 'cron'?"),
+        (JOB + "predictions.top = 5", "predictions.out is missing"),
+        (JOB + 'predictions = { out = "a.csv", topp = 5 }', "Did you mean 'top'?"),
+        (JOB + "sample = 2", "sample"),
+        (JOB.replace("retrain", "train"), "Did you mean 'retrain'?"),
+        (JOB.replace("jobs.a", "job.a"), "Did you mean 'jobs'?"),
+        (JOB.replace("jobs.a", "jobs"), "[jobs.NAME]"),
+        (JOB.replace("jobs.a", "jobs.by-hand"), "empty forms"),
+        ('[jobs.a]\ncron = "0 2 * * *"', "flow is missing"),
+        ('[jobs.a]\nflow = "experiment"\nmodels = ["gcnn"]', "Did you mean 'gcn'?"),
+        ("[jobs", "not valid TOML"),
+    ],
+)
+def test_a_mistake_is_refused_before_a_server_starts(text, cause, tmp_path, monkeypatch):
+    monkeypatch.setenv("OODLINK_HOME", str(tmp_path))
+    (tmp_path / "jobs.toml").write_text(text)
+    message = refusal("up", tmp_path / "jobs.toml", *FREE_PORTS)
+    assert cause in message
+    assert "--dry-run" not in message
+    assert not list(tmp_path.glob("up/*.log"))
+
+
+def test_a_busy_port_and_a_second_up_are_refused():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        message = refusal("up", "--prefect-port=0", f"--mlflow-port={port}")
+    assert f"Port {port} is in use. Choose another with --mlflow-port" in message
+    with being_the_only_up():
+        assert "already running" in refusal("up", *FREE_PORTS)
+
+
+@pytest.mark.parametrize("variable", ["PREFECT_API_URL", "MLFLOW_TRACKING_URI"])
+def test_an_existing_server_must_answer(variable, monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv(variable, f"http://me:secret@127.0.0.1:{deaf.getsockname()[1]}")
+        message = refusal("up", *FREE_PORTS)
+    assert f"Correct {variable}" in message
+    assert "secret" not in message
+
+
+def test_other_machines_are_let_in_only_by_a_flag_and_with_a_warning():
+    assert "--allow-remote" in refusal("up", "--host=0.0.0.0", *FREE_PORTS)
+    assert resolved_host("localhost", allow_remote=False) == "127.0.0.1"
+    with pytest.warns(OodlinkWarning, match="no login"):
+        resolved_host("0.0.0.0", allow_remote=True)
+
+
+@pytest.mark.parametrize("flow", FLOWS)
+def test_every_field_of_a_form_is_described(flow):
+    schema = form_schema(FLOWS[flow].settings)
+    for table in (schema, *schema["definitions"].values()):
+        assert [
+            name for name, field in table["properties"].items() if not field["description"]
+        ] == []
+
+
+def test_cleared_fields_are_left_out_but_zero_and_false_are_not():
+    typed = {"a": "", "b": {"c": [], "d": False, "e": None}, "seed": 0}
+    assert without_blanks(typed) == {"b": {"d": False}, "seed": 0}
+
+
+def test_missed_runs_become_one_and_runs_that_were_asked_for_all_stay():
+    def run(hours_ago, version="new", is_scheduled=True):
+        return FlowRun(
+            flow_id=uuid4(),
+            expected_start_time=datetime.now(UTC) - timedelta(hours=hours_ago),
+            deployment_version=version,
+            auto_scheduled=is_scheduled,
+        )
+
+    due = [run(5, "old"), run(4, "old", False), run(3), run(2, is_scheduled=False), run(1)]
+    waiting, skipped = triage(due, "new")
+    assert waiting == [due[1], due[3], due[4]]
+    assert [run for run, _ in skipped] == [due[0], due[2]]
+    assert triage(due[:1], "new")[0] == []
