@@ -7,6 +7,7 @@ from typing import TypeVar
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 from mlflow.store.entities import PagedList
+from requests import RequestException
 from sqlalchemy.exc import SQLAlchemyError
 
 from oodlink.errors import InputError, OodlinkError
@@ -26,13 +27,13 @@ def reading_store(purpose: str) -> Iterator[MlflowClient]:
         with opening(uri):
             client = MlflowClient(uri, uri)
         yield client
-    except (MlflowException, SQLAlchemyError) as error:
+    except (MlflowException, RequestException, SQLAlchemyError) as error:
         shown, cause = without_password(uri), without_password(str(error).splitlines()[0])
         if "Max retries exceeded" in cause or "timeout exception" in cause:
             cause = "it does not answer"
         fault = f"Cannot {purpose} from MLflow at {shown}: {cause.rstrip('.')}."
         if foreign_uri():
-            raise InputError(f"{fault} Start it, or correct MLFLOW_TRACKING_URI.") from error
+            raise InputError(f"{fault} Check the server, and MLFLOW_TRACKING_URI.") from error
         raise OodlinkError(fault) from error
 
 

@@ -19,6 +19,8 @@ from mlflow.utils.validation import MAX_TAG_VAL_LENGTH
 from tasks.mlflow_store import own_database_uri
 
 _REFUSED = 3
+# What MLflow calls a run that was given no --run-name, such as `capable-fly-788`.
+_RANDOM_NAME = r"[a-z]+-[a-z]+-\d+"
 
 
 def main(arguments: list[str]) -> int:
@@ -30,6 +32,8 @@ def main(arguments: list[str]) -> int:
     if store != own_database_uri():
         os.environ["MLFLOW_TRACKING_URI"] = store
     client, printed, status = MlflowClient(store), list[str](), None
+    if re.fullmatch(_RANDOM_NAME, client.get_run(run_id).info.run_name):
+        client.update_run(run_id, name=f"oodlink {words[0]}")
     try:
         status = _run(words, printed)
         # A gate that refuses a candidate has done its work.

@@ -26,9 +26,10 @@ class Catalog:
         self.experiments = {name: identity for identity, name in self._names.items()}
 
     def newest_runs(self) -> list[TrackedRun]:
-        """One for each experiment that has any."""
-        newest = (self._client.search_runs([identity], max_results=1) for identity in self._names)
-        return [self._record(run) for page in newest for run in page]
+        """One for each experiment that has any. A parent stands for its children."""
+        pages = (self._client.search_runs([identity], max_results=1) for identity in self._names)
+        newest = [self._record(run) for page in pages for run in page]
+        return [self._by_id(run.parent or "") or run for run in newest]
 
     def runs_of(self, experiments: Sequence[str]) -> list[TrackedRun]:
         """Oldest first."""

@@ -19,13 +19,13 @@ from oodlink.reports.tracked.runs import (
     metric_keys,
     metric_of,
     prefix_of,
+    scenario_order,
 )
 from oodlink.reports.tracked.side_by_side import family_of, parameter_tables
 from oodlink.reports.tracked.view import View
 
 _NOT_SETTINGS = {"model", "family", "run", "seed", "graphon"}
-_SCENARIO_ORDER = ("transductive", "inductive", "ood", "official")
-_CAPTION = "A dot is one run. The black mark is the mean, with its 95 % interval."
+_CAPTION = "A dot is one run. The black mark is the mean, and the line its 95 % interval."
 
 
 def models_by_scenario(
@@ -68,7 +68,8 @@ def _by_model(children: Sequence[TrackedRun]) -> dict[str, list[TrackedRun]]:
 
     Settings that differ only between repeats were chosen by a grid, and are one model.
     """
-    models, rows = defaultdict(list), {}
+    models = defaultdict(list)
+    rows: dict[str, dict[tuple[str, str], TrackedRun]] = defaultdict(dict)
     for run in children:
         models[run.params.get("model", run.name)].append(run)
     for model, runs in models.items():
@@ -77,7 +78,7 @@ def _by_model(children: Sequence[TrackedRun]) -> dict[str, list[TrackedRun]]:
         for run in runs:
             variant = ", ".join(f"{name}={run.params.get(name, ABSENT)}" for name in changed)
             label = f"{model} ({variant})" if variant else model
-            rows[label] = rows.get(label, {}) | {_repeat(run): run}
+            rows[label][_repeat(run)] = run
     return {label: list(repeats.values()) for label, repeats in rows.items()}
 
 
@@ -98,14 +99,7 @@ def _strip(
     # Workers finish in any order, and the rows should not.
     families = {model: family_of(runs[0]) for model, runs in models.items()}
     colors = model_colors(dict(sorted(families.items(), key=lambda item: item[::-1])))
-    return Strip(title, metric, colors, {s: values[s] for s in sorted(values, key=_place)})
-
-
-def _place(scenario: str) -> tuple[str, int, int, str]:
-    """The order of the protocol, and `2x` before `10x`."""
-    graphon, _, name = scenario.rpartition("/")
-    rank = _SCENARIO_ORDER.index(name) if name in _SCENARIO_ORDER else len(_SCENARIO_ORDER)
-    return graphon, rank, len(name) if name[:1].isdigit() else 0, name
+    return Strip(title, metric, colors, {s: values[s] for s in sorted(values, key=scenario_order)})
 
 
 def _table(strip: Strip) -> Table:

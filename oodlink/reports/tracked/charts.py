@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from oodlink.reports.drawing import Chart, drawing
 from oodlink.reports.statistics import Estimate
@@ -58,7 +59,9 @@ def _draw_dots(axes: Axes, height: int, values: Sequence[float], color: str) -> 
     mean, margin, _ = Estimate.of(values)
     spread = np.linspace(-0.3, 0.3, len(values) + 2)[1:-1]
     axes.plot(values, height + spread, "o", color=color, ms=5, alpha=0.7, mew=0)
-    axes.errorbar(mean, height, xerr=margin, fmt="|", color="black", ms=12, elinewidth=0.8)
+    axes.plot(mean, height, "|", color="black", ms=12, mew=1.4)
+    # Not `plot`: the wide interval of a few runs would set the scale, and squeeze the dots.
+    axes.add_artist(Line2D([mean - margin, mean + margin], [height] * 2, color="black", lw=0.8))
 
 
 def history_chart(runs: Sequence[TrackedRun], chosen: Mapping[str, Sequence[str]]) -> Chart:
@@ -74,6 +77,7 @@ def history_chart(runs: Sequence[TrackedRun], chosen: Mapping[str, Sequence[str]
                 axes.plot(times, values, "o-", color=color, ms=4, label=prefix_of(key) or key)
                 if prefix_of(key) == "candidate":
                     _mark_decisions(axes, times, values, runs)
+            axes.margins(y=0.1)
             axes.set_ylabel(metric_title(metric))
             axes.grid(axis="y")
             axes.legend(loc="upper left", bbox_to_anchor=(1, 1))

@@ -21,9 +21,9 @@ def runs_over_time(runs: Sequence[TrackedRun], metrics: Sequence[str] | None, la
     """The `last` runs of one experiment that has no parents, such as `retrain-NAME`."""
     shown, title = runs[-last:], runs[0].experiment
     keys = sorted(metric_keys(shown))
-    # By default, whatever the gate measured.
+    # By default, what the gate went by, and then the AUC that it always records.
     contested = [metric_of(key) for key in keys if prefix_of(key) == "heuristic"]
-    chosen = chosen_keys(keys, metrics or contested)
+    chosen = chosen_keys(keys, metrics or sorted(contested, key=lambda name: name == "auc"))
     if not chosen:
         return run_list(shown)
     tables = [

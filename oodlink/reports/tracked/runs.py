@@ -8,6 +8,7 @@ from typing import Any
 from oodlink.errors import require_known
 
 ABSENT = "-"
+_SCENARIO_ORDER = ("transductive", "inductive", "ood", "official")
 _USUAL_METRICS = ("average_precision", "auc", "mcc")
 # These say how training went, and are shown only when asked for or when there is nothing else.
 _BOOKKEEPING = ("training/", "validation/", "loss/")
@@ -45,6 +46,13 @@ def metric_of(key: str) -> str:
 
 def prefix_of(key: str) -> str:
     return key.rpartition("/")[0]
+
+
+def scenario_order(scenario: str) -> tuple[str, int, int, str]:
+    """The order of the protocol, and `2x` before `10x`."""
+    graphon, _, name = scenario.rpartition("/")
+    rank = _SCENARIO_ORDER.index(name) if name in _SCENARIO_ORDER else len(_SCENARIO_ORDER)
+    return graphon, rank, len(name) if name[:1].isdigit() else 0, name
 
 
 def metric_keys(runs: Iterable[TrackedRun]) -> list[str]:

@@ -16,6 +16,7 @@ from oodlink.reports.tracked.runs import (
     metric_keys,
     number,
     prefix_of,
+    scenario_order,
 )
 from oodlink.reports.tracked.view import View
 
@@ -25,7 +26,8 @@ _WIDEST_VALUE = 60
 
 def runs_side_by_side(runs: Sequence[TrackedRun], metrics: Sequence[str] | None) -> View:
     """Without `metrics`, the table has them all and the chart has the usual ones."""
-    names, keys = distinct_names(runs), sorted(metric_keys(runs))
+    names = distinct_names(runs)
+    keys = sorted(metric_keys(runs), key=lambda key: (scenario_order(prefix_of(key)), key))
     chosen = chosen_keys(keys, metrics)
     shown = [key for some in chosen.values() for key in some] if metrics else keys
     facts = [
