@@ -1,52 +1,62 @@
-"""Time and peak memory."""
+"""The time and the peak memory of a job, in a process that does nothing else."""
 
 import multiprocessing
 import platform
 import re
-import resource
 import statistics
-import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
+
+# Does the set-up that is not measured, and returns the job.
+SetUp = Callable[[], Callable[[], object]]
+
+_LEAST_REPEATS, _LEAST_SECONDS = 3, 2.0
 
 
-def seconds_each(*jobs: Callable[[], object], rounds: int, least: float = 0.5) -> list[float]:
-    """The median time of each job, after a warm-up.
+class Measurement(NamedTuple):
+    """The median over `repeats`, and the most that the whole process held while the job ran."""
 
-    The jobs take turns, each for at least `least` seconds, so that a busy spell slows all alike.
-    """
-    for job in jobs:
-        job()
-    times: list[list[float]] = [[] for _ in jobs]
-    for _ in range(rounds):
-        for job, found in zip(jobs, times, strict=True):
-            turn_ends = time.perf_counter() + least
-            while (started := time.perf_counter()) < turn_ends:
-                job()
-                found.append(time.perf_counter() - started)
-    return [statistics.median(found) for found in times]
+    seconds: float
+    fastest: float
+    slowest: float
+    repeats: int
+    peak_bytes: int
 
 
-def in_new_process(job: Callable[[], float]) -> tuple[float, int]:
-    """The job's result, and the peak resident bytes of a process that did nothing else."""
+def measure(set_up: SetUp, threads: int = 1, once: bool = False) -> Measurement:
+    """A first run warms up and is not counted. A job that takes minutes is run `once`."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_with_peak, job).result()
+        return pool.submit(_measure, set_up, threads, once).result()
 
 
-def _with_peak(job: Callable[[], float]) -> tuple[float, int]:
-    result = job()
-    if sys.platform == "linux":
-        # `ru_maxrss` would include the parent's peak, which a child inherits.
-        return result, 1024 * int(re.findall(r"VmHWM:\s*(\d+)", _proc("self/status"))[0])
-    return result, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+def _measure(set_up: SetUp, threads: int, once: bool) -> Measurement:
+    import pyarrow
+
+    from oodlink.resources import return_freed_memory
+    from oodlink.runtime import set_threads
+
+    set_threads(threads)
+    pyarrow.set_cpu_count(threads)
+    job = set_up()
+    if not once:
+        job()
+    return_freed_memory()
+    # Makes the kernel forget the peak of the set-up.
+    Path("/proc/self/clear_refs").write_text("5")
+    times: list[float] = []
+    while not times or not (once or (len(times) >= _LEAST_REPEATS and sum(times) > _LEAST_SECONDS)):
+        started = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - started)
+    peak = 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+    return Measurement(statistics.median(times), min(times), max(times), len(times), peak)
 
 
 def processor() -> str:
-    names = re.findall(r"model name\s*: (.*)", _proc("cpuinfo")) if sys.platform == "linux" else []
-    return names[0] if names else platform.machine()
-
-
-def _proc(name: str) -> str:
-    return (Path("/proc") / name).read_text()
+    facts = Path("/proc/cpuinfo").read_text()
+    names = re.findall(r"model name\s*: (.*)", facts)
+    vectors = next((name for name in ("avx512_vpopcntdq", "avx2") if name in facts), None)
+    return (names[0] if names else platform.machine()) + (f" ({vectors})" if vectors else "")

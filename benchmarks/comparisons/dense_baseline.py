@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from oodlink import Graph
 
 WIDTH = 5
+_BLOCK_ROWS = 100
 
 
 class DenseInputs(NamedTuple):
@@ -21,9 +22,9 @@ class DenseInputs(NamedTuple):
     first_message: Tensor
 
     @classmethod
-    def of(cls, graph: Graph) -> "DenseInputs":
-        i, j = torch.tensor(graph.edges).T
-        adjacency = torch.zeros(graph.num_nodes, graph.num_nodes)
+    def of(cls, graph: Graph, device: str) -> "DenseInputs":
+        i, j = torch.tensor(graph.edges, device=device).T
+        adjacency = torch.zeros(graph.num_nodes, graph.num_nodes, device=device)
         adjacency[i, j] = adjacency[j, i] = 1
         twice_common = 2 * (adjacency @ adjacency).clamp_(min=1)
         degrees = adjacency.sum(dim=1)
@@ -44,6 +45,21 @@ class DenseBaseline(nn.Module):
         m = ((sums + sums.transpose(1, 2)) / twice_common).permute(1, 2, 0)
         f = self.second(torch.cat([f, m], dim=-1))
         return self.head(f[pairs[:, 0], pairs[:, 1]])[:, 0]
+
+    @torch.no_grad()
+    def in_blocks(self, inputs: DenseInputs, pairs: Tensor) -> Tensor:
+        """`forward`, with the MLPs' hidden layers held for a few rows at a time."""
+        adjacency, twice_common, first_message = inputs
+        blocks = [slice(start, start + _BLOCK_ROWS) for start in range(0, len(adjacency), _BLOCK_ROWS)]
+        f = adjacency.new_empty(WIDTH, *adjacency.shape)
+        for rows in blocks:
+            m = first_message[rows]
+            f[:, rows] = self.first(torch.stack([torch.ones_like(m), m], dim=-1)).permute(2, 0, 1)
+        sums = f @ adjacency
+        for rows in blocks:
+            m = (sums[:, rows] + sums[:, :, rows].transpose(1, 2)) / twice_common[rows]
+            f[:, rows] = self.second(torch.cat([f[:, rows], m]).permute(1, 2, 0)).permute(2, 0, 1)
+        return self.head(f[:, pairs[:, 0], pairs[:, 1]].T)[:, 0]
 
 
 def _mlp(*widths: int) -> nn.Sequential:

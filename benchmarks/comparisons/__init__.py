@@ -1,0 +1,31 @@
+"""Jobs done by oodlink and by a peer. Each side imports only its own libraries."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from benchmarks.measuring import SetUp
+
+Job = Callable[[], object]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """One row of the table.
+
+    Attributes:
+        target: The least ratio of the peer's time to oodlink's.
+        most_bytes: A limit on oodlink's peak memory.
+        threads: oodlink's and the peer's.
+        peer_once: The peer takes too long to be repeated.
+        needs: A file under `OODLINK_DATA`.
+    """
+
+    job: str
+    ours: SetUp
+    peer_name: str
+    peer: SetUp
+    target: float
+    most_bytes: float = float("inf")
+    threads: tuple[int, int] = (1, 1)
+    peer_once: bool = False
+    needs: str | None = None
