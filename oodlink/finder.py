@@ -11,14 +11,14 @@ from oodlink.models.base import LinkModel, require_memory, scorer
 from oodlink.models.registry import model_name
 from oodlink.prediction.calibration import Calibrated, calibrate
 from oodlink.prediction.explanation import Explanation, explain_pair
-from oodlink.prediction.findings import SelfCheck
+from oodlink.prediction.findings import Links, SelfCheck
 from oodlink.prediction.progress import Progress, quietly
 from oodlink.prediction.proposals import Proposals
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import BLOCK_PAIRS, best_links, checked
 from oodlink.prediction.self_check import self_check
 from oodlink.reports.predicted_links import Prediction
-from oodlink.reports.prediction_notes import assumption_notes, search_notes
+from oodlink.reports.prediction_notes import assumption_notes, expectation_note, search_notes
 from oodlink.seeding import generator
 
 
@@ -38,12 +38,12 @@ class LinkFinder:
         refit: Callable[[Graph], LinkModel] | None = None,
     ) -> None:
         require_memory(model, graph, training=False)
-        self.model, self.graph, self._seed, self._refit = model, graph, seed, refit
+        self.model, self.graph, self.seed, self.refit = model, graph, seed, refit
 
     @cached_property
     def calibrated(self) -> Calibrated:
         Scope(self.graph, 1).require_open_pairs()
-        return calibrate(self.model, self.graph, self._seed)
+        return calibrate(self.model, self.graph, self.seed)
 
     def probabilities(self, pairs: np.ndarray, missing: float) -> np.ndarray:
         """1 for a pair that is an edge."""
@@ -70,30 +70,46 @@ class LinkFinder:
         with progress("Searching", proposals.size) as advance:
             score = scorer(calibrated.model, self.graph, BLOCK_PAIRS)
             found = best_links(score, scope, proposals, lambda block: advance(len(block)))
+        outcome = self.self_check(scope, progress) if check else None
+        return self.assemble(calibrated, scope, found, missing, check, outcome)
+
+    def assemble(
+        self,
+        calibrated: Calibrated,
+        scope: Scope,
+        found: Links,
+        missing: float,
+        check: bool,
+        outcome: SelfCheck | None,
+    ) -> Prediction:
+        """From the results of the steps of `predict`, wherever those were run."""
         stated = calibrated.curve.probabilities(found.scores, missing)
         notes = [
-            *search_notes(scope, proposals, model_name(type(self.model))),
-            *assumption_notes(stated, missing, self.graph.num_edges),
+            *search_notes(scope, Proposals(scope), model_name(type(self.model))),
+            *assumption_notes(self.graph, missing),
+            expectation_note(found.pairs, stated),
         ]
-        outcome = self._self_check(scope, progress) if check else None
-        return Prediction(calibrated, found, missing, notes, outcome, self._remarks(check, outcome))
+        remarks = self._remarks(scope, check, outcome)
+        return Prediction(calibrated, found, missing, notes, outcome, remarks)
 
-    def _self_check(self, scope: Scope, progress: Progress) -> SelfCheck | None:
+    def self_check(self, scope: Scope, progress: Progress = quietly) -> SelfCheck | None:
         def learn(observed: Graph) -> Calibrated:
             with progress("Self-check: learning without the hidden edges", None):
-                model = self.model if self._refit is None else self._refit(observed)
-                return calibrate(model, observed, self._seed)
+                model = self.model if self.refit is None else self.refit(observed)
+                return calibrate(model, observed, self.seed)
 
-        rng = generator(self._seed, "self-check")
+        rng = generator(self.seed, "self-check")
         try:
             return self_check(model_name(type(self.model)), learn, scope, rng, progress)
         except TooSmallError:
             return None
 
-    def _remarks(self, was_wanted: bool, check: SelfCheck | None) -> list[str]:
+    def _remarks(self, scope: Scope, was_wanted: bool, check: SelfCheck | None) -> list[str]:
+        if not was_wanted:
+            return ["No self-check was run, since it was turned off."]
         if check is None:
-            cause = "too few known links can be hidden" if was_wanted else "it was turned off"
-            return [f"No self-check was run, since {cause}."]
-        if self._refit is None and self.model.is_trainable:
+            links = "known links" if scope.nodes is None else "known links of the listed nodes"
+            return [f"No self-check was run, since too few {links} can be hidden."]
+        if self.refit is None and self.model.is_trainable:
             return ["If the model was fitted to this very graph, it has seen the hidden links."]
         return []

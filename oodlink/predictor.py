@@ -180,7 +180,9 @@ def finder_for(predictor: LinkPredictor, graph: Any) -> LinkFinder:
     model, target = predictor._fitted(), predictor._graph(graph)
 
     def refit(observed: Graph) -> LinkModel:
-        predictor._train(fresh := copy.deepcopy(model), observed)
+        # Warnings would describe a graph that the user has never seen.
+        with warnings.catch_warnings(action="ignore", category=OodlinkWarning):
+            predictor._train(fresh := copy.deepcopy(model), observed)
         return fresh
 
     last = predictor._finder

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 
 from typer import Option
 
+from oodlink.cli.experiment import Artifacts, Dask
 from oodlink.cli.graph_options import with_read_options
 from oodlink.cli.inputs import read_aloud, read_list, require_not_an_input
 from oodlink.cli.models import chosen_predictor, fitted_model
@@ -64,10 +65,13 @@ def predict(
     sampler: Sampler = "auto",
     seed: Seed = 0,
     device: Device = None,
+    dask: Dask = None,
+    artifacts: Artifacts = None,
     *,
     reading: ReadOptions,
 ) -> None:
     """List the likeliest missing links, with probabilities and reasons."""
+    from flows.cluster import choose_cluster
     from oodlink.prediction.odds import require_missing
     from oodlink.prediction.scope import Scope, requested_rows
     from oodlink.readers.node_lists import read_nodes
@@ -76,11 +80,19 @@ def predict(
 
     k = requested_rows(top, per_node, search)
     require_missing(missing)
+    if exclude is None and exclude_columns is not None:
+        raise InputError("--exclude-columns needs a table to read: give --exclude FILE too.")
     require_table_path(out)
     require_not_an_input(out, graph, nodes, exclude)
     if report is not None:
         _require_page_path(report)
         require_not_an_input(report, graph, nodes, exclude, flag="--report")
+
+    if (cluster := choose_cluster(dask, artifacts)) is not None:
+        from flows.launch import cluster_machines
+
+        # A fault of the cluster should not wait until the model is fitted.
+        notice(f"Workers at {cluster.address}: {len(cluster_machines('cpu', 'torch'))}.")
 
     read = read_aloud(graph, reading)
     target, listed, barred = read.graph, None, None
@@ -98,7 +110,13 @@ def predict(
 
     predictor = chosen_predictor(model, device or "auto", sample=sample, sampler=sampler, seed=seed)
     fitted_model(predictor, target)
-    found = finder_for(predictor, target).predict(scope, missing, self_check, stage)
+    finder = finder_for(predictor, target)
+    if cluster is None:
+        found = finder.predict(scope, missing, self_check, stage)
+    else:
+        from flows.launch import run_prediction
+
+        found = run_prediction(finder, scope, missing, self_check, out)
     with stage("Writing", len(found)) as advance:
         found.write(out, advance)
 
@@ -127,7 +145,7 @@ def _preview(found: "Prediction") -> None:
     from oodlink.prediction.labels import printable
     from oodlink.prediction.reasons import probability_text
 
-    for source, target, probability, reason in found.head(_PREVIEW_ROWS).itertuples(index=False):
+    for _, source, target, probability, reason, *_ in found.head(_PREVIEW_ROWS).itertuples():
         stated = probability_text(probability)
         print(f"{stated}  {printable(source)} – {printable(target)}")
         print(_wrapped(printable(reason), " " * (len(stated) + 2)))

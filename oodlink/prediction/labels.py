@@ -18,6 +18,14 @@ def name_of(graph: Graph, node: int) -> str:
     return str(node if graph.names is None else graph.names[node])
 
 
+def namesakes(graph: Graph) -> set[str]:
+    """The names that stand for a node on each side."""
+    names, sides = graph.names, graph.sides
+    if names is None or sides is None:
+        return set()
+    return set(map(str, names[sides])) & set(map(str, names[~sides]))
+
+
 def printable(text: str) -> str:
     """With line breaks, terminal codes and changes of direction spelled out, as in `\\n`."""
     if text.isprintable():
@@ -61,7 +69,4 @@ class Labels(dict[int, str]):
 
     @cached_property
     def _on_both_sides(self) -> set[str]:
-        names, sides = self._graph.names, self._graph.sides
-        if names is None or sides is None:
-            return set()
-        return set(map(str, names[sides])) & set(map(str, names[~sides]))
+        return namesakes(self._graph)

@@ -9,6 +9,8 @@ from oodlink.errors import InputError, require, require_known
 from oodlink.graph import Graph
 
 SEARCHES = ("auto", "exact", "candidates")
+# Far beyond what can be written, and far from overflowing the counts of candidates.
+_MOST_ROWS = 10**12
 
 
 def requested_rows(top: int | None, per_node: int | None, search: str) -> int:
@@ -20,6 +22,7 @@ def requested_rows(top: int | None, per_node: int | None, search: str) -> int:
         )
     name, count = ("--per-node", per_node) if top is None else ("--top", top)
     require(isinstance(count, int | np.integer) and count >= 1, name, "1 or more", count)
+    require(int(count or 0) <= _MOST_ROWS, name, f"at most {_MOST_ROWS:,}", count)
     require_known("search", search, SEARCHES)
     return int(count or 0)
 

@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from oodlink.files import replacing
+from oodlink.graph import Graph
 from oodlink.prediction.calibration import Calibrated
 from oodlink.prediction.findings import Links, SelfCheck
+from oodlink.prediction.labels import namesakes
 from oodlink.prediction.reasons import Reasons
+from oodlink.prediction.self_check import HIDDEN_SHARE
 from oodlink.reports.prediction_notes import self_check_notes
 from oodlink.writers import write_table
 
@@ -25,7 +28,9 @@ class Prediction:
     """The likeliest missing links of a graph, best first. Print it for how far to trust them.
 
     Attributes:
-        links: A DataFrame of `source, target, probability, reason`.
+        links: A DataFrame of `source, target, probability, reason`. If a name is on both sides of
+            the graph, `source` is on the first, and `listed_for` may name the end of each row
+            that was asked about.
         pairs: The same rows as `[count, 2]` node ids.
         probabilities: That each is a missing link, under the assumption that `notes` state.
         notes: What was searched, with which model, and what the probabilities assume.
@@ -43,9 +48,11 @@ class Prediction:
         check_remarks: Sequence[str],
     ) -> None:
         self._model, self._graph = calibrated.model, calibrated.graph
-        self.pairs, self.notes, self.self_check = found.pairs, list(notes), self_check
+        self.notes, self.self_check = list(notes), self_check
+        self.pairs, self._is_turned = _unambiguous(self._graph, found.pairs)
         self.probabilities = calibrated.curve.probabilities(found.scores, missing)
-        findings = self_check_notes(self_check, self.probabilities) if self_check else []
+        comparable = calibrated.curve.probabilities(found.scores, HIDDEN_SHARE)
+        findings = self_check_notes(self_check, comparable) if self_check else []
         self.verdict = [*findings, *check_remarks]
 
     def __len__(self) -> int:
@@ -98,12 +105,26 @@ class Prediction:
     def _columns(self, rows: int) -> dict[str, Any]:
         pairs, names = self.pairs[:rows], self._graph.names
         sources, targets = pairs.T if names is None else names[pairs.T]
-        return {
+        columns = {
             "source": sources,
             "target": targets,
             "probability": self.probabilities[:rows],
             "reason": Reasons(self._model, self._graph, pairs),
         }
+        if self._is_turned is not None:
+            columns["listed_for"] = np.array(["source", "target"], object)[
+                self._is_turned[:rows].astype(int)
+            ]
+        return columns
+
+
+def _unambiguous(graph: Graph, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """The rows, and which were turned if any were: user 5 and item 7 must not read as `7, 5`."""
+    if graph.sides is None or not (is_turned := graph.sides[pairs[:, 0]]).any():
+        return pairs, None
+    if not namesakes(graph):
+        return pairs, None
+    return np.where(is_turned[:, None], pairs[:, ::-1], pairs), is_turned
 
 
 def _rounded(probabilities: np.ndarray) -> np.ndarray:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from oodlink.graph import Graph
+from oodlink.pairs import pair_keys
 from oodlink.prediction.findings import SelfCheck
 from oodlink.prediction.proposals import Proposals
 from oodlink.prediction.reasons import counted
@@ -17,7 +19,7 @@ def search_notes(scope: Scope, proposals: Proposals, model: str) -> list[str]:
     across = "" if scope.graph.sides is None else " across the sides"
     pairs = f"{counted(scope.open_pairs, 'unlinked pair')}{among}{across}"
     if proposals.is_exact:
-        notes = [f"Ranked all {pairs} with {model}."]
+        notes = [f"Ranked {'the' if scope.open_pairs == 1 else 'all'} {pairs} with {model}."]
     else:
         notes = [f"Ranked {proposals.size:,} candidates from the {pairs} with {model}."]
     if not scope.per_node and scope.rows < scope.k:
@@ -25,18 +27,33 @@ def search_notes(scope: Scope, proposals: Proposals, model: str) -> list[str]:
     return notes
 
 
-def assumption_notes(probabilities: np.ndarray, missing: float, edges: int) -> list[str]:
-    lacking = edges * missing / (1 - missing)
-    return [
+def assumption_notes(graph: Graph, missing: float) -> list[str]:
+    lacking, unlinked = graph.num_edges * missing / (1 - missing), Scope(graph, 1).size
+    notes = [
         f"Probabilities assume that {100 * missing:.3g} % of the true links, about "
         f"{amount(lacking)}, are missing from the graph at random (--missing).",
-        f"Expected hits among the {counted(len(probabilities), 'row')}: "
-        f"{amount(float(probabilities.sum()))}.",
     ]
+    if round(lacking) > unlinked:
+        notes.append(
+            f"That cannot be, with only {counted(unlinked, 'unlinked pair')}, so they are too "
+            "high: lower --missing."
+        )
+    return notes
+
+
+def expectation_note(pairs: np.ndarray, probabilities: np.ndarray) -> str:
+    _, firsts = np.unique(pair_keys(pairs), return_index=True)
+    note = f"Expected hits among the {counted(len(pairs), 'row')}: {amount(probabilities.sum())}."
+    if len(firsts) == len(pairs):
+        return note
+    return (
+        f"{note} Some pairs are listed for both ends: {amount(probabilities[firsts].sum())} among "
+        f"the {counted(len(firsts), 'different pair')}."
+    )
 
 
 def self_check_notes(check: SelfCheck, probabilities: np.ndarray) -> list[str]:
-    """`probabilities` are those of the prediction itself."""
+    """`probabilities` are those of the real rows, if as much were missing as the check hides."""
     (model, hits), *baselines = check.hits.items()
     rows = f"the top {check.rows:,}"
     if check.nodes is not None:
@@ -63,8 +80,8 @@ def self_check_notes(check: SelfCheck, probabilities: np.ndarray) -> list[str]:
 def _doubts(check: SelfCheck, model: str, hits: int, baselines: list[tuple[str, int]]) -> list[str]:
     if not check.has_signal:
         return [
-            f"No signal: {model} cannot tell this graph's hidden links from random pairs (AUC "
-            f"{check.auc:.2f}). Do not act on these rows."
+            f"No signal: {model} told this graph's hidden links from random pairs no better than "
+            f"luck can explain (AUC {check.auc:.2f}). Do not act on these rows."
         ]
     doubts = []
     rival, theirs = max(baselines, key=lambda baseline: baseline[1])

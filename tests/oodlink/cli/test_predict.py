@@ -96,6 +96,8 @@ def test_awkward_graphs_get_probabilities_and_reasons(case, model):
         ([EXAMPLE], "either --top K"),
         ([EXAMPLE, "--top", 5, "--per-node", 5], "either --top K"),
         ([EXAMPLE, "--top", 0], "1 or more"),
+        ([EXAMPLE, "--per-node", 10**20], "at most"),
+        ([EXAMPLE, "--top", 5, "--exclude-columns", "1,2"], "give --exclude FILE"),
         ([EXAMPLE, "--top", 5, "--missing", 10], "above 0 and under 1"),
         ([EXAMPLE, "--top", 5, "--report", "links.csv"], "name of a page"),
         ([EXAMPLE, "--top", 5, "--search", "exakt"], "'exact'"),
@@ -104,6 +106,20 @@ def test_awkward_graphs_get_probabilities_and_reasons(case, model):
 def test_a_bad_request_is_refused(arguments, cause, tmp_path):
     assert cause in refusal("predict", *arguments, "--out", tmp_path / "links.csv")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_rows_keep_their_sides_where_the_sides_share_names(tmp_path):
+    (graph := tmp_path / "ratings.csv").write_text("user,item\n1,1\n2,1\n2,2\n")
+    flags = "--bipartite", "--per-node", 1, "--model", "paths-3"
+    succeeds("predict", graph, *flags, "--out", out := tmp_path / "links.xlsx")
+    rows = predicted(graph, *flags)
+    assert pairs_of(rows) == [("1", "2")] * 2
+    assert sorted(rows["listed_for"]) == ["source", "target"]
+    assert "is left" in refusal("predict", graph, *flags, "--out", "-", "--exclude", out)
+
+
+def test_explain_needs_an_unlinked_pair():
+    assert "Nothing can be predicted" in refusal("explain", CASES / "complete.txt", "a", "b")
 
 
 def test_explain_suggests_a_name():

@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from scipy.special import expit
 
 from benchmarks.prediction import precision_and_promise
 from oodlink import SBM, Graph, InputError, LinkPredictor, build_model, hide_edges, read_graph
+from oodlink.errors import OodlinkWarning
 from oodlink.prediction.calibration import calibrate
 from oodlink.prediction.examples import weighted_folds
 from oodlink.prediction.odds import OddsCurve
@@ -15,6 +17,8 @@ from oodlink.prediction.self_check import self_check
 from oodlink.prediction.unlinked_sample import sample_unlinked, thin_by_rank
 from tests.graphs import all_pairs, as_set, clustered_graph, random_graph
 from tests.running import PROJECT
+
+SAVED = PROJECT / "tests/stored/model-1-lookalike"
 
 
 def with_hubs(two_sides):
@@ -74,9 +78,7 @@ def test_a_block_model_gets_its_true_probabilities():
 
 def test_a_random_graph_gets_its_base_rate_and_is_said_to_have_no_signal():
     observed, _ = hide_edges(random_graph(500, 0.01), 0.1, np.random.default_rng(0))
-    found = LinkPredictor.load(PROJECT / "tests/stored/model-1-lookalike").predict_links(
-        observed, top=50
-    )
+    found = LinkPredictor.load(SAVED).predict_links(observed, top=50)
     assert 0.0007 < found.probabilities.min() <= found.probabilities.max() < 0.003
     assert not found.self_check.has_signal
     assert "No signal" in str(found)
@@ -107,6 +109,32 @@ def test_the_self_check_measures_the_candidates():
     predictor = LinkPredictor("resource-allocation").fit(clustered_graph(400))
     check = predictor.predict_links(per_node=2, search="candidates").self_check
     assert (check.candidate_recall, check.kept_hits) == (1, 1)
+
+
+def test_a_low_missing_share_is_not_blamed_on_the_graph():
+    predictor = LinkPredictor("resource-allocation").fit(clustered_graph(150))
+    usual, low = (predictor.predict_links(top=300, missing=share) for share in (0.1, 0.001))
+    assert low.verdict == usual.verdict
+    assert "Expect fewer" not in str(low)
+
+
+def test_the_notes_own_up_to_repeated_pairs_and_an_impossible_share():
+    predictor = LinkPredictor("dice").fit(Graph.from_edges(all_pairs(7)[1:]))
+    found = predictor.predict_links(per_node=1)
+    assert f"{found.probabilities[0]:.2g} among the 1 different pair" in str(found)
+    assert "lower --missing" in str(found)
+    assert "lower --missing" not in str(predictor.predict_links(top=1, missing=0.02))
+
+
+def test_the_self_check_does_not_warn_of_its_own_smaller_graph(monkeypatch):
+    def warn(model, graph):
+        warnings.warn("few edges", OodlinkWarning, stacklevel=1)
+
+    graph, predictor = clustered_graph(40), LinkPredictor.load(SAVED)
+    predictor.graph_ = graph
+    monkeypatch.setattr(predictor, "_train", warn)
+    with warnings.catch_warnings(action="error", category=OodlinkWarning):
+        assert predictor.predict_links(top=3).self_check is not None
 
 
 def test_all_questions_get_one_answer_for_a_pair():
