@@ -8,7 +8,7 @@ from prefect import Task, flow
 
 from flows.progress import Steps, showing_progress
 from flows.records import model_params, report_record, tracked, trained_record
-from flows.workers import in_turns, on_worker
+from flows.workers import in_turns, near_files
 from oodlink.cache import Entry
 from oodlink.experiments.data import Data
 from oodlink.experiments.outcomes import Outcome, best_on_validation
@@ -18,7 +18,7 @@ from oodlink.reports.comparison import comparison_report
 from oodlink.reports.report import Report
 from oodlink.seeding import derive_seed
 from tasks.data import hide_and_split, sample_graph
-from tasks.models import evaluate_model, train_model
+from tasks.models import Origin, evaluate_model, train_model
 from tasks.reporting import export_split, write_report
 from tasks.tracking import Tracker
 
@@ -70,7 +70,7 @@ class _Repeat:
         place = f"splits/{self.dataset}/run-{self.run}".replace("//", "/")
         uri = self.tracker.log_folder(split.folder / "split", place)
         if self.experiment.export_splits:
-            await on_worker(export_split, self.name, split, self.experiment.folder / place)
+            await near_files(export_split, self.name, split, self.experiment.folder / place)
         return await asyncio.gather(
             *(self.one_model(m, split, uri) for m in self.experiment.models)
         )
@@ -84,21 +84,25 @@ class _Repeat:
             )
         )
         graphs, seed = dict(zip(wanted, sampled, strict=True)), self.seed("split")
-        return await self.steps.run(hide_and_split, self.name, self.data, graphs, self.run, seed)
+        inputs = self.name, self.data, graphs, self.run, seed
+        if graphs:
+            return await self.steps.run(hide_and_split, *inputs)
+        return self.steps.count(hide_and_split, await near_files(hide_and_split, *inputs))
 
     async def one_model(self, reference: str, split: Entry, split_uri: str) -> Outcome:
         candidates = self.experiment.candidates(reference)
         label = candidates[0].label
         name, seed = f"{label} {self.name}", self.seed("train", label)
+        data = Origin.of(self.data)
         trained = await asyncio.gather(
             *(
-                self.steps.run(train_model, name, c, self.data, split, seed, self.plan)
+                self.steps.run(train_model, name, c, data, split, seed, self.plan)
                 for c in candidates
             )
         )
         histories = [entry.read("history") for entry in trained]
         best = best_on_validation(histories)
-        inputs = candidates[best], self.data, trained[best], split, self.experiment.metrics
+        inputs = candidates[best], data, trained[best], split, self.experiment.metrics
         evaluated = await self.steps.run(evaluate_model, name, *inputs, self.plan)
 
         params = model_params(self.experiment, candidates[best], self.run, seed)

@@ -1,11 +1,14 @@
 """The flow that writes a graph's likeliest missing links: calibrate, search, check, write."""
 
+import asyncio
+from contextlib import ExitStack
 from pathlib import Path
 
 from prefect import flow
 
+from flows.cluster import configured_cluster
 from flows.progress import showing_progress
-from flows.workers import named
+from flows.workers import in_turns, named, remote_workers
 from oodlink.cache import Entry
 from oodlink.finder import LinkFinder
 from oodlink.graph import Graph
@@ -77,18 +80,29 @@ def predict_for_command(
 
 
 def _find_links(finder: LinkFinder, scope: Scope, missing: float, check: bool) -> Prediction:
-    model, asked, seed = store_model(finder.model), store_scope(scope), finder.seed
-    label = model.recipe.label
-    tuned = model._replace(weights=named(calibrate, label)(model, asked.graph, seed))
-    found = merged(map(links_in, _search(tuned, asked, shards_of(scope))), scope)
-    outcome = named(self_check, label)(model, asked, seed, finder.refit) if check else None
-    return finder.assemble(calibrated_in(tuned, scope.graph), scope, found, missing, check, outcome)
+    """Only the search can be spread. All else runs here, just as `oodlink predict` runs it."""
+    with ExitStack() as stack:
+        if (cluster := configured_cluster()) is not None:
+            from flows.dask_runner import DaskWorkers
+
+            stack.enter_context(DaskWorkers(cluster, threads=1, runtime=finder.model.runtime))
+        model, asked, seed = store_model(finder.model), store_scope(scope), finder.seed
+        label = model.recipe.label
+        tuned = model._replace(weights=named(calibrate, label)(model, asked.graph, seed))
+        calibrated = calibrated_in(tuned, scope.graph)
+        found = merged(map(links_in, _search(tuned, asked, shards_of(scope))), scope)
+        outcome = named(self_check, label)(model, asked, seed, finder.refit) if check else None
+    return finder.assemble(calibrated, scope, found, missing, check, outcome)
 
 
 def _search(model: StoredModel, scope: StoredScope, shards: list[range]) -> list[Entry]:
-    jobs = [(f"{n} of {len(shards)}", model, scope, shard) for n, shard in enumerate(shards, 1)]
+    jobs = {f"{n} of {len(shards)}": (model, scope, shard) for n, shard in enumerate(shards, 1)}
     with showing_progress({search_shard: len(shards)}) as steps:
+        if (remote := remote_workers.get()) is not None:
+            waiting = (steps.run(search_shard, name, *job) for name, job in jobs.items())
+            return asyncio.run(in_turns(waiting, at_once=2 * remote.count))
         try:
-            return [steps.count(search_shard, named(search_shard, s)(*job)) for s, *job in jobs]
+            searched = (named(search_shard, name)(*job) for name, job in jobs.items())
+            return [steps.count(search_shard, entry) for entry in searched]
         finally:
             forget_search()

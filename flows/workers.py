@@ -8,14 +8,21 @@ import threading
 from collections.abc import Awaitable, Iterable
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
-from typing import Any, TypeVar
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from prefect import Task
 from prefect.task_runners import ProcessPoolTaskRunner
+from prefect.utilities.callables import get_call_parameters
 
+from flows.cluster import configured_cluster
 from oodlink.errors import OodlinkError
 
+if TYPE_CHECKING:
+    from flows.dask_runner import DaskWorkers
+
 Result = TypeVar("Result")
+remote_workers: "ContextVar[DaskWorkers | None]" = ContextVar("remote_workers", default=None)
 
 
 class Workers(ProcessPoolTaskRunner):
@@ -29,7 +36,12 @@ class Workers(ProcessPoolTaskRunner):
         super().__exit__(exc_type, exc_value, traceback)
 
     @classmethod
-    def of(cls, count: int, threads: int) -> "Workers":
+    def of(cls, count: int, threads: int) -> Any:
+        """A pool of `count`, or else the cluster that the environment names."""
+        if (cluster := configured_cluster()) is not None:
+            from flows.dask_runner import DaskWorkers
+
+            return DaskWorkers(cluster, threads)
         # The tracker cleans up after killed workers in any case, and would warn users about it.
         os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
         return cls(count, initializer=_start_worker, initargs=(threads,))
@@ -57,7 +69,7 @@ def named(task: Task[..., Result], subject: str) -> Task[..., Result]:
 
 
 async def on_worker(task: Task[..., Result], subject: str, *arguments: Any) -> Result:
-    """Run `task` in the pool.
+    """Run `task` in the pool, or on the cluster.
 
     Awaiting results, in place of passing futures on, means that only tasks whose inputs are ready
     wait in the pool's queue. A task that is not ready would hold a worker's place.
@@ -69,16 +81,42 @@ async def on_worker(task: Task[..., Result], subject: str, *arguments: Any) -> R
         with suppress(RuntimeError):
             loop.call_soon_threadsafe(done.set)
 
+    remote, task = remote_workers.get(), named(task, subject)
     try:
-        future = named(task, subject).submit(*arguments)
-        future.wrapped_future.add_done_callback(wake)  # type: ignore[attr-defined]
+        if remote is None:
+            future: Any = task.submit(*arguments)
+        else:
+            future = remote.submit(task, get_call_parameters(task.fn, arguments, {}))
+        future.wrapped_future.add_done_callback(wake)
+        while remote is not None and not done.is_set():
+            remote.require_workers()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(done.wait(), timeout=1)
         await done.wait()
-        return await asyncio.to_thread(future.result)
+        return await asyncio.to_thread(_result_of, future, remote)
     except BrokenExecutor:
         raise OodlinkError(
             "A worker process was killed, most likely for lack of memory. Run the command again "
             "with fewer --workers: finished steps are kept."
         ) from None
+
+
+def _result_of(future: Any, remote: "DaskWorkers | None") -> Any:
+    try:
+        return future.result()
+    except Exception as error:
+        # Here, since asyncio would take a cancelled future for its own cancellation.
+        if remote is None or (explained := remote.explained(error)) is error:
+            raise
+        raise explained from None
+
+
+async def near_files(task: Task[..., Result], subject: str, *arguments: Any) -> Result:
+    """Run a task that reads or writes the user's files, which a cluster's workers do not have."""
+    if remote_workers.get() is None:
+        return await on_worker(task, subject, *arguments)
+    # Without a thread: one at a time is all that this machine's memory was checked for.
+    return named(task, subject)(*arguments)
 
 
 async def in_turns(jobs: Iterable[Awaitable[Result]], at_once: int) -> list[Result]:

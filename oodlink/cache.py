@@ -7,27 +7,51 @@ finished step. The code's own hash is part of every address: other code never fi
 import hashlib
 import json
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from filelock import FileLock
 
 from oodlink.files import home_folder
+from oodlink.shared_store import SharedStore
 from oodlink.source_hash import package_hash
+
+_stores: list[SharedStore] = []
 
 
 class Entry(NamedTuple):
-    folder: Path
+    """Holds on any machine.
+
+    Attributes:
+        key: Stands for this entry among the inputs of a later step.
+    """
+
+    kind: str
+    key: str
     reused: bool
 
     @property
-    def key(self) -> str:
-        """Stands for this entry among the inputs of a later step."""
-        return self.folder.name
+    def folder(self) -> Path:
+        """On this machine. What another one made is fetched at its first use."""
+        name = f"{self.kind}/{self.key}"
+        if _stores:
+            _fill_once(_folder_of(name), lambda scratch: _stores[-1].fetch(name, scratch))
+        return _folder_of(name)
 
     def read(self, name: str) -> Any:
         return json.loads((self.folder / f"{name}.json").read_text())
+
+
+@contextmanager
+def sharing(store: SharedStore) -> Iterator[None]:
+    """In this block, the process publishes its entries to `store`, and uses those found there."""
+    _stores.append(store)
+    try:
+        yield
+    finally:
+        _stores.remove(store)
 
 
 def fingerprint(inputs: Any) -> str:
@@ -43,21 +67,40 @@ def cached(kind: str, inputs: Any, make: Callable[[Path], dict[str, Any] | None]
         make: Fills the empty folder that it is given. Each value that it returns is stored as
             JSON, for `Entry.read`.
     """
-    folder = home_folder() / "cache" / kind / fingerprint(inputs)
+
+    def fill(scratch: Path) -> None:
+        for label, value in (make(scratch) or {}).items():
+            (scratch / f"{label}.json").write_text(json.dumps(value))
+
+    key = fingerprint(inputs)
+    name, store = f"{kind}/{key}", _stores[-1] if _stores else None
+    if store is not None and store.has(name):
+        return Entry(kind, key, reused=True)
+    is_new = _fill_once(_folder_of(name), fill)
+    if store is not None:
+        store.publish(name, _folder_of(name))
+    return Entry(kind, key, reused=not is_new)
+
+
+def _folder_of(name: str) -> Path:
+    return home_folder() / "cache" / name
+
+
+def _fill_once(folder: Path, fill: Callable[[Path], None]) -> bool:
+    """Whether it had to be filled."""
     if folder.is_dir():
-        return Entry(folder, reused=True)
+        return False
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
         if folder.is_dir():
-            return Entry(folder, reused=True)
+            return False
         # Under the lock, a scratch folder can only be what a killed process left.
         scratch = folder.with_suffix(".partial")
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir()
         try:
-            for name, value in (make(scratch) or {}).items():
-                (scratch / f"{name}.json").write_text(json.dumps(value))
+            fill(scratch)
             scratch.rename(folder)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
-    return Entry(folder, reused=False)
+    return True

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from oodlink.cache import Entry, cached
 from oodlink.convergence import isomorphic_gap
 from oodlink.evaluation import measure
 from oodlink.experiments.candidates import Candidate
-from oodlink.experiments.data import Data, ScaledData
+from oodlink.experiments.data import Data, GraphonSource, ScaledData
+from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.experiments.planning import Plan
+from oodlink.graphons.base import Graphon
 from oodlink.graphons.sbm import SBM
 from oodlink.models.node.base import NodeModel
 from oodlink.storage.models import load_model, save_model
@@ -19,8 +21,23 @@ from tasks.data import split_in
 from tasks.step import running_model, step
 
 
+class Origin(NamedTuple):
+    """What a model may know of its data. Unlike `Data`, it needs none of the user's data files."""
+
+    graphon: GraphonSettings | Graphon | None
+    is_scaled: bool
+
+    @classmethod
+    def of(cls, data: Data) -> "Origin":
+        graphon = data.graphon if isinstance(data, GraphonSource) else data.known_graphon()
+        return cls(graphon, isinstance(data, ScaledData))
+
+    def known_graphon(self) -> Graphon | None:
+        return self.graphon.build() if isinstance(self.graphon, GraphonSettings) else self.graphon
+
+
 @step
-def train_model(candidate: Candidate, data: Data, split: Entry, seed: int, plan: Plan) -> Entry:
+def train_model(candidate: Candidate, data: Origin, split: Entry, seed: int, plan: Plan) -> Entry:
     """The entry holds the folder `model`, and its `history`, `options` and `seed`."""
 
     def make(folder: Path) -> dict[str, Any]:
@@ -38,7 +55,7 @@ def train_model(candidate: Candidate, data: Data, split: Entry, seed: int, plan:
 @step
 def evaluate_model(
     candidate: Candidate,
-    data: Data,
+    data: Origin,
     trained: Entry,
     split: Entry,
     metrics: Sequence[str],
@@ -52,11 +69,7 @@ def evaluate_model(
             model = load_model(trained.folder / "model", into=candidate.build(graphon))
             for scenario, task in tests.items():
                 found[scenario] = measure(model.use(plan.runtime), task, metrics)
-                if (
-                    isinstance(data, ScaledData)
-                    and isinstance(model, NodeModel)
-                    and isinstance(graphon, SBM)
-                ):
+                if data.is_scaled and isinstance(model, NodeModel) and isinstance(graphon, SBM):
                     found[scenario] |= isomorphic_gap(model, graphon, task.graph)
         return {"metrics": found}
 

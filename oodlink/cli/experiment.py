@@ -19,6 +19,14 @@ Workers = Annotated[
 Out = Annotated[
     Path | None, Option(metavar="DIR", help="Where the report goes. Default: results/NAME.")
 ]
+Dask = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Work on this Dask scheduler. Default: $OODLINK_DASK."),
+]
+Artifacts = Annotated[
+    str | None,
+    Option(metavar="URL", help="Where Dask workers share results. Default: $OODLINK_ARTIFACTS."),
+]
 
 
 def demo(workers: Workers = None, out: Out = None, device: Device = None) -> None:
@@ -61,11 +69,15 @@ def experiment(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Check the settings, print them as TOML, and stop.")
     ] = False,
+    dask: Dask = None,
+    artifacts: Artifacts = None,
 ) -> None:
     """Run an experiment as a Prefect flow, tracked in MLflow. Repeat the command to resume it."""
+    from flows.cluster import choose_cluster
+    from flows.launch import plan_for
     from oodlink.experiments.loading import as_toml, load_experiment
-    from oodlink.experiments.planning import plan_experiment
 
+    choose_cluster(dask, artifacts)
     flags: dict[str, Any] = {
         "runs": runs,
         "models": comma_separated(models),
@@ -78,17 +90,16 @@ def experiment(
     }
     settings = load_experiment(name, flags, assignments or ())
     if dry_run:
-        plan_experiment(settings)
+        plan_for(settings)
         print(as_toml(settings), end="")
     else:
         _run(settings)
 
 
 def _run(settings: "Experiment") -> None:
-    from flows.launch import run_experiment
-    from oodlink.experiments.planning import plan_experiment
+    from flows.launch import plan_for, run_experiment
 
-    plan = plan_experiment(settings)
+    plan = plan_for(settings)
     notice(
         f"Running {settings.name}. Runs: {settings.runs}. Workers: {plan.workers}. "
         f"Device: {plan.runtime.device}. Back end: {plan.runtime.backend}."

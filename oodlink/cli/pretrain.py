@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from oodlink.cli.experiment import Workers
+from oodlink.cli.experiment import Artifacts, Dask, Workers
 from oodlink.cli.options import Seed
 from oodlink.cli.printing import notice
 
@@ -18,15 +18,19 @@ def pretrain(
     ] = None,
     seed: Seed = 0,
     workers: Workers = None,
+    dask: Dask = None,
+    artifacts: Artifacts = None,
 ) -> None:
     """Rebuild the pretrained model from generated graphs, as a Prefect flow tracked in MLflow."""
-    from flows.launch import run_pretraining
+    from flows.cluster import choose_cluster
+    from flows.launch import pretraining_workers, run_pretraining
     from oodlink.files import home_folder, require_writable
     from oodlink.pretraining import Pretraining
     from oodlink.storage.models import MODEL_FORMAT
 
     settings = Pretraining(seed=seed) if graphs is None else Pretraining(graphs, seed)
-    workers = settings.plan_workers(workers)
+    choose_cluster(dask, artifacts)
+    workers = pretraining_workers(settings, workers)
     MODEL_FORMAT.require_replaceable(out)
     require_writable(out, "Choose another folder with --out.")
     require_writable(home_folder(), "Set OODLINK_HOME to another folder.")

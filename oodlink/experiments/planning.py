@@ -1,6 +1,6 @@
 """Everything that can be checked before work starts, and the choice of how many workers to use."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
@@ -47,8 +47,42 @@ class _Need(NamedTuple):
     job: str
 
 
-def plan_experiment(experiment: Experiment) -> Plan:
+class Machine(NamedTuple):
+    """A worker of a cluster, with the bytes that it may fill in memory and on its device."""
+
+    runtime: Runtime
+    memory: int
+    device_memory: int
+
+
+def plan_experiment(experiment: Experiment, cluster: Sequence[Machine] = ()) -> Plan:
     """Refuse what cannot run, with the cause; otherwise say how it will run."""
+    plan = _plan_on(cluster, experiment) if cluster else _plan_here(experiment)
+    require_writable(experiment.folder, "Choose another folder with --out.")
+    require_writable(home_folder(), "Set OODLINK_HOME to another folder.")
+    return plan
+
+
+def _plan_on(cluster: Sequence[Machine], experiment: Experiment) -> Plan:
+    """Any task may go to any worker, so the smallest one counts."""
+    runtime, *others = dict.fromkeys(machine.runtime for machine in cluster)
+    if others:
+        found = " and ".join(f"{r.backend} on {r.device}" for r in (runtime, *others))
+        raise InputError(
+            f"The workers would use {found}, whose results differ in their last bits. Choose one "
+            "for all, as with --device cpu --set backend=torch."
+        )
+    needs = list(_needs(experiment, Runtime.choose("cpu")))
+    worst, smallest = max(needs), min(machine.memory for machine in cluster)
+    per_worker = _IDLE_WORKER_BYTES + worst.total
+    _workers_that_fit(per_worker, smallest, worst.job, "the smallest Dask worker's memory")
+    if runtime.device == "cuda":
+        worst, free = max(needs, key=lambda n: n.of_model), min(m.device_memory for m in cluster)
+        _workers_that_fit(_IDLE_WORKER_BYTES + worst.of_model, free, worst.job, "GPU memory")
+    return Plan(runtime, len(cluster), experiment.threads, per_worker)
+
+
+def _plan_here(experiment: Experiment) -> Plan:
     runtime = Runtime.choose(experiment.device, experiment.backend)
     needs = list(_needs(experiment, runtime))
     worst = max(needs)
@@ -67,8 +101,6 @@ def plan_experiment(experiment: Experiment) -> Plan:
             f"{workers} workers do not fit in memory: {worst.job} needs about "
             f"{format_bytes(per_worker)} in each. Use --workers {fitting}."
         )
-    require_writable(experiment.folder, "Choose another folder with --out.")
-    require_writable(home_folder(), "Set OODLINK_HOME to another folder.")
     return Plan(runtime, workers, experiment.threads, per_worker)
 
 
