@@ -1,5 +1,6 @@
 """Reaching a Dask cluster, and making sure that its workers can give this machine's results."""
 
+import asyncio
 import logging
 import tempfile
 import time
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
-from distributed import Client
+from distributed import Client, Security, comm
 from prefect.context import SettingsContext
 
 from flows.cluster import SCHEDULER, Cluster
@@ -30,6 +31,8 @@ def connect(address: str, kind: type[Client] = Client) -> Any:
     # Faults are raised as well, and Dask would log them with tracebacks.
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
+        # A client would wait for ever at a port that accepts it and then says nothing.
+        asyncio.run(asyncio.wait_for(_greet(address), CONNECT_SECONDS))
         return kind(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         cause = "" if isinstance(error, OSError) else f" ({error})"
@@ -37,6 +40,11 @@ def connect(address: str, kind: type[Client] = Client) -> Any:
             f"No Dask scheduler answers at {address}{cause}. Start one with `dask scheduler`, or "
             f"correct --dask or {SCHEDULER}."
         ) from None
+
+
+async def _greet(address: str) -> None:
+    options = Security().get_connection_args("client")
+    await (await comm.connect(address, timeout=CONNECT_SECONDS, **options)).close()
 
 
 def working_workers(client: Any) -> dict[str, Any]:
@@ -60,15 +68,8 @@ def survey(
     settings = context.serialize() if (context := SettingsContext.get()) else None
     with _probe_in(cluster) as probe:
         asked = cluster.store, probe, settings, device, backend, check
-        job = sealed(partial(describe_machine, *asked))
-
-        async def look(dask_worker: Any) -> Any:
-            import asyncio
-
-            return await asyncio.to_thread(job, dask_worker)
-
         try:
-            answers = client.run(look, on_error="return", callback_timeout=_SURVEY_SECONDS)
+            answers = on_every_worker(client, partial(describe_machine, *asked), _SURVEY_SECONDS)
         except TimeoutError:
             raise OodlinkError(f"A worker of {cluster.address} hangs. Restart it.") from None
     for address, answer in answers.items():
@@ -78,6 +79,16 @@ def survey(
     if not (machines := [answer for answer in answers.values() if isinstance(answer, Machine)]):
         raise OodlinkError(f"No worker of {cluster.address} answers: {[*answers.values()]}")
     return machines
+
+
+def on_every_worker(client: Any, job: Callable[[Any], Any], seconds: float) -> dict[str, Any]:
+    """What `job(worker)` returned or raised, by address. It does not wait for running tasks."""
+    call = sealed(job)
+
+    async def beside_tasks(dask_worker: Any) -> Any:
+        return await asyncio.to_thread(call, dask_worker)
+
+    return client.run(beside_tasks, on_error="return", callback_timeout=seconds)
 
 
 def sealed(job: Callable[[Any], Any]) -> Callable[..., Any]:

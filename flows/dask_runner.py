@@ -4,6 +4,7 @@ import inspect
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from functools import partial
 from typing import Any, Self
 
@@ -12,8 +13,15 @@ from prefect_dask.client import PrefectDaskClient
 from prefect_dask.task_runners import DaskTaskRunner
 
 from flows.cluster import Cluster
-from flows.dask_client import connect, sealed, survey, working_workers
-from flows.dask_worker import run_task, stand_in
+from flows.dask_client import (
+    CONNECT_SECONDS,
+    connect,
+    on_every_worker,
+    sealed,
+    survey,
+    working_workers,
+)
+from flows.dask_worker import run_task, send_records, stand_in
 from flows.workers import remote_workers
 from oodlink.cache import sharing
 from oodlink.errors import InputError, OodlinkError
@@ -52,6 +60,14 @@ class DaskWorkers(DaskTaskRunner):
             raise
         self._counted = self._last_seen = time.monotonic()
         return self
+
+    def __exit__(self, *ending: Any) -> None:
+        try:
+            if ending[0] is None and self.count:
+                with suppress(OSError):
+                    on_every_worker(self.client, send_records, CONNECT_SECONDS)
+        finally:
+            super().__exit__(*ending)
 
     def require_workers(self) -> None:
         """Dask itself would wait for ever for a worker to come back."""

@@ -25,6 +25,7 @@ from tasks.user_code import Parcel, with_references
 _SECONDS_BETWEEN_LOOKS = 0.5
 # Raises an `InputError` on a machine that a job does not suit.
 Check = Callable[[], object]
+_reporting = threading.Lock()
 
 
 class _Cancelled(OodlinkError):
@@ -70,14 +71,20 @@ def run_task(
     """Call Prefect's task engine."""
     _require_one_thread(worker)
     set_threads(threads)
-    try:
-        with sharing(store), _until_cancelled(worker):
-            parameters = with_references(arguments["parameters"], lambda r: parcels[r].unpack())
-            return engine(**arguments | {"parameters": parameters})
-    finally:
-        # A private server ends with its flow, so its records cannot wait.
-        APILogWorker.drain_all(timeout=10)
-        EventsWorker.drain_all(timeout=10)
+    with _reporting, sharing(store), _until_cancelled(worker):
+        parameters = with_references(arguments["parameters"], lambda r: parcels[r].unpack())
+        return engine(**arguments | {"parameters": parameters})
+
+
+def send_records(worker: Any) -> None:
+    """A private Prefect server ends with its flow, so what tasks have queued for it cannot wait."""
+    # Draining stops Prefect's senders, which a running task still needs.
+    if _reporting.acquire(blocking=False):
+        try:
+            APILogWorker.drain_all(timeout=5)
+            EventsWorker.drain_all(timeout=5)
+        finally:
+            _reporting.release()
 
 
 def stand_in(flow: Flow) -> Flow:
