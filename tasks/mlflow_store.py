@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from mlflow import MlflowClient
 
 DEFAULT_PORT = 5000
-# Without it, MLflow's UI opens an experiment at its pages for language models.
-_OF_TRAINING = {"mlflow.experimentKind": "custom_model_development"}
+# Without it, MLflow's UI shows the menus for language models.
+_VIEW = "workflowType=machine_learning"
 
 
 def tracking_uri() -> str:
@@ -73,7 +73,7 @@ def open_experiment(name: str) -> tuple["MlflowClient", str]:
             found = client.get_experiment_by_name(name)
             if found is None:
                 artifacts = (own_artifacts() / name).as_uri() if is_own else None
-                return client, client.create_experiment(name, artifacts, _OF_TRAINING)
+                return client, client.create_experiment(name, artifacts)
             if found.lifecycle_stage == "deleted":
                 # Its name stays taken, so nothing else would let the experiment run again.
                 client.restore_experiment(found.experiment_id)
@@ -99,7 +99,7 @@ def how_to_open() -> str:
 
 def run_page(experiment_id: str, run_id: str) -> str:
     """Without a server, this is where the run will be once one is started on the usual port."""
-    return f"{_front_page()}/#/experiments/{experiment_id}/runs/{run_id}"
+    return f"{_front_page()}/#/experiments/{experiment_id}/runs/{run_id}?{_VIEW}"
 
 
 def _front_page() -> str:

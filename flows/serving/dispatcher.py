@@ -15,6 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import cast
 from uuid import UUID
 
 from prefect.client.orchestration import SyncPrefectClient
@@ -73,7 +74,7 @@ class Dispatcher:
         ids = [deployment.id for deployment in self._deployed]
         due = self._client.get_scheduled_flow_runs_for_deployments(ids, datetime.now(UTC))
         for deployment in self._deployed:
-            own = [run for run in due if run.deployment_id == deployment.id]
+            own = [cast(FlowRun, run) for run in due if run.deployment_id == deployment.id]
             waiting, skipped = triage(own, deployment.version)
             for run, reason in skipped:
                 self._client.set_flow_run_state(run.id, Cancelled(name="Skipped", message=reason))
@@ -170,7 +171,7 @@ def triage(due: list[FlowRun], version: str) -> tuple[list[FlowRun], list[tuple[
     """
     scheduled = [run for run in due if run.auto_scheduled and not run.run_count]
     current = [run for run in scheduled if run.deployment_version == version]
-    newest = max(current, key=lambda run: run.expected_start_time or run.created, default=None)
+    newest = current[-1] if current else None
     skipped = [
         (run, "A later run does its work." if run in current else "The job has changed since.")
         for run in scheduled

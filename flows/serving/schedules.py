@@ -13,7 +13,7 @@ from oodlink.errors import InputError, require
 Schedule = CronSchedule | IntervalSchedule
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
-_SHORTEST_SECONDS, _LONGEST_SECONDS = 10, 366 * _UNITS["d"]
+_LONGEST_SECONDS = 366 * _UNITS["d"]
 _CRON = 'minute, hour, day, month and weekday, as in "30 2 * * *"'
 
 
@@ -65,8 +65,8 @@ def _cron(cron: object, zone: str) -> CronSchedule:
 def _interval(interval: object, zone: str) -> IntervalSchedule:
     found = re.fullmatch(r"([0-9]{1,9}) ?([smhd]?)", str(interval))
     seconds = int(found[1]) * _UNITS[found[2] or "s"] if found else 0
-    allowed = 'from "10s" to "366d", such as "15m" or "6h"'
-    require(_SHORTEST_SECONDS <= seconds <= _LONGEST_SECONDS, "interval", allowed, interval)
+    allowed = 'from "1s" to "366d", such as "15m" or "6h"'
+    require(0 < seconds <= _LONGEST_SECONDS, "interval", allowed, interval)
     # Counted from a fixed Monday's midnight, so that restarting `up` does not put runs off.
     anchor = datetime(2024, 1, 1, tzinfo=ZoneInfo(zone))
     return IntervalSchedule(interval=timedelta(seconds=seconds), anchor_date=anchor, timezone=zone)

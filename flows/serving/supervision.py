@@ -1,6 +1,7 @@
 """Keeping a server's process alive, or else saying that it cannot be."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -78,8 +79,9 @@ class Supervised:
     def require_alive(self) -> None:
         if self._failure:
             log = log_path(self._service)
-            last = log.read_text(errors="replace").strip().rpartition("\n")[2][:300]
-            ending = f" It ends: {without_password(last)}" if last else ""
+            written = log.read_bytes()[self._log_start :].decode(errors="replace")
+            errors = re.findall(r"^[\w.]+(?:Error|Exception): .{0,300}", written, re.M)
+            ending = f"\n{without_password(errors[-1])}" if errors else ""
             raise OodlinkError(f"{self._title} {self._failure}. Its log is {log}.{ending}")
 
     def ask_to_stop(self) -> None:
@@ -97,6 +99,7 @@ class Supervised:
     def _start(self) -> subprocess.Popen[bytes]:
         descriptor = self._listener.fileno()
         with open_log(self._service) as log:
+            self._log_start = log.tell()
             return subprocess.Popen(
                 [sys.executable, "-m", "flows.server_process", self._service, str(descriptor)],
                 env=self._environment,

@@ -67,7 +67,7 @@ def test_a_server_is_found_only_while_up_runs(tmp_path, monkeypatch):
         assert tracking_uri() == database
         announce({"mlflow": Address("http://127.0.0.1:1", "http://here:1", is_own=True)})
         assert (tracking_uri(), foreign_uri()) == ("http://127.0.0.1:1", None)
-        assert run_page("2", "abc") == "http://here:1/#/experiments/2/runs/abc"
+        assert run_page("2", "abc").startswith("http://here:1/#/experiments/2/runs/abc?")
         left_by_a_kill = record.read_text()
         record.write_text(json.dumps({"format": 2}))
         with pytest.raises(OodlinkError, match="Another version"):

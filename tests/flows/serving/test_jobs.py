@@ -52,7 +52,7 @@ def test_a_job_has_its_own_zone_and_paths_relative_to_the_file(tmp_path):
         (JOB + 'cron = "nightly"', "minute, hour, day, month and weekday"),
         (JOB + 'cron = "0 2 * * *"\ninterval = "1h"', "not both"),
         (JOB + 'interval = "soon"', 'such as "15m"'),
-        (JOB + "interval = 0", 'from "10s"'),
+        (JOB + "interval = 0", 'from "1s"'),
         (JOB + 'timezone = "berlin"', "Did you mean 'Europe/Berlin'?"),
         (JOB + 'corn = "0 2 * * *"', "Did you mean 'cron'?"),
         (JOB + "predictions.top = 5", "predictions.out is missing"),

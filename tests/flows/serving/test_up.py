@@ -1,0 +1,207 @@
+"""`oodlink up` with real servers."""
+
+import json
+import shutil
+import subprocess
+import sys
+from urllib.parse import quote
+
+import psutil
+import pytest
+
+from tasks.mlflow_store import tracking_uri
+from tests.running import PROGRAM, PROJECT
+from tests.serving import environment_in, running_up
+from tests.waiting import eventually, is_running
+
+OFTEN = """
+[jobs.often]
+flow = "retrain"
+interval = "2s"
+name = "purchases"
+graph = "purchases.csv"
+model = "pretrained"
+"""
+TINY = 'experiment = "sbm"\nruns = 1\nworkers = 1\ndata = { train_nodes = 150, test_nodes = 400 }\n'
+STUCK_MODEL = """
+import pathlib, time, oodlink
+class Stuck(oodlink.LinkModel):
+    def forward(self, graph, rows):
+        if graph.num_nodes == 150:
+            pathlib.Path("started").touch()
+            time.sleep(3600)
+        return rows.sum(1)
+"""
+LOSES_MLFLOW = """
+from tasks.tracking import Record, tracking
+with tracking("outage", "parent", "key") as tracker:
+    print(flush=True)
+    input()
+    tracker.log(Record(metrics={"auc": 1}))
+"""
+
+
+def with_stuck_experiment(folder):
+    (folder / "stuck.py").write_text(STUCK_MODEL)
+    (folder / "stuck.toml").write_text(TINY + 'models = ["stuck.py:Stuck"]')
+
+
+def stuck_run(up):
+    eventually((up.folder / "started").exists)
+    (up.folder / "started").unlink()
+    [run] = up.runs("Running")
+    eventually(lambda: any(task["state_name"] == "Running" for task in up.tasks(run)))
+    return run
+
+
+def assert_closed(up, run, ending):
+    eventually(lambda: up.state(run)["name"] == ending)
+    eventually(lambda: {task["state_name"] for task in up.tasks(run)} == {"Completed", "Crashed"})
+
+
+def mlflow_statuses(up, experiment):
+    return {run["info"]["status"] for run in up.mlflow_runs(experiment)}
+
+
+def test_a_schedule_fires_and_registers_a_model_and_sigterm_stops_all(tmp_path, monkeypatch):
+    (tmp_path / "jobs").mkdir()
+    shutil.copy(PROJECT / "examples/purchases.csv", tmp_path / "jobs")
+    (tmp_path / "jobs/jobs.toml").write_text(OFTEN)
+    (tmp_path / "jobs/tasks.py").write_text("raise SystemExit('shadowed')")
+    monkeypatch.setenv("OODLINK_HOME", str(tmp_path / "home"))
+    with running_up(tmp_path, "jobs/jobs.toml") as up:
+        assert tracking_uri() == up.mlflow_page
+        assert len(up.prefect("deployments/filter", {})) == 1 + 5
+        run = eventually(lambda: up.runs("Completed", "Failed", "Crashed"))[0]
+        assert (run["state_name"], run["auto_scheduled"]) == ("Completed", True), up.said()
+        assert run["name"].startswith("retrain often 20")
+        version = up.mlflow("registered-models/alias?name=purchases&alias=champion")
+        link = up.prefect("artifacts/mlflow-run/latest")["data"]
+        assert f"/runs/{version['model_version']['run_id']}?" in link
+        assert up.mlflow_page in link
+        started = up.process.children(recursive=True)
+    assert up.process.returncode == 0
+    assert not any(map(is_running, started))
+    assert "Traceback" not in up.said()
+    assert tracking_uri().startswith("sqlite:")
+
+
+@pytest.mark.slow
+def test_runs_neither_overlap_nor_pile_up_nor_stay_open_whatever_is_killed(tmp_path):
+    with_stuck_experiment(tmp_path)
+    (tmp_path / "jobs.toml").write_text(
+        '[jobs.stuck]\nflow = "experiment"\nexperiment = "stuck.toml"\ninterval = "10s"'
+    )
+    with running_up(tmp_path, "jobs.toml") as up:
+        first = stuck_run(up)
+        for server in (up.child("prefect"), up.child("mlflow")):
+            server.kill()
+        eventually(lambda: up.said().count("is back") == 2 and len(up.runs("Skipped")) >= 2)
+        assert [run["id"] for run in up.runs("Running", "Pending")] == [first["id"]]
+        assert mlflow_statuses(up, "stuck") == {"RUNNING"}
+
+        up.child(first["id"]).kill()
+        assert_closed(up, first, "Crashed")
+        eventually(lambda: "was left open" in up.said())
+
+        second = stuck_run(up)
+        up.prefect(f"flow_runs/{second['id']}/set_state", {"state": {"type": "CANCELLING"}})
+        assert_closed(up, second, "Cancelled")
+
+        third = stuck_run(up)
+        started = up.process.children(recursive=True)
+        up.process.kill()
+        eventually(lambda: not any(map(is_running, started)))
+
+    with running_up(tmp_path) as up:
+        assert_closed(up, third, "Crashed")
+        eventually(lambda: mlflow_statuses(up, "stuck") == {"KILLED"})
+        assert {found["name"] for found in up.prefect("deployments/filter", {})} == {"by-hand"}
+        assert up.runs("Scheduled", "Late", "Pending", "Running") == []
+
+
+@pytest.mark.slow
+def test_existing_servers_and_killed_commands(tmp_path):
+    with_stuck_experiment(tmp_path)
+    with running_up(tmp_path) as up:
+        command = [PROGRAM, "experiment", "stuck.toml"]
+        with psutil.Popen(command, cwd=tmp_path, env=environment_in(tmp_path)) as process:
+            try:
+                run = stuck_run(up)
+                theirs = {
+                    "PREFECT_API_URL": f"{up.prefect_page}/api",
+                    "MLFLOW_TRACKING_URI": up.mlflow_page,
+                }
+                with running_up(tmp_path / "other", **theirs) as other:
+                    assert (other.prefect_page, other.process.children()) == (up.prefect_page, [])
+                assert up.state(run)["name"] == "Running"
+            finally:
+                process.kill()
+        assert_closed(up, run, "Crashed")
+        eventually(lambda: mlflow_statuses(up, "stuck") == {"KILLED"})
+
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        tracked = subprocess.Popen(
+            [sys.executable, "-P", "-c", LOSES_MLFLOW], env=environment_in(tmp_path), **pipes
+        )
+        tracked.stdout.readline()
+    assert b"The MLflow server stopped answering" in tracked.communicate(b"\n", timeout=60)[1]
+
+
+@pytest.fixture(scope="module")
+def up(tmp_path_factory):
+    with running_up(tmp_path_factory.mktemp("up")) as running:
+        yield running
+
+
+@pytest.mark.slow
+def test_the_pages_show_a_run_from_the_form_and_compare_its_models(page, up):
+    (up.folder / "tiny.toml").write_text(
+        TINY + 'models = ["gcn", "pairwise-fixed"]\ntraining = { max_steps = 40, restarts = 0 }'
+    )
+    # Not the fixture's own page, which allows no request at all.
+    page, asked = page.context.browser.new_page(), []
+    page.set_default_timeout(90_000)
+    page.on("request", lambda request: asked.append(request.url))
+    deployment = up.prefect("deployments/name/compare-models/by-hand")["id"]
+    page.goto(f"{up.prefect_page}/v2/deployments/deployment/{deployment}/run")
+    page.get_by_text("Repeats, each with a new seed.").wait_for()
+    page.locator("textarea").first.fill("tiny.toml")
+    with page.expect_response("**/create_flow_run") as created:
+        page.get_by_role("button", name="Submit").click()
+    run = created.value.json()
+    assert up.ending(run)["name"] == "Completed", up.said()
+
+    page.goto(f"{up.prefect_page}/v2/runs/flow-run/{run['id']}")
+    for tab, text in ("Task Runs", "train-model gcn run 0"), ("Artifacts", "tiny-results"):
+        page.get_by_role("tab", name=tab).click()
+        page.get_by_text(text).first.wait_for()
+
+    models = [r["info"] for r in up.mlflow_runs("tiny") if "run 0" in r["info"]["run_name"]]
+    runs = quote(json.dumps([model["run_id"] for model in models]))
+    experiments = quote(json.dumps([models[0]["experiment_id"]]))
+    page.goto(f"{up.mlflow_page}/#/compare-runs?runs={runs}&experiments={experiments}")
+    for text in ("node", "pairwise", "inductive/auc"):
+        page.locator("table").get_by_text(text, exact=True).first.wait_for()
+
+    remote = [url for url in asked if url.startswith("http") and "//127.0.0.1:" not in url]
+    assert remote == []
+
+
+@pytest.mark.slow
+def test_the_other_flows_run_from_their_deployments(up):
+    shutil.copy(PROJECT / "examples/les_miserables.tsv", up.folder)
+    on_graph = {"graph": "les_miserables.tsv", "model": "dice"}
+    sweep = {"runs": 1, "models": ["gcn"], "set": ["sizes=[32, 64]", "fit_from=32"]}
+    incomplete = up.start("predict/by-hand", **on_graph, predictions={"out": "a.csv"})
+    runs = [
+        up.start("predict/by-hand", **on_graph, predictions={"out": "a.csv", "top": 5}),
+        up.start("sweep-convergence/by-hand", **sweep, workers=1),
+        up.start("pretrain/by-hand", out="model", graphs=2, workers=1),
+    ]
+    assert [up.ending(run)["name"] for run in runs] == ["Completed"] * 3, up.said()
+    for output in ("a.csv", "results/convergence/report.html", "model/model.json"):
+        assert (up.folder / output).exists()
+    refused = up.ending(incomplete)
+    assert refused["name"] == "Failed"
+    assert "top" in refused["message"]
