@@ -8,8 +8,8 @@ import threading
 from collections.abc import Awaitable, Iterable
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
-from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, TypeVar
+from contextvars import ContextVar, copy_context
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from prefect import Task
 from prefect.task_runners import ProcessPoolTaskRunner
@@ -27,6 +27,14 @@ remote_workers: "ContextVar[DaskWorkers | None]" = ContextVar("remote_workers", 
 
 class Workers(ProcessPoolTaskRunner):
     """A process pool that stops at once when its flow fails, and never outlives it."""
+
+    def __enter__(self) -> Self:
+        self._context = copy_context()
+        return super().__enter__()
+
+    def _forward_subprocess_messages(self) -> None:
+        # A bare thread knows only the server that was set when Prefect was imported, if any.
+        self._context.run(super()._forward_subprocess_messages)
 
     def __exit__(self, exc_type: Any, exc_value: Any, traceback: Any) -> None:
         # Prefect would wait for running tasks, which can take minutes.

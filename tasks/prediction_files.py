@@ -71,7 +71,7 @@ def read_graph(settings: Predicting) -> Reading:
 def get_model(settings: Predicting, read: Reading) -> LinkPredictor:
     """A saved or registered model, or one that is fitted now."""
     name, folder = settings.model, Path(settings.model).expanduser()
-    if re.match(r"(models|runs|mlflow-artifacts):/", name):
+    if name.startswith(("models:", "runs:")):
         from tasks.mlflow_models import fetch_model
 
         folder = fetch_model(name)
