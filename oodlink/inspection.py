@@ -12,7 +12,7 @@ from oodlink.structure import components, has_odd_cycle
 
 _PROBED_EDGES = 20_000
 # Under this a model has too little to learn from, and a sample of a tenth has under the next.
-FEW_EDGES, _FEW_EDGES_TO_SAMPLE = 500, 10_000
+FEW_EDGES, _FEW_EDGES_TO_SAMPLE = 300, 10_000
 
 
 @dataclass(frozen=True, kw_only=True)

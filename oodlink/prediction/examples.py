@@ -16,6 +16,7 @@ FOLD_SHARE = 0.02
 MOST_LINKS = 30_000
 _DRAWS_PER_LINK, _LEAST_DRAWS, _MOST_DRAWS = 12, 30_000, 360_000
 _UNLINKED_PER_LINK, _LEAST_UNLINKED = 2, 10_000
+_ISOLATED_PER_LEAF = 0.05
 
 
 class Fold(NamedTuple):
@@ -53,8 +54,18 @@ def weighted_folds(model: LinkModel, graph: Graph, rng: np.random.Generator) -> 
         )
 
 
+def lists_isolated_nodes(graph: Graph) -> bool:
+    """Whether a node that lacks its only link would still be in the graph.
+
+    It is not in an edge list, where a stray isolated node comes from a self-loop. A file that
+    declares its nodes has about as many as a tenth of those with one link.
+    """
+    isolated, leaves = np.bincount(np.minimum(graph.degrees, 2), minlength=2)[:2]
+    return bool(isolated > _ISOLATED_PER_LEAF * leaves)
+
+
 def _hideable_edges(graph: Graph) -> np.ndarray:
-    """Their places. An edge list has no isolated nodes, so it cannot lack a node's only link."""
+    """Their places. A link can only be found missing if both of its ends stay in the graph."""
     leaves_both = np.flatnonzero((graph.degrees[graph.edges] > 1).all(axis=1))
-    has_isolated_nodes = not graph.degrees.all()
-    return np.arange(graph.num_edges) if has_isolated_nodes or not leaves_both.size else leaves_both
+    takes_all = lists_isolated_nodes(graph) or not leaves_both.size
+    return np.arange(graph.num_edges) if takes_all else leaves_both

@@ -15,6 +15,7 @@ from oodlink.models.base import LinkModel, scorer
 from oodlink.models.heuristics import PreferentialAttachment, ResourceAllocation
 from oodlink.pairs import choose_rows
 from oodlink.prediction.calibration import Calibrated
+from oodlink.prediction.examples import lists_isolated_nodes
 from oodlink.prediction.findings import Links, SelfCheck
 from oodlink.prediction.progress import Progress
 from oodlink.prediction.proposals import Proposals
@@ -120,7 +121,9 @@ def _hide(asked: Scope, rng: np.random.Generator) -> tuple[Graph, Scope, np.ndar
     """
     whole = asked.graph
     observed, hidden = hide_edges(whole, HIDDEN_SHARE, rng)
-    staying = np.flatnonzero((observed.degrees > 0) | (not whole.degrees.all()))
+    staying = np.flatnonzero(
+        (observed.degrees > 0) | (whole.degrees == 0) | lists_isolated_nodes(whole)
+    )
     nodes = np.flatnonzero(asked.is_source[staying])
     if asked.per_node:
         nodes = np.sort(choose_rows(nodes, _MOST_NODES, rng))
