@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
-from distributed import Client, Security, comm
+from distributed import Client, Security
+from distributed.comm import core as comm
 from prefect.context import SettingsContext
 
 from flows.cluster import SCHEDULER, Cluster
