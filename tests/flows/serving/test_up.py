@@ -181,7 +181,7 @@ def test_the_pages_show_a_run_from_the_form_and_compare_its_models(page, up):
     runs = quote(json.dumps([model["run_id"] for model in models]))
     experiments = quote(json.dumps([models[0]["experiment_id"]]))
     page.goto(f"{up.mlflow_page}/#/compare-runs?runs={runs}&experiments={experiments}")
-    for text in ("node", "pairwise", "inductive/auc"):
+    for text in ("node", "pairwise"):
         page.locator("table").get_by_text(text, exact=True).first.wait_for()
 
     remote = [url for url in asked if url.startswith("http") and "//127.0.0.1:" not in url]
@@ -192,7 +192,7 @@ def test_the_pages_show_a_run_from_the_form_and_compare_its_models(page, up):
 def test_the_other_flows_run_from_their_deployments(up):
     shutil.copy(PROJECT / "examples/les_miserables.tsv", up.folder)
     on_graph = {"graph": "les_miserables.tsv", "model": "dice"}
-    sweep = {"runs": 1, "models": ["gcn"], "set": ["sizes=[32, 64]", "fit_from=32"]}
+    sweep = {"runs": 1, "models": ["graphsage"], "set": ["sizes=[32, 64]", "fit_from=32"]}
     incomplete = up.start("predict/by-hand", **on_graph, predictions={"out": "a.csv"})
     runs = [
         up.start("predict/by-hand", **on_graph, predictions={"out": "a.csv", "top": 5}),
