@@ -4,12 +4,16 @@ Kernels release the GIL and run on plain Python threads. Unlike numba's `paralle
 be called from any thread, does not compete with torch for an OpenMP runtime, and compiles faster.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+
+from oodlink.files import home_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,9 +24,31 @@ _SLICES_PER_THREAD = 4
 _threads: int = numba.config.NUMBA_NUM_THREADS
 
 
-def kernel(function: Function) -> Function:
-    """Compile `function` at its first call, and keep the machine code on disk."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+def kernel(function: Function, **options: Any) -> Function:
+    """Compile `function` at its first call, and keep the machine code on disk.
+
+    numba keeps it beside the source or, if that is read-only, in the user's cache folder.
+    """
+    compiler = partial(numba.njit, nogil=True, error_model="numpy", **options)
+    for folder in (numba.config.CACHE_DIR, str(home_folder() / "cache" / "kernels")):
+        # numba raises this if it can write nowhere.
+        with suppress(RuntimeError), _cache_folder(folder):
+            return cast(Function, compiler(cache=True)(function))
+    return cast(Function, compiler()(function))
+
+
+def vector_kernel(function: Function) -> Function:
+    """A kernel whose sums may be taken in any order, and so several at a time."""
+    return kernel(function, fastmath={"reassoc", "contract", "nsz"})
+
+
+@contextmanager
+def _cache_folder(folder: str) -> Iterator[None]:
+    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+    try:
+        yield
+    finally:
+        numba.config.CACHE_DIR = before
 
 
 def set_kernel_threads(count: int) -> None:

@@ -10,7 +10,7 @@ from oodlink.compiled import kernel
 from oodlink.errors import InputError, require, require_at_least
 from oodlink.graph import Graph
 from oodlink.graphons.base import Graphon
-from oodlink.pairs import pairs_from_keys
+from oodlink.kernels.pair_sorting import sorted_pairs
 from oodlink.seeding import generator
 
 
@@ -100,8 +100,7 @@ class SBM(Graphon):
             int(expected + 4 * np.sqrt(expected)) + 1,
             rng,
         )
-        keys.sort()
-        edges = pairs_from_keys(keys)
+        edges = sorted_pairs(keys, num_nodes)
         return Graph(num_nodes, edges, signals=self.signal(positions), positions=positions)
 
     def _positions(self, num_nodes: int, rng: np.random.Generator) -> np.ndarray:

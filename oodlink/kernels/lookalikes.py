@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oodlink.compiled import kernel, run_in_slices
+from oodlink.compiled import kernel, run_in_slices, vector_kernel
+from oodlink.kernels.lanes import filled, load, store, unless_above, widened
 from oodlink.kernels.queries import QueryGroups, group_queries
 from oodlink.kernels.weighted_overlaps import WeightedIndex, add_overlaps
 
 POWERS = (1, 4, 16, 64)
 # A binary search takes about as long as visiting this many neighbours.
-_SEARCH_COST = 16
+_SEARCH_COST = 64
 
 
 class Evidence(NamedTuple):
@@ -52,34 +53,51 @@ def _gather(
     start: int, stop: int, index: WeightedIndex, groups: QueryGroups, out: np.ndarray
 ) -> None:
     indptr, indices, degrees = index.indptr, index.indices, index.degrees
-    # One node's values share a cache line: count, walks, root walks, J, and each k_p.
-    table = np.zeros((len(degrees), 8), np.float32)
+    # Per node: its three sums and its degree. Once read, the first gives way to its row in `table`.
+    sums = np.zeros((len(degrees), 4), np.float32)
+    sums[:, 3], places = degrees, sums.view(np.int32)
+    # Only the start of these is ever touched: a row for each node reached, after a row of zeros.
+    table, columns = (
+        np.empty((len(degrees) + 1, 8), np.float32),
+        np.empty((4, len(degrees)), np.float32),
+    )
+    table[0], found = 0, np.empty((2, 8))
     reached, shared = np.empty(len(degrees) + 1, np.int32), np.empty(len(degrees), np.int32)
     for group in range(start, stop):
         i = groups.nodes[group]
-        near = reached[: add_overlaps(index, i, table, reached)]
-        masses = _weigh(degrees, i, near, table)
-        triangles = 0.0
-        for u in indices[indptr[i] : indptr[i + 1]]:
-            triangles += table[u, 0]
+        near = reached[: add_overlaps(index, i, sums, reached)]
+        for place in range(len(near)):
+            z = np.uint32(near[place])
+            for column in range(4):
+                columns[column, place] = sums[z, column]
+            places[z, 0] = place + 1
+        masses = _weigh(np.float32(degrees[i]), columns, table[1 : len(near) + 1].reshape(-1))
+        _sum_and_max(table, places, indices[indptr[i] : indptr[i + 1]], found)
+        triangles = found[0, 0]
 
         for query in range(groups.starts[group], groups.starts[group + 1]):
-            j, row = groups.partners[query], out[groups.rows[query]]
-            walks = root_walks = k1 = k4 = k16 = k64 = 0.0
-            closest = np.float32(0)
-            for signed in _worth_visiting(indices[indptr[j] : indptr[j + 1]], near, shared):
-                z = np.uint32(signed)
-                walks, root_walks = walks + table[z, 1], root_walks + table[z, 2]
-                closest = max(closest, table[z, 3])
-                k1, k4 = k1 + table[z, 4], k4 + table[z, 5]
-                k16, k64 = k16 + table[z, 6], k64 + table[z, 7]
-            for power, total in enumerate((k1, k4, k16, k64)):
+            j, row = groups.partners[query], groups.rows[query]
+            visited = _worth_visiting(indices[indptr[j] : indptr[j + 1]], near, shared)
+            _sum_and_max(table, places, visited, found)
+            for power in range(4):
                 # A mass is 0, or else at least the closest look-alike's 1.
-                row[power] = total / max(masses[power], 1)
-            row[4], row[5], row[6], row[7] = closest, walks, root_walks, triangles
-        for z in near:
-            for column in range(8):
-                table[z, column] = 0
+                out[row, power] = found[0, 4 + power] / max(masses[power], 1)
+            out[row, 4], out[row, 5], out[row, 6] = found[1, 3], found[0, 1], found[0, 2]
+            out[row, 7] = triangles
+        for signed in near:
+            z = np.uint32(signed)
+            sums[z, 0] = sums[z, 1] = sums[z, 2] = 0
+
+
+@kernel
+def _sum_and_max(table: np.ndarray, places: np.ndarray, nodes: np.ndarray, out: np.ndarray) -> None:
+    """Of the nodes' rows in `table`, to `out[0]` and `out[1]`."""
+    total, most = filled(0.0, 8), filled(np.float32(0), 8)
+    for node in nodes:
+        row = load(table, places[np.uint32(node), 0], 0, 8)
+        total, most = total + widened(row), unless_above(most, row, row)
+    store(out, 0, 0, total)
+    store(out, 1, 0, widened(most))
 
 
 @kernel
@@ -95,28 +113,35 @@ def _worth_visiting(neighbors: np.ndarray, near: np.ndarray, room: np.ndarray) -
     return room[:count]
 
 
-@kernel
-def _weigh(degrees: np.ndarray, i: int, near: np.ndarray, table: np.ndarray) -> tuple:
-    """Complete the rows of `near`. Returns `Σ_z k_p(i, z)` for each power."""
-    best = np.float32(0)
-    for z in near:
-        inverse = np.float32(1) / np.float32(degrees[z])
-        table[z, 1] *= inverse
-        table[z, 2] *= np.sqrt(inverse)
-        table[z, 3] = table[z, 0] / (np.float32(degrees[i] + degrees[z]) - table[z, 0])
-        best = max(best, table[z, 3])
+@vector_kernel
+def _weigh(degree: np.float32, columns: np.ndarray, rows: np.ndarray) -> tuple:
+    """Fill `rows` with count, walks, root walks, J and each `k_p`. Returns each `Σ_z k_p`."""
+    counts, walks, root_walks, degrees = columns[0], columns[1], columns[2], columns[3]
+    # The bits of positive floats sort as they do, and a maximum of integers is vectorised.
+    similarities, best = degrees.view(np.int32), np.int32(0)
+    for z in range(len(rows) // 8):
+        inverse = np.float32(1) / degrees[z]
+        walks[z] *= inverse
+        root_walks[z] *= np.sqrt(inverse)
+        degrees[z] = counts[z] / (degree + degrees[z] - counts[z])
+    for z in range(len(rows) // 8):
+        best = max(best, similarities[z])
+    highest = np.int32(best).view(np.float32)
     mass1 = mass4 = mass16 = mass64 = 0.0
-    for z in near:
-        k1 = np.float64(table[z, 3] / best)
+    for z in range(len(rows) // 8):
+        k1 = degrees[z] / highest
         k4 = _fourth_power(k1)
         k16 = _fourth_power(k4)
         k64 = _fourth_power(k16)
-        table[z, 4], table[z, 5], table[z, 6], table[z, 7] = k1, k4, k16, k64
+        rows[8 * z], rows[8 * z + 1], rows[8 * z + 2] = counts[z], walks[z], root_walks[z]
+        rows[8 * z + 3], rows[8 * z + 4], rows[8 * z + 5] = degrees[z], k1, k4
+        rows[8 * z + 6], rows[8 * z + 7] = k16, k64
         mass1, mass4, mass16, mass64 = mass1 + k1, mass4 + k4, mass16 + k16, mass64 + k64
     return mass1, mass4, mass16, mass64
 
 
 @kernel
-def _fourth_power(k: float) -> float:
-    # Smaller results would be subnormal in float32, which is slow.
-    return (k * k) * (k * k) if k > 1e-8 else 0.0
+def _fourth_power(k: np.float32) -> np.float32:
+    # Smaller results would be subnormal, which is slow.
+    kept = k if k > np.float32(1e-8) else np.float32(0)
+    return (kept * kept) * (kept * kept)

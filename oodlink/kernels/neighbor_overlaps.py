@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from oodlink.compiled import kernel, run_in_slices
-from oodlink.kernels.overlap_rows import OverlapIndex, fill_row
+from oodlink.kernels.overlap_rows import OverlapIndex, overlap_row, row_scratch
 from oodlink.kernels.queries import QueryGroups, group_queries
 
 
@@ -77,10 +77,10 @@ def _sum_products(
     sums: np.ndarray,
 ) -> None:
     indptr, indices, degrees = index.indptr, index.indices, index.degrees
-    row, owner = np.zeros(len(degrees), np.int32), np.full(len(degrees), -1, np.int32)
+    scratch = row_scratch(index)
     for group in range(start, stop):
         i, first, last = groups.nodes[group], groups.starts[group], groups.starts[group + 1]
-        fill_row(index, i, groups.partners[first:last], row, owner)
+        row = overlap_row(index, groups, group, group - start, stop, scratch)
         for query in range(first, last):
             j = groups.partners[query]
             total = 0.0
@@ -100,17 +100,19 @@ def _spread_on_knots(
     histograms: np.ndarray,
 ) -> None:
     indptr, indices, degrees = index.indptr, index.indices, index.degrees
-    row, owner = np.zeros(len(degrees), np.int32), np.full(len(degrees), -1, np.int32)
+    scratch = row_scratch(index)
     top = histograms.shape[1] - 1
     for group in range(start, stop):
         i, first, last = groups.nodes[group], groups.starts[group], groups.starts[group + 1]
-        fill_row(index, i, groups.partners[first:last], row, owner)
+        row = overlap_row(index, groups, group, group - start, stop, scratch)
         for query in range(first, last):
             j, histogram = groups.partners[query], histograms[groups.rows[query]]
             histogram[:] = 0
-            for z in indices[indptr[j] : indptr[j + 1]]:
-                position = by_count[row[z]] - by_degree_sum[degrees[i] + degrees[z]]
+            for signed in indices[indptr[j] : indptr[j + 1]]:
+                z = np.uint32(signed)
+                degree_sum = np.uint64(degrees[i] + degrees[z])
+                position = by_count[np.uint32(row[z])] - by_degree_sum[degree_sum]
                 position = min(max(position, 0.0), top)
                 knot = min(int(position), top - 1)
-                histogram[knot] += knot + 1 - position
-                histogram[knot + 1] += position - knot
+                histogram[np.uint32(knot)] += knot + 1 - position
+                histogram[np.uint32(knot + 1)] += position - knot

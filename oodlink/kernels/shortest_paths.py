@@ -7,6 +7,8 @@ from oodlink.graph import Graph
 
 # The most arcs that one pair's search may scan, which bounds the cost of hubs.
 SEARCH_BUDGET = 20_000
+# The mark of a node in the level that is being made.
+_NEW = 4
 
 
 def shortest_paths(
@@ -35,21 +37,23 @@ def _search_pairs(
     ties: np.ndarray,
 ) -> None:
     nodes = len(indptr) - 1
-    # Per end of the pair: the level at which each node was reached, counted from 1; the weight of
-    # the paths to it; the nodes in order of arrival; the frontier's place there, and its arcs.
-    levels, weights = np.zeros((nodes, 2), np.int32), np.zeros((nodes, 2))
-    queues = np.empty((2, min(nodes, budget + 1)), np.int32)
+    # A byte per node says how each end has reached it, and stays in the cache. The other arrays
+    # are per end: the weight of the paths to a node; the nodes in order of arrival; the frontier's
+    # place there, and its arcs.
+    marks, weights = np.zeros(nodes, np.uint8), np.empty((2, nodes))
+    queues = np.empty((2, min(nodes, budget + 1) + 1), np.int32)
     firsts, lasts, arcs = np.zeros(2, np.int64), np.zeros(2, np.int64), np.zeros(2, np.int64)
     for pair in range(start, stop):
         for end in range(2):
             node = pairs[pair, end]
-            levels[node, end], weights[node, end], queues[end, 0] = 1, 1.0, node
+            marks[node] |= 1 << end
+            weights[end, node], queues[end, 0] = 1.0, node
             firsts[end], lasts[end], arcs[end] = 0, 1, indptr[node + 1] - indptr[node]
         spent = steps = 0
-        while ties[pair] == 0 and arcs.min() > 0:
+        while ties[pair] == 0 and arcs[0] > 0 and arcs[1] > 0:
+            cheapest = min(arcs[0], arcs[1])
             # Where the frontiers cost the same, both are charged: the pair's order must not matter.
-            cheapest, is_tie = arcs.min(), arcs[0] == arcs[1]
-            spent += cheapest * (1 + is_tie)
+            spent += cheapest * (1 + (arcs[0] == arcs[1]))
             if spent > budget:
                 break
             moving = (arcs[0] == cheapest, arcs[1] == cheapest)
@@ -57,15 +61,38 @@ def _search_pairs(
                 if moving[end] and ties[pair] == 0:
                     frontier = queues[end, firsts[end] : lasts[end]]
                     firsts[end], steps = lasts[end], steps + 1
-                    added, arcs[end], ties[pair] = _advance(
-                        indptr, indices, end, frontier, queues[end, lasts[end] :], levels, weights
-                    )
-                    lasts[end] += added
+                    # The last level is the largest, and needs no more than this.
+                    ties[pair] = _meeting(indptr, indices, end, frontier, marks, weights)
+                    if ties[pair] == 0:
+                        room = queues[end, lasts[end] :]
+                        added, arcs[end] = _advance(
+                            indptr, indices, end, frontier, room, marks, weights
+                        )
+                        lasts[end] += added
         if ties[pair] > 0:
             distances[pair] = steps
         for end in range(2):
             for node in queues[end, : lasts[end]]:
-                levels[node, end], weights[node, end] = 0, 0.0
+                marks[np.uint32(node)] = 0
+
+
+@kernel
+def _meeting(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    end: int,
+    frontier: np.ndarray,
+    marks: np.ndarray,
+    weights: np.ndarray,
+) -> float:
+    """The weight of the paths that one more step from `end` would join."""
+    total, other = 0.0, 1 << (1 - end)
+    for u in frontier:
+        for arc in range(np.uint64(indptr[u]), np.uint64(indptr[u + 1])):
+            v = np.uint32(indices[arc])
+            if marks[v] & other:
+                total += weights[end, u] * weights[1 - end, v]
+    return total
 
 
 @kernel
@@ -75,23 +102,24 @@ def _advance(
     end: int,
     frontier: np.ndarray,
     room: np.ndarray,
-    levels: np.ndarray,
+    marks: np.ndarray,
     weights: np.ndarray,
-) -> tuple[int, int, float]:
-    """Move one end's frontier a level out. Returns its nodes and arcs, and the paths that meet."""
-    level, added, arcs, meeting = levels[frontier[0], end] + 1, 0, 0, 0.0
+) -> tuple[int, int]:
+    """Move one end's frontier a level out. Returns the new one's nodes and arcs."""
+    own, added, arcs = weights[end], 0, 0
     for u in frontier:
-        for v in indices[indptr[u] : indptr[u + 1]]:
-            if levels[v, 1 - end]:
-                meeting += weights[u, end] * weights[v, 1 - end]
-            elif levels[v, end] == 0:
-                levels[v, end], room[added] = level, v
+        weight = own[u]
+        for arc in range(np.uint64(indptr[u]), np.uint64(indptr[u + 1])):
+            v = np.uint32(indices[arc])
+            if marks[v] == 0:
+                marks[v], own[v], room[added] = _NEW, weight, v
                 added += 1
-            if levels[v, end] == level:
-                weights[v, end] += weights[u, end]
-    for v in room[:added]:
-        degree = indptr[v + 1] - indptr[v]
+            elif marks[v] == _NEW:
+                own[v] += weight
+    for signed in room[:added]:
+        v = np.uint32(signed)
+        degree = indptr[v + np.uint32(1)] - indptr[v]
         # The floor keeps the weight of a very long path from rounding to 0, which means no path.
-        weights[v, end] = max(weights[v, end] / degree, 1e-150)
+        marks[v], own[v] = 1 << end, max(own[v] / degree, 1e-150)
         arcs += degree
-    return added, arcs, meeting
+    return added, arcs

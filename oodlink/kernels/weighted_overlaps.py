@@ -10,12 +10,12 @@ Two rules make this cheap, and neither looks at node ids:
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
-from oodlink.compiled import kernel
+from oodlink.compiled import kernel, vector_kernel
 from oodlink.graph import Graph
-from oodlink.kernels.overlap_rows import BIT_SET_DENSITY, popcount
+from oodlink.kernels.lanes import load, popcount, store
+from oodlink.kernels.overlap_rows import BIT_SET_DENSITY
 
 # A hub has more neighbours than this, and than this many times the mean. So a dense graph has none.
 HUB_DEGREE, HUB_RATIO = 1000, round(1 / BIT_SET_DENSITY)
@@ -24,8 +24,8 @@ HUB_DEGREE, HUB_RATIO = 1000, round(1 / BIT_SET_DENSITY)
 class WeightedIndex(NamedTuple):
     """A graph as the kernels read it. `bits` has no rows when the graph is to be walked.
 
-    `weights` has 1, `1 / d` and `1 / sqrt(d)` for each node, or zeros for a hub, and
-    `word_weights` has the same for each word of `bits`.
+    `weights` has 1, `1 / d`, `1 / sqrt(d)` and a 0 to fill the row, or zeros for a hub.
+    `word_weights` has the first three for each word of `bits`.
     """
 
     indptr: np.ndarray
@@ -41,7 +41,7 @@ def weighted_index(graph: Graph, use_bits: bool | None = None) -> WeightedIndex:
     is_hub = degrees > max(HUB_DEGREE, HUB_RATIO * graph.mean_degree)
     rounded = 2 ** (np.round(2 * np.log2(np.maximum(degrees, 1))) / 2)
     inverse = np.where(is_hub, 0, 1 / rounded)
-    weights = np.stack([~is_hub, inverse, np.sqrt(inverse)], axis=1).astype(np.float32)
+    weights = np.stack([~is_hub, inverse, np.sqrt(inverse), 0 * inverse], axis=1).astype(np.float32)
     if not (graph.density >= BIT_SET_DENSITY if use_bits is None else use_bits):
         no_bits = np.zeros((0, 0), np.uint64), np.zeros((3, 0), np.float32)
         return WeightedIndex(*graph.csr, degrees, weights, *no_bits)
@@ -52,7 +52,7 @@ def weighted_index(graph: Graph, use_bits: bool | None = None) -> WeightedIndex:
     places = np.argsort(order) + padding_before[classes]
     # Rows are padded to the 16 words that the popcount loop takes at a time.
     word_weights = np.pad(
-        np.repeat(weights[firsts], words, axis=0), ((0, -words.sum() % 16), (0, 0))
+        np.repeat(weights[firsts, :3], words, axis=0), ((0, -words.sum() % 16), (0, 0))
     )
     bits = np.zeros((graph.num_nodes, len(word_weights)), np.uint64)
     _set_bits(*graph.csr, places, bits)
@@ -68,7 +68,7 @@ def _set_bits(
             bits[i, places[u] >> 6] |= np.uint64(1) << np.uint64(places[u] & 63)
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@vector_kernel
 def _weighted_popcount(bits: np.ndarray, weights: np.ndarray, i: int, z: int) -> tuple:
     count = by_degree = by_root = np.float32(0)
     for word in range(bits.shape[1]):
@@ -83,7 +83,7 @@ def _weighted_popcount(bits: np.ndarray, weights: np.ndarray, i: int, z: int) ->
 def add_overlaps(index: WeightedIndex, i: int, sums: np.ndarray, reached: np.ndarray) -> int:
     """Put `Σ_u A_iu A_uz weights[u]` in `sums[z, :3]`, which must be zero, for each `z ≠ i`.
 
-    Returns how many nodes have a sum, and lists them at the start of `reached`.
+    `sums` has rows of four. Returns how many nodes have a sum, and lists them first in `reached`.
     """
     indptr, indices, weights, count = index.indptr, index.indices, index.weights, 0
     if len(index.bits):
@@ -98,14 +98,12 @@ def add_overlaps(index: WeightedIndex, i: int, sums: np.ndarray, reached: np.nda
     # Marks i as reached, so that the loop needs no test for it.
     sums[i, 0] = 1
     for u in indices[indptr[i] : indptr[i + 1]]:
-        one, by_degree, by_root = weights[u, 0], weights[u, 1], weights[u, 2]
-        if one:
+        if weights[u, 0]:
+            added = load(weights, u, 0, 4)
             for signed in indices[indptr[u] : indptr[u + 1]]:
                 z = np.uint32(signed)
-                reached[count] = z
+                reached[np.uint32(count)] = z
                 count += sums[z, 0] == 0
-                sums[z, 0] += one
-                sums[z, 1] += by_degree
-                sums[z, 2] += by_root
+                store(sums, z, 0, load(sums, z, 0, 4) + added)
     sums[i, :3] = 0
     return count

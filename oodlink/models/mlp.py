@@ -3,8 +3,14 @@
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+
+from oodlink.kernels.narrow_mlp import Layers, mlp_backward, mlp_forward
+
+# BLAS is quicker on wider layers.
+_WIDEST_FUSED = 32
 
 
 class MLP(nn.Module):
@@ -19,13 +25,53 @@ class MLP(nn.Module):
             # units dead from the start.
             nn.init.kaiming_uniform_(linear.weight, nonlinearity="relu")
 
-    def forward(self, x: Tensor) -> Tensor:
-        # With a row per channel, these narrow products and their bias sums run along memory.
+    def forward(self, x: Tensor, log_floor: float = 0.0) -> Tensor:
+        """With a `log_floor`, of `log(x + log_floor)`."""
+        # With a row per channel, narrow products and their bias sums run along memory.
         channels = x.reshape(-1, x.shape[-1]).T
-        for depth, linear in enumerate(self.linears):
-            channels = channels.relu_() if depth else channels
-            channels = torch.addmm(linear.bias[:, None], linear.weight, channels)
-        return channels.T.reshape(*x.shape[:-1], len(channels))
+        weights = [tensor for linear in self.linears for tensor in (linear.weight, linear.bias)]
+        # The kernel checks no bounds, so a wrong width is left for torch to explain.
+        is_fused = len(channels) == weights[0].shape[1] and all(
+            tensor.is_cpu and tensor.dtype == torch.float32 and len(tensor) <= _WIDEST_FUSED
+            for tensor in (channels, *weights)
+        )
+        y = (_Fused.apply if is_fused else layer_by_layer)(log_floor, channels, *weights)
+        return y.T.reshape(*x.shape[:-1], len(y))
+
+
+def layer_by_layer(log_floor: float, channels: Tensor, *weights: Tensor) -> Tensor:
+    channels = torch.log(channels + log_floor) if log_floor else channels
+    for depth, (weight, bias) in enumerate(zip(weights[::2], weights[1::2], strict=True)):
+        channels = torch.addmm(bias[:, None], weight, channels.relu_() if depth else channels)
+    return channels
+
+
+class _Fused(torch.autograd.Function):
+    """`layer_by_layer`, by the compiled kernel."""
+
+    @staticmethod
+    def forward(context: Any, log_floor: float, channels: Tensor, *weights: Tensor) -> Tensor:
+        context.save_for_backward(channels, *weights)
+        flat = np.concatenate([weight.detach().numpy() for weight in weights], axis=None)
+        widths = np.array([len(channels), *map(len, weights[1::2])])
+        context.layers = Layers(flat, widths, np.float32(log_floor))
+        return torch.from_numpy(mlp_forward(_array(channels), context.layers))
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        channels, *weights = saved = context.saved_tensors
+        if torch.is_grad_enabled():
+            # Gradients of gradients are wanted, which only torch can record.
+            inputs = [t if t.requires_grad else t.detach().requires_grad_() for t in saved]
+            again = layer_by_layer(float(context.layers.log_floor), *inputs)
+            return None, *torch.autograd.grad(again, inputs, gradients, create_graph=True)
+        of_x, flat = mlp_backward(_array(channels), context.layers, _array(gradients[0]))
+        parts = torch.from_numpy(flat).split([weight.numel() for weight in weights])
+        return None, torch.from_numpy(of_x), *map(Tensor.view_as, parts, weights)
+
+
+def _array(tensor: Tensor) -> np.ndarray:
+    return tensor.detach().contiguous().numpy()
 
 
 def link_head(width: int) -> MLP:

@@ -13,7 +13,8 @@ from oodlink.prediction.scope import Scope
 # `lookalike` scores this many pairs in about a quarter of a minute.
 MOST_EXACT_PAIRS = 3_000_000
 FOR_ANY_MODEL = Mix(resources=0.35, votes=0.35, walks=0.25, nearest=0.02)
-_LEAST_CANDIDATES = 1_000_000
+# For the top K of a graph: the fewest candidates, and how many per row, up to a limit and beyond.
+_LEAST_CANDIDATES, _PER_ROW, _LIMIT, _PER_ROW_BEYOND = 300_000, 200, 2_000_000, 10
 
 
 class Proposals:
@@ -81,5 +82,5 @@ def _places(scope: Scope) -> np.ndarray:
     if scope.per_node:
         return max(8 * scope.k, 80, MOST_EXACT_PAIRS // len(degrees) // 2) + 2 * degrees
     shares = degrees + 2
-    wanted = max(_LEAST_CANDIDATES, 10 * scope.k)
+    wanted = max(_LEAST_CANDIDATES, min(_PER_ROW * scope.k, _LIMIT), _PER_ROW_BEYOND * scope.k)
     return shares * max(2, math.ceil(wanted / shares[scope.sources].sum()))

@@ -1,5 +1,8 @@
+import copy
+
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -7,6 +10,10 @@ from oodlink.compiled import set_kernel_threads
 from oodlink.kernels.common_neighbors import common_neighbors
 from oodlink.kernels.neighbor_overlaps import dice_histograms, dice_sums, walks_of_three
 from oodlink.kernels.overlap_rows import overlap_index
+from oodlink.kernels.pair_sorting import sorted_pairs
+from oodlink.models.mlp import MLP
+from oodlink.models.pairwise.knot_product import at_knots
+from oodlink.pairs import pair_keys
 from tests.graphs import adjacency, all_pairs, graphs, random_graph
 
 KNOTS = np.linspace(-1.5, 0.2, 6)
@@ -60,3 +67,42 @@ def test_neither_threads_nor_bit_sets_change_a_bit():
     finally:
         set_kernel_threads(1)
     assert np.array_equal(alone, threaded)
+
+
+@pytest.mark.parametrize("log_floor", [0.0, 1e-6])
+@pytest.mark.parametrize("rows", [0, 1, 64, 8300])
+def test_the_fused_mlp_equals_torchs_layers(rows, log_floor):
+    torch.manual_seed(rows)
+    fused, x = MLP(7, 10, 3, 2), (10 * torch.rand(rows, 7) ** 4).requires_grad_()
+    plain, slopes, found = copy.deepcopy(fused).double(), torch.randn(rows, 2), []
+    for mlp, given_x in ((fused, x), (plain, x.double())):
+        y = mlp(given_x, log_floor)
+        found.append([y, *torch.autograd.grad(y, [given_x, *mlp.parameters()], slopes.to(y.dtype))])
+    for ours, theirs in zip(*found, strict=True):
+        torch.testing.assert_close(ours.double(), theirs, rtol=1e-3, atol=1e-4 + rows * 1e-6)
+    assert fused(torch.full((1, 7), torch.nan), log_floor).isnan().all()
+
+
+def test_the_fused_mlp_has_second_derivatives():
+    mlp, x = MLP(3, 4, 1), torch.randn(5, 3, requires_grad=True)
+    (slope,) = torch.autograd.grad(mlp(x).sum(), x, create_graph=True)
+    slope.square().sum().backward()
+    assert mlp.linears[0].weight.grad.abs().sum() > 0
+
+
+@pytest.mark.parametrize("width", [1, 5, 8])
+def test_the_knot_product_equals_torchs(width):
+    rows, values = torch.rand(70, 2, 32), torch.randn(32, width, requires_grad=True)
+    results, slopes = (
+        (at_knots(rows, values), (rows @ values).flatten(1)),
+        torch.randn(70, 2 * width),
+    )
+    torch.testing.assert_close(*results)
+    gradients = (torch.autograd.grad(result, values, slopes) for result in results)
+    torch.testing.assert_close(*gradients, rtol=1e-4, atol=1e-4)
+
+
+@given(graphs(max_nodes=150))
+def test_pairs_are_sorted_alike_through_bits(graph):
+    keys = np.random.default_rng(0).permutation(pair_keys(graph.edges))
+    assert np.array_equal(sorted_pairs(keys, graph.num_nodes), graph.edges)

@@ -4,67 +4,104 @@ Each is a share, a sum that is normalised by degrees, a ratio to the mean degree
 count, which vanishes in a large dense graph.
 """
 
+import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from oodlink.compiled import run_in_slices
 from oodlink.graph import Graph
 from oodlink.kernels.common_neighbors import common_neighbors
 from oodlink.kernels.lookalikes import Evidence, lookalike_evidence
 from oodlink.kernels.shortest_paths import shortest_paths
-from oodlink.kernels.weighted_overlaps import WeightedIndex, weighted_index
+from oodlink.kernels.weighted_overlaps import weighted_index
+from oodlink.models.dense_overlaps import DenseOverlaps, suits_a_gpu
 from oodlink.structure import adjacency_matrix, components
 
 PAIR_FEATURES, END_FEATURES = 15, 14
+# The arithmetic on this many pairs stays in the cache.
+_CHUNK_ROWS = 8192
 
 
 class LookalikeGraph(NamedTuple):
     """A graph, with what the features need to know about each node."""
 
     graph: Graph
-    overlaps: WeightedIndex
+    evidence: Callable[[np.ndarray], Evidence]
+    backend: str
     components: np.ndarray
     component_sizes: np.ndarray
     relative_degrees: np.ndarray
     neighbors_degrees: np.ndarray
 
     @classmethod
-    def of(cls, graph: Graph) -> "LookalikeGraph":
+    def of(cls, graph: Graph, device: str = "cpu") -> "LookalikeGraph":
+        if suits_a_gpu(graph, device):
+            dense = DenseOverlaps(graph, device, weighted_index(graph, use_bits=False).weights)
+            evidence, backend = dense.lookalike_evidence, "torch"
+        else:
+            evidence, backend = partial(lookalike_evidence, weighted_index(graph)), "numba"
         labels = components(graph)
         relative = np.log((graph.degrees + 1) / (graph.mean_degree + 1)).astype(np.float32) / 2
         of_neighbors = adjacency_matrix(graph) @ relative / np.maximum(graph.degrees, 1)
         sizes = np.bincount(labels)[labels]
-        return cls(graph, weighted_index(graph), labels, sizes, relative, of_neighbors)
+        return cls(graph, evidence, backend, labels, sizes, relative, of_neighbors)
 
     def features(self, pairs: np.ndarray) -> np.ndarray:
         """A row per pair: its own features, then its first end's, then its second end's."""
-        evidence = lookalike_evidence(self.overlaps, pairs)
-        firsts, seconds = np.stack(self._of_ends(pairs, evidence), axis=1, dtype=np.float32)
-        return np.vstack([*self._of_pairs(pairs, evidence), firsts, seconds], dtype=np.float32).T
-
-    def _of_pairs(self, pairs: np.ndarray, evidence: Evidence) -> list[np.ndarray]:
-        graph, degrees = self.graph, np.maximum(self.graph.degrees[pairs.T], 1.0)
+        graph, evidence = self.graph, self.evidence(pairs)
         shared = common_neighbors(graph, pairs)
-        dice, overlap = 2 * shared / degrees.sum(axis=0), shared / degrees.min(axis=0)
         resources = common_neighbors(graph, pairs, 1 / np.maximum(graph.degrees, 1))
-        walks = evidence.walks.mean(axis=0)
-        root_walks = evidence.root_walks.mean(axis=0) / np.sqrt(degrees.prod(axis=0))
-
         # Only pairs that nothing within three hops ties are searched, so a dense graph has none.
         joined = np.equal(*self.components[pairs.T])
-        far = joined & (shared == 0) & (walks == 0)
+        far = joined & (shared == 0) & ~evidence.walks.any(axis=0)
         distances, ties = np.where(joined, 3.0, np.inf), np.zeros(len(pairs))
         distances[far], ties[far] = shortest_paths(graph, pairs[far])
+
+        rows = np.empty((len(pairs), PAIR_FEATURES + 2 * END_FEATURES), np.float32)
+
+        def fill(start: int, stop: int) -> None:
+            for chunk in range(start, stop):
+                part = slice(chunk * _CHUNK_ROWS, (chunk + 1) * _CHUNK_ROWS)
+                seen = Evidence(*(values[..., part] for values in evidence))
+                paths = (
+                    values[part].astype(np.float32)
+                    for values in (shared, resources, distances, ties)
+                )
+                own = self._of_pairs(pairs[part], seen, far[part], joined[part], *paths)
+                ends = np.stack(self._of_ends(pairs[part], seen), axis=1, dtype=np.float32)
+                rows[part] = np.vstack([*own, *ends], dtype=np.float32).T
+
+        run_in_slices(fill, np.full(-(-len(pairs) // _CHUNK_ROWS), 10 * _CHUNK_ROWS))
+        return rows
+
+    def _of_pairs(
+        self,
+        pairs: np.ndarray,
+        evidence: Evidence,
+        far: np.ndarray,
+        joined: np.ndarray,
+        shared: np.ndarray,
+        resources: np.ndarray,
+        distances: np.ndarray,
+        ties: np.ndarray,
+    ) -> list[np.ndarray]:
+        degrees = np.maximum(self.graph.degrees[pairs.T], 1).astype(np.float32)
+        dice, overlap = 2 * shared / degrees.sum(axis=0), shared / degrees.min(axis=0)
+        walks = evidence.walks.mean(axis=0)
+        root_walks = evidence.root_walks.mean(axis=0) / np.sqrt(degrees.prod(axis=0))
         return [
             *(dice, _log_scale(dice, 1e-3), overlap, _log_scale(overlap, 1e-3), 1 / (1 + shared)),
-            *(np.log1p(resources), _log_scale(resources, 1e-3)),
-            *(np.log1p(walks), _log_scale(walks, 1e-4), root_walks, _log_scale(root_walks, 1e-4)),
+            *(np.log(resources + 1), _log_scale(resources, 1e-3)),
+            *(np.log(walks + 1), _log_scale(walks, 1e-4), root_walks, _log_scale(root_walks, 1e-4)),
             *(far, ~joined, 1 - 3 / np.maximum(distances, 3), _log_scale(ties, 1e-8)),
         ]
 
     def _of_ends(self, pairs: np.ndarray, evidence: Evidence) -> list[np.ndarray]:
         ends, closest = pairs.T, evidence.closest
-        degrees = self.graph.degrees[ends]
+        degrees = self.graph.degrees[ends].astype(np.float32)
         clustering = evidence.triangles / np.maximum(degrees * (degrees - 1), 1)
         return [
             *evidence.shares,
@@ -78,4 +115,5 @@ class LookalikeGraph(NamedTuple):
 
 def _log_scale(values: np.ndarray, floor: float) -> np.ndarray:
     """0 at 0 and 1 at 1, and logarithmic from `floor` up."""
-    return np.log1p(values / floor) / np.log1p(1 / floor)
+    # `log` has vector code on more processors than `log1p`, and only absolute error matters here.
+    return np.log(values / floor + 1) / math.log1p(1 / floor)

@@ -1,19 +1,23 @@
 """`lookalike`: a few MLPs on features of a pair that mean the same in a graph of any size."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from oodlink.errors import require, require_at_least
 from oodlink.graph import Graph
+from oodlink.kernels.silu_mlps import UNITS_AT_ONCE, Weights, mean_output
 from oodlink.models.base import LinkModel, Workload
 from oodlink.models.lookalike.features import END_FEATURES, PAIR_FEATURES, LookalikeGraph
 
 _INPUTS = PAIR_FEATURES + 2 * END_FEATURES
 # A feature that barely varies in training must not be magnified: another graph may vary it.
 _VARIANCE_FLOOR = 0.03
-# Chunks of one size stay in the cache, and round a pair's score alike in a batch of any length.
-_CHUNK_ROWS = {"cpu": 1024, "cuda": 65_536}
+# The columns of a row as they are, and with its two ends exchanged.
+_OWN, _FIRST, _SECOND = np.split(np.arange(_INPUTS), [PAIR_FEATURES, PAIR_FEATURES + END_FEATURES])
+_ORDERS = np.array([np.r_[_OWN, _FIRST, _SECOND], np.r_[_OWN, _SECOND, _FIRST]])
 
 
 class Lookalike(LinkModel):
@@ -40,15 +44,19 @@ class Lookalike(LinkModel):
         self.members = nn.ModuleList(_mlp(width) for _ in range(members))
 
     def prepare(self, graph: Graph) -> LookalikeGraph:
-        return LookalikeGraph.of(graph)
+        return LookalikeGraph.of(graph, self.runtime.device)
 
     def describe(self, prepared: LookalikeGraph, pairs: np.ndarray) -> Tensor:
-        return torch.from_numpy(prepared.features(pairs)).contiguous()
+        return torch.from_numpy(prepared.features(pairs))
 
     def forward(self, prepared: LookalikeGraph, rows: Tensor) -> Tensor:
-        if not self.training:
-            return self.member_logits(rows).mean(dim=1)
+        if not self.training and self._fits_the_kernel(rows):
+            return torch.from_numpy(
+                mean_output(rows.contiguous().numpy(), _ORDERS, self._weights())
+            )
         inputs = self.inputs(rows)
+        if not self.training:
+            return torch.stack([mlp(inputs) for mlp in self.members]).mean(dim=(0, 1, 3))
         # Each member learns from a random share of the batch, so a step costs what one MLP's would.
         order = torch.randperm(len(rows)).to(rows.device)
         jittered = inputs[:, order] + self.noise * torch.randn_like(inputs[0])
@@ -63,17 +71,26 @@ class Lookalike(LinkModel):
         both_orders = torch.cat([rows, torch.cat([own, second, first], dim=1)])
         return self.standardize(both_orders).reshape(2, len(rows), _INPUTS)
 
-    def member_logits(self, rows: Tensor) -> Tensor:
-        """`[pairs, members]`, in evaluation."""
-        size, logits = _CHUNK_ROWS[rows.device.type], []
-        for chunk in rows.split(size):
-            inputs = self.inputs(nn.functional.pad(chunk, (0, 0, 0, size - len(chunk))))
-            by_member = torch.cat([mlp(inputs) for mlp in self.members], dim=2)
-            logits.append(by_member.mean(dim=0)[: len(chunk)])
-        return torch.cat(logits)
+    def _fits_the_kernel(self, rows: Tensor) -> bool:
+        weights = next(self.members.parameters())
+        is_plain = rows.is_cpu and rows.dtype == weights.dtype == torch.float32
+        has_shape = rows.shape[1] == _INPUTS and len(weights) % UNITS_AT_ONCE == 0
+        return is_plain and has_shape and not torch.is_grad_enabled()
+
+    def _weights(self) -> Weights:
+        """With the standardising folded into the first layer."""
+        norm: Any = self.standardize
+        members: Any = self.members
+        first, second, last = (
+            torch.stack([torch.column_stack([mlp[k].weight, mlp[k].bias]) for mlp in members])
+            for k in (0, 2, 4)
+        )
+        first[..., :-1] /= (norm.running_var + norm.eps).sqrt()
+        first[..., -1] -= first[..., :-1] @ norm.running_mean
+        return Weights(first.numpy(), second.numpy(), last.numpy())
 
     def backend(self, prepared: LookalikeGraph) -> str:
-        return "numba"
+        return prepared.backend
 
     def memory_needed(self, job: Workload) -> int:
         return 32 * job.edges + 256 * job.nodes + 2048 * job.pairs

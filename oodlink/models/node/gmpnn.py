@@ -12,7 +12,7 @@ from oodlink.models.node.base import LayeredNodeModel, graph_norm
 class JointMLP(MLP):
     """An MLP on two inputs side by side: a learned Φ or Ψ."""
 
-    def forward(self, *inputs: Tensor) -> Tensor:
+    def forward(self, *inputs: Tensor) -> Tensor:  # type: ignore[override]
         return super().forward(torch.cat(inputs, dim=-1))
 
 

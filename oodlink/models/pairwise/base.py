@@ -10,7 +10,7 @@ from oodlink.errors import InputError, require_at_least, require_known
 from oodlink.graph import Graph
 from oodlink.models.base import LinkModel, Workload
 from oodlink.models.mlp import link_head
-from oodlink.models.pairwise.functions import PairLayer, safe_log
+from oodlink.models.pairwise.functions import LOG_FLOOR, PairLayer
 from oodlink.models.pairwise.general import PairEmbeddings, PairGraph
 from oodlink.models.pairwise.two_layer import TwoLayerGraph
 
@@ -83,13 +83,15 @@ class PositivePairwiseModel(PairwiseModel):
         self.is_fast = has_fast_path and path != "general"
 
     def prepare(self, graph: Graph) -> PairGraph | TwoLayerGraph:
-        return TwoLayerGraph.of(graph) if self.is_fast else super().prepare(graph)
+        return (
+            TwoLayerGraph.of(graph, self.runtime.device) if self.is_fast else super().prepare(graph)
+        )
 
     def forward(self, prepared: Any, rows: Tensor) -> Tensor:
-        return self.head(safe_log(self.embed(prepared, rows)))[:, 0]
+        return self.head(self.embed(prepared, rows), LOG_FLOOR)[:, 0]
 
     def backend(self, prepared: Any) -> str:
-        return "numba" if self.is_fast else super().backend(prepared)
+        return prepared.backend if self.is_fast else super().backend(prepared)
 
     def memory_needed(self, job: Workload) -> int:
         # Bit sets take at most 16 bytes an edge; a pair's histograms and their copies, 2 KB.

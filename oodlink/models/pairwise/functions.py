@@ -8,13 +8,14 @@ from torch import Tensor, nn
 
 from oodlink.models.mlp import MLP
 
-_LOG_FLOOR = 1e-6
+# Added before a logarithm, since a positive quantity is 0 between two isolated nodes.
+LOG_FLOOR = 1e-6
 _LOG_CEILING = 20.0
 
 
-def safe_log(x: Tensor) -> Tensor:
-    """The logarithm of a positive quantity that is 0 between two isolated nodes."""
-    return torch.log(x + _LOG_FLOOR)
+def _bounded_exp(logs: Tensor) -> Tensor:
+    # Unlike `clamp`, this has a backward pass of one step.
+    return nn.functional.hardtanh(logs, -math.inf, _LOG_CEILING).exp()
 
 
 def _start_flat(mlp: MLP) -> None:
@@ -49,9 +50,10 @@ class LogMLP(MLP):
         super().__init__(*widths)
         _start_flat(self)
 
-    def forward(self, *inputs: Tensor) -> Tensor:
-        logs = super().forward(safe_log(torch.cat(inputs, dim=-1)))
-        return logs.clamp(max=_LOG_CEILING).exp()
+    def forward(self, *inputs: Tensor) -> Tensor:  # type: ignore[override]
+        joined = inputs[0] if len(inputs) == 1 else torch.cat(inputs, dim=-1)
+        logs = super().forward(joined, LOG_FLOOR)
+        return _bounded_exp(logs)
 
 
 class KnotUpdate(nn.Module):
@@ -74,7 +76,7 @@ class KnotUpdate(nn.Module):
 
     def values(self) -> Tensor:
         """Ψ at the knots, `[knots, width]`."""
-        return self.mlp(self.knots).clamp(max=_LOG_CEILING).exp()
+        return _bounded_exp(self.mlp(self.knots))
 
     def locate(self, m: Tensor) -> tuple[Tensor, Tensor]:
         """For `m` of shape `[..., 1]`: the knot below, and the share of the way to the next."""

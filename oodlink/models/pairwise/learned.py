@@ -1,7 +1,6 @@
 """The pairwise gMPNN with a learned Ψ."""
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
 from oodlink.errors import require_at_least, require_known
@@ -9,6 +8,7 @@ from oodlink.message_passing.base import NeighborMessage
 from oodlink.models.pairwise.base import PositivePairwiseModel
 from oodlink.models.pairwise.functions import KnotUpdate, LogMLP, PairLayer
 from oodlink.models.pairwise.general import PairGraph
+from oodlink.models.pairwise.knot_product import at_knots
 from oodlink.models.pairwise.two_layer import TwoLayerGraph
 
 
@@ -52,7 +52,4 @@ class PairwiseLearned(PositivePairwiseModel):
         if not isinstance(prepared, TwoLayerGraph):
             return super().embed(prepared, rows)
         first, second = self.layers
-        # One block-diagonal product gives f_ij and m_ij side by side, with a row per channel,
-        # which is how the MLP reads them.
-        values = first.update.values().T
-        return second.update((torch.block_diag(values, values) @ rows.flatten(1).T).T)
+        return second.update(at_knots(rows, first.update.values()))

@@ -5,6 +5,8 @@ being scored, and its sum over neighbours does not depend on the weights. So the
 here, and a training step never touches it.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,28 +16,37 @@ from torch import Tensor
 from oodlink.graph import Graph
 from oodlink.kernels.common_neighbors import common_neighbors
 from oodlink.kernels.neighbor_overlaps import dice_histograms, dice_sums
-from oodlink.kernels.overlap_rows import OverlapIndex, overlap_index
+from oodlink.kernels.overlap_rows import overlap_index
+from oodlink.models.dense_overlaps import DenseOverlaps, suits_a_gpu
 from oodlink.models.pairwise.functions import KnotUpdate, Ratio
 
 
 class TwoLayerGraph(NamedTuple):
+    """A graph with its two sums over neighbours, by compiled kernels or on a GPU."""
+
     graph: Graph
-    overlaps: OverlapIndex
+    dice_sums: Callable[[np.ndarray], np.ndarray]
+    dice_histograms: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    backend: str
 
     @classmethod
-    def of(cls, graph: Graph) -> "TwoLayerGraph":
-        return cls(graph, overlap_index(graph))
+    def of(cls, graph: Graph, device: str = "cpu") -> "TwoLayerGraph":
+        if suits_a_gpu(graph, device):
+            dense = DenseOverlaps(graph, device)
+            return cls(graph, dense.dice_sums, dense.dice_histograms, "torch")
+        index = overlap_index(graph)
+        return cls(graph, partial(dice_sums, index), partial(dice_histograms, index), "numba")
 
     def ratio_inputs(self, pairs: np.ndarray) -> tuple[Tensor, Tensor]:
         """The second Ψ's inputs `f_ij` and `m_ij`, each `[pairs, 1]`, when the first is `x / y`."""
         m, twice_common = self._first_layer(pairs)
-        sums = torch.from_numpy(dice_sums(self.overlaps, pairs))[:, None]
+        sums = torch.from_numpy(self.dice_sums(pairs))[:, None]
         return Ratio()(torch.ones_like(m), m), sums / twice_common
 
     def knot_weights(self, pairs: np.ndarray, first: KnotUpdate) -> Tensor:
         """`[pairs, 2, knots]`. Times `first.values()`, these are the second Ψ's two inputs."""
         m, twice_common = self._first_layer(pairs)
-        sums = torch.from_numpy(dice_histograms(self.overlaps, pairs, first.KNOTS))
+        sums = torch.from_numpy(self.dice_histograms(pairs, first.KNOTS))
         return torch.stack([first.weights(m), sums / twice_common], dim=1)
 
     def _first_layer(self, pairs: np.ndarray) -> tuple[Tensor, Tensor]:

@@ -5,6 +5,7 @@ import math
 import networkx as nx
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -113,3 +114,11 @@ def test_isolated_nodes_change_no_score():
     graph, model = random_graph(60, 0.1), build_model("lookalike")
     padded = Graph(6000, graph.edges)
     np.testing.assert_allclose(*(model.score(g, all_pairs(60)) for g in (graph, padded)), atol=1e-5)
+
+
+def test_the_compiled_mlps_equal_torchs():
+    model = build_model("pretrained")
+    rows = torch.randn(37, 43) * torch.logspace(-1, 2, 37)[:, None]
+    with torch.no_grad():
+        compiled = model(None, rows)
+    torch.testing.assert_close(compiled, model(None, rows), rtol=1e-4, atol=1e-4)
