@@ -50,7 +50,9 @@ class DenseBaseline(nn.Module):
     def in_blocks(self, inputs: DenseInputs, pairs: Tensor) -> Tensor:
         """`forward`, with the MLPs' hidden layers held for a few rows at a time."""
         adjacency, twice_common, first_message = inputs
-        blocks = [slice(start, start + _BLOCK_ROWS) for start in range(0, len(adjacency), _BLOCK_ROWS)]
+        blocks = [
+            slice(start, start + _BLOCK_ROWS) for start in range(0, len(adjacency), _BLOCK_ROWS)
+        ]
         f = adjacency.new_empty(WIDTH, *adjacency.shape)
         for rows in blocks:
             m = first_message[rows]

@@ -50,7 +50,9 @@ def _peer_layer(name: str, inputs: int) -> nn.Module:
 
         def forward(self, x: Tensor, adjacency: Tensor) -> Tensor:
             x = self.own_norm(x)
-            return self.update(torch.cat([x, self.message_norm(self.total(x, adjacency) / len(x))], 1))
+            return self.update(
+                torch.cat([x, self.message_norm(self.total(x, adjacency) / len(x))], 1)
+            )
 
     builders = {
         "graphsage": lambda: layers.SAGEConv(inputs, WIDTH),

@@ -29,7 +29,7 @@ def scoring(model: str) -> Job:
 
 
 def _top_links() -> Job:
-    """The model is fitted and calibrated beforehand. The job ends with probabilities and reasons."""
+    """The warm-up calibrates the fitted model. The job ends with probabilities and reasons."""
     predictor = LinkPredictor().fit(data_folder() / FACEBOOK)
     return lambda: predictor.predict_links(top=TOP, self_check=False).links
 

@@ -11,6 +11,7 @@ from oodlink.errors import InputError
 from oodlink.graph import Graph
 from oodlink.pairs import pair_keys
 from oodlink.readers.cells import shown, texts
+from oodlink.readers.long_columns import numbered, order_by_length
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.report import ReadReport
 
@@ -35,17 +36,14 @@ class EdgeList:
 
 def from_name_columns(first: pa.Array, second: pa.Array, bipartite: bool) -> EdgeList:
     if bipartite:
-        left, right = first.dictionary_encode(), second.dictionary_encode()
-        sizes = [len(left.dictionary), len(right.dictionary)]
-        names = pa.concat_arrays([left.dictionary, right.dictionary])
-        pairs = np.column_stack([left.indices.to_numpy(), right.indices.to_numpy() + sizes[0]])
-        return EdgeList(names, pairs, sides=np.repeat([False, True], sizes), declares_nodes=False)
+        (left, [firsts]), (right, [seconds]) = numbered(first), numbered(second)
+        pairs, sizes = np.column_stack([firsts, seconds + len(left)]), [len(left), len(right)]
+        sides = np.repeat([False, True], sizes)
+        return EdgeList(pa.concat_arrays([left, right]), pairs, sides=sides, declares_nodes=False)
     if len(first) == 0:
         return EdgeList(first, np.empty((0, 2), np.int32))
-    # The chunks of one array share a dictionary, which saves joining the columns.
-    left, right = pa.chunked_array([first, second]).dictionary_encode().chunks
-    pairs = np.column_stack([left.indices.to_numpy(), right.indices.to_numpy()])
-    return EdgeList(right.dictionary, pairs, declares_nodes=False)
+    names, ids = numbered(first, second)
+    return EdgeList(names, np.column_stack(ids), declares_nodes=False)
 
 
 def build_graph(edges: EdgeList, options: ReadOptions, report: ReadReport) -> Graph:
@@ -64,15 +62,17 @@ def build_graph(edges: EdgeList, options: ReadOptions, report: ReadReport) -> Gr
                 "the second end of another, so --bipartite cannot tell its side."
             )
         edges = replace(edges, sides=in_second)
-    shared = pc.is_in(edges.names.filter(in_first), edges.names.filter(in_second))
-    report.columns_are_disjoint = not pc.any(shared).as_py()
+    report.columns_are_disjoint = not (in_first & in_second).any() and not (
+        pc.any(pc.is_in(edges.names.filter(in_first), edges.names.filter(in_second))).as_py()
+    )
 
-    order = _node_order(edges)
+    # An order that rows cannot change, and in which whole numbers rise.
+    order = order_by_length(edges.names, edges.sides)
     if not edges.declares_nodes:
         order = order[(in_first | in_second)[order]]
     new_ids = np.empty(len(edges.names), np.int32)
     new_ids[order] = np.arange(len(order))
-    pairs = new_ids[edges.pairs]
+    pairs = new_ids.take(edges.pairs)
     graph = Graph.from_edges(
         pairs,
         len(order),
@@ -107,13 +107,6 @@ def _occurs(ids: np.ndarray, count: int) -> np.ndarray:
     return found
 
 
-def _node_order(edges: EdgeList) -> np.ndarray:
-    """An order that rows cannot change, and in which whole numbers rise."""
-    keys = {} if edges.sides is None else {"side": edges.sides}
-    keys |= {"length": pc.utf8_length(edges.names), "name": edges.names}
-    return pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]).to_numpy()
-
-
 def _count_folded(pairs: np.ndarray, graph: Graph, report: ReadReport) -> None:
     is_edge = pairs[:, 0] != pairs[:, 1]
     report.self_loops = len(pairs) - int(is_edge.sum())
@@ -137,7 +130,11 @@ def _warn_of_twins(names: pa.Array, report: ReadReport) -> None:
             "in a final .0 or in how an accent is stored. They were read as separate nodes."
         )
     lower = pc.utf8_lower(names)
-    is_capitalized_twin = pc.and_(pc.not_equal(lower, names), pc.is_in(lower, names))
+    is_lower = pc.equal(lower, names)
+    # Most files keep to one case, which spares them a table of all names.
+    if not 0 < pc.sum(is_lower).as_py() < len(names):
+        return
+    is_capitalized_twin = pc.and_not(pc.is_in(lower, names.filter(is_lower)), is_lower)
     if count := len(twins := names.filter(is_capitalized_twin)):
         report.warnings.append(
             f"{count:,} of the names, such as {shown(twins[0].as_py())}, also occur in lower case. "

@@ -199,7 +199,7 @@ def _without_repeats(header: list[str], body: Rows, request: Request) -> Rows:
     known = request.known_names or ()
     if all(header[k] in known or is_value(header[k]) for k in ends):
         return body
-    suspects = np.flatnonzero(mask(pc.equal(body.column(ends[0]), header[ends[0]])))
+    suspects = np.flatnonzero(body.has_in_column(ends[0], header[ends[0]]))
     names = list(filter(None, header))
     repeats = [k for k in suspects.tolist() if list(filter(None, body.row(k))) == names]
     request.report.repeated_headers = len(repeats)

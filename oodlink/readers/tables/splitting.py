@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from oodlink.errors import InputError
 from oodlink.readers.cells import mask, matches
+from oodlink.readers.long_columns import split_and_trim
 from oodlink.readers.tables.table import Rows
 
 BLANKS = " "
@@ -24,10 +25,12 @@ def split_rows(lines: pa.Array, separator: str, quoted: bool = False) -> Rows:
     """One row for each line, except that a quoted cell may span lines."""
     if separator == BLANKS:
         lists = pc.ascii_split_whitespace(pc.utf8_trim_whitespace(lines))
+        cells, offsets = (
+            pc.utf8_trim_whitespace(lists.values),
+            lists.offsets.to_numpy().astype(np.int64),
+        )
     else:
-        lists = pc.split_pattern(lines, separator)
-    offsets = lists.offsets.to_numpy().astype(np.int64)
-    cells = pc.utf8_trim_whitespace(lists.values)
+        cells, offsets = split_and_trim(lines, separator)
     rows = Rows(cells, offsets[:-1], np.diff(offsets), np.arange(1, len(lines) + 1))
     return _unquoted(rows, lines, separator) if quoted else rows
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oodlink.errors import InputError
-from oodlink.readers.cells import TEXT, is_empty, shown, texts
+from oodlink.readers.cells import TEXT, is_empty, mask, shown, texts
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.report import ReadReport
 from oodlink.readers.values import Place
@@ -57,6 +57,11 @@ class Rows:
         if (is_short := self.widths <= k).any():
             return self.cells.take(pa.array(self.starts + k, mask=is_short)).fill_null("")
         return self.cells.take(self.starts + k)
+
+    def has_in_column(self, k: int, text: str) -> np.ndarray:
+        """For each row. This makes no copy of the column."""
+        is_text = mask(pc.equal(self.cells, text))
+        return (self.widths > k) & is_text.take(self.starts + k, mode="clip")
 
     def select(self, which: np.ndarray | slice) -> "Rows":
         starts, widths, numbers = self.starts[which], self.widths[which], self.numbers[which]

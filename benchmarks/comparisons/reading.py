@@ -1,0 +1,64 @@
+"""Reading an edge list of ten million rows with text names."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from benchmarks.comparisons import Comparison, Job
+from oodlink import read_graph
+from oodlink.files import replacing
+from oodlink.synthetic.blocks import degree_corrected_blocks
+
+_MEAN_DEGREE, _COMMUNITY_SIZE = 20, 200
+
+
+def generated_file(edges: int) -> Path:
+    """A sparse graph with communities and hubs, in shuffled rows. It is made once."""
+    path = Path(tempfile.gettempdir()) / "oodlink-benchmarks" / f"edges-{edges}.csv"
+    if not path.exists():
+        rng, nodes = np.random.default_rng(0), 2 * edges // _MEAN_DEGREE
+        graph = degree_corrected_blocks(
+            nodes, 3 * edges // 2, rng, blocks=nodes // _COMMUNITY_SIZE, spread=0.6
+        )
+        # Half as many again were drawn, since some draws repeat.
+        names = pa.array([f"gene_{number}" for number in rng.permutation(nodes)])
+        ends = [
+            names.take(end)
+            for end in graph.edges[rng.choice(graph.num_edges, edges, replace=False)].T
+        ]
+        plain = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
+        with replacing(path) as scratch, scratch.open("wb") as file:
+            file.write(b"source,target\n")
+            pyarrow.csv.write_csv(pa.table(ends, ["source", "target"]), file, plain)
+    return path
+
+
+def _reading() -> Job:
+    path = generated_file(10_000_000)
+    return lambda: read_graph(path)
+
+
+def _pandas_reading() -> Job:
+    import pandas as pd
+
+    path = generated_file(10_000_000)
+
+    def read() -> object:
+        table = pd.read_csv(path)
+        return pd.factorize(pd.concat([table["source"], table["target"]], ignore_index=True))
+
+    return read
+
+
+COMPARISONS = [
+    Comparison(
+        job="reading 10 million edges with text names",
+        ours=_reading,
+        peer_name="pandas read_csv and factorize",
+        peer=_pandas_reading,
+        target=1,
+    )
+]
