@@ -22,8 +22,8 @@ lint: .venv/dev-installed
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
 
-bench: install
-	$(BIN)/python -m benchmarks.pairwise
+bench: .venv/bench-installed
+	$(BIN)/python -m benchmarks.speed "$(ONLY)"
 
 install: .venv/installed
 
@@ -46,4 +46,8 @@ $(BIN)/python:
 .venv/dev-installed: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing oodlink and its test tools. The first time takes a few minutes."
 	$(INSTALL) --editable '.[dev]'
+	@touch .venv/installed $@
+
+.venv/bench-installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[bench]'
 	@touch .venv/installed $@

@@ -1,5 +1,6 @@
 """The time and the peak memory of a job, in a process that does nothing else."""
 
+import math
 import multiprocessing
 import platform
 import re
@@ -7,8 +8,9 @@ import statistics
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 # Does the set-up that is not measured, and returns the job.
 SetUp = Callable[[], Callable[[], object]]
@@ -24,6 +26,63 @@ class Measurement(NamedTuple):
     slowest: float
     repeats: int
     peak_bytes: int
+
+    @classmethod
+    def of(cls, times: list[float], peak_bytes: int) -> "Measurement":
+        return cls(statistics.median(times), min(times), max(times), len(times), peak_bytes)
+
+    def text(self) -> str:
+        seconds = self.seconds
+        took = (
+            f"{1000 * seconds:.3g} ms"
+            if seconds < 0.9995
+            else f"{seconds:,.{int(seconds < 100)}f} s"
+        )
+        return f"{took}, {self.peak_bytes / 1e9:.2f} GB"
+
+
+@dataclass(frozen=True)
+class Row:
+    """`target` is the least ratio of the peer's time to oodlink's."""
+
+    job: str
+    ours: Measurement
+    peer_name: str
+    peer: Measurement
+    target: float
+    most_bytes: float = math.inf
+
+    HEADER = ("job", "oodlink", "beside", "its time and memory", "oodlink is", "target")
+
+    @property
+    def ratio(self) -> float:
+        return self.peer.seconds / self.ours.seconds
+
+    @property
+    def is_met(self) -> bool:
+        return self.ratio >= self.target and self.ours.peak_bytes <= self.most_bytes
+
+    def cells(self) -> list[str]:
+        target = _as_speed(self.target) + ("" if self.is_met else ", missed")
+        return [
+            self.job,
+            self.ours.text(),
+            self.peer_name,
+            self.peer.text(),
+            _as_speed(self.ratio),
+            target,
+        ]
+
+    def as_dict(self) -> dict[str, Any]:
+        sides = {"oodlink": self.ours._asdict(), "peer": self.peer._asdict()}
+        verdict = {"ratio": self.ratio, "target": self.target, "met": self.is_met}
+        return {"job": self.job, "beside": self.peer_name} | sides | verdict
+
+
+def _as_speed(ratio: float) -> str:
+    if ratio == 1:
+        return "no slower"
+    return f"{ratio:.3g}× faster" if ratio > 1 else f"{1 / ratio:.3g}× slower"
 
 
 def measure(set_up: SetUp, threads: int = 1, once: bool = False) -> Measurement:
@@ -51,8 +110,13 @@ def _measure(set_up: SetUp, threads: int, once: bool) -> Measurement:
         started = time.perf_counter()
         job()
         times.append(time.perf_counter() - started)
-    peak = 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
-    return Measurement(statistics.median(times), min(times), max(times), len(times), peak)
+    return Measurement.of(times, peak_bytes("self"))
+
+
+def peak_bytes(process: int | str) -> int:
+    """Of resident memory. `ru_maxrss` would include the parent's peak, which a child inherits."""
+    found = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
+    return 1024 * int(found[0]) if found else 0
 
 
 def processor() -> str:

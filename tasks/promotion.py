@@ -135,8 +135,9 @@ def promote_by_hand(
                 log_decision(tracker, decision, warnings, workspace.scratch)
             if isinstance(candidate, Path):
                 assert graph is not None
-                inputs = candidate, None, graph, decision, {}, workspace.scratch
-                candidate = register(registry, tracker, *inputs)
+                candidate = register(
+                    registry, tracker, candidate, None, graph, decision, {}, workspace.scratch
+                )
             if decision is None or decision.promoted:
                 registry.promote(candidate)
     return ByHand(candidate, decision, warnings)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from prefect import get_run_logger
@@ -158,7 +158,7 @@ def register_candidate(
     """Stores the decision with its evidence, and then acts on it. Returns the new version."""
     registry, graph, scratch = Registry(job.settings.name), job.graph(), job.workspace.scratch
     sizes = {"graph/nodes": graph.num_nodes, "graph/edges": graph.num_edges}
-    tracker.log(Record(**asdict(trained) | {"metrics": {**trained.metrics, **sizes}}))
+    tracker.log(replace(trained, metrics={**trained.metrics, **sizes}))
     log_decision(tracker, decision, warnings, scratch)
     remembered = {"edges": intake.edges, "unfinished": intake.unfinished}
     record = {"key": job.key(intake.contents), "input": remembered, "beat": beat}

@@ -107,7 +107,7 @@ def promote(
     read = None if graph is None else read_files(matching_files(graph), reading)
     model = candidate if is_version else model_folder(candidate)
     runtime = Runtime.choose(device or "auto")
-    done = promote_by_hand(name, model, read and read.graph, rules, runtime)
+    done = promote_by_hand(name, model, read.graph if read else None, rules, runtime)
 
     lines = [f"Version {done.version} was promoted without the gate."]
     if done.decision is not None:

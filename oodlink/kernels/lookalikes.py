@@ -127,7 +127,7 @@ def _weigh(degree: np.float32, columns: np.ndarray, rows: np.ndarray) -> tuple:
     for z in range(len(rows) // 8):
         best = max(best, similarities[z])
     highest = np.int32(best).view(np.float32)
-    mass1 = mass4 = mass16 = mass64 = 0.0
+    mass1 = mass4 = mass16 = mass64 = np.float64(0)
     for z in range(len(rows) // 8):
         k1 = degrees[z] / highest
         k4 = _fourth_power(k1)

@@ -141,7 +141,7 @@ def _log(x: np.float32) -> np.float32:
 
 
 @kernel
-def _take(rows: np.ndarray, first: int, tile: np.ndarray, place: int) -> None:
+def _take(rows: np.ndarray, first: int, tile: np.ndarray, place: int | np.int64) -> None:
     """A short tile is filled up with zeros, which add nothing to a gradient."""
     count = min(rows.shape[1] - first, _TILE)
     for unit in range(len(rows)):

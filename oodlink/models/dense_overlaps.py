@@ -86,8 +86,8 @@ class DenseOverlaps:
                 found[4, rows] = (similarity[own] * neighbors).amax(dim=1)
                 found[5:7, rows] = (paths[:, own] * neighbors).sum(dim=2)
                 found[7, rows] = triangles[own]
-        columns = found.reshape(8, 2, -1).cpu().numpy()
-        return Evidence(columns[: len(POWERS)], *columns[len(POWERS) :])
+        parts = found.reshape(8, 2, -1).cpu().numpy()
+        return Evidence(parts[: len(POWERS)], *parts[len(POWERS) :])
 
     def _dice(self, nodes: Tensor) -> Tensor:
         degree_sums = (self._degrees[nodes, None] + self._degrees).clamp(min=1)

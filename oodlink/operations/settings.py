@@ -53,9 +53,11 @@ class Predicting(OnGraph):
 class GateRules(Settings):
     """What a candidate must show to become the champion."""
 
-    metric: str = Field("average_precision", description="Such as auc, mrr or hits_at_50.")
-    confidence: Share = Field(0.99, description="Of the interval on the gain over the champion.")
-    min_gain: Fraction = Field(0.002, description="The whole interval must lie above this.")
+    metric: str = Field(default="average_precision", description="Such as auc, mrr or hits_at_50.")
+    confidence: Share = Field(
+        default=0.99, description="Of the interval on the gain over the champion."
+    )
+    min_gain: Fraction = Field(default=0.002, description="The whole interval must lie above this.")
 
     @field_validator("metric")
     @classmethod

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from oodlink.errors import InputError
 from oodlink.graph import Graph
-from oodlink.readers.cells import texts
 from oodlink.readers.edge_list import EdgeList, build_graph
+from oodlink.readers.known_names import node_names
 from oodlink.readers.ogb_sets import is_ogb_name
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.reading import Reading, read_source
@@ -59,7 +59,7 @@ def _joined(graphs: list[Graph]) -> EdgeList:
         arrays = [getattr(graph, name) for graph in graphs]
         return None if arrays[0] is None else np.concatenate(arrays)
 
-    names, sides = pa.concat_arrays([texts(graph.names) for graph in graphs]), together("sides")
+    names, sides = pa.concat_arrays(list(map(node_names, graphs))), together("sides")
     # One name on two sides is two nodes.
     keys = 2 * pc.dictionary_encode(names).indices.to_numpy().astype(np.int64)
     _, firsts, ids = np.unique(keys if sides is None else keys + sides, True, True)

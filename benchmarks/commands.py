@@ -1,0 +1,59 @@
+"""Whole commands: how quickly they start, and how they grow with the graph."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.comparisons.reading import generated_file
+from benchmarks.measuring import Measurement, Row, peak_bytes
+
+PROGRAM = str(Path(sys.executable).with_name("oodlink"))
+EDGES, MOST_GROWTH, MOST_BYTES = (1_000_000, 10_000_000), 13, 8e9
+GROWING = {
+    "inspect": [],
+    "fit": ["--out", "model"],
+    "predict": ["--per-node", "10", "--out", "links.parquet"],
+}
+
+
+def run(command: list[str], repeats: int = 1) -> Measurement:
+    """On all cores, in a folder of its own."""
+    times, peak = [], 0
+    with tempfile.TemporaryDirectory() as folder:
+        for _ in range(repeats):
+            started = time.perf_counter()
+            quiet = subprocess.DEVNULL
+            with subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet) as process:
+                while process.poll() is None:
+                    peak = max(peak, peak_bytes(process.pid))
+                    time.sleep(0.002 + (time.perf_counter() - started) / 500)
+            if process.returncode != 0:
+                raise SystemExit(f"{' '.join(command)} failed.")
+            times.append(time.perf_counter() - started)
+    return Measurement.of(times, peak)
+
+
+def start_up() -> Row:
+    ours, torch = (run(c, 7) for c in ([PROGRAM, "--help"], [sys.executable, "-c", "import torch"]))
+    return Row("oodlink --help", ours, "import torch", torch, target=4)
+
+
+def growth(command: str) -> Row:
+    # The smallest run compiles the kernels.
+    files = [generated_file(edges) for edges in (EDGES[0] // 8, *EDGES)]
+    _, small, large = (run([PROGRAM, command, str(file), *GROWING[command]]) for file in files)
+    most_bytes = min(MOST_BYTES, MOST_GROWTH * small.peak_bytes)
+    return Row(_growth_job(command), large, "1 million edges", small, 1 / MOST_GROWTH, most_bytes)
+
+
+def rows(only: str) -> Iterator[Row]:
+    if only in "oodlink --help":
+        yield start_up()
+    yield from (growth(command) for command in GROWING if only in _growth_job(command))
+
+
+def _growth_job(command: str) -> str:
+    return f"growth: {command}, 10 million edges"
