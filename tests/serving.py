@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,6 +90,11 @@ def running_up(folder, *arguments, **environment):
 
 def _ask(address, body):
     method = "GET" if body is None else "POST"
-    answer = httpx.request(method, address, json=body, timeout=120, trust_env=False)
+    # Prefect answers 503 while SQLite is locked, and its own client tries again too.
+    for _ in range(5):
+        answer = httpx.request(method, address, json=body, timeout=120, trust_env=False)
+        if answer.status_code != 503:
+            break
+        time.sleep(1)
     assert answer.is_success, answer.text
     return answer.json()
