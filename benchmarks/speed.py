@@ -10,7 +10,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks import commands
+from benchmarks import commands, limits
 from benchmarks.measuring import Row, measure, processor
 from oodlink.files import data_folder, replacing
 from oodlink.reports.tables import Table
@@ -42,9 +42,17 @@ def main(only: str = "") -> int:
             rows.append(row)
             print(*row.cells(), sep=" | ", file=sys.stderr, flush=True)
     print(Table(f"On {processor()}", Row.HEADER, [row.cells() for row in rows]).markdown())
-    results = {"processor": processor(), "versions": library_versions()}
+    bounds = list(limits.bounds()) if only in "limits" else []
+    if bounds:
+        print(limits.table(bounds).markdown())
+    results = {
+        "processor": processor(),
+        "versions": library_versions(),
+        "rows": [row.as_dict() for row in rows],
+        "limits": [bound._asdict() for bound in bounds],
+    }
     with replacing(RESULTS) as scratch:
-        scratch.write_text(json.dumps(results | {"rows": [r.as_dict() for r in rows]}, indent=2))
+        scratch.write_text(json.dumps(results, indent=2))
     return int(not all(row.is_met for row in rows))
 
 

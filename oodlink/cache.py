@@ -6,9 +6,13 @@ finished step. The code's own hash is part of every address: other code never fi
 
 import hashlib
 import json
+import os
 import shutil
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import date
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +21,8 @@ from filelock import FileLock
 from oodlink.files import home_folder
 from oodlink.shared_store import SharedStore
 from oodlink.source_hash import package_hash
+
+KEPT_DAYS = 14
 
 _stores: list[SharedStore] = []
 
@@ -88,9 +94,11 @@ def _folder_of(name: str) -> Path:
 
 def _fill_once(folder: Path, fill: Callable[[Path], None]) -> bool:
     """Whether it had to be filled."""
-    if folder.is_dir():
+    with suppress(FileNotFoundError):
+        os.utime(folder)
         return False
     folder.parent.mkdir(parents=True, exist_ok=True)
+    _remove_unused(folder.parent, date.today())
     with FileLock(folder.with_suffix(".lock")):
         if folder.is_dir():
             return False
@@ -104,3 +112,17 @@ def _fill_once(folder: Path, fill: Callable[[Path], None]) -> bool:
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
     return True
+
+
+@cache
+def _remove_unused(kind: Path, today: date) -> None:
+    """Once a day, so that a nightly job does not fill the disk."""
+    for path in kind.iterdir():
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime < KEPT_DAYS * 86_400:
+                continue
+            if path.is_dir():
+                # Under another name, what a kill leaves of it cannot pass for an entry.
+                shutil.rmtree(path.rename(path.with_suffix(".removed")))
+            else:
+                path.unlink()
