@@ -89,8 +89,9 @@ class Lookalike(LinkModel):
         first[..., -1] -= first[..., :-1] @ norm.running_mean
         return Weights(first.numpy(), second.numpy(), last.numpy())
 
-    def backend(self, prepared: LookalikeGraph) -> str:
-        return prepared.backend
+    def backend(self, prepared: LookalikeGraph | None) -> str:
+        """Rows that were pooled from many graphs come with no graph."""
+        return "numba" if prepared is None else prepared.backend
 
     def memory_needed(self, job: Workload) -> int:
         return 32 * job.edges + 256 * job.nodes + 2048 * job.pairs
