@@ -1,5 +1,6 @@
 """The task runner for a Dask cluster whose machines share no disk."""
 
+import asyncio
 import inspect
 import time
 from collections.abc import Callable
@@ -8,7 +9,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, Self
 
-from distributed import Client, KilledWorker
+from distributed import Client, Future, KilledWorker
+from prefect import Task
+from prefect.utilities.callables import get_call_parameters
 from prefect_dask.client import PrefectDaskClient
 from prefect_dask.task_runners import DaskTaskRunner
 
@@ -22,7 +25,7 @@ from flows.dask_client import (
     working_workers,
 )
 from flows.dask_worker import run_task, send_records, stand_in
-from flows.workers import remote_workers
+from flows.workers import finishing, remote_workers
 from oodlink.cache import sharing
 from oodlink.errors import InputError, OodlinkError
 from oodlink.runtime import Runtime
@@ -69,7 +72,28 @@ class DaskWorkers(DaskTaskRunner):
         finally:
             super().__exit__(*ending)
 
-    def require_workers(self) -> None:
+    async def run(self, task: Task[..., Any], *arguments: Any) -> Any:
+        future = self.submit(task, get_call_parameters(task.fn, arguments, {}))
+        done, state = finishing(future), None
+        while state is None:
+            self._require_workers()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(done.wait(), timeout=1)
+            if done.is_set():
+                state = await asyncio.to_thread(self._state_of, future.wrapped_future)
+        return await asyncio.to_thread(state.result)
+
+    def _state_of(self, future: Future) -> Any:
+        """None if it does not come: a worker can die between ending a task and handing it over."""
+        try:
+            return future.result(timeout=CONNECT_SECONDS)
+        except Exception as error:
+            if isinstance(error, TimeoutError) and future.status != "error":
+                return None
+            # Explained here, since asyncio would take a cancelled future for its own cancellation.
+            raise self._explained(error) from None
+
+    def _require_workers(self) -> None:
         """Dask itself would wait for ever for a worker to come back."""
         if (now := time.monotonic()) - self._counted < _SECONDS_BETWEEN_COUNTS:
             return
@@ -86,7 +110,7 @@ class DaskWorkers(DaskTaskRunner):
                 f"{_MOST_SECONDS_WITHOUT_WORKERS} seconds. {_RESUME}"
             )
 
-    def explained(self, error: BaseException) -> BaseException:
+    def _explained(self, error: BaseException) -> BaseException:
         if isinstance(error, KilledWorker):
             return OodlinkError(
                 "One task killed several Dask workers, most likely for lack of memory. Give them "

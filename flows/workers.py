@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from prefect import Task
 from prefect.task_runners import ProcessPoolTaskRunner
-from prefect.utilities.callables import get_call_parameters
 
 from flows.cluster import configured_cluster
 from oodlink.errors import OodlinkError
@@ -82,26 +81,12 @@ async def on_worker(task: Task[..., Result], subject: str, *arguments: Any) -> R
     Awaiting results, in place of passing futures on, means that only tasks whose inputs are ready
     wait in the pool's queue. A task that is not ready would hold a worker's place.
     """
-    loop, done = asyncio.get_running_loop(), asyncio.Event()
-
-    def wake(_: object) -> None:
-        # After a failure elsewhere, the loop is closed and nobody waits.
-        with suppress(RuntimeError):
-            loop.call_soon_threadsafe(done.set)
-
-    remote, task = remote_workers.get(), named(task, subject)
+    if (remote := remote_workers.get()) is not None:
+        return await remote.run(named(task, subject), *arguments)
     try:
-        if remote is None:
-            future: Any = task.submit(*arguments)
-        else:
-            future = remote.submit(task, get_call_parameters(task.fn, arguments, {}))
-        future.wrapped_future.add_done_callback(wake)
-        while remote is not None and not done.is_set():
-            remote.require_workers()
-            with suppress(TimeoutError):
-                await asyncio.wait_for(done.wait(), timeout=1)
-        await done.wait()
-        return await asyncio.to_thread(_result_of, future, remote)
+        future: Any = named(task, subject).submit(*arguments)
+        await finishing(future).wait()
+        return await asyncio.to_thread(future.result)
     except BrokenExecutor:
         raise OodlinkError(
             "A worker process was killed, most likely for lack of memory. Run the command again "
@@ -109,14 +94,17 @@ async def on_worker(task: Task[..., Result], subject: str, *arguments: Any) -> R
         ) from None
 
 
-def _result_of(future: Any, remote: "DaskWorkers | None") -> Any:
-    try:
-        return future.result()
-    except Exception as error:
-        # Here, since asyncio would take a cancelled future for its own cancellation.
-        if remote is None or (explained := remote.explained(error)) is error:
-            raise
-        raise explained from None
+def finishing(future: Any) -> asyncio.Event:
+    """Is set once the task of a Prefect future has ended."""
+    loop, done = asyncio.get_running_loop(), asyncio.Event()
+
+    def wake(_: object) -> None:
+        # After a failure elsewhere, the loop is closed and nobody waits.
+        with suppress(RuntimeError):
+            loop.call_soon_threadsafe(done.set)
+
+    future.wrapped_future.add_done_callback(wake)
+    return done
 
 
 async def near_files(task: Task[..., Result], subject: str, *arguments: Any) -> Result:
