@@ -1,6 +1,7 @@
 """The flow that writes a graph's likeliest missing links: calibrate, search, check, write."""
 
 import asyncio
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -32,7 +33,6 @@ from tasks.prediction_files import (
     described,
     get_model,
     read_graph,
-    require_outputs,
     scope_of,
     show_links,
     write_links,
@@ -56,13 +56,17 @@ def predict(settings: Predicting) -> Path:
 
 
 def predict_and_write(
-    graph: Graph, model: LinkModel, wanted: Wanted, seed: int, device: str
+    graph: Graph,
+    model: LinkModel,
+    wanted: Wanted,
+    seed: int,
+    device: str,
+    drafts: Mapping[Path, Path],
 ) -> Prediction:
     """The tasks of `predict`, for a flow that has its graph and model already."""
-    require_outputs(wanted)
     finder = LinkFinder(model.use(Runtime.choose(device)), graph, seed)
     found = _find_links(finder, scope_of(graph, wanted), wanted.missing, wanted.self_check)
-    named(write_links, wanted.out.name)(found, wanted, _TITLE, described(graph), [])
+    named(write_links, wanted.out.name)(found, wanted, _TITLE, described(graph), [], drafts)
     return found
 
 

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from prefect import flow, get_run_logger
 
@@ -31,12 +30,12 @@ class Outcome:
         if self.decision is None:
             lines = ["The input is unchanged, so nothing was trained."]
         else:
-            verb = "promoted" if self.decision.promoted else "refused"
-            lines = [f"Version {self.version} was {verb}. {self.decision.reason}"]
+            lines = [self.decision.verdict(self.version)]
         lines.append(
             f"The champion is version {self.champion}."
             if self.champion
-            else "There is no champion."
+            else "There is no champion to predict with. `oodlink promote --force` makes "
+            "any version the champion."
         )
         return [*lines, *(f"Wrote {path}" for path in self.written)]
 
@@ -82,7 +81,12 @@ def _predict(job: Job, wanted: Wanted, champion: str, input_key: str) -> None:
     """Unless the champion's predictions for this very input and request are kept already."""
     settings, scratch = job.settings, job.workspace.scratch
     lists = [source_fingerprint(path) for path in (wanted.nodes, wanted.exclude) if path]
-    key = steps.digest([input_key, wanted.model_dump(mode="json"), lists])
+    places = {"out": wanted.out, "report": wanted.report}
+    drafts = {path: scratch / f"{name}{path.suffix}" for name, path in places.items() if path}
+    # From another working folder, the same names are other files.
+    published = {draft: path.absolute() for path, draft in drafts.items()}
+    request = wanted.model_dump(mode="json"), list(map(str, published.values()))
+    key = steps.digest([input_key, request, lists])
     if job.workspace.has_predictions(champion, key):
         return
     if not (scratch / "graph.npz").exists():
@@ -91,11 +95,8 @@ def _predict(job: Job, wanted: Wanted, champion: str, input_key: str) -> None:
             get_run_logger().warning("The input has just changed. The next run will check it.")
             return
     steps.fetch_champion(job, champion)
-    places = {"out": wanted.out, "report": wanted.report}
-    drafts = {name: scratch / f"{name}{path.suffix}" for name, path in places.items() if path}
-    model, drafted = load_model(scratch / "champion"), wanted.model_copy(update=drafts)
-    predict_and_write(job.graph(), model, drafted, settings.seed, settings.device)
-    published = {draft: Path(places[name] or "").absolute() for name, draft in drafts.items()}
+    model = load_model(scratch / "champion")
+    predict_and_write(job.graph(), model, wanted, settings.seed, settings.device, drafts)
     job.workspace.keep_predictions(champion, key, published)
 
 

@@ -70,7 +70,7 @@ def log_decision(tracker: Tracker, decision: Decision, warnings: list[str], fold
     evidence = folder / "decision.json"
     evidence.write_text(json.dumps(decision.as_dict() | {"warnings": warnings}, indent=2))
     note = "\n\n".join([decision.reason, *warnings])
-    tags = {"decision": "promoted" if decision.promoted else "refused", "mlflow.note.content": note}
+    tags = {"decision": decision.outcome, "mlflow.note.content": note}
     tracker.log(Record(metrics=decision.metrics(), tags=tags, files=[evidence]))
 
 
@@ -143,13 +143,16 @@ def promote_by_hand(
     return ByHand(candidate, decision, warnings)
 
 
-def roll_back(name: str) -> tuple[str, str, list[Path]]:
-    """The versions that left and returned, and the files of predictions that were restored."""
+def roll_back(name: str) -> tuple[str, str, list[Path], list[Path]]:
+    """The versions that left and returned, the files restored, and those that could not be."""
     with exclusive(name) as workspace:
         registry = Registry(name)
         registry.require_registered()
-        left, returned = registry.roll_back()
-        restored = workspace.publish_predictions(returned)
+        left, returned = registry.last_two_champions()
+        # The alias moves last: a command that failed after it would be repeated, and go back twice.
         with tracking(registry.experiment, "rollback", f"hand-{time.time_ns()}") as tracker:
             tracker.log(Record({"from": left, "to": returned}, tags={"decision": "rolled back"}))
-    return left, returned, restored
+            restored = workspace.publish_predictions(returned)
+            registry.roll_back(left, returned)
+        stale = sorted(workspace.published(left) - workspace.published(returned))
+    return left, returned, restored, stale

@@ -5,7 +5,7 @@ one request, and the alias moves in one, so the next run can finish whatever a k
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,6 +23,7 @@ from tasks.mlflow_store import open_experiment
 
 ALIAS, LINEAGE_FOLDER = "champion", "lineage"
 _RECORD_VERSION, _REMEMBERED_CHAMPIONS = 1, 200
+_PAGE = 1000
 _CHAMPIONS, _RECORD = "oodlink.champions", "oodlink.record"
 
 
@@ -41,16 +42,14 @@ class Registry:
         return None if model is None or ALIAS not in model.aliases else str(model.aliases[ALIAS])
 
     def versions(self) -> list[ModelVersion]:
-        """The newest first."""
-        found = self._client.search_model_versions(
-            f"name = '{self.name}'", max_results=1000, order_by=["version_number DESC"]
-        )
-        return list(found)
+        """The newest first. A champion can outlast more candidates than one request returns."""
+        return [version for page in self._pages() for version in page]
 
     def version(self, number: str) -> ModelVersion:
         known = {str(version.version): version for version in self.versions()}
         if number not in known:
-            raise InputError(f"{self.name} has no version {number}. It has: {', '.join(known)}.")
+            newest = ", ".join(list(known)[:10]) or "none"
+            raise InputError(f"{self.name} has no version {number}. Its newest are: {newest}.")
         return known[number]
 
     def record(self, version: ModelVersion) -> dict[str, Any]:
@@ -97,22 +96,31 @@ class Registry:
             self._client.set_registered_model_alias(self.name, ALIAS, version)
         self.mark(version, "promoted")
 
-    def roll_back(self) -> tuple[str, str]:
-        """Returns the version that was the champion, and the one before it, which is now."""
+    def last_two_champions(self) -> tuple[str, str]:
+        """The champion, and the one before it that has not been deleted."""
         champions = self._champions()
         existing = {str(version.version) for version in self.versions()}
-        while len(champions) > 1 and champions[-2] not in existing:
-            del champions[-2]
-        if len(champions) < 2:
+        earlier = [version for version in champions if version in existing - {champions[-1]}]
+        if not earlier:
             raise InputError(
                 f"{self.name} has no earlier champion to go back to. `oodlink promote --force` "
                 "makes any version the champion."
             )
-        *earlier, current = champions
-        self._client.set_registered_model_alias(self.name, ALIAS, earlier[-1])
-        self._remember(earlier)
-        self.mark(current, "rolled back")
-        return current, earlier[-1]
+        return champions[-1], earlier[-1]
+
+    def roll_back(self, current: str, earlier: str) -> None:
+        self._client.set_registered_model_alias(self.name, ALIAS, earlier)
+        # It is done. An error from here on would have it repeated, and so go back twice.
+        with suppress(MlflowException):
+            self._remember(self._champions())
+            self.mark(current, "rolled back")
+
+    def _pages(self) -> Iterator[list[ModelVersion]]:
+        query, order, token = f"name = '{self.name}'", ["version_number DESC"], None
+        while True:
+            yield (page := self._client.search_model_versions(query, _PAGE, order, token))
+            if not (token := page.token):
+                return
 
     def _champions(self) -> list[str]:
         """Oldest first. The alias outranks the list, which a kill or MLflow's UI leaves behind."""

@@ -137,7 +137,7 @@ def evaluate_at_full_size(job: Job) -> Trial:
 def gate(job: Job, trial: Trial) -> tuple[Decision, list[str]]:
     settings = job.settings
     decision, warnings = judge(Registry(settings.name), trial, settings.gate, settings.seed)
-    verdict = f"**{'Promoted' if decision.promoted else 'Refused'}.** {decision.reason}"
+    verdict = f"**{decision.outcome.capitalize()}.** {decision.reason}"
     key = f"{settings.name.lower().replace('_', '-')}-gate"
     create_markdown_artifact(
         f"{verdict}\n\n{decision.table().markdown()}", key, "The gate's evidence"
@@ -160,7 +160,7 @@ def register_candidate(
     sizes = {"graph/nodes": graph.num_nodes, "graph/edges": graph.num_edges}
     tracker.log(replace(trained, metrics={**trained.metrics, **sizes}))
     log_decision(tracker, decision, warnings, scratch)
-    remembered = {"edges": intake.edges, "unfinished": intake.unfinished}
+    remembered = {name: value for name, value in intake._asdict().items() if name != "contents"}
     record = {"key": job.key(intake.contents), "input": remembered, "beat": beat}
     candidate = scratch / "model", Lineage.load(scratch / "lineage")
     version = register(registry, tracker, *candidate, graph, decision, record, scratch)

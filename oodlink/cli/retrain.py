@@ -111,8 +111,7 @@ def promote(
 
     lines = [f"Version {done.version} was promoted without the gate."]
     if done.decision is not None:
-        verb = "promoted" if done.decision.promoted else "refused"
-        lines = [f"Version {done.version} was {verb}. {done.decision.reason}"]
+        lines = [done.decision.verdict(done.version)]
     _conclude(done.decision, lines, [*(read.report.warnings if read else []), *done.warnings])
 
 
@@ -122,10 +121,15 @@ def rollback(name: Annotated[str, Argument(metavar="NAME", help=_NAME)]) -> None
     from tasks.promotion import roll_back
 
     require_name(name)
-    left, returned, restored = roll_back(name)
+    left, returned, restored, stale = roll_back(name)
     print(f"The champion of {name} is version {returned} again, in place of version {left}.")
     for path in restored:
         print(f"Restored {path}")
+    for path in stale:
+        warn(
+            f"{path} still holds the predictions of version {left}, since none of version "
+            f"{returned} are kept for it. The next `retrain` replaces them."
+        )
 
 
 def _given(**values: Any) -> dict[str, Any]:

@@ -48,6 +48,13 @@ class Decision:
     best_heuristic: str
     gain: tuple[float, float, float] | None
 
+    def verdict(self, version: str | None) -> str:
+        return f"Version {version} was {self.outcome}. {self.reason}"
+
+    @property
+    def outcome(self) -> str:
+        return "promoted" if self.promoted else "refused"
+
     def as_dict(self) -> dict[str, Any]:
         return {"version": _EVIDENCE_VERSION} | asdict(self)
 

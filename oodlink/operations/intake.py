@@ -24,12 +24,14 @@ class Intake(NamedTuple):
 
     Attributes:
         contents: A hash of each file, in order.
-        unfinished: A text file whose last line has no line break, if there is one.
+        unfinished: The newest text file whose last line has no line break, if there is one.
+        newest_is_finished: Whether the file that was written last is not such a one.
     """
 
     contents: list[str]
     edges: int
     unfinished: str | None
+    newest_is_finished: bool | None = None
 
 
 def contents_of(pattern: str) -> list[str]:
@@ -39,23 +41,25 @@ def contents_of(pattern: str) -> list[str]:
 def read_settled(pattern: str, options: ReadOptions) -> tuple[Reading, Intake]:
     files, contents = matching_files(pattern), contents_of(pattern)
     paths = [path for file in files if (path := Path(file).expanduser()).is_file()]
+    paths.sort(key=lambda path: (path.stat().st_mtime, path), reverse=True)
     age = min((time.time() - path.stat().st_mtime for path in paths), default=QUIET_SECONDS)
     time.sleep(min(max(QUIET_SECONDS - age, 0), QUIET_SECONDS))
     try:
         read = read_files(files, options)
-        unfinished = next((path.name for path in paths if _ends_in_mid_line(path)), None)
+        cut = [path for path in paths if _ends_in_mid_line(path)]
     finally:
         # Also after an error, which may only have come from a line that was half there.
         if contents_of(pattern) != contents:
             raise StillWrittenError(
                 f"{pattern} is still being written. Write to another name, and rename when done."
             )
-    return read, Intake(contents, read.graph.num_edges, unfinished)
+    unfinished, newest_is_finished = cut[0].name if cut else None, not cut or cut[0] != paths[0]
+    return read, Intake(contents, read.graph.num_edges, unfinished, newest_is_finished)
 
 
 def check_intake(now: Intake, before: Intake | None, max_shrink: float) -> list[str]:
     """Refuse an input that is likely to be damaged. Returns warnings."""
-    if before is not None and now.unfinished and not before.unfinished:
+    if before is not None and _seems_half_written(now, before):
         raise InputError(
             f"{now.unfinished} ends in the middle of a line, unlike the last input, so it seems "
             "half written. If it is whole, end its last line with a line break."
@@ -73,6 +77,13 @@ def check_intake(now: Intake, before: Intake | None, max_shrink: float) -> list[
             "be told from a whole one."
         ]
     return []
+
+
+def _seems_half_written(now: Intake, before: Intake) -> bool:
+    """One old file without a last line break is no excuse for all that follow it."""
+    if now.unfinished in (None, before.unfinished):
+        return False
+    return not before.unfinished or bool(before.newest_is_finished and not now.newest_is_finished)
 
 
 def _ends_in_mid_line(path: Path) -> bool:

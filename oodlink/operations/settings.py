@@ -11,6 +11,7 @@ from oodlink.files import require_writable
 from oodlink.metrics import metric_named
 from oodlink.models.registry import MODELS
 from oodlink.prediction.scope import requested_rows
+from oodlink.readers.file_sets import would_match
 from oodlink.readers.options import ReadOptions
 from oodlink.writers import require_table_path
 
@@ -34,6 +35,19 @@ class Wanted(Settings):
     def _asks_for_rows(self) -> Self:
         requested_rows(self.top, self.per_node, self.search)
         return self
+
+    def require_outputs(self, graph: str) -> None:
+        """Refuse places that cannot be written, or that are read, before any work is done."""
+        require_table_path(self.out)
+        if (report := self.report) and (
+            report.suffix.lower() not in (".html", ".htm") or report.is_dir()
+        ):
+            raise InputError(f"report needs the name of a page, such as links.html, not {report}.")
+        lists = {path.expanduser().resolve() for path in (self.nodes, self.exclude) if path}
+        for output in (path for path in (self.out, report) if path and str(path) != "-"):
+            require_writable(output.absolute().parent, "Write the predictions somewhere else.")
+            if output.resolve() in lists or would_match(graph, output):
+                raise InputError(f"{output} would be an input too. Write it somewhere else.")
 
 
 class OnGraph(Settings):
@@ -94,9 +108,4 @@ class Retraining(OnGraph):
             return
         if str(wanted.out) == "-":
             raise InputError("retrain keeps its predictions in a file. Name one in place of -.")
-        require_table_path(wanted.out)
-        for output in filter(None, (wanted.out, wanted.report)):
-            require_writable(output.absolute().parent, "Write the predictions somewhere else.")
-            is_matched = output.absolute().match(str(Path(self.graph).expanduser().absolute()))
-            if is_matched or output in (wanted.nodes, wanted.exclude):
-                raise InputError(f"{output} would be an input too. Write it somewhere else.")
+        wanted.require_outputs(self.graph)

@@ -48,22 +48,35 @@ class Workspace:
 
     def publish_predictions(self, version: str) -> list[Path]:
         """Put those kept for `version` in their places. Returns the places that changed."""
-        if not (kept := self._kept(version)).is_dir():
-            return []
         changed = []
-        for name, place in PREDICTIONS_FORMAT.read(kept)["places"].items():
-            path = Path(place)
+        for kept, path in self._places(version).items():
             # Under the lock, such a file can only be what a killed run left.
             for leftover in path.parent.glob(f".{'[0-9a-f]' * 8}.{glob.escape(path.name)}"):
                 leftover.unlink()
-            if not (path.is_file() and filecmp.cmp(kept / name, path, shallow=False)):
+            if not _is_copy(path, kept):
                 with replacing(path) as scratch:
-                    shutil.copyfile(kept / name, scratch)
+                    shutil.copyfile(kept, scratch)
                 changed.append(path)
         return changed
 
+    def published(self, version: str) -> set[Path]:
+        """The places that hold the predictions of `version` now."""
+        with suppress(InputError):
+            return {path for kept, path in self._places(version).items() if _is_copy(path, kept)}
+        return set()
+
+    def _places(self, version: str) -> dict[Path, Path]:
+        if not (kept := self._kept(version)).is_dir():
+            return {}
+        places = PREDICTIONS_FORMAT.read(kept)["places"]
+        return {kept / name: Path(place) for name, place in places.items()}
+
     def _kept(self, version: str) -> Path:
         return self.folder / f"version-{version}"
+
+
+def _is_copy(path: Path, kept: Path) -> bool:
+    return path.is_file() and filecmp.cmp(kept, path, shallow=False)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import glob
 from dataclasses import fields
+from fnmatch import fnmatch
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,27 @@ def matching_files(pattern: str) -> list[str]:
     if not found:
         raise InputError(f"No file matches {pattern}.")
     return found
+
+
+def would_match(pattern: str, path: Path) -> bool:
+    """Whether `matching_files` would find `path`, which need not exist yet."""
+    given = Path(pattern).expanduser().absolute()
+    if given.exists() or not glob.has_magic(pattern):
+        return given.resolve() == path.resolve()
+    if any(Path(name).resolve() == path.resolve() for name in glob.glob(str(given))):  # noqa: PTH207
+        return True
+    fixed = next(parent for parent in given.parents if not glob.has_magic(str(parent)))
+    whole = fixed.resolve() / given.relative_to(fixed)
+    return _parts_match(whole.parts, (path.parent.resolve() / path.name).parts)
+
+
+def _parts_match(pattern: tuple[str, ...], path: tuple[str, ...]) -> bool:
+    """Before Python 3.13, pathlib takes `**` for exactly one folder."""
+    if not pattern or not path:
+        return not pattern and not path
+    if pattern[0] == "**":
+        return any(_parts_match(pattern[1:], path[n:]) for n in range(len(path) + 1))
+    return fnmatch(path[0], pattern[0]) and _parts_match(pattern[1:], path[1:])
 
 
 def read_files(files: list[str], options: ReadOptions) -> Reading:

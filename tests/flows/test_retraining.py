@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 from oodlink import build_model, save_model
+from oodlink.operations.workspace import exclusive
 from tasks.mlflow_store import open_experiment
 from tasks.registry import Registry
 from tests.running import oodlink, refusal, succeeds
@@ -89,7 +90,22 @@ def test_only_a_better_model_is_promoted_and_rollback_undoes_it(weak_champion, p
     assert (
         0 < evidence["gain"][0] < evidence["values"]["candidate"] - evidence["values"]["champion"]
     )
-    assert f"{name}-gate" in {artifact.key for artifact in prefect.read_artifacts()}
+    keys = {artifact.key for artifact in prefect.read_artifacts()}
+    assert {f"{name}-gate", "predicted-links-rows"} <= keys
+
+
+def test_rollback_finds_an_old_champion_and_tells_of_files_it_cannot_restore(
+    weak_champion, monkeypatch
+):
+    name, links = weak_champion, Path("links.csv").absolute()
+    monkeypatch.setattr("tasks.registry._PAGE", 1)
+    succeeds("promote", name, "weak", "edges.csv", "--force")
+    with exclusive(name) as workspace:
+        (draft := workspace.scratch / "out.csv").write_text("a,b\n")
+        workspace.keep_predictions("2", "key", {draft: links})
+        workspace.publish_predictions("2")
+    assert "still holds the predictions of version 2" in succeeds("rollback", name).stderr
+    assert decisions(name) == ["promoted", "rolled back"]
 
 
 def test_passing_faults_are_retried_and_bad_input_is_not(weak_champion, monkeypatch):

@@ -1,5 +1,6 @@
 import gzip
 import os
+from contextlib import nullcontext
 
 import pytest
 
@@ -7,6 +8,7 @@ from oodlink import InputError
 from oodlink.operations import intake
 from oodlink.operations.drift import Profile, decay_warnings, drift_warnings
 from oodlink.operations.intake import StillWrittenError, check_intake, read_settled
+from oodlink.operations.settings import Wanted
 from oodlink.readers.options import ReadOptions
 from tests.graphs import clustered_graph, random_graph
 
@@ -57,6 +59,31 @@ def test_a_damaged_input_is_refused(tmp_path, content, cause):
 def test_a_file_that_is_always_saved_so_is_accepted(tmp_path, saved):
     _, found = read(tmp_path / "edges.csv", saved)
     assert len(check_intake(found, found, 0.05)) == (saved == ROWS[:-1])
+
+
+def test_an_old_file_without_a_last_line_break_hides_no_half_written_one(tmp_path):
+    read(tmp_path / "1.csv", ROWS[:-1])
+    read(tmp_path / "2.csv", ROWS)
+    _, before = read(tmp_path / "*.csv")
+    read(tmp_path / "3.csv", ROWS + b"n1,n4")
+    with pytest.raises(InputError, match=r"3\.csv ends in the middle"):
+        check_intake(read(tmp_path / "*.csv")[1], before, 0.05)
+
+
+@pytest.mark.parametrize(
+    ("graph", "out", "is_read"),
+    [
+        ("days/**/*.csv", "days/links.csv", True),
+        ("days/**/*.csv", "days/a/b/links.csv", True),
+        ("days/*.csv", "other/../days/links.csv", True),
+        ("days/*.csv", "days/out/links.csv", False),
+        ("days/*.csv", "days/links.tsv", False),
+    ],
+)
+def test_predictions_never_become_edges(tmp_path, graph, out, is_read):
+    wanted = Wanted(out=tmp_path / out, top=1)
+    with pytest.raises(InputError, match="an input too") if is_read else nullcontext():
+        wanted.require_outputs(str(tmp_path / graph))
 
 
 def test_a_file_that_grows_while_it_is_read_is_to_be_tried_again(tmp_path, monkeypatch):
