@@ -12,11 +12,24 @@ import numpy as np
 from oodlink.compiled import kernel, run_in_slices, vector_kernel
 from oodlink.kernels.lanes import filled, load, store, unless_above, widened
 from oodlink.kernels.queries import QueryGroups, group_queries
+from oodlink.kernels.returning_evidence import gather_returning
+from oodlink.kernels.similarity_rows import (
+    CLOSEST,
+    POWERS,
+    ROOT_WALKS,
+    TRIANGLES,
+    UNKNOWN,
+    WALKS,
+    blank_summaries,
+    powers,
+    similarity,
+)
 from oodlink.kernels.weighted_overlaps import WeightedIndex, add_overlaps
 
-POWERS = (1, 4, 16, 64)
 # A binary search takes about as long as visiting this many neighbours.
 _SEARCH_COST = 64
+# A walk from a node pays if this many pairs end at it.
+_MANY_PAIRS = 16
 
 
 class Evidence(NamedTuple):
@@ -37,20 +50,39 @@ class Evidence(NamedTuple):
     triangles: np.ndarray
 
 
-def lookalike_evidence(index: WeightedIndex, pairs: np.ndarray) -> Evidence:
-    groups = group_queries(pairs.T.ravel(), pairs.T[::-1].ravel())
+def lookalike_evidence(
+    index: WeightedIndex, pairs: np.ndarray, summaries: np.ndarray | None = None
+) -> Evidence:
+    """Calls that share `blank_summaries` save each other work, and give the same results."""
+    nodes, degrees = len(index.degrees), index.degrees
+    summaries = blank_summaries(nodes) if summaries is None else summaries
     found = np.empty((2, len(pairs), 8), np.float32)
-    # A node's expansion reaches about its degree times the mean degree.
-    reach = index.degrees[groups.nodes] * (len(index.indices) / max(len(index.degrees), 1))
-    costs = groups.total(index.degrees) + reach
-    run_in_slices(_gather, costs, index, groups, found.reshape(-1, found.shape[2]))
+    starts, ends = pairs.T.ravel(), pairs.T[::-1].ravel()
+    has_many = np.bincount(starts, minlength=nodes) >= _MANY_PAIRS
+    can_be_spared = ~has_many & (summaries[:, 0] != UNKNOWN) & (len(index.bits) == 0)
+    is_spared = can_be_spared[starts] & has_many[ends]
+    for gather, is_chosen, at, other in (
+        (_gather, ~is_spared, starts, ends),
+        (gather_returning, is_spared, ends, starts),
+    ):
+        if len(rows := np.flatnonzero(is_chosen)):
+            groups = group_queries(at[rows], other[rows])
+            groups = groups._replace(rows=rows[groups.rows])
+            # A node's walk reaches about its degree times the mean degree.
+            costs = groups.total(degrees) + degrees[groups.nodes] * (len(index.indices) / nodes)
+            run_in_slices(gather, costs, index, groups, summaries, found.reshape(-1, 8))
     columns = np.moveaxis(found, 2, 0)
     return Evidence(columns[: len(POWERS)], *columns[len(POWERS) :])
 
 
 @kernel
 def _gather(
-    start: int, stop: int, index: WeightedIndex, groups: QueryGroups, out: np.ndarray
+    start: int,
+    stop: int,
+    index: WeightedIndex,
+    groups: QueryGroups,
+    summaries: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     indptr, indices, degrees = index.indptr, index.indices, index.degrees
     # Per node: its three sums and its degree. Once read, the first gives way to its row in `table`.
@@ -73,7 +105,9 @@ def _gather(
             places[z, 0] = place + 1
         masses = _weigh(np.float32(degrees[i]), columns, table[1 : len(near) + 1].reshape(-1))
         _sum_and_max(table, places, indices[indptr[i] : indptr[i + 1]], found)
-        triangles = found[0, 0]
+        for place, value in enumerate(masses):
+            summaries[i, place] = value
+        summaries[i, -1] = triangles = found[0, 0]
 
         for query in range(groups.starts[group], groups.starts[group + 1]):
             j, row = groups.partners[query], groups.rows[query]
@@ -82,8 +116,8 @@ def _gather(
             for power in range(4):
                 # A mass is 0, or else at least the closest look-alike's 1.
                 out[row, power] = found[0, 4 + power] / max(masses[power], 1)
-            out[row, 4], out[row, 5], out[row, 6] = found[1, 3], found[0, 1], found[0, 2]
-            out[row, 7] = triangles
+            out[row, CLOSEST], out[row, TRIANGLES] = found[1, 3], triangles
+            out[row, WALKS], out[row, ROOT_WALKS] = found[0, 1], found[0, 2]
         for signed in near:
             z = np.uint32(signed)
             sums[z, 0] = sums[z, 1] = sums[z, 2] = 0
@@ -115,7 +149,7 @@ def _worth_visiting(neighbors: np.ndarray, near: np.ndarray, room: np.ndarray) -
 
 @vector_kernel
 def _weigh(degree: np.float32, columns: np.ndarray, rows: np.ndarray) -> tuple:
-    """Fill `rows` with count, walks, root walks, J and each `k_p`. Returns each `Σ_z k_p`."""
+    """Fill `rows` with count, walks, root walks, J and each `k_p`. Returns a summary's start."""
     counts, walks, root_walks, degrees = columns[0], columns[1], columns[2], columns[3]
     # The bits of positive floats sort as they do, and a maximum of integers is vectorised.
     similarities, best = degrees.view(np.int32), np.int32(0)
@@ -123,25 +157,15 @@ def _weigh(degree: np.float32, columns: np.ndarray, rows: np.ndarray) -> tuple:
         inverse = np.float32(1) / degrees[z]
         walks[z] *= inverse
         root_walks[z] *= np.sqrt(inverse)
-        degrees[z] = counts[z] / (degree + degrees[z] - counts[z])
+        degrees[z] = similarity(counts[z], degree, degrees[z])
     for z in range(len(rows) // 8):
         best = max(best, similarities[z])
     highest = np.int32(best).view(np.float32)
     mass1 = mass4 = mass16 = mass64 = np.float64(0)
     for z in range(len(rows) // 8):
-        k1 = degrees[z] / highest
-        k4 = _fourth_power(k1)
-        k16 = _fourth_power(k4)
-        k64 = _fourth_power(k16)
+        k1, k4, k16, k64 = powers(degrees[z] / highest)
         rows[8 * z], rows[8 * z + 1], rows[8 * z + 2] = counts[z], walks[z], root_walks[z]
         rows[8 * z + 3], rows[8 * z + 4], rows[8 * z + 5] = degrees[z], k1, k4
         rows[8 * z + 6], rows[8 * z + 7] = k16, k64
         mass1, mass4, mass16, mass64 = mass1 + k1, mass4 + k4, mass16 + k16, mass64 + k64
-    return mass1, mass4, mass16, mass64
-
-
-@kernel
-def _fourth_power(k: np.float32) -> np.float32:
-    # Smaller results would be subnormal, which is slow.
-    kept = k if k > np.float32(1e-8) else np.float32(0)
-    return (kept * kept) * (kept * kept)
+    return mass1, mass4, mass16, mass64, np.float64(highest)

@@ -22,6 +22,10 @@ class QueryGroups(NamedTuple):
 
 
 def group_queries(firsts: np.ndarray, seconds: np.ndarray) -> QueryGroups:
-    rows = np.argsort(firsts, kind="stable")
-    nodes, starts = np.unique(firsts[rows], return_index=True)
+    # Sorting numbers that hold both the node and the row is several times quicker than `argsort`.
+    keys = firsts.astype(np.int64) << 32 | np.arange(len(firsts))
+    keys.sort()
+    rows, ordered = keys & 0xFFFFFFFF, (keys >> 32).astype(firsts.dtype)
+    starts = np.flatnonzero(np.diff(ordered, prepend=-1))
+    nodes = ordered[starts]
     return QueryGroups(nodes, np.append(starts, len(rows)), seconds[rows], rows)

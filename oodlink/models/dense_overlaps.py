@@ -11,8 +11,9 @@ import torch
 from torch import Tensor
 
 from oodlink.graph import Graph
-from oodlink.kernels.lookalikes import POWERS, Evidence
+from oodlink.kernels.lookalikes import Evidence
 from oodlink.kernels.overlap_rows import BIT_SET_DENSITY
+from oodlink.kernels.similarity_rows import POWERS
 
 # The sizes of an integer product on a GPU must be multiples of 8, and its rows more than 16.
 _MULTIPLE = 32

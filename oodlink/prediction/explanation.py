@@ -7,10 +7,11 @@ import numpy as np
 
 from oodlink.graph import Graph
 from oodlink.kernels.closest_lookalikes import CLOSEST, lookalike_votes, similarities
-from oodlink.kernels.lookalikes import POWERS, lookalike_evidence
+from oodlink.kernels.lookalikes import lookalike_evidence
 from oodlink.kernels.short_paths import shared_neighbors, three_step_paths
 from oodlink.kernels.shortest_paths import shortest_paths
 from oodlink.kernels.shortlist import NOBODY
+from oodlink.kernels.similarity_rows import POWERS
 from oodlink.kernels.weighted_overlaps import WeightedIndex, weighted_index
 from oodlink.models.base import LinkModel
 from oodlink.prediction.account import account

@@ -16,6 +16,7 @@ from oodlink.graph import Graph
 from oodlink.kernels.common_neighbors import common_neighbors
 from oodlink.kernels.lookalikes import Evidence, lookalike_evidence
 from oodlink.kernels.shortest_paths import shortest_paths
+from oodlink.kernels.similarity_rows import blank_summaries
 from oodlink.kernels.weighted_overlaps import weighted_index
 from oodlink.models.dense_overlaps import DenseOverlaps, suits_a_gpu
 from oodlink.structure import adjacency_matrix, components
@@ -42,7 +43,8 @@ class LookalikeGraph(NamedTuple):
             dense = DenseOverlaps(graph, device, weighted_index(graph, use_bits=False).weights)
             evidence, backend = dense.lookalike_evidence, "torch"
         else:
-            evidence, backend = partial(lookalike_evidence, weighted_index(graph)), "numba"
+            summaries, backend = blank_summaries(graph.num_nodes), "numba"
+            evidence = partial(lookalike_evidence, weighted_index(graph), summaries=summaries)
         labels = components(graph)
         relative = np.log((graph.degrees + 1) / (graph.mean_degree + 1)).astype(np.float32) / 2
         of_neighbors = adjacency_matrix(graph) @ relative / np.maximum(graph.degrees, 1)

@@ -1,6 +1,7 @@
 """The kernels of `lookalike` against literal loops, and its features across graph sizes."""
 
 import math
+from unittest import mock
 
 import networkx as nx
 import numpy as np
@@ -10,9 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oodlink import Graph, build_model
-from oodlink.kernels import weighted_overlaps
-from oodlink.kernels.lookalikes import POWERS, lookalike_evidence
+from oodlink.kernels import lookalikes, weighted_overlaps
+from oodlink.kernels.lookalikes import lookalike_evidence
 from oodlink.kernels.shortest_paths import shortest_paths
+from oodlink.kernels.similarity_rows import POWERS, blank_summaries
 from oodlink.kernels.weighted_overlaps import weighted_index
 from oodlink.models.lookalike.features import LookalikeGraph
 from tests.graphs import EXACT_SBM, all_pairs, as_networkx, graphs, random_graph
@@ -122,3 +124,21 @@ def test_the_compiled_mlps_equal_torchs():
     with torch.no_grad():
         compiled = model(None, rows)
     torch.testing.assert_close(compiled, model(None, rows), rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("hub_degree", [1000, 20])
+def test_evidence_has_the_same_bits_from_either_end(hub_degree, monkeypatch):
+    monkeypatch.setattr("oodlink.kernels.weighted_overlaps.HUB_DEGREE", hub_degree)
+    monkeypatch.setattr("oodlink.kernels.weighted_overlaps.HUB_RATIO", 1)
+    graph = Graph.from_edges(
+        (200 * np.random.default_rng(0).random((900, 2)) ** 2).astype(int), 205
+    )
+    index, summaries = weighted_index(graph, use_bits=False), blank_summaries(205)
+    pairs = all_pairs(205)[np.isin(all_pairs(205), [0, 7, 150]).any(axis=1)]
+    walked = lookalike_evidence(index, pairs, summaries)
+    with mock.patch.object(
+        lookalikes, "gather_returning", wraps=lookalikes.gather_returning
+    ) as spy:
+        spared = lookalike_evidence(index, pairs, summaries)
+    assert spy.called
+    assert all(map(np.array_equal, walked, spared))

@@ -1,0 +1,43 @@
+"""What a node z adds to the evidence for a link from i, and what that needs to know of i.
+
+With `J` the Jaccard similarity, `k_p(i, z) = (J_iz / max_z J_iz)^p`.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from oodlink.compiled import kernel
+
+POWERS = (1, 4, 16, 64)
+# A row of evidence has a share for each power, and then these.
+CLOSEST, WALKS, ROOT_WALKS, TRIANGLES = 4, 5, 6, 7
+# A node's summary has `Σ_z k_p` for each power, then `max_z J_iz`, and last its triangles.
+HIGHEST, UNKNOWN = 4, -1.0
+
+inlined = partial(kernel, inline="always")
+
+
+def blank_summaries(nodes: int) -> np.ndarray:
+    return np.full((nodes, 6), UNKNOWN)
+
+
+@inlined
+def similarity(shared: np.float32, degree: np.float32, other_degree: np.float32) -> np.float32:
+    return shared / (degree + other_degree - shared)
+
+
+@inlined
+def powers(relative: np.float32) -> tuple:
+    """Of `J_iz / max_z J_iz`."""
+    fourth = _fourth_power(relative)
+    sixteenth = _fourth_power(fourth)
+    return relative, fourth, sixteenth, _fourth_power(sixteenth)
+
+
+@inlined
+def _fourth_power(k: np.float32) -> np.float32:
+    # Smaller results would be subnormal, which is slow.
+    kept = k if k > np.float32(1e-8) else np.float32(0)
+    square = kept * kept
+    return square * square
