@@ -5,12 +5,14 @@ PYTHON ?= $(firstword $(foreach name,python3.11 python3.12 python3,\
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt $(PIP_FLAGS)
 
-.PHONY: demo test test-all lint bench install browser
+.PHONY: demo test quick-tests test-all lint bench install browser
 
 demo: install
 	$(BIN)/oodlink demo
 
-test: lint browser
+test: lint quick-tests
+
+quick-tests: browser
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
 
 test-all: test

@@ -15,6 +15,9 @@ from tasks import retraining as steps
 from tasks.retraining import Job, Standing
 from tasks.tracking import tracking
 
+# Long enough for a promotion by hand to finish, so that it does not cost a night its run.
+_WAIT_SECONDS = 120
+
 
 @dataclass
 class Outcome:
@@ -44,7 +47,7 @@ class Outcome:
 def retrain(settings: Retraining) -> Outcome:
     """Train on a sample of the newest edges, promote the model if it is better, and predict."""
     settings.check()
-    with exclusive(settings.name) as workspace:
+    with exclusive(settings.name, _WAIT_SECONDS) as workspace:
         job = Job(settings, workspace)
         standing, key = steps.look_up_champion(job), steps.hash_input(job)
         outcome = Outcome(standing.champion)

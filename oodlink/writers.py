@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oodlink.errors import InputError, OodlinkError
-from oodlink.files import replacing
+from oodlink.files import replacing, require_writable
 
 Columns = Mapping[str, Sequence | np.ndarray]
 # For each run of rows, a slice of every column.
@@ -55,6 +55,12 @@ def require_table_path(path: Path, rows: int = 0) -> None:
         raise InputError(f"Cannot write {path}: {folder} is not a folder.")
     if not os.access(folder, os.W_OK | os.X_OK):
         raise InputError(f"Cannot write {path}: {folder} is read-only.")
+
+
+def require_page_path(path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
+        raise InputError(f"The report needs the name of a page, such as links.html, not {path}.")
+    require_writable(path.absolute().parent, "Write the report somewhere else.")
 
 
 def write_table(

@@ -14,7 +14,7 @@ from typing import Any
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 from mlflow.exceptions import MlflowException
 
-from oodlink.errors import InputError, require_known
+from oodlink.errors import InputError, OodlinkError, require_known
 from oodlink.models.base import LinkModel
 from oodlink.operations.lineage import Lineage
 from oodlink.storage.models import load_model
@@ -30,7 +30,19 @@ _CHAMPIONS, _RECORD = "oodlink.champions", "oodlink.record"
 class Registry:
     def __init__(self, name: str) -> None:
         self.name, self.experiment = name, f"retrain-{name}"
-        self._client, _ = open_experiment(self.experiment)
+        try:
+            self._client, _ = open_experiment(self.experiment)
+        except InputError as error:
+            # To an unattended job, a server that is away is an outage and no mistake of the user's.
+            if (
+                isinstance(cause := error.__cause__, MlflowException)
+                and cause.get_http_status_code() >= 500
+            ):
+                raise OodlinkError(
+                    "MLflow does not answer at MLFLOW_TRACKING_URI. The champion is as it was: run "
+                    "this again when the server is back."
+                ) from cause
+            raise
 
     def require_registered(self) -> None:
         if self._model() is None:

@@ -24,7 +24,9 @@ def step(function: Callable[Parameters, Result]) -> Task[Parameters, Result]:
     tasks use `oodlink.cache`.
     """
     name = function.__name__.replace("_", "-")
-    return task(name=name, task_run_name=name, cache_policy=NO_CACHE, persist_result=False)(function)
+    return task(name=name, task_run_name=name, cache_policy=NO_CACHE, persist_result=False)(
+        function
+    )
 
 
 @contextmanager

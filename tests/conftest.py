@@ -24,7 +24,14 @@ def private_environment(tmp_path_factory):
     set_threads(1)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("OODLINK_HOME", str(tmp_path_factory.mktemp("home")))
-        for name in ("PREFECT_API_URL", "PREFECT_HOME", "MLFLOW_TRACKING_URI", "OODLINK_DEBUG"):
+        for name in (
+            "PREFECT_API_URL",
+            "PREFECT_HOME",
+            "MLFLOW_TRACKING_URI",
+            "OODLINK_DEBUG",
+            "OODLINK_DASK",
+            "OODLINK_ARTIFACTS",
+        ):
             patch.delenv(name, raising=False)
         yield
 

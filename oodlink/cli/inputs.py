@@ -23,9 +23,9 @@ def read_input(source: str, options: ReadOptions) -> "Graph":
 
 
 def read_aloud(source: str, options: ReadOptions) -> "Reading":
-    from oodlink.readers.reading import read_source
+    from oodlink.readers.file_sets import matching_files, read_files
 
-    read = read_source(source, options)
+    read = read_files(matching_files(source), options)
     graph, report = read.graph, read.report
     size = f"{source}: {graph.num_nodes:,} nodes, {graph.num_edges:,} edges."
     notice(" ".join([size, *report.lines()]))
@@ -80,6 +80,11 @@ def read_list(
 
 
 def require_not_an_input(out: Path, *inputs: str | None, flag: str = "--out") -> None:
+    from oodlink.readers.file_sets import would_match
+
     files = [given for given in inputs if given and Path(given).exists()]
-    if out.exists() and any(map(out.samefile, files)):
-        raise InputError(f"{flag} {out} would replace an input. Choose another name.")
+    is_matched = str(out) != "-" and any(would_match(given, out) for given in inputs if given)
+    if is_matched or (out.exists() and any(map(out.samefile, files))):
+        raise InputError(
+            f"{flag} {out} would replace an input, or become one. Choose another name."
+        )

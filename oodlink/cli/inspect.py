@@ -13,9 +13,9 @@ from oodlink.readers.options import ReadOptions
 def inspect(graph: GraphSource, as_json: AsJson = False, *, reading: ReadOptions) -> None:
     """Say how a graph was read, what it is like, and which model and sampler suit it."""
     from oodlink.inspection import inspect_graph
-    from oodlink.readers.reading import read_source
+    from oodlink.readers.file_sets import matching_files, read_files
 
-    read = read_source(graph, reading)
+    read = read_files(matching_files(graph), reading)
     found = inspect_graph(read.graph, read.report.columns_are_disjoint)
     for warning in read.report.warnings:
         warn(warning)

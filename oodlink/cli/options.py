@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 GraphSource = Annotated[
     str,
-    Argument(metavar="GRAPH", help="A graph file, - for stdin, or an OGB name such as ogbl-ddi."),
+    Argument(metavar="GRAPH", help="A file, a quoted glob, - for stdin, or an OGB name."),
 ]
 ModelReference = Annotated[
     str, Option(metavar="M", help="A saved folder, an MLflow URI, or a name to fit on the spot.")

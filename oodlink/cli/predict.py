@@ -24,7 +24,6 @@ from oodlink.cli.options import (
 )
 from oodlink.cli.printing import notice, stage, warn
 from oodlink.errors import InputError
-from oodlink.files import require_writable
 from oodlink.readers.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -76,7 +75,7 @@ def predict(
     from oodlink.prediction.scope import Scope, requested_rows
     from oodlink.readers.node_lists import read_nodes
     from oodlink.readers.pair_lists import read_exclusions
-    from oodlink.writers import require_table_path
+    from oodlink.writers import require_page_path, require_table_path
 
     k = requested_rows(top, per_node, search)
     require_missing(missing)
@@ -85,7 +84,7 @@ def predict(
     require_table_path(out)
     require_not_an_input(out, graph, nodes, exclude)
     if report is not None:
-        _require_page_path(report)
+        require_page_path(report)
         require_not_an_input(report, graph, nodes, exclude, flag="--report")
 
     if (cluster := choose_cluster(dask, artifacts)) is not None:
@@ -133,12 +132,6 @@ def predict(
         title = f"The likeliest missing links of {'stdin' if graph == '-' else Path(graph).name}"
         found.write_report(report, title, [size, *read.report.lines()], read.report.warnings)
         notice(f"Wrote the report to {report}")
-
-
-def _require_page_path(report: Path) -> None:
-    if report.suffix.lower() not in (".html", ".htm") or report.is_dir():
-        raise InputError(f"--report needs the name of a page, such as links.html, not {report}.")
-    require_writable(report.absolute().parent, "Choose another place with --report.")
 
 
 def _preview(found: "Prediction") -> None:

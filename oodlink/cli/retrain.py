@@ -100,6 +100,8 @@ def promote(
     require_name(name)
     with explained():
         rules = None if force else GateRules(**_given(metric=metric, min_gain=min_gain))
+    # As a version, it keeps its record of the pairs that it was trained on.
+    candidate = candidate.removeprefix(f"models:/{name}/")
     is_version = candidate.isascii() and candidate.isdigit()
     if graph is None and not (force and is_version):
         need = "to test it on, or use --force" if is_version else "in which it is to be served"

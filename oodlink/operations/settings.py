@@ -13,7 +13,7 @@ from oodlink.models.registry import MODELS
 from oodlink.prediction.scope import requested_rows
 from oodlink.readers.file_sets import would_match
 from oodlink.readers.options import ReadOptions
-from oodlink.writers import require_table_path
+from oodlink.writers import require_page_path, require_table_path
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
@@ -39,10 +39,8 @@ class Wanted(Settings):
     def require_outputs(self, graph: str) -> None:
         """Refuse places that cannot be written, or that are read, before any work is done."""
         require_table_path(self.out)
-        if (report := self.report) and (
-            report.suffix.lower() not in (".html", ".htm") or report.is_dir()
-        ):
-            raise InputError(f"report needs the name of a page, such as links.html, not {report}.")
+        if (report := self.report) is not None:
+            require_page_path(report)
         lists = {path.expanduser().resolve() for path in (self.nodes, self.exclude) if path}
         for output in (path for path in (self.out, report) if path and str(path) != "-"):
             require_writable(output.absolute().parent, "Write the predictions somewhere else.")

@@ -80,12 +80,12 @@ def _is_copy(path: Path, kept: Path) -> bool:
 
 
 @contextmanager
-def exclusive(name: str) -> Iterator[Workspace]:
-    """Only one process at a time retrains, promotes or rolls back a model."""
+def exclusive(name: str, patience: float = 1) -> Iterator[Workspace]:
+    """Only one process at a time retrains, promotes or rolls back a model. Waits in seconds."""
     workspace = Workspace(home_folder() / "retrain" / name)
     workspace.folder.mkdir(parents=True, exist_ok=True)
     try:
-        lock = FileLock(workspace.folder / "lock").acquire(timeout=1)
+        lock = FileLock(workspace.folder / "lock").acquire(timeout=patience)
     except Timeout:
         raise OodlinkError(
             f"Another command is retraining or promoting {name}. Try again when it has finished."

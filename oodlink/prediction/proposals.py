@@ -33,16 +33,25 @@ class Proposals:
         self.is_exact = scope.search == "exact" or (scope.search == "auto" and is_affordable)
         self.size = scope.size if self.is_exact else candidates
 
-    def blocks(self, pairs_per_block: int) -> Iterator[np.ndarray]:
-        """Pairs with a source first. A source's pairs are all in one block."""
-        scope = self._scope
+    def shards(self, pairs_per_block: int) -> list[range]:
+        """Runs of places in `scope.sources`, which can be searched apart."""
+        scope, found = self._scope, []
         counts = (scope.open_partners if self.is_exact else self._places)[scope.sources]
         ends, start = np.cumsum(counts), 0
         while start < len(ends):
             room = ends[start] - counts[start] + pairs_per_block
             stop = max(int(np.searchsorted(ends, room, side="right")), start + 1)
-            nodes, start = scope.sources[start:stop], stop
-            yield self._all_pairs(nodes) if self.is_exact else self._candidates(nodes)
+            found.append(range(start, stop))
+            start = stop
+        return found
+
+    def block(self, shard: range) -> np.ndarray:
+        """All the pairs of these sources, with the source first."""
+        nodes = self._scope.sources[shard.start : shard.stop]
+        return self._all_pairs(nodes) if self.is_exact else self._candidates(nodes)
+
+    def blocks(self, pairs_per_block: int) -> Iterator[np.ndarray]:
+        return map(self.block, self.shards(pairs_per_block))
 
     def _candidates(self, nodes: np.ndarray) -> np.ndarray:
         places = self._places[nodes]

@@ -74,7 +74,7 @@ def test_only_a_better_model_is_promoted_and_rollback_undoes_it(weak_champion, p
     assert "fewer than the last input" in refusal(*command(name))
     assert links.read_text() == later
     write_edges(0.8)
-    same = oodlink("promote", name, f"models:/{name}/3", "edges.csv")
+    same = oodlink("promote", name, f"models:/{name}@champion", "edges.csv")
     assert (same.returncode, "not clearly better" in same.stdout) == (3, True), same.stderr
 
     assert "version 1 again" in succeeds("rollback", name).stdout

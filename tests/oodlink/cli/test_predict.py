@@ -122,5 +122,14 @@ def test_explain_needs_an_unlinked_pair():
     assert "Nothing can be predicted" in refusal("explain", CASES / "complete.txt", "a", "b")
 
 
+def test_a_glob_is_one_graph_and_never_takes_in_the_output(tmp_path):
+    for day, text in enumerate(["a b\nb c\n", "a c\nc d\nb d\n"]):
+        (tmp_path / f"{day}.csv").write_text(text)
+    assert pairs_of(predicted(tmp_path / "*.csv", "--top", 5)) == [("a", "d")]
+    assert "an input" in refusal(
+        "predict", tmp_path / "*.csv", "--top", 5, "--out", tmp_path / "x.csv"
+    )
+
+
 def test_explain_suggests_a_name():
     assert "Did you mean 'Valjean'" in refusal("explain", EXAMPLE, "Valjan", "Cosette")
