@@ -16,7 +16,7 @@ from oodlink.files import data_folder, replacing
 from oodlink.reports.tables import Table
 from oodlink.source_hash import library_versions
 
-MODULES = ("pairwise", "block_model", "node_models", "real_graphs", "reading", "threads")
+MODULES = ("threads", "pairwise", "block_model", "node_models", "real_graphs", "reading")
 RESULTS = Path(__file__).with_name("results.json")
 
 
