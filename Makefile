@@ -13,7 +13,7 @@ demo: install
 test: lint quick-tests
 
 quick-tests: browser
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder -m "not slow"
 
 test-all: test
 	$(BIN)/pytest -m slow

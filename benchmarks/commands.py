@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from benchmarks.comparisons.reading import generated_file
@@ -12,6 +13,7 @@ from benchmarks.measuring import Measurement, Row, peak_bytes
 
 PROGRAM = str(Path(sys.executable).with_name("oodlink"))
 EDGES, MOST_GROWTH, MOST_BYTES = (1_000_000, 10_000_000), 13, 8e9
+_ENOUGH_SECONDS = 20
 GROWING = {
     "inspect": [],
     "fit": ["--out", "model"],
@@ -33,6 +35,8 @@ def run(command: list[str], repeats: int = 1) -> Measurement:
             if process.returncode != 0:
                 raise SystemExit(f"{' '.join(command)} failed.")
             times.append(time.perf_counter() - started)
+            if sum(times) > _ENOUGH_SECONDS:
+                break
     return Measurement.of(times, peak)
 
 
@@ -42,11 +46,20 @@ def start_up() -> Row:
 
 
 def growth(command: str) -> Row:
-    # The smallest run compiles the kernels.
-    files = [generated_file(edges) for edges in (EDGES[0] // 8, *EDGES)]
-    _, small, large = (run([PROGRAM, command, str(file), *GROWING[command]]) for file in files)
+    """Kernels are compiled first. A run that takes long is not repeated."""
+    small_run, large_run = (
+        [PROGRAM, command, str(generated_file(n)), *GROWING[command]] for n in EDGES
+    )
+    _compile_kernels()
+    small, large = (run(words, repeats=3) for words in (small_run, large_run))
     most_bytes = min(MOST_BYTES, MOST_GROWTH * small.peak_bytes)
     return Row(_growth_job(command), large, "1 million edges", small, 1 / MOST_GROWTH, most_bytes)
+
+
+@cache
+def _compile_kernels() -> None:
+    run([PROGRAM, "inspect", str(generated_file(EDGES[1]))])
+    run([PROGRAM, "predict", str(generated_file(EDGES[0] // 8)), *GROWING["predict"]])
 
 
 def rows(only: str) -> Iterator[Row]:

@@ -17,6 +17,8 @@ from oodlink.compiled import kernel
 from oodlink.files import data_folder
 from oodlink.kernels.lanes import filled, load, popcount, store
 from oodlink.kernels.narrow_mlp import Layers, mlp_forward
+from oodlink.kernels.text import number_hashes
+from oodlink.models.pairwise.knot_product import at_knots
 from oodlink.reports.tables import Table
 from oodlink.runtime import set_threads
 
@@ -70,12 +72,17 @@ def bounds() -> Iterator[Bound]:
     rate = 260 * 20_000 / _seconds(partial(mlp_forward, torch.rand(5, 20_000).numpy(), layers))
     yield Bound("narrow MLP", "multiply-adds", rate, multiplies)
 
+    product = partial(at_knots, torch.rand(20_000, 2, 32), torch.rand(32, 5))
+    yield Bound("knot product", "multiply-adds", 320 * 20_000 / _seconds(product), multiplies)
+
+    hashes = rng.integers(2**63, size=10**6, dtype=np.uint64)[rng.integers(10**6, size=10**7)]
+    rate = len(hashes) / _seconds(partial(number_hashes, hashes))
+    yield Bound("numbering names", "scattered updates", rate, _update_rate(2**21, rng))
+
     if (data_folder() / GOWALLA).exists():
         job = threads.lookalikes()
         index, pairs = job.args
-        table = np.zeros((len(index.degrees), 4), np.float32)
-        places = rng.integers(len(table), size=10**7, dtype=np.uint32)
-        updates = len(places) / _seconds(partial(_updates, table, places))
+        updates = _update_rate(len(index.degrees), rng)
         # Each step of a walk, each node that it reaches (twice) and each neighbour of a partner.
         touches = _touches(index, np.unique(pairs)) + index.degrees[pairs].sum()
         yield Bound("look-alikes", "scattered updates", touches / _seconds(job), updates)
@@ -96,6 +103,11 @@ def _seconds(job: Callable[[], object]) -> float:
         job()
         times.append(time.perf_counter() - started)
     return min(times)
+
+
+def _update_rate(rows: int, rng: np.random.Generator) -> float:
+    places = rng.integers(rows, size=10**7, dtype=np.uint32)
+    return len(places) / _seconds(partial(_updates, np.zeros((rows, 4), np.float32), places))
 
 
 def _partners(pairs: np.ndarray) -> dict[int, list[int]]:

@@ -19,17 +19,25 @@ _LEAST_REPEATS, _LEAST_SECONDS = 3, 2.0
 
 
 class Measurement(NamedTuple):
-    """The median over `repeats`, and the most that the whole process held while the job ran."""
+    """The median time over `repeats`.
+
+    Attributes:
+        peak_bytes: The most that the whole process held while the job ran.
+        idle_bytes: What it held before: the input, and the libraries, which include oodlink's.
+    """
 
     seconds: float
     fastest: float
     slowest: float
     repeats: int
     peak_bytes: int
+    idle_bytes: int
 
     @classmethod
-    def of(cls, times: list[float], peak_bytes: int) -> "Measurement":
-        return cls(statistics.median(times), min(times), max(times), len(times), peak_bytes)
+    def of(cls, times: list[float], peak_bytes: int, idle_bytes: int = 0) -> "Measurement":
+        return cls(
+            statistics.median(times), min(times), max(times), len(times), peak_bytes, idle_bytes
+        )
 
     def text(self) -> str:
         seconds = self.seconds
@@ -38,7 +46,8 @@ class Measurement(NamedTuple):
             if seconds < 0.9995
             else f"{seconds:,.{int(seconds < 100)}f} s"
         )
-        return f"{took}, {self.peak_bytes / 1e9:.2f} GB"
+        once = " once" * (self.repeats == 1)
+        return f"{took}{once}, {(self.peak_bytes - self.idle_bytes) / 1e6:,.0f} MB"
 
 
 @dataclass(frozen=True)
@@ -105,12 +114,13 @@ def _measure(set_up: SetUp, threads: int, once: bool) -> Measurement:
     return_freed_memory()
     # Makes the kernel forget the peak of the set-up.
     Path("/proc/self/clear_refs").write_text("5")
+    idle = peak_bytes("self")
     times: list[float] = []
     while not times or not (once or (len(times) >= _LEAST_REPEATS and sum(times) > _LEAST_SECONDS)):
         started = time.perf_counter()
         job()
         times.append(time.perf_counter() - started)
-    return Measurement.of(times, peak_bytes("self"))
+    return Measurement.of(times, peak_bytes("self"), idle)
 
 
 def peak_bytes(process: int | str) -> int:

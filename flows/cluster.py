@@ -41,7 +41,7 @@ def configured_cluster() -> Cluster | None:
         )
     if find_spec("prefect_dask") is None:
         raise InputError(
-            f"A Dask cluster needs prefect-dask. Install it with pip install 'oodlink[dask]', or "
-            f"leave out --dask and {SCHEDULER} to work on this machine."
+            f"A Dask cluster needs prefect-dask. In oodlink's folder, run pip install '.[dask]', "
+            f"or leave out --dask and {SCHEDULER} to work on this machine."
         )
     return Cluster(address, SharedStore(url))

@@ -4,10 +4,14 @@ Kernels release the GIL and run on plain Python threads. Unlike numba's `paralle
 be called from any thread, does not compete with torch for an OpenMP runtime, and compiles faster.
 """
 
-from collections.abc import Callable, Iterator
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from functools import partial
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,6 +21,7 @@ from oodlink.files import home_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_PACKAGE = Path(__file__).parent
 # Below this many elementary steps, starting threads costs more than it saves.
 _SMALLEST_THREADED_JOB = 200_000
 _SLICES_PER_THREAD = 4
@@ -25,30 +30,38 @@ _threads: int = numba.config.NUMBA_NUM_THREADS
 
 
 def kernel(function: Function, **options: Any) -> Function:
-    """Compile `function` at its first call, and keep the machine code on disk.
+    """Compile `function` at its first call, and keep the machine code on disk."""
+    folder, before = cache_folder(), numba.config.CACHE_DIR
+    compiler = numba.njit(cache=folder is not None, nogil=True, error_model="numpy", **options)
+    # numba reads this as it decorates, and other libraries' functions must not see it.
+    numba.config.CACHE_DIR = str(folder)
+    try:
+        return cast(Function, compiler(function))
+    finally:
+        numba.config.CACHE_DIR = before
 
-    numba keeps it beside the source or, if that is read-only, in the user's cache folder.
+
+@cache
+def cache_folder() -> Path | None:
+    """In the first place that can be written to, under a hash of the kernels' source.
+
+    numba notices a change to a kernel's own file, but not to the kernels that it calls.
     """
-    compiler = partial(numba.njit, nogil=True, error_model="numpy", **options)
-    for folder in (numba.config.CACHE_DIR, str(home_folder() / "cache" / "kernels")):
-        # numba raises this if it can write nowhere.
-        with suppress(RuntimeError), _cache_folder(folder):
-            return cast(Function, compiler(cache=True)(function))
-    return cast(Function, compiler()(function))
+    sources = sorted((_PACKAGE / "kernels").glob("*.py"))
+    digest = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:12]
+    of_user = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "oodlink"
+    places = [numba.config.CACHE_DIR, _PACKAGE / "__pycache__", of_user, home_folder() / "compiled"]
+    for place in filter(None, places):
+        with suppress(OSError):
+            (folder := Path(place) / f"kernels-{digest}").mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+            return folder
+    return None
 
 
 def vector_kernel(function: Function) -> Function:
     """A kernel whose sums may be taken in any order, and so several at a time."""
     return kernel(function, fastmath={"reassoc", "contract", "nsz"})
-
-
-@contextmanager
-def _cache_folder(folder: str) -> Iterator[None]:
-    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
-    try:
-        yield
-    finally:
-        numba.config.CACHE_DIR = before
 
 
 def set_kernel_threads(count: int) -> None:

@@ -1,4 +1,4 @@
-"""Jobs done by oodlink and by a peer. Each side imports only its own libraries."""
+"""Jobs done by oodlink and by a peer."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -143,7 +143,7 @@ def _take_best(
 
 @kernel
 def _best(values: np.ndarray, count: int) -> np.ndarray:
-    """The places of the `count` largest values. Of equal values, the first ones."""
+    """The places of the `count` largest values. Ties fall arbitrarily, but repeatably."""
     if count <= 0 or len(values) <= count:
         return np.arange(min(max(count, 0), len(values)))
     # A heap of the best so far, with the least on top.

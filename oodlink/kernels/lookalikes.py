@@ -23,11 +23,10 @@ from oodlink.kernels.similarity_rows import (
     blank_summaries,
     powers,
     similarity,
+    worth_visiting,
 )
 from oodlink.kernels.weighted_overlaps import WeightedIndex, add_overlaps
 
-# A binary search takes about as long as visiting this many neighbours.
-_SEARCH_COST = 64
 # A walk from a node pays if this many pairs end at it.
 _MANY_PAIRS = 16
 
@@ -111,7 +110,7 @@ def _gather(
 
         for query in range(groups.starts[group], groups.starts[group + 1]):
             j, row = groups.partners[query], groups.rows[query]
-            visited = _worth_visiting(indices[indptr[j] : indptr[j + 1]], near, shared)
+            visited = worth_visiting(indices[indptr[j] : indptr[j + 1]], near, shared)
             _sum_and_max(table, places, visited, found)
             for power in range(4):
                 # A mass is 0, or else at least the closest look-alike's 1.
@@ -132,19 +131,6 @@ def _sum_and_max(table: np.ndarray, places: np.ndarray, nodes: np.ndarray, out: 
         total, most = total + widened(row), unless_above(most, row, row)
     store(out, 0, 0, total)
     store(out, 1, 0, widened(most))
-
-
-@kernel
-def _worth_visiting(neighbors: np.ndarray, near: np.ndarray, room: np.ndarray) -> np.ndarray:
-    """Of a hub's neighbours, only those in `near`: the others add nothing, and are many."""
-    if len(neighbors) < _SEARCH_COST * (len(near) + 1):
-        return neighbors
-    count = 0
-    for z in near:
-        place = np.searchsorted(neighbors, z)
-        room[count] = z
-        count += int(place < len(neighbors) and neighbors[place] == z)
-    return room[:count]
 
 
 @vector_kernel

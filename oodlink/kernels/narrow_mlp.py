@@ -136,8 +136,10 @@ def _log(x: np.float32) -> np.float32:
     s = (mantissa - f(1)) / (mantissa + f(1))
     q = s * s
     series = f(2) + q * (f(2 / 3) + q * (f(2 / 5) + q * (f(2 / 7) + q * f(2 / 9))))
-    # The last term lets a NaN through.
-    return f(np.int32(exponent)) * f(0.6931471805599453) + s * series + (x - x)
+    # The last term makes a NaN of anything else.
+    return (
+        f(np.int32(exponent)) * f(0.6931471805599453) + s * series + (x - x if x > 0 else f(np.nan))
+    )
 
 
 @kernel

@@ -18,6 +18,7 @@ from oodlink.kernels.similarity_rows import (
     WALKS,
     powers,
     similarity,
+    worth_visiting,
 )
 from oodlink.kernels.weighted_overlaps import WeightedIndex
 
@@ -46,19 +47,21 @@ def gather_returning(
         for place, j in enumerate(partners):
             known[place], their_degrees[place] = summaries[j, HIGHEST], degrees[j]
             arcs += degrees[j]
-        entries, count = np.empty((arcs + 1, 3), np.uint32), 0
+        entries, count = np.empty((arcs + 1, 2), np.uint32), 0
+        near, room, distinct = np.empty(arcs + 1, np.int32), np.empty(arcs, np.int32), 0
         for place, j in enumerate(partners):
             for arc in range(np.uint64(indptr[j]), np.uint64(indptr[j + 1])):
                 u, count = np.uint32(indices[arc]), count + 1
-                entries[count, 0], entries[count, 1], entries[count, 2] = place, heads[u], u
+                entries[count, 0], entries[count, 1], near[distinct] = place, heads[u], u
+                distinct += heads[u] == 0
                 heads[u] = count
 
         sums, totals = np.zeros((len(partners), 4), np.float32), np.zeros((len(partners), 8))
         touched = np.empty(len(partners) + 1, np.uint32)
         for z in indices[indptr[i] : indptr[i + 1]]:
             count = 0
-            for arc in range(np.uint64(indptr[z]), np.uint64(indptr[z + 1])):
-                u = np.uint32(indices[arc])
+            for signed in worth_visiting(indices[indptr[z] : indptr[z + 1]], near[:distinct], room):
+                u = np.uint32(signed)
                 entry = heads[u]
                 if entry and weights[u, 0]:
                     added = load(weights, u, 0, 4)
@@ -87,5 +90,5 @@ def gather_returning(
             for column in range(8):
                 mass = max(summaries[j, column], 1) if column < CLOSEST else 1
                 out[row, column] = totals[place, column] / mass
-        for at in range(1, len(entries)):
-            heads[entries[at, 2]] = 0
+        for at in range(distinct):
+            heads[near[at]] = 0

@@ -14,6 +14,8 @@ POWERS = (1, 4, 16, 64)
 CLOSEST, WALKS, ROOT_WALKS, TRIANGLES = 4, 5, 6, 7
 # A node's summary has `Σ_z k_p` for each power, then `max_z J_iz`, and last its triangles.
 HIGHEST, UNKNOWN = 4, -1.0
+# A binary search takes about as long as visiting this many neighbours.
+_SEARCH_COST = 64
 
 inlined = partial(kernel, inline="always")
 
@@ -41,3 +43,17 @@ def _fourth_power(k: np.float32) -> np.float32:
     kept = k if k > np.float32(1e-8) else np.float32(0)
     square = kept * kept
     return square * square
+
+
+@kernel
+def worth_visiting(neighbors: np.ndarray, near: np.ndarray, room: np.ndarray) -> np.ndarray:
+    """Of a hub's neighbours, only those in `near`: the others add nothing, and are many."""
+    if len(neighbors) < _SEARCH_COST * (len(near) + 1):
+        return neighbors
+    count = 0
+    for z in near:
+        place = np.searchsorted(neighbors, z)
+        room[count] = z
+        count += int(place < len(neighbors) and neighbors[place] == z)
+    # In the order of the whole list, so that sums round alike either way.
+    return np.sort(room[:count])

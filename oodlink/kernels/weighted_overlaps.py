@@ -46,7 +46,9 @@ def weighted_index(graph: Graph, use_bits: bool | None = None) -> WeightedIndex:
         no_bits = np.zeros((0, 0), np.uint64), np.zeros((3, 0), np.float32)
         return WeightedIndex(*graph.csr, degrees, weights, *no_bits)
 
-    _, firsts, classes, sizes = np.unique(inverse, True, True, True)
+    _, firsts, classes, sizes = np.unique(
+        inverse, return_index=True, return_inverse=True, return_counts=True
+    )
     words, order = -(-sizes // 64), np.argsort(classes, kind="stable")
     padding_before = np.cumsum(64 * words - sizes) - (64 * words - sizes)
     places = np.argsort(order) + padding_before[classes]

@@ -5,6 +5,7 @@ and counts exactly. Rows of `A @ A` are made a block at a time, so memory is N²
 """
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 import torch
@@ -23,12 +24,20 @@ _WORKING_BYTES = 2**31
 
 def suits_a_gpu(graph: Graph, device: str) -> bool:
     """A sparse graph is quicker to walk on the CPU than to multiply."""
-    return (
-        device == "cuda"
-        and graph.density >= BIT_SET_DENSITY
-        # `lookalike` holds the matrix twice.
-        and 2 * graph.num_nodes**2 + _WORKING_BYTES < torch.cuda.mem_get_info()[0]
-    )
+    if device != "cuda" or graph.density < BIT_SET_DENSITY or not _has_integer_products(device):
+        return False
+    unused = torch.cuda.memory_reserved() - torch.cuda.memory_allocated()
+    # `lookalike` holds the matrix twice.
+    return 2 * graph.num_nodes**2 + _WORKING_BYTES < torch.cuda.mem_get_info()[0] + unused
+
+
+@cache
+def _has_integer_products(device: str) -> bool:
+    ones = torch.ones(_MULTIPLE, _MULTIPLE, dtype=torch.int8, device=device)
+    try:
+        return bool((_product(ones, torch.arange(2, device=device)) == _MULTIPLE).all())
+    except RuntimeError:
+        return False
 
 
 class DenseOverlaps:
@@ -99,9 +108,12 @@ class DenseOverlaps:
         distinct, classes = np.unique(weights, axis=0, return_inverse=True)
         for place, shared in enumerate(distinct):
             members = np.flatnonzero(classes.ravel() == place)
-            columns = self._adjacency[:, torch.tensor(members, device=self._degrees.device)]
-            padded = torch.nn.functional.pad(columns, (0, _padded(len(members)) - len(members)))
-            yield padded.contiguous(), torch.tensor(shared, device=self._degrees.device)
+            padded = np.resize(members, _padded(len(members)))
+            columns = self._adjacency.index_select(
+                1, torch.tensor(padded, device=self._degrees.device)
+            )
+            columns[:, len(members) :] = 0
+            yield columns, torch.tensor(shared, device=self._degrees.device)
 
     def _blocks(self, pairs: np.ndarray) -> Iterator[tuple[Tensor, Iterator[tuple[Tensor, ...]]]]:
         """Blocks of nodes, and in pieces the queries that start at them, in both directions.

@@ -31,12 +31,17 @@ class MLP(nn.Module):
         channels = x.reshape(-1, x.shape[-1]).T
         weights = [tensor for linear in self.linears for tensor in (linear.weight, linear.bias)]
         # The kernel checks no bounds, so a wrong width is left for torch to explain.
-        is_fused = len(channels) == weights[0].shape[1] and all(
-            tensor.is_cpu and tensor.dtype == torch.float32 and len(tensor) <= _WIDEST_FUSED
-            for tensor in (channels, *weights)
-        )
+        widths = [len(channels), *map(len, weights[1::2])]
+        is_chain = [w.shape for w in weights[::2]] == [(b, a) for a, b in pairwise(widths)]
+        is_fused = is_chain and max(widths) <= _WIDEST_FUSED and suits_a_kernel(channels, *weights)
         y = (_Fused.apply if is_fused else layer_by_layer)(log_floor, channels, *weights)
         return y.T.reshape(*x.shape[:-1], len(y))
+
+
+def suits_a_kernel(*tensors: Tensor) -> bool:
+    """A compiled kernel takes plain float32 memory, and is opaque to tracing and `torch.func`."""
+    is_watched = torch.jit.is_tracing() or torch._C._are_functorch_transforms_active()
+    return not is_watched and all(t.is_cpu and t.dtype == torch.float32 for t in tensors)
 
 
 def layer_by_layer(log_floor: float, channels: Tensor, *weights: Tensor) -> Tensor:
@@ -61,8 +66,11 @@ class _Fused(torch.autograd.Function):
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         channels, *weights = saved = context.saved_tensors
         if torch.is_grad_enabled():
-            # Gradients of gradients are wanted, which only torch can record.
-            inputs = [t if t.requires_grad else t.detach().requires_grad_() for t in saved]
+            # Gradients of gradients are wanted, which only torch can record. The views keep
+            # it from following an input back to weights that were used before.
+            inputs = [
+                t.view_as(t) if t.requires_grad else t.detach().requires_grad_() for t in saved
+            ]
             again = layer_by_layer(float(context.layers.log_floor), *inputs)
             return None, *torch.autograd.grad(again, inputs, gradients, create_graph=True)
         of_x, flat = mlp_backward(_array(channels), context.layers, _array(gradients[0]))

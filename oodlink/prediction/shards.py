@@ -1,6 +1,5 @@
 """A search in pieces that need nothing of each other."""
 
-
 from oodlink.models.base import LinkModel, scorer
 from oodlink.prediction.findings import Links
 from oodlink.prediction.proposals import Proposals

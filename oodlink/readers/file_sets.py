@@ -84,7 +84,9 @@ def _joined(graphs: list[Graph]) -> EdgeList:
     names, sides = pa.concat_arrays(list(map(node_names, graphs))), together("sides")
     # One name on two sides is two nodes.
     keys = 2 * pc.dictionary_encode(names).indices.to_numpy().astype(np.int64)
-    _, firsts, ids = np.unique(keys if sides is None else keys + sides, True, True)
+    _, firsts, ids = np.unique(
+        keys if sides is None else keys + sides, return_index=True, return_inverse=True
+    )
     offsets = np.cumsum([0, *(graph.num_nodes for graph in graphs)])
     pairs = np.concatenate([g.edges + offset for g, offset in zip(graphs, offsets, strict=False)])
     return EdgeList(

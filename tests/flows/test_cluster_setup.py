@@ -42,7 +42,7 @@ def test_half_a_cluster_is_refused(command, flags, message):
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr("flows.cluster.find_spec", lambda name: None)
     flags = "--dask", "127.0.0.1:4450", "--artifacts", "store"
-    assert "pip install 'oodlink[dask]'" in refusal("experiment", "sbm", *flags)
+    assert "pip install '.[dask]'" in refusal("experiment", "sbm", *flags)
 
 
 @pytest.mark.parametrize("is_mute", [False, True])

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pandas as pd
 import psutil
@@ -122,6 +123,7 @@ def test_a_killed_command_resumes_and_grows_without_changing_a_result(first, tmp
     assert {run.info.status for run in runs} == {"FINISHED"}
 
 
+@pytest.mark.slow
 @needs_dgl
 def test_an_own_model_on_exported_splits(first, tmp_path):
     models = f"{PROJECT}/examples/tag_encoder.py:TagEncoder,oracle"
@@ -158,6 +160,7 @@ def test_convergence_on_an_own_graphon(prefect, tmp_path):
     assert "sweep-convergence" in [artifact.key for artifact in prefect.read_artifacts()]
 
 
+@pytest.mark.slow
 def test_a_size_curve_explains_the_fall_where_blocks_are_isomorphic(prefect, tmp_path):
     settings = ["train_nodes=100", "scales=[1, 3]", "training.max_steps=5"]
     flags = "--runs", 1, "--models", "graphsage", "--workers", 1, "--out", tmp_path
@@ -188,7 +191,11 @@ def test_ctrl_c_stops_running_tasks_at_once(prefect, tmp_path):
         "--runs=1",
         "--workers=1",
     ]
-    with psutil.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+    # A suite that was started in the background would hand on its deafness to Ctrl-C.
+    hearing = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with psutil.Popen(
+        command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=hearing
+    ) as process:
         eventually(lambda: process.poll() or (tmp_path / "started").exists())
         helpers = process.children(recursive=True)
         process.send_signal(signal.SIGINT)
@@ -199,6 +206,7 @@ def test_ctrl_c_stops_running_tasks_at_once(prefect, tmp_path):
     assert [run.info.status for run in mlflow_runs("slow")[1]] == ["KILLED"]
 
 
+@pytest.mark.slow
 def test_a_graph_file_as_the_data_set(prefect, tmp_path):
     pd.DataFrame(clustered_graph(300).edges, columns=["from", "to"]).to_csv(
         tmp_path / "my edges.csv"

@@ -1,8 +1,6 @@
 import os
-import subprocess
-import sys
 
-from oodlink import cache
+from oodlink import cache, compiled
 
 
 def test_entries_that_are_not_used_are_removed(tmp_path, monkeypatch):
@@ -16,15 +14,16 @@ def test_entries_that_are_not_used_are_removed(tmp_path, monkeypatch):
     assert (unused.folder.exists(), used.read("a")) == (False, 1)
 
 
-def test_kernels_are_cached_when_their_folder_and_the_users_cache_are_read_only(tmp_path):
+def test_kernels_are_cached_elsewhere_if_the_package_is_read_only(tmp_path, monkeypatch):
     # A file in a folder's place cannot be written into, not even by root.
-    for name in ("__pycache__", "user"):
-        (tmp_path / name).touch()
-    (tmp_path / "own.py").write_text(
-        "from oodlink.compiled import kernel\n"
-        "@kernel\ndef twice(x):\n    return 2 * x\n"
-        "assert twice(2) == 4\n"
-    )
-    places = {"XDG_CACHE_HOME": str(tmp_path / "user"), "OODLINK_HOME": str(tmp_path / "home")}
-    subprocess.run([sys.executable, tmp_path / "own.py"], env=os.environ | places, check=True)
-    assert list(tmp_path.glob("home/cache/kernels/*/own.twice*.nbc"))
+    (tmp_path / "__pycache__").touch()
+    (tmp_path / "kernels").mkdir()
+    monkeypatch.setattr(compiled, "_PACKAGE", tmp_path)
+    monkeypatch.setattr(compiled, "cache_folder", compiled.cache_folder.__wrapped__)
+    monkeypatch.setattr(compiled.numba.config, "CACHE_DIR", "")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "user"))
+    assert compiled.kernel(lambda x: 2 * x)(2) == 4
+    assert list((before := compiled.cache_folder()).glob("*/*.nbc"))
+    assert before.is_relative_to(tmp_path / "user")
+    (tmp_path / "kernels" / "called.py").write_text("edited = True")
+    assert compiled.cache_folder() != before

@@ -84,10 +84,16 @@ def test_the_fused_mlp_equals_torchs_layers(rows, log_floor):
 
 
 def test_the_fused_mlp_has_second_derivatives():
-    mlp, x = MLP(3, 4, 1), torch.randn(5, 3, requires_grad=True)
-    (slope,) = torch.autograd.grad(mlp(x).sum(), x, create_graph=True)
-    slope.square().sum().backward()
-    assert mlp.linears[0].weight.grad.abs().sum() > 0
+    fused, x, found = MLP(3, 4, 3), torch.randn(5, 3), []
+    for mlp, given_x in ((fused, x), (copy.deepcopy(fused).double(), x.double())):
+        weight = mlp.linears[0].weight
+        (slope,) = torch.autograd.grad(mlp(mlp(given_x)).sum(), weight, create_graph=True)
+        found.append(
+            torch.stack([slope, *torch.autograd.grad(slope.square().sum(), weight)]).float()
+        )
+    torch.testing.assert_close(*found, rtol=1e-3, atol=1e-3)
+    torch.testing.assert_close(torch.func.vmap(fused)(x), fused(x))
+    assert fused(-x.abs(), 1e-6).isnan().all()
 
 
 @pytest.mark.parametrize("width", [1, 5, 8])

@@ -65,6 +65,7 @@ def test_a_random_graph_has_no_signal():
     assert "Do not trust" in str(found)
 
 
+@pytest.mark.slow
 def test_trained_on_caltech_it_beats_resource_allocation_on_mit(public_data):
     folder = public_data("facebook100")
     small = LinkPredictor().fit(folder / "socfb-Caltech36.mtx")

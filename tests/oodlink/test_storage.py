@@ -8,6 +8,9 @@ from oodlink import InputError, build_model, load_model, load_split, save_model,
 from oodlink.cache import cached
 from oodlink.datasets.graphon_protocol import split_sampled_graphs
 from oodlink.files import replacing
+from oodlink.operations.holdout import pair_hashes
+from oodlink.operations.lineage import Lineage
+from oodlink.storage.graph_folders import load_graph_folder
 from oodlink.storage.graphs import load_graph, save_graph
 from tests.graphs import EXACT_SBM, all_pairs, graphs
 from tests.running import PROJECT
@@ -116,3 +119,13 @@ def test_what_was_stored_in_format_1_still_gives_its_scores(name):
     test = load_split(stored / "split-1").tests["whole"]
     scores = load_model(stored / f"model-1-{name}").score(test.graph, test.pairs)
     assert scores == pytest.approx(json.loads((stored / "scores.json").read_text())[name], abs=1e-4)
+
+
+def test_what_a_registry_holds_in_format_1_still_opens():
+    """Never regenerate these either."""
+    stored = PROJECT / "tests" / "stored"
+    graph, lineage = load_graph_folder(stored / "graph-1"), Lineage.load(stored / "lineage-1")
+    assert graph.names[graph.edges].tolist() == [["a", "x"], ["a", "007"], ["ü", "x"]]
+    assert (graph.times.tolist(), graph.sides.tolist()) == ([3, 1, 2], [False, False, True, True])
+    assert np.array_equal(lineage.seen, pair_hashes(graph, graph.edges))
+    assert lineage.profile == (4, 1.5, 0.25, 0)

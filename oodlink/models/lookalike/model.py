@@ -11,6 +11,7 @@ from oodlink.graph import Graph
 from oodlink.kernels.silu_mlps import UNITS_AT_ONCE, Weights, mean_output
 from oodlink.models.base import LinkModel, Workload
 from oodlink.models.lookalike.features import END_FEATURES, PAIR_FEATURES, LookalikeGraph
+from oodlink.models.mlp import suits_a_kernel
 
 _INPUTS = PAIR_FEATURES + 2 * END_FEATURES
 # A feature that barely varies in training must not be magnified: another graph may vary it.
@@ -73,9 +74,10 @@ class Lookalike(LinkModel):
 
     def _fits_the_kernel(self, rows: Tensor) -> bool:
         weights = next(self.members.parameters())
-        is_plain = rows.is_cpu and rows.dtype == weights.dtype == torch.float32
         has_shape = rows.shape[1] == _INPUTS and len(weights) % UNITS_AT_ONCE == 0
-        return is_plain and has_shape and not torch.is_grad_enabled()
+        has_hooks = any(m._forward_hooks or m._forward_pre_hooks for m in list(self.modules())[1:])
+        is_unobserved = not (has_hooks or torch.is_grad_enabled())
+        return has_shape and is_unobserved and suits_a_kernel(rows, weights)
 
     def _weights(self) -> Weights:
         """With the standardising folded into the first layer."""

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from oodlink.compiled import kernel
 from oodlink.kernels.lanes import filled, load, store
+from oodlink.models.mlp import suits_a_kernel
 
 _KNOTS, _LANES, _BLOCK = 32, 8, 64
 
@@ -18,8 +19,7 @@ _KNOTS, _LANES, _BLOCK = 32, 8, 64
 def at_knots(rows: Tensor, values: Tensor) -> Tensor:
     """From `[pairs, 2, knots]` and `[knots, width]` to `[pairs, 2 · width]`."""
     is_usual = rows.shape[1:] == (2, _KNOTS) and len(values) == _KNOTS and values.shape[1] <= _LANES
-    is_plain = rows.is_cpu and rows.dtype == values.dtype == torch.float32
-    if is_usual and is_plain and not rows.requires_grad:
+    if is_usual and suits_a_kernel(rows, values) and not rows.requires_grad:
         return _Product.apply(rows.contiguous(), values)
     return (rows @ values).flatten(1)
 

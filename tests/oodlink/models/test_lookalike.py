@@ -126,6 +126,15 @@ def test_the_compiled_mlps_equal_torchs():
     torch.testing.assert_close(compiled, model(None, rows), rtol=1e-4, atol=1e-4)
 
 
+def test_a_huge_hub_is_not_scanned_and_changes_nothing():
+    spokes = [(0, leaf) for leaf in range(1, 9000)] + [(1, 2), (2, 3), (1, 4), (4, 5)]
+    index, summaries = weighted_index(Graph.from_edges(spokes)), blank_summaries(9000)
+    pairs = np.int32([(1, other) for other in range(3, 30)])
+    walked, spared = (lookalike_evidence(index, pairs, summaries) for _ in range(2))
+    assert walked.walks.any()
+    assert all(map(np.array_equal, walked, spared))
+
+
 @pytest.mark.parametrize("hub_degree", [1000, 20])
 def test_evidence_has_the_same_bits_from_either_end(hub_degree, monkeypatch):
     monkeypatch.setattr("oodlink.kernels.weighted_overlaps.HUB_DEGREE", hub_degree)
