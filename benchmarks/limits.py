@@ -72,8 +72,8 @@ def bounds() -> Iterator[Bound]:
     rate = 260 * 20_000 / _seconds(partial(mlp_forward, torch.rand(5, 20_000).numpy(), layers))
     yield Bound("narrow MLP", "multiply-adds", rate, multiplies)
 
-    product = partial(at_knots, torch.rand(20_000, 2, 32), torch.rand(32, 5))
-    yield Bound("knot product", "multiply-adds", 320 * 20_000 / _seconds(product), multiplies)
+    product = partial(at_knots, torch.rand(20_000, 34), torch.rand(32, 5))
+    yield Bound("knot product", "multiply-adds", 170 * 20_000 / _seconds(product), multiplies)
 
     hashes = rng.integers(2**63, size=10**6, dtype=np.uint64)[rng.integers(10**6, size=10**7)]
     rate = len(hashes) / _seconds(partial(number_hashes, hashes))

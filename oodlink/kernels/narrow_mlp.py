@@ -18,6 +18,9 @@ _TILE = 64
 _RUN = 128 * _TILE
 _ROOT_HALF_BITS = 0x3F3504F3
 
+# For what is called once a tile and allocates nothing: it then counts no references.
+_leaf = partial(kernel, _nrt=False)
+
 
 class Layers(NamedTuple):
     """An MLP as the kernels read it.
@@ -44,7 +47,7 @@ def mlp_backward(x: np.ndarray, layers: Layers, of_y: np.ndarray) -> tuple[np.nd
     costs = 3 * _costs(x, layers)
     of_x, by_run = np.empty_like(x), np.zeros((len(costs), len(layers.parameters), 8), np.float32)
     run_in_slices(_backward, costs, x, layers, of_y, of_x, by_run)
-    return of_x, by_run.sum(axis=0) @ np.ones(8, np.float32)
+    return of_x, np.einsum("rpl->p", by_run)
 
 
 def _costs(x: np.ndarray, layers: Layers) -> np.ndarray:
@@ -104,7 +107,7 @@ def _backward(
         _put(slopes, place, of_x, first)
 
 
-@kernel
+@_leaf
 def _through_layers(x: np.ndarray, first: int, layers: Layers, units: np.ndarray) -> None:
     parameters, widths, log_floor = layers
     place = at = np.int64(0)
@@ -131,8 +134,12 @@ def _through_layers(x: np.ndarray, first: int, layers: Layers, units: np.ndarray
 def _log(x: np.float32) -> np.float32:
     """For `x > 0`, to float32's precision. The library's own would be called once for each lane."""
     f, bits = np.float32, np.float32(x).view(np.int32)
-    exponent = np.int32(bits - _ROOT_HALF_BITS) >> 23
-    mantissa = np.int32(bits - (exponent << 23)).view(np.float32)
+    # Each step is cut back to 32 bits, or numba's 64 would halve the number of lanes.
+    offset = np.int32(bits - np.int32(_ROOT_HALF_BITS))
+    exponent = np.int32(offset >> np.int32(23))
+    mantissa = np.int32(np.int32(offset & np.int32(0x7FFFFF)) + np.int32(_ROOT_HALF_BITS)).view(
+        np.float32
+    )
     s = (mantissa - f(1)) / (mantissa + f(1))
     q = s * s
     series = f(2) + q * (f(2 / 3) + q * (f(2 / 5) + q * (f(2 / 7) + q * f(2 / 9))))
@@ -142,7 +149,7 @@ def _log(x: np.float32) -> np.float32:
     )
 
 
-@kernel
+@_leaf
 def _take(rows: np.ndarray, first: int, tile: np.ndarray, place: int | np.int64) -> None:
     """A short tile is filled up with zeros, which add nothing to a gradient."""
     count = min(rows.shape[1] - first, _TILE)
@@ -154,7 +161,7 @@ def _take(rows: np.ndarray, first: int, tile: np.ndarray, place: int | np.int64)
                 tile[place + unit, lane] = rows[unit, first + lane] if lane < count else 0
 
 
-@kernel
+@_leaf
 def _put(tile: np.ndarray, place: int, rows: np.ndarray, first: int) -> None:
     count = min(rows.shape[1] - first, _TILE)
     for unit in range(len(rows)):

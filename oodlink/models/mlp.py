@@ -40,7 +40,7 @@ class MLP(nn.Module):
 
 def suits_a_kernel(*tensors: Tensor) -> bool:
     """A compiled kernel takes plain float32 memory, and is opaque to tracing and `torch.func`."""
-    is_watched = torch.jit.is_tracing() or torch._C._are_functorch_transforms_active()
+    is_watched = torch._C._is_tracing() or torch._C._are_functorch_transforms_active()
     return not is_watched and all(t.is_cpu and t.dtype == torch.float32 for t in tensors)
 
 

@@ -12,7 +12,7 @@ from oodlink.kernels.neighbor_overlaps import dice_histograms, dice_sums, walks_
 from oodlink.kernels.overlap_rows import overlap_index
 from oodlink.kernels.pair_sorting import sorted_pairs
 from oodlink.models.mlp import MLP
-from oodlink.models.pairwise.knot_product import at_knots
+from oodlink.models.pairwise.knot_product import at_knots, by_torch
 from oodlink.pairs import pair_keys
 from tests.graphs import adjacency, all_pairs, graphs, random_graph
 
@@ -98,9 +98,10 @@ def test_the_fused_mlp_has_second_derivatives():
 
 @pytest.mark.parametrize("width", [1, 5, 8])
 def test_the_knot_product_equals_torchs(width):
-    rows, values = torch.rand(70, 2, 32), torch.randn(32, width, requires_grad=True)
+    rows, values = torch.rand(70, 34), torch.randn(32, width, requires_grad=True)
+    rows[:, 32] = torch.arange(70) % 31
     results, slopes = (
-        (at_knots(rows, values), (rows @ values).flatten(1)),
+        (at_knots(rows, values), by_torch(rows, values)),
         torch.randn(70, 2 * width),
     )
     torch.testing.assert_close(*results)

@@ -85,12 +85,6 @@ class KnotUpdate(nn.Module):
         below = position.floor().clamp(max=top - 1)
         return below.long(), position - below
 
-    def weights(self, m: Tensor) -> Tensor:
-        """`[pairs, knots]`, such that `weights(m) @ values()` is Ψ."""
-        below, share = self.locate(m)
-        weights = m.new_zeros(len(m), len(self.KNOTS))
-        return weights.scatter_(1, below, 1 - share).scatter_(1, below + 1, share)
-
     def forward(self, x: Tensor, m: Tensor) -> Tensor:
         below, share = self.locate(m)
         values, lookup = self.values(), nn.functional.embedding

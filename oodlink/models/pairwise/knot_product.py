@@ -1,8 +1,10 @@
-"""`(rows @ values).flatten(1)`, the product that opens every step of the two-layer path.
+"""The second Ψ's two inputs, from the first Ψ's values at its knots. It opens every training step.
 
-It has 32 terms and five results a row, a shape on which BLAS is slow.
+A pair's row holds a weight for each knot, which sum to `m_ij`. Then come the knot below its own
+`log s` and the share of the way to the next, which give `f_ij`. BLAS is slow on so thin a product.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,31 +19,45 @@ _KNOTS, _LANES, _BLOCK = 32, 8, 64
 
 
 def at_knots(rows: Tensor, values: Tensor) -> Tensor:
-    """From `[pairs, 2, knots]` and `[knots, width]` to `[pairs, 2 · width]`."""
-    is_usual = rows.shape[1:] == (2, _KNOTS) and len(values) == _KNOTS and values.shape[1] <= _LANES
+    """From `[pairs, knots + 2]` and `[knots, width]` to `[pairs, 2 · width]`: `f_ij`, `m_ij`."""
+    is_usual = rows.shape[1] - 2 == len(values) == _KNOTS and values.shape[1] <= _LANES
     if is_usual and suits_a_kernel(rows, values) and not rows.requires_grad:
         return _Product.apply(rows.contiguous(), values)
-    return (rows @ values).flatten(1)
+    return by_torch(rows, values)
+
+
+def by_torch(rows: Tensor, values: Tensor) -> Tensor:
+    below, lookup = rows[:, -2].long(), torch.nn.functional.embedding
+    own = torch.lerp(lookup(below, values), lookup(below + 1, values), rows[:, -1:])
+    return torch.cat([own, rows[:, :-2] @ values], dim=1)
 
 
 class _Product(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, rows: Tensor, values: Tensor) -> Tensor:
-        context.save_for_backward(rows)
-        padded = torch.nn.functional.pad(values.detach(), (0, _LANES - values.shape[1]))
+        context.save_for_backward(rows, values)
+        padded = np.zeros((_KNOTS, _LANES), np.float32)
+        padded[:, : values.shape[1]] = values.detach().numpy()
         # With a row per channel, which is how the MLP reads it.
         out = np.empty((2 * values.shape[1], len(rows)), np.float32)
-        _multiply(rows.flatten(1).numpy(), padded.contiguous().numpy(), out)
-        return torch.from_numpy(out).T
+        _multiply(rows.numpy(), padded, out)
+        return torch.from_numpy(out.T)
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor]:
-        (rows,), slopes = context.saved_tensors, gradients[0].T.contiguous()
+        rows, values = context.saved_tensors
         if torch.is_grad_enabled():
-            return None, torch.einsum("phk,hwp->kw", rows, slopes.unflatten(0, (2, -1)))
-        out = np.zeros((len(slopes) // 2, _KNOTS), np.float32)
-        _multiply_back(rows.flatten(1).numpy(), slopes.numpy(), out)
-        return None, torch.from_numpy(out).T
+            again = by_torch(rows, values)
+            return None, torch.autograd.grad(again, values, gradients, create_graph=True)[0]
+        out = np.zeros((values.shape[1], _KNOTS), np.float32)
+        _multiply_back(rows.numpy(), np.ascontiguousarray(gradients[0].numpy().T), out)
+        return None, torch.from_numpy(out.T)
+
+
+@partial(kernel, inline="always")
+def _knot_below(rows: np.ndarray, pair: np.uint64) -> np.uint32:
+    """Within bounds whatever the row holds."""
+    return np.uint32(min(max(np.int32(rows[pair, _KNOTS]), 0), _KNOTS - 2))
 
 
 @kernel
@@ -50,17 +66,19 @@ def _multiply(rows: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
     for first in range(0, len(rows), _BLOCK):
         count = min(_BLOCK, len(rows) - first)
         for place in range(count):
-            # Four sums at a time hide the latency of each.
-            own = own_too = near = near_too = filled(np.float32(0), _LANES)
             pair = np.uint64(first + place)
-            for k in range(_KNOTS // 2):
-                even, odd = load(values, 2 * k, 0, _LANES), load(values, 2 * k + 1, 0, _LANES)
-                own += even * rows[pair, 2 * k]
-                own_too += odd * rows[pair, 2 * k + 1]
-                near += even * rows[pair, _KNOTS + 2 * k]
-                near_too += odd * rows[pair, _KNOTS + 2 * k + 1]
-            store(block, place, 0, own + own_too)
-            store(block, place, _LANES, near + near_too)
+            below, share = _knot_below(rows, pair), rows[pair, _KNOTS + 1]
+            own = load(values, below, 0, _LANES) * (np.float32(1) - share)
+            store(block, place, 0, own + load(values, below + 1, 0, _LANES) * share)
+            # Four sums at a time hide the latency of each.
+            a = b = c = d = filled(np.float32(0), _LANES)
+            for quarter in range(_KNOTS // 4):
+                k = 4 * quarter
+                a += load(values, k, 0, _LANES) * rows[pair, k]
+                b += load(values, k + 1, 0, _LANES) * rows[pair, k + 1]
+                c += load(values, k + 2, 0, _LANES) * rows[pair, k + 2]
+                d += load(values, k + 3, 0, _LANES) * rows[pair, k + 3]
+            store(block, place, _LANES, (a + b) + (c + d))
         for channel in range(2 * width):
             lane = np.uint64(channel + (_LANES - width) * (channel >= width))
             for place in range(count):
@@ -69,12 +87,24 @@ def _multiply(rows: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
 
 @kernel
 def _multiply_back(rows: np.ndarray, slopes: np.ndarray, out: np.ndarray) -> None:
+    width = len(out)
+    block, of_own = np.zeros((_BLOCK, _LANES), np.float32), np.zeros((_KNOTS, _LANES), np.float32)
     for first in range(0, len(rows), _BLOCK):
-        for channel in range(len(out)):
-            own = near = filled(np.float32(0), _KNOTS)
-            for pair in range(first, min(first + _BLOCK, len(rows))):
-                own += load(rows, pair, 0, _KNOTS) * slopes[channel, np.uint64(pair)]
-                near += (
-                    load(rows, pair, _KNOTS, _KNOTS) * slopes[len(out) + channel, np.uint64(pair)]
-                )
-            store(out, channel, 0, load(out, channel, 0, _KNOTS) + (own + near))
+        count = min(_BLOCK, len(rows) - first)
+        for channel in range(width):
+            near = filled(np.float32(0), _KNOTS)
+            for place in range(count):
+                pair = np.uint64(first + place)
+                near += load(rows, pair, 0, _KNOTS) * slopes[np.uint64(width + channel), pair]
+                block[place, channel] = slopes[channel, pair]
+            store(out, channel, 0, load(out, channel, 0, _KNOTS) + near)
+        for place in range(count):
+            pair, slope = np.uint64(first + place), load(block, place, 0, _LANES)
+            below, share = _knot_below(rows, pair), rows[pair, _KNOTS + 1]
+            store(
+                of_own, below, 0, load(of_own, below, 0, _LANES) + slope * (np.float32(1) - share)
+            )
+            store(of_own, below + 1, 0, load(of_own, below + 1, 0, _LANES) + slope * share)
+    for channel in range(width):
+        for k in range(_KNOTS):
+            out[channel, k] += of_own[k, channel]

@@ -44,10 +44,10 @@ class TwoLayerGraph(NamedTuple):
         return Ratio()(torch.ones_like(m), m), sums / twice_common
 
     def knot_weights(self, pairs: np.ndarray, first: KnotUpdate) -> Tensor:
-        """`[pairs, 2, knots]`. Times `first.values()`, these are the second Ψ's two inputs."""
+        """`[pairs, knots + 2]`, from which `at_knots` makes the second Ψ's two inputs."""
         m, twice_common = self._first_layer(pairs)
         sums = torch.from_numpy(self.dice_histograms(pairs, first.KNOTS))
-        return torch.stack([first.weights(m), sums / twice_common], dim=1)
+        return torch.cat([sums / twice_common, *first.locate(m)], dim=1)
 
     def _first_layer(self, pairs: np.ndarray) -> tuple[Tensor, Tensor]:
         twice_common = 2 * np.maximum(common_neighbors(self.graph, pairs), 1)
