@@ -186,7 +186,8 @@ def finder_for(predictor: LinkPredictor, graph: Any) -> LinkFinder:
         return fresh
 
     last = predictor._finder
-    if last is None or last.model is not model or not _same(last.graph, target):
+    is_current = last is not None and last.model is model and last.seed == predictor.seed
+    if last is None or not (is_current and _same(last.graph, target)):
         learnt_here = model.is_trainable and _same(getattr(predictor, "graph_", None), target)
         last = LinkFinder(model, target, predictor.seed, refit if learnt_here else None)
     predictor._finder = last

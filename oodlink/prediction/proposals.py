@@ -10,7 +10,7 @@ from oodlink.kernels.candidates import Mix, Partners, propose
 from oodlink.kernels.weighted_overlaps import WeightedIndex, weighted_index
 from oodlink.prediction.scope import Scope
 
-# `lookalike` scores this many pairs in about a quarter of a minute.
+# `lookalike` scores this many pairs in about ten seconds.
 MOST_EXACT_PAIRS = 3_000_000
 FOR_ANY_MODEL = Mix(resources=0.35, votes=0.35, walks=0.25, nearest=0.02)
 # For the top K of a graph: the fewest candidates, and how many per row, up to a limit and beyond.

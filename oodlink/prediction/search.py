@@ -10,7 +10,7 @@ from oodlink.prediction.findings import Links
 from oodlink.prediction.proposals import Proposals
 from oodlink.prediction.scope import Scope
 
-# Each block walks the neighbourhoods of all its nodes, so large blocks walk each less often.
+# Large enough that a block's set-up, which grows with the nodes, is a small part of its time.
 BLOCK_PAIRS = 2**20
 Scorer = Callable[[np.ndarray], np.ndarray]
 

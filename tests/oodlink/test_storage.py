@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 
@@ -10,6 +11,7 @@ from oodlink.datasets.graphon_protocol import split_sampled_graphs
 from oodlink.files import replacing
 from oodlink.operations.holdout import pair_hashes
 from oodlink.operations.lineage import Lineage
+from oodlink.serving import PairScorer
 from oodlink.storage.graph_folders import load_graph_folder
 from oodlink.storage.graphs import load_graph, save_graph
 from tests.graphs import EXACT_SBM, all_pairs, graphs
@@ -129,3 +131,8 @@ def test_what_a_registry_holds_in_format_1_still_opens():
     assert (graph.times.tolist(), graph.sides.tolist()) == ([3, 1, 2], [False, False, True, True])
     assert np.array_equal(lineage.seen, pair_hashes(graph, graph.edges))
     assert lineage.profile == (4, 1.5, 0.25, 0)
+
+    # The loader in every registered model makes these two calls.
+    served = PairScorer.load(stored / "model-1-lookalike", stored / "graph-1")
+    answer = served.score(pd.DataFrame({"source": ["ü"], "target": ["007"]}))
+    assert answer["score"][0] == load_model(stored / "model-1-lookalike").score(graph, [(1, 3)])
