@@ -15,7 +15,7 @@ from benchmarks.comparisons import threads
 from benchmarks.comparisons.real_graphs import GOWALLA
 from oodlink.compiled import kernel
 from oodlink.files import data_folder
-from oodlink.kernels.lanes import filled, load, popcount, store
+from oodlink.kernels.lanes import load, popcount, store
 from oodlink.kernels.narrow_mlp import Layers, mlp_forward
 from oodlink.kernels.text import number_hashes
 from oodlink.models.pairwise.knot_product import at_knots
@@ -131,10 +131,12 @@ def _popcounts(words: np.ndarray, rounds: int) -> int:
 
 @kernel
 def _multiply_adds(lanes: np.ndarray, rounds: int) -> None:
-    value, half = load(lanes, 0, 0, 96), filled(np.float32(0.5), 96)
+    # Twelve sums of eight lanes hide the latency of each, and fit in AVX2's registers.
+    most, rest, half = load(lanes, 0, 0, 64), load(lanes, 0, 64, 32), lanes[0, 0] / np.float32(2)
     for _ in range(rounds):
-        value = value * np.float32(0.999) + half
-    store(lanes, 0, 0, value)
+        most, rest = most * half + half, rest * half + half
+    store(lanes, 0, 0, most)
+    store(lanes, 0, 64, rest)
 
 
 @kernel
