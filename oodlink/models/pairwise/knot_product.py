@@ -57,7 +57,7 @@ class _Product(torch.autograd.Function):
 @partial(kernel, inline="always")
 def _knot_below(rows: np.ndarray, pair: np.uint64) -> np.uint32:
     """Within bounds whatever the row holds."""
-    return np.uint32(min(max(np.int32(rows[pair, _KNOTS]), 0), _KNOTS - 2))
+    return np.uint32(min(max(int(rows[pair, _KNOTS]), 0), _KNOTS - 2))
 
 
 @kernel
