@@ -65,11 +65,14 @@ def self_check_notes(check: SelfCheck, probabilities: np.ndarray) -> list[str]:
         f"The probabilities promised {amount(check.stated_hits)}.",
     ]
     if check.candidate_recall is not None and check.kept_hits is not None:
-        notes.append(
-            f"The candidates held {100 * check.candidate_recall:.0f} % of the hidden links, and "
-            f"kept about {100 * check.kept_hits:.0f} % of the hits that an exact search would have."
-        )
-    if check.has_signal and check.stated_hits / check.rows > _CLEAR_RATIO * probabilities.mean():
+        held = f"The candidates held {100 * check.candidate_recall:.0f} % of the hidden links"
+        kept = f"about {100 * check.kept_hits:.0f} % of the hits that an exact search would have"
+        notes.append(f"{held}, and kept {kept}." if hits else f"{held}.")
+    if (
+        hits
+        and check.has_signal
+        and check.stated_hits / check.rows > _CLEAR_RATIO * probabilities.mean()
+    ):
         notes.append(
             "Expect fewer from the real rows: the graph as it is has fewer obvious gaps than "
             "hiding links at random makes."
