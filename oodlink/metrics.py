@@ -50,15 +50,20 @@ class Scores:
             np.asarray(len(negatives) - np.searchsorted(negatives, cuts, side="right")),
         )
 
+    def negatives_under(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each positive: how many of all negatives are below it, and how many are not above."""
+        below, not_above = (
+            np.searchsorted(self.negatives, self.positives, side) for side in ("left", "right")
+        )
+        return below, not_above
+
     def standings(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each positive: how many negatives are above it, tie with it, and compete with it."""
         if self.rivals is not None:
             own = self.positives[:, None]
             masks = self.rivals > own, self.rivals == own, ~np.isnan(self.rivals)
             return masks[0].sum(axis=1), masks[1].sum(axis=1), masks[2].sum(axis=1)
-        below, not_above = (
-            np.searchsorted(self.negatives, self.positives, s) for s in ("left", "right")
-        )
+        below, not_above = self.negatives_under()
         return (
             len(self.negatives) - not_above,
             not_above - below,
@@ -93,9 +98,7 @@ def mrr(scores: Scores) -> float:
 
 def auc(scores: Scores) -> float:
     """The chance that a positive is above a negative. A tie counts half."""
-    below, not_above = (
-        np.searchsorted(scores.negatives, scores.positives, side) for side in ("left", "right")
-    )
+    below, not_above = scores.negatives_under()
     return float((below + not_above).mean() / 2 / len(scores.negatives))
 
 

@@ -98,7 +98,9 @@ class Split:
 
 def hide_edges(graph: Graph, share: float, rng: np.random.Generator) -> tuple[Graph, np.ndarray]:
     """Take `share` of the edges out. Returns the observed graph, and the hidden edges shuffled."""
-    return _hide(graph, rng.choice(graph.num_edges, round(share * graph.num_edges), replace=False))
+    return hide_rows(
+        graph, rng.choice(graph.num_edges, round(share * graph.num_edges), replace=False)
+    )
 
 
 def hide_folds(
@@ -106,10 +108,11 @@ def hide_folds(
 ) -> Iterator[tuple[Graph, np.ndarray]]:
     """Hide each of `folds` equal parts of the edges in turn, so that every edge is hidden once."""
     for rows in np.array_split(rng.permutation(graph.num_edges), folds):
-        yield _hide(graph, rows)
+        yield hide_rows(graph, rows)
 
 
-def _hide(graph: Graph, rows: np.ndarray) -> tuple[Graph, np.ndarray]:
+def hide_rows(graph: Graph, rows: np.ndarray) -> tuple[Graph, np.ndarray]:
+    """Take out the edges at these places. Returns the observed graph, and those edges."""
     keep = np.ones(graph.num_edges, bool)
     keep[rows] = False
     return graph.keep_edges(keep), graph.edges[rows]

@@ -10,7 +10,7 @@ from typing import Any
 from flows.serving.forms import FLOWS
 from flows.serving.schedules import Schedule, require_timezone, schedule_of
 from oodlink.errors import InputError, require, require_known
-from oodlink.experiments.strict import explained, require_name
+from oodlink.experiments.strict import explained, reading_toml, require_name
 from oodlink.operations.settings import Retraining
 
 BY_HAND = "by-hand"
@@ -33,7 +33,8 @@ def jobs_by_hand() -> list[Job]:
 
 
 def load_jobs(path: Path) -> list[Job]:
-    values = _read(path)
+    with reading_toml(path):
+        values = tomllib.loads(path.read_text("utf-8-sig"))
     with explained(str(path)), contextlib.chdir(path.absolute().parent):
         for key in values:
             require_known("key", key, ["timezone", "jobs"])
@@ -62,14 +63,3 @@ def _job(name: str, table: dict[str, Any], zone: str) -> Job:
     # Forms want the JSON spelling of a value, such as a list for columns = "a,b".
     spelled = settings.model_dump_json(exclude_unset=True, exclude_none=True)
     return Job(name, flow, json.loads(spelled), schedule)
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None

@@ -13,7 +13,7 @@ from oodlink.datasets.own_graph_protocol import NEGATIVE_KINDS
 from oodlink.errors import InputError, require_known
 from oodlink.experiments.candidates import label_of
 from oodlink.experiments.settings import Comparison, Convergence, Experiment, SizeCurve
-from oodlink.experiments.strict import explained
+from oodlink.experiments.strict import explained, reading_toml
 from oodlink.plugins import anchored
 from oodlink.readers.ogb_sets import is_ogb_name
 
@@ -87,17 +87,11 @@ def _preset(kind: str) -> dict[str, Any]:
 
 
 def _read_file(path: Path) -> dict[str, Any]:
-    try:
+    with reading_toml(path):
         raw = path.read_bytes()
         # Windows editors and shells save with a byte-order mark, or as UTF-16.
         text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
         values = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
     if "experiment" not in values:
         raise InputError(
             f'{path} must say which experiment it changes, in a line like experiment = "sbm". '

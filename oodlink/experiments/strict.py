@@ -1,8 +1,10 @@
 """The base of all settings, and its errors in the user's words."""
 
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
@@ -35,6 +37,19 @@ def explained(prefix: str = "") -> Iterator[None]:
         raise InputError("\n".join(_explain(fault, prefix) for fault in error.errors())) from None
     except InputError as error:
         raise InputError(f"{prefix}: {error}" if prefix else str(error)) from None
+
+
+@contextmanager
+def reading_toml(path: Path) -> Iterator[None]:
+    """Turn a failure to read, decode or parse `path` into an `InputError`."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
 
 
 def _explain(fault: Any, prefix: str) -> str:

@@ -10,6 +10,7 @@ from oodlink.graph import Graph
 from oodlink.models.base import LinkModel
 from oodlink.prediction.search import checked
 from oodlink.prediction.unlinked_sample import sample_unlinked, thin_by_rank
+from oodlink.splits import hide_rows
 
 # A fold hides this share of the edges, so that the graph barely changes.
 FOLD_SHARE = 0.02
@@ -44,11 +45,10 @@ def weighted_folds(model: LinkModel, graph: Graph, rng: np.random.Generator) -> 
     hidden = np.array_split(rng.choice(hideable, links, replace=False), count)
     others = np.array_split(rng.permutation(len(unlinked.pairs)), count)
     for edges, rows in zip(hidden, others, strict=True):
-        keep = np.ones(graph.num_edges, bool)
-        keep[edges] = False
+        observed, links_of_fold = hide_rows(graph, edges)
         yield Fold(
-            graph.keep_edges(keep),
-            np.concatenate([graph.edges[edges], unlinked.pairs[rows]]),
+            observed,
+            np.concatenate([links_of_fold, unlinked.pairs[rows]]),
             np.arange(len(edges) + len(rows)) < len(edges),
             np.concatenate([np.full(len(edges), len(hideable) / links), unlinked.weights[rows]]),
         )
