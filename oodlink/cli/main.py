@@ -14,6 +14,7 @@ import typer
 from oodlink.cli import (
     check_model,
     compare,
+    doctor,
     evaluate,
     experiment,
     explain,
@@ -25,6 +26,7 @@ from oodlink.cli import (
     score,
     up,
 )
+from oodlink.cli.own_packages import prefer_own_packages
 from oodlink.cli.printing import warn
 from oodlink.errors import InputError, OodlinkError
 from oodlink.version import __version__
@@ -51,6 +53,7 @@ for command in (
     retrain.rollback,
     pretrain.pretrain,
     up.up,
+    doctor.doctor,
 ):
     app.command()(command)
 
@@ -71,7 +74,8 @@ def _program(
 
 
 def main() -> None:
-    """Exit with 0, with 2 for bad input, or with 1 for anything else."""
+    """Exit with 0, with 2 for bad input, with 3 for a refused promotion, or else with 1."""
+    prefer_own_packages()
     try:
         with warnings.catch_warnings(), _terminating_as_interrupted():
             warnings.showwarning = lambda message, *place, **more: warn(message)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from flows.serving.jobs import Job
     from tasks.discovery import Address
 
+PREFECT_PORT, MLFLOW_PORT = 4200, 5000
 Port = Annotated[int, Option(metavar="PORT", min=0, max=65535, help="0 takes any free port.")]
 
 
@@ -21,8 +22,8 @@ def up(
         Path | None, Argument(metavar="[JOBS.toml]", help="Flows to run on a schedule.")
     ] = None,
     host: Annotated[str, Option(metavar="ADDRESS", help="Where the servers listen.")] = "127.0.0.1",
-    prefect_port: Port = 4200,
-    mlflow_port: Port = 5000,
+    prefect_port: Port = PREFECT_PORT,
+    mlflow_port: Port = MLFLOW_PORT,
     allow_remote: Annotated[
         bool, Option("--allow-remote", help="Allow a --host that other machines can reach.")
     ] = False,

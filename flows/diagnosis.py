@@ -1,0 +1,108 @@
+"""The checks of `oodlink doctor` on Prefect, MLflow and Dask. They start and change nothing."""
+
+import os
+import socket
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from importlib import import_module
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from flows.cluster import configured_cluster
+from flows.server import existing_server
+from oodlink.diagnosis.findings import Finding
+from oodlink.files import home_folder
+from tasks.databases import without_password
+from tasks.discovery import served
+from tasks.mlflow_store import foreign_uri, tracking_uri
+
+_ANSWER_SECONDS = 5
+
+
+def check_prefect(usual_port: int) -> Iterator[Finding]:
+    if server := existing_server():
+        yield _answer_of("Prefect", server.api, server.is_own, "PREFECT_API_URL")
+    else:
+        yield Finding("ok", "Prefect: none is running, so each flow starts a private server.")
+        yield from _port_in_use(usual_port, "--prefect-port")
+    yield from _damage_to(home_folder() / "prefect" / "prefect.db")
+
+
+def check_mlflow(usual_port: int) -> Iterator[Finding]:
+    import_module("mlflow")
+    uri = tracking_uri()
+    if uri.startswith("http"):
+        yield _answer_of("MLflow", uri, foreign_uri() is None, "MLFLOW_TRACKING_URI")
+    elif urlsplit(uri).scheme in ("", "file") and uri != "databricks":
+        yield Finding(
+            "warning",
+            f"MLFLOW_TRACKING_URI is the folder {uri}, which MLflow refuses by default.",
+            "Unset it, or use a database, such as sqlite:////data/mlflow.db.",
+        )
+    else:
+        yield Finding("ok", f"MLflow: no server, so runs go straight to {without_password(uri)}")
+        if not served("mlflow") and not os.environ.get("MLFLOW_TRACKING_URI"):
+            yield from _port_in_use(usual_port, "--mlflow-port")
+    yield from _damage_to(home_folder() / "mlflow" / "mlflow.db")
+
+
+def check_dask() -> Iterator[Finding]:
+    if (cluster := configured_cluster()) is None:
+        return
+    from flows.dask_client import connect, working_workers
+
+    with connect(cluster.address) as client:
+        count = len(working_workers(client))
+    if count:
+        yield Finding("ok", f"Dask answers at {cluster.address}. Workers: {count}.")
+    else:
+        fix = f"dask worker {cluster.address} --nthreads 1"
+        yield Finding("fault", f"The Dask scheduler at {cluster.address} has no workers.", fix)
+
+
+def _answer_of(name: str, address: str, is_own: bool, variable: str) -> Finding:
+    import httpx
+
+    shown = without_password(address)
+    try:
+        status = httpx.get(f"{address.rstrip('/')}/health", timeout=_ANSWER_SECONDS).status_code
+    except (httpx.HTTPError, httpx.InvalidURL):
+        status = None
+    if status == httpx.codes.OK:
+        return Finding("ok", f"{name} answers at {shown}" + (", run by `oodlink up`" * is_own))
+    if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
+        return Finding("ok", f"{name} at {shown} asks for a login, which is not checked here.")
+    log = home_folder() / "up" / f"{name.lower()}.log"
+    fix = (
+        f"Read {log}, and restart `oodlink up`." if is_own else f"Correct {variable}, or unset it."
+    )
+    answer = f"answers with HTTP {status}" if status else "does not answer"
+    return Finding("fault", f"{name} {answer} at {shown}.", fix)
+
+
+def _port_in_use(port: int, flag: str) -> Iterator[Finding]:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        text = f"Port {port}, which `oodlink up` takes by default, is in use."
+        yield Finding("warning", text, f"Give `oodlink up` another with {flag}.")
+
+
+def _damage_to(database: Path) -> Iterator[Finding]:
+    if not database.exists():
+        return
+    try:
+        with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
+            (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
+    except sqlite3.OperationalError as error:
+        yield Finding("warning", f"{database} could not be checked: {error}.", "Try again later.")
+        return
+    except sqlite3.DatabaseError as error:
+        verdict = str(error)
+    if verdict != "ok":
+        yield Finding(
+            "fault",
+            f"{database} is damaged: {verdict.splitlines()[-1]}.",
+            "Restore it from a backup, or move it aside to start without its runs.",
+        )
