@@ -39,7 +39,7 @@ def scope_of(graph: Graph, wanted: Wanted) -> Scope:
 
 @step
 def read_graph(settings: Predicting) -> Reading:
-    settings.predictions.require_outputs(settings.graph)
+    settings.check()
     read, log = read_files(matching_files(settings.graph), settings.read), get_run_logger()
     log.info(" ".join(described(read.graph, read.report.lines())))
     for warning in read.report.warnings:

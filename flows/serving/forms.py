@@ -2,18 +2,17 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
 from oodlink.errors import InputError
 from oodlink.experiments.loading import load_experiment
 from oodlink.experiments.settings import Experiment
-from oodlink.experiments.strict import Count, Settings, explained
+from oodlink.experiments.strict import Count, Seed, Settings, explained
 from oodlink.operations.settings import Predicting, Retraining
 from oodlink.pretraining import Pretraining
 
-Seed = Annotated[int, Field(strict=True, ge=0, lt=2**63)]
 _WORKERS = "Worker processes. Default: as many as fit the machine."
 
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,9 @@ from typing import Any
 from flows.serving.forms import FLOWS
 from flows.serving.schedules import Schedule, require_timezone, schedule_of
 from oodlink.errors import InputError, require, require_known
-from oodlink.experiments.strict import explained, reading_toml, require_name
-from oodlink.operations.settings import Retraining
+from oodlink.experiments.strict import explained, require_name
+from oodlink.experiments.toml_files import read_toml
+from oodlink.operations.settings import Predicting, Retraining
 
 BY_HAND = "by-hand"
 _OWN_KEYS = "flow", "cron", "interval", "timezone"
@@ -33,8 +33,7 @@ def jobs_by_hand() -> list[Job]:
 
 
 def load_jobs(path: Path) -> list[Job]:
-    with reading_toml(path):
-        values = tomllib.loads(path.read_text("utf-8-sig"))
+    values = read_toml(path)
     with explained(str(path)), contextlib.chdir(path.absolute().parent):
         for key in values:
             require_known("key", key, ["timezone", "jobs"])
@@ -58,7 +57,7 @@ def _job(name: str, table: dict[str, Any], zone: str) -> Job:
         for key in parameters:
             require_known("setting", key, [*_OWN_KEYS, *FLOWS[flow].settings.model_fields])
         settings = FLOWS[flow].validated(parameters)
-        if isinstance(settings, Retraining):
+        if isinstance(settings, Predicting | Retraining):
             settings.check()
     # Forms want the JSON spelling of a value, such as a list for columns = "a,b".
     spelled = settings.model_dump_json(exclude_unset=True, exclude_none=True)

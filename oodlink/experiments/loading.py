@@ -13,7 +13,8 @@ from oodlink.datasets.own_graph_protocol import NEGATIVE_KINDS
 from oodlink.errors import InputError, require_known
 from oodlink.experiments.candidates import label_of
 from oodlink.experiments.settings import Comparison, Convergence, Experiment, SizeCurve
-from oodlink.experiments.strict import explained, reading_toml
+from oodlink.experiments.strict import explained
+from oodlink.experiments.toml_files import read_toml
 from oodlink.plugins import anchored
 from oodlink.readers.ogb_sets import is_ogb_name
 
@@ -87,11 +88,7 @@ def _preset(kind: str) -> dict[str, Any]:
 
 
 def _read_file(path: Path) -> dict[str, Any]:
-    with reading_toml(path):
-        raw = path.read_bytes()
-        # Windows editors and shells save with a byte-order mark, or as UTF-16.
-        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-        values = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    values = read_toml(path)
     if "experiment" not in values:
         raise InputError(
             f'{path} must say which experiment it changes, in a line like experiment = "sbm". '

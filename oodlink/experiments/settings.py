@@ -18,7 +18,7 @@ from oodlink.experiments.data import (
 )
 from oodlink.experiments.graph_file import GraphFileData
 from oodlink.experiments.graphon_settings import GraphonSettings
-from oodlink.experiments.strict import Count, Name, Settings, Share, explained
+from oodlink.experiments.strict import Count, Name, Seed, Settings, Share, explained
 from oodlink.metrics import metric_named
 from oodlink.models.registry import MODELS, family, find_model
 from oodlink.seeding import derive_seed
@@ -49,7 +49,7 @@ class Experiment(Settings):
     experiment: str
     name: Name
     runs: Annotated[Count, Field(le=10_000)] = 10
-    seed: Annotated[int, Field(strict=True, ge=0, lt=2**63)] = 0
+    seed: Seed = 0
     models: Annotated[list[str], Field(min_length=1)]
     model: dict[str, dict[str, Any]] = Field(default_factory=dict)
     out: Path | None = None

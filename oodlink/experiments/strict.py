@@ -1,10 +1,8 @@
 """The base of all settings, and its errors in the user's words."""
 
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
@@ -12,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from oodlink.errors import InputError
 
 Count = Annotated[int, Field(strict=True, ge=1)]
+Seed = Annotated[int, Field(strict=True, ge=0, lt=2**63)]
 Share = Annotated[float, Field(strict=True, gt=0, lt=1)]
 # Names become folders, MLflow keys and table headings.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,59}$")]
@@ -37,19 +36,6 @@ def explained(prefix: str = "") -> Iterator[None]:
         raise InputError("\n".join(_explain(fault, prefix) for fault in error.errors())) from None
     except InputError as error:
         raise InputError(f"{prefix}: {error}" if prefix else str(error)) from None
-
-
-@contextmanager
-def reading_toml(path: Path) -> Iterator[None]:
-    """Turn a failure to read, decode or parse `path` into an `InputError`."""
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
 
 
 def _explain(fault: Any, prefix: str) -> str:

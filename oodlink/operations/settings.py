@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from oodlink.errors import InputError, require_known
-from oodlink.experiments.strict import Count, Name, Settings, Share
+from oodlink.experiments.strict import Count, Name, Seed, Settings, Share
 from oodlink.files import require_writable
 from oodlink.metrics import metric_named
 from oodlink.models.registry import MODELS
@@ -51,7 +51,7 @@ class Wanted(Settings):
 class OnGraph(Settings):
     graph: str = Field(description="A file of edges, or a glob whose files are joined.")
     read: ReadOptions = Field(ReadOptions(), description="Only for what the files leave unclear.")
-    seed: Annotated[int, Field(strict=True, ge=0, lt=2**63)] = 0
+    seed: Seed = 0
     device: Literal["auto", "cpu", "cuda"] = "auto"
 
 
@@ -60,6 +60,10 @@ class Predicting(OnGraph):
 
     model: str = Field("lookalike", description="A name, a saved folder, or an MLflow URI.")
     predictions: Wanted
+
+    def check(self) -> None:
+        """Refuse what this machine cannot do, before any work is done."""
+        self.predictions.require_outputs(self.graph)
 
 
 class GateRules(Settings):

@@ -19,6 +19,7 @@ from tasks.discovery import being_the_only_up
 from tests.running import PROJECT, refusal
 
 JOB = '[jobs.a]\nflow = "retrain"\nname = "m"\ngraph = "edges.csv"\n'
+PREDICT = '[jobs.a]\nflow = "predict"\ngraph = "*.csv"\n'
 FREE_PORTS = "--prefect-port=0", "--mlflow-port=0"
 
 
@@ -44,6 +45,12 @@ def test_a_job_has_its_own_zone_and_paths_relative_to_the_file(tmp_path):
     validate(jobs[0].parameters, form_schema(FLOWS["retrain"].settings), raise_on_error=True)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_that_was_saved_on_windows_is_read(tmp_path, encoding):
+    (tmp_path / "jobs.toml").write_text(JOB, encoding, newline="\r\n")
+    assert [job.parameters["name"] for job in load_jobs(tmp_path / "jobs.toml")] == ["m"]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -64,6 +71,7 @@ def test_a_job_has_its_own_zone_and_paths_relative_to_the_file(tmp_path):
         (JOB.replace("jobs.a", "jobs.by-hand"), "empty forms"),
         ('[jobs.a]\ncron = "0 2 * * *"', "flow is missing"),
         ('[jobs.a]\nflow = "experiment"\nmodels = ["gcnn"]', "Did you mean 'gcn'?"),
+        (PREDICT + 'predictions = { out = "day.csv", top = 5 }', "an input too"),
         ("[jobs", "not valid TOML"),
     ],
 )
