@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from oodlink.files import replacing
 from oodlink.graph import Graph
 from oodlink.prediction.calibration import Calibrated
 from oodlink.prediction.findings import Links, SelfCheck
@@ -16,7 +15,7 @@ from oodlink.prediction.labels import namesakes
 from oodlink.prediction.reasons import Reasons
 from oodlink.prediction.self_check import HIDDEN_SHARE
 from oodlink.reports.prediction_notes import self_check_notes
-from oodlink.writers import write_table
+from oodlink.writers import write_page, write_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -99,8 +98,7 @@ class Prediction:
             cleaning=cleaning,
             warnings=warnings,
         )
-        with replacing(Path(path)) as scratch:
-            scratch.write_text(page, encoding="utf-8")
+        write_page(page, Path(path))
 
     def _columns(self, rows: int) -> dict[str, Any]:
         pairs, names = self.pairs[:rows], self._graph.names

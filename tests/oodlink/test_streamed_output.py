@@ -8,11 +8,10 @@ import openpyxl
 import pyarrow.parquet
 import pytest
 
-from oodlink import writers
 from oodlink.errors import InputError
 from oodlink.readers.pair_lists import read_exclusions, read_pairs
 from oodlink.readers.reading import read_graph
-from oodlink.writers import require_table_path, write_table
+from oodlink.writers import blocks, delimited, require_table_path, write_table
 
 CASES = Path(__file__).parent.parent / "cases"
 SUFFIXES = [".csv", ".tsv", ".parquet", ".xlsx", ".jsonl"]
@@ -44,7 +43,7 @@ def predictions(names):
 @pytest.mark.parametrize("suffix", SUFFIXES)
 @pytest.mark.parametrize("case", ["formula.csv", "names.csv"])
 def test_predictions_stream_and_are_read_back(tmp_path, monkeypatch, case, suffix):
-    monkeypatch.setattr(writers, "_BLOCK_ROWS", 3)
+    monkeypatch.setattr(blocks, "_BLOCK_ROWS", 3)
     graph, path, counts = read_graph(CASES / case), tmp_path / f"links{suffix}", []
     columns = predictions(graph.names[graph.edges])
     write_table(columns, path, notes=NOTES, progress=counts.append)
@@ -74,8 +73,8 @@ def test_cells_are_spelt_alike_in_blocks_and_alone():
     texts = ["-5", "-5.", "-٣", "'a", "''=b", "=a,b", "#a", "a#", "a\n#b", "//c", 'q"', "", "é"]
     numbers = np.float32([0.1, 1e-4, 1e-5, 1e16, 123456789, -0.0, np.nan, np.inf, 1e-45])
     for values in (texts, numbers, numbers.astype(float), np.arange(3), ["a", None, 1]):
-        alone = [writers._delimited_cell(writers._plain(value)) for value in values]
-        assert writers._delimited_cells(values) == alone
+        alone = [delimited._delimited_cell(blocks.plain(value)) for value in values]
+        assert delimited._delimited_cells(values) == alone
 
 
 def test_too_many_rows_for_a_sheet_are_refused(tmp_path):

@@ -1,0 +1,17 @@
+"""Writing an HTML page, whole or not at all."""
+
+from pathlib import Path
+
+from oodlink.errors import InputError
+from oodlink.files import replacing, require_writable
+
+
+def require_page_path(path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
+        raise InputError(f"The report needs the name of a page, such as links.html, not {path}.")
+    require_writable(path.absolute().parent, "Write the report somewhere else.")
+
+
+def write_page(page: str, path: Path) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(page, encoding="utf-8")
