@@ -39,7 +39,9 @@ def contents_of(pattern: str) -> list[str]:
 
 
 def read_settled(pattern: str, options: ReadOptions) -> tuple[Reading, Intake]:
-    files, contents = matching_files(pattern), contents_of(pattern)
+    # In this order, a file that appears in between counts as a change, and not as read.
+    contents = contents_of(pattern)
+    files = matching_files(pattern)
     paths = [path for file in files if (path := Path(file).expanduser()).is_file()]
     paths.sort(key=lambda path: (path.stat().st_mtime, path), reverse=True)
     age = min((time.time() - path.stat().st_mtime for path in paths), default=QUIET_SECONDS)
@@ -92,4 +94,5 @@ def _ends_in_mid_line(path: Path) -> bool:
         head = file.read(256)
         file.seek(max(path.stat().st_size - 8, 0))
         # UTF-16 pads a line break with a zero.
-        return not _BINARY.search(head) and not file.read().rstrip(b"\0").endswith((b"\n", b"\r"))
+        tail = file.read().rstrip(b"\0")
+    return bool(head) and not _BINARY.search(head) and not tail.endswith((b"\n", b"\r"))

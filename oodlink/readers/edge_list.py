@@ -16,6 +16,10 @@ from oodlink.readers.options import ReadOptions
 from oodlink.readers.report import ReadReport
 
 
+class NoEdgesError(InputError):
+    """A source is in order, but has no edges. Among other files, that is no fault."""
+
+
 @dataclass(frozen=True)
 class EdgeList:
     """Pairs as the source gave them, with their direction, repeats and loops.
@@ -49,7 +53,7 @@ def from_name_columns(first: pa.Array, second: pa.Array, bipartite: bool) -> Edg
 def build_graph(edges: EdgeList, options: ReadOptions, report: ReadReport) -> Graph:
     report.rows = len(edges.pairs)
     if report.rows == 0:
-        raise InputError("it has no edges.")
+        raise NoEdgesError("it has no edges.")
     if options.time_column is not None and edges.times is None:
         raise InputError("it holds no times for --time-column to choose.")
     if options.min_weight is not None:
@@ -92,7 +96,7 @@ def _heavy_enough(edges: EdgeList, min_weight: float, report: ReadReport) -> Edg
         raise InputError("it holds no weights for --min-weight. Name them with --weight-column.")
     keep = edges.weights >= min_weight
     if not keep.any():
-        raise InputError(
+        raise NoEdgesError(
             f"it has no edges with --min-weight {min_weight:g}: the largest weight is "
             f"{edges.weights.max():g}."
         )

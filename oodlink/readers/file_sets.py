@@ -1,7 +1,8 @@
 """Reading one graph from all the files that a glob matches, such as a file for each day."""
 
 import glob
-from dataclasses import fields
+from contextlib import suppress
+from dataclasses import fields, replace
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 
 from oodlink.errors import InputError
 from oodlink.graph import Graph
-from oodlink.readers.edge_list import EdgeList, build_graph
+from oodlink.readers.edge_list import EdgeList, NoEdgesError, build_graph
 from oodlink.readers.known_names import node_names
 from oodlink.readers.ogb_sets import is_ogb_name
 from oodlink.readers.options import ReadOptions
@@ -53,27 +54,54 @@ def _parts_match(pattern: tuple[str, ...], path: tuple[str, ...]) -> bool:
 
 def read_files(files: list[str], options: ReadOptions) -> Reading:
     """The union of the files' graphs, in which an edge keeps its earliest time."""
-    parts = [read_source(file, options) for file in files]
-    if len(parts) == 1:
-        return parts[0]
+    if len(files) == 1:
+        return read_source(files[0], options)
+    parts = _read_each(files, options)
+    if not parts:
+        raise InputError(f"The {len(files)} files from {files[0]} to {files[-1]} have no edges.")
     for lacking in ("times", "sides"):
-        has = [getattr(part.graph, lacking) is not None for part in parts]
-        if any(has) and not all(has):
+        without = [file for file, part in parts.items() if getattr(part.graph, lacking) is None]
+        if without and (others := [file for file in parts if file not in without]):
             raise InputError(
-                f"{files[has.index(True)]} has {lacking}, and {files[has.index(False)]} has none. "
+                f"{others[0]} has {lacking}, and {without[0]} has none. "
                 "All files of one graph need the same columns."
             )
     report = ReadReport(format=f"{len(files)} files")
-    graph = build_graph(_joined([part.graph for part in parts]), ReadOptions(), report)
+    graph = build_graph(_joined([part.graph for part in parts.values()]), ReadOptions(), report)
     for count in (field.name for field in fields(ReadReport) if field.type is int):
-        earlier = sum(getattr(part.report, count) for part in parts)
+        earlier = sum(getattr(part.report, count) for part in parts.values())
         setattr(report, count, earlier + getattr(report, count) * (count != "rows"))
-    report.warnings += [
-        f"{file}: {warning}"
-        for file, part in zip(files, parts, strict=True)
-        for warning in part.report.warnings
-    ]
+    for file, part in parts.items():
+        report.warnings += [f"{file}: {warning}" for warning in part.report.warnings]
+    if empty := [file for file in files if file not in parts]:
+        report.notes.append(f"Files without edges: {len(empty):,}, the last of them {empty[-1]}.")
     return Reading(graph, report)
+
+
+def _read_each(files: list[str], options: ReadOptions) -> dict[str, Reading]:
+    """Those that have edges. A quiet day leaves a file that has none."""
+    parts = {}
+    for file in files:
+        with suppress(NoEdgesError):
+            parts[file] = read_source(file, options)
+    headers = {_titles(part.report) for part in parts.values() if part.report.header} - {()}
+    for file, part in list(parts.items()) if headers and options.header is None else ():
+        # With few rows or none below it, a header can pass for an edge. Other files give it away.
+        names = set(node_names(part.graph).to_pylist()) if part.report.header is False else set()
+        if any(names.issuperset(titles) for titles in headers):
+            try:
+                again = read_source(file, replace(options, header=True))
+            except NoEdgesError:
+                del parts[file]
+            else:
+                parts[file] = again if _titles(again.report) in headers else part
+    return parts
+
+
+def _titles(report: ReadReport) -> tuple[str, ...]:
+    """Of the endpoint columns, which a report gives as `1 (drug)`."""
+    titles = tuple(label.partition(" (")[2].removesuffix(")") for label in report.columns or ())
+    return titles if all(titles) else ()
 
 
 def _joined(graphs: list[Graph]) -> EdgeList:

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from oodlink.errors import InputError
-from oodlink.readers.contents import load
+from oodlink.readers.archives import unpacked
+from oodlink.readers.contents import Contents, read_contents
 from oodlink.readers.edge_list import EdgeList
 from oodlink.readers.formats.registry import FORMATS, choose_format
 from oodlink.readers.objects import read_object
 from oodlink.readers.ogb_sets import is_ogb_name, read_ogb
-from oodlink.readers.tables.table import Request, Table
+from oodlink.readers.request import Request
+from oodlink.readers.tables.table import Table
 
 
 def open_source(source: Any, request: Request) -> EdgeList | Table:
@@ -23,9 +25,15 @@ def open_source(source: Any, request: Request) -> EdgeList | Table:
         return read_ogb(str(source), report)
     if not isinstance(source, str | os.PathLike):
         return read_object(source, request)
-    contents = load(os.fspath(source), request.options, report)
-    report.format = choose_format(contents, request.options.format)
+    contents = open_file(source, request)
     return FORMATS[report.format].read(contents, request)
+
+
+def open_file(path: str | os.PathLike, request: Request) -> Contents:
+    """What is inside any archive. Its format goes into the report."""
+    contents = unpacked(read_contents(os.fspath(path)), request.options, request.report)
+    request.report.format = choose_format(contents, request.options.format)
+    return contents
 
 
 def source_name(source: Any) -> str:
@@ -42,7 +50,7 @@ def naming_faults(source: Any) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{opening}: {error}") from error.__cause__
+        raise type(error)(f"{opening}: {error}") from error.__cause__
     except FileNotFoundError:
         raise InputError(f"{opening}: there is no such file.{_similar_file(Path(name))}") from None
     except (MemoryError, ImportError):

@@ -7,10 +7,11 @@ import numpy as np
 from oodlink.errors import InputError
 from oodlink.readers.cells import texts
 from oodlink.readers.contents import Contents
-from oodlink.readers.edge_list import EdgeList
+from oodlink.readers.edge_list import EdgeList, NoEdgesError
 from oodlink.readers.formats.delimited import read_delimited
+from oodlink.readers.request import Request
+from oodlink.readers.size_limits import require_cell_count
 from oodlink.readers.tables.headers import is_value
-from oodlink.readers.tables.table import Request
 from oodlink.readers.values import parse_numbers
 
 
@@ -19,7 +20,8 @@ def read_adjacency(contents: Contents, request: Request) -> EdgeList:
     table = read_delimited(contents, Request(options, request.report))
     request.report.header = request.report.header_reason = None
     if table.length == 0:
-        raise InputError("it has no edges.")
+        raise NoEdgesError("it has no edges.")
+    require_cell_count(table.width * table.length, contents.packed_bytes)
     is_named = request.options.header or not is_value(table.column(0)[0].as_py())
     skip = int(is_named)
     columns = [table.column(k) for k in range(skip, table.width)]

@@ -7,10 +7,11 @@ import numpy as np
 
 from oodlink.errors import InputError
 from oodlink.readers.cells import matches, shown, texts
-from oodlink.readers.edge_list import EdgeList, from_name_columns
+from oodlink.readers.edge_list import EdgeList, NoEdgesError, from_name_columns
+from oodlink.readers.request import Request
 from oodlink.readers.tables.column_names import names_a_time, names_a_weight, words
 from oodlink.readers.tables.endpoints import endpoint_columns
-from oodlink.readers.tables.table import Request, Table
+from oodlink.readers.tables.table import Table
 from oodlink.readers.values import parse_numbers, parse_times
 
 _MARKS = "|".join(
@@ -26,7 +27,7 @@ _MARKS = "|".join(
 
 def table_edges(table: Table, request: Request) -> EdgeList:
     if table.length == 0:
-        raise InputError("it has no edges.")
+        raise NoEdgesError("it has no edges.")
     ends = endpoint_columns(table, request)
     edges = from_name_columns(table.names(ends[0]), table.names(ends[1]), request.options.bipartite)
     if request.report.separator is not None and request.options.separator is None:
@@ -40,7 +41,7 @@ def weights_and_times(
 ) -> tuple[np.ndarray | None, np.ndarray | None]:
     """Weights are read only if there is a minimum for them."""
     options, report = request.options, request.report
-    header = table.header or [""] * table.width
+    header = table.column_names
     others = [k for k in range(table.width) if k not in ends]
     weights = times = None
     if options.time_column is not None:
@@ -68,7 +69,7 @@ def weights_and_times(
 
 
 def _weight_column(table: Table, others: list[int]) -> int:
-    header = table.header or [""] * table.width
+    header = table.column_names
     exact = [k for k in others if words(header[k]) == ["weight"]]
     named = [k for k in others if names_a_weight(header[k])]
     for candidates in (exact, named, others):

@@ -38,6 +38,34 @@ def test_the_files_of_a_glob_are_joined_by_name_and_earliest_time(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("header", "day", "edges"),
+    [
+        (b"source,target\n", b"source,target\n", 2),
+        (b"source,target\n", b"", 2),
+        # Without numbers below them, these words do not look like a header.
+        (b"foo,bar\n", b"foo,bar\n", 2),
+        (b"foo,bar\n", b"foo,bar\nx,y\n", 3),
+        (b"foo,bar\n", b"ann,bob\nbob,foo\nfoo,bar\n", 5),
+    ],
+)
+def test_a_quiet_day_stops_nothing_and_its_header_is_no_edge(tmp_path, header, day, edges):
+    _, before = read(tmp_path / "1.csv", header + b"1,2\n2,3\n")
+    (tmp_path / "2.csv").write_bytes(day)
+    os.utime(tmp_path / "2.csv", (1, 1))
+    reading, now = read(tmp_path / "*.csv")
+    assert (reading.graph.num_edges, check_intake(now, before, 0.05)) == (edges, [])
+    assert ("2.csv" in " ".join(reading.report.lines())) == (edges == 2)
+
+
+def test_some_file_of_a_glob_must_have_edges(tmp_path):
+    for name in ("1.csv", "2.csv"):
+        (tmp_path / name).write_text("source,target\n")
+        os.utime(tmp_path / name, (0, 0))
+    with pytest.raises(InputError, match="have no edges"):
+        read(tmp_path / "*.csv")
+
+
+@pytest.mark.parametrize(
     ("content", "cause"),
     [
         (b"", "no edges"),
