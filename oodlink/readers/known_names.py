@@ -10,12 +10,19 @@ import pyarrow as pa
 
 from oodlink.graph import Graph
 from oodlink.readers.cells import counting_names, shown, texts
+from oodlink.readers.options import ReadOptions
+from oodlink.readers.request import Request
 
 _NAMES_SEARCHED = 200_000
 
 
 def node_names(graph: Graph) -> pa.Array:
     return counting_names(graph.num_nodes) if graph.names is None else texts(graph.names)
+
+
+def list_request(names: pa.Array, options: ReadOptions | None) -> Request:
+    """For a list of nodes or pairs of the graph that has these names."""
+    return Request(options or ReadOptions(), known_names=dict.fromkeys(names.to_pylist()))
 
 
 def respeller(known: Collection[str]) -> Callable[[str], str]:

@@ -1,18 +1,15 @@
 """Adjacency matrices as edge lists."""
 
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from oodlink.errors import InputError, require_known
+from oodlink.errors import InputError
 from oodlink.readers.cells import counting_names
 from oodlink.readers.edge_list import EdgeList
+from oodlink.readers.request import Request
 from oodlink.readers.size_limits import require_node_count
-from oodlink.readers.tables.table import Request
-
-_USUAL_KEYS = ("net", "network", "A", "adj", "adjacency", "edge_index", "edges")
 
 
 def matrix_edges(matrix: Any, first_name: int, request: Request) -> EdgeList:
@@ -49,18 +46,3 @@ def entry_edges(
     names = pa.concat_arrays([names, counting_names(columns, first)])
     sides = np.repeat([False, True], shape)
     return EdgeList(names, pairs + np.array([0, rows]), weights, sides=sides)
-
-
-def choose_array(names: Collection[str], request: Request) -> str:
-    """Which of a file's matrices is the graph."""
-    if (key := request.options.key) is None:
-        usual = [name for name in names if name in _USUAL_KEYS]
-        candidates = list(names) if len(names) == 1 else usual
-        if not names:
-            raise InputError("it holds no matrix.")
-        if len(candidates) != 1:
-            raise InputError(f"it holds several arrays ({', '.join(names)}). Choose with --key.")
-        key = candidates[0]
-    require_known("--key", key, names)
-    request.report.notes.append(f"The array is {key!r}.")
-    return key

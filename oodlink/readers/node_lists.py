@@ -11,16 +11,20 @@ import pyarrow.compute as pc
 from oodlink.errors import InputError
 from oodlink.graph import Graph
 from oodlink.readers.cells import mask, shown, texts
-from oodlink.readers.known_names import nearest_name, node_names, not_a_node, unknown_count
+from oodlink.readers.known_names import (
+    list_request,
+    nearest_name,
+    node_names,
+    not_a_node,
+    unknown_count,
+)
 from oodlink.readers.node_rows import NodeRows, node_rows
 from oodlink.readers.options import ReadOptions
-from oodlink.readers.report import ReadReport
+from oodlink.readers.request import Request
 from oodlink.readers.sources import naming_faults, source_name
 from oodlink.readers.tables import column_names
-from oodlink.readers.tables.headers import is_value
-from oodlink.readers.tables.table import Request
+from oodlink.readers.tables.headers import MAX_TITLE_ROWS, is_value
 
-_MAX_TITLE_ROWS = 30
 _MEASURE_WORDS = {"degree", "rank", "priority", "size", "cluster", "community"}
 # How alike a first row and a name must be for the row to count as a misspelling, not a header.
 _MISSPELT = 0.75
@@ -34,7 +38,7 @@ def read_nodes(source: Any, graph: Graph, options: ReadOptions | None = None) ->
             Series or set of names.
     """
     names = node_names(graph)
-    request = Request(options or ReadOptions(), ReadReport(), dict.fromkeys(names.to_pylist()))
+    request = list_request(names, options)
     with naming_faults(source):
         listed = _listed_names(node_rows(source, request), request, source_name(source))
     request.report.raise_warnings()
@@ -77,7 +81,7 @@ def _first_listed_row(rows: NodeRows, request: Request, source: str) -> int:
     known, doubts = request.known_names or (), request.report.warnings
     if request.options.header is not None:
         return int(request.options.header)
-    top = rows.cells[: _MAX_TITLE_ROWS + 2]
+    top = rows.cells[: MAX_TITLE_ROWS + 2]
     if top[0] == ["", "0"]:
         # pandas writes this above a Series without a name.
         return 1

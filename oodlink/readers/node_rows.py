@@ -8,20 +8,23 @@ from typing import Any
 
 from oodlink.errors import InputError
 from oodlink.readers.cells import text_of
-from oodlink.readers.contents import Contents, load
+from oodlink.readers.contents import Contents
 from oodlink.readers.formats.delimited import DECLARATION, FORMULA_GUARD
-from oodlink.readers.formats.registry import FORMATS, choose_format
+from oodlink.readers.formats.registry import FORMATS
 from oodlink.readers.formats.workbook import sheet_grids
 from oodlink.readers.known_names import respeller
+from oodlink.readers.request import Request
+from oodlink.readers.size_limits import require_cell_count
+from oodlink.readers.sources import open_file
 from oodlink.readers.tables.comments import MARKS, marked_lines
 from oodlink.readers.tables.records import frame_table, row_place
+from oodlink.readers.tables.separators import DELIMITERS
 from oodlink.readers.tables.splitting import BLANKS, split_rows
-from oodlink.readers.tables.table import Request, Table
+from oodlink.readers.tables.table import Table
 from oodlink.readers.text import as_utf8, split_lines
 
 # No text holds this, so it leaves each line whole.
 _NO_SEPARATOR = "\0"
-_DELIMITERS = "\t;,|"
 
 
 @dataclass(frozen=True)
@@ -47,14 +50,15 @@ def node_rows(source: Any, request: Request) -> NodeRows:
 def _of_source(source: Any, request: Request) -> NodeRows:
     if not isinstance(source, str | os.PathLike):
         return _of_object(source)
-    contents = load(os.fspath(source), request.options, request.report)
-    kind = choose_format(contents, request.options.format)
+    contents = open_file(source, request)
+    kind = request.report.format
     if kind == "delimited":
         return _of_text(contents, request)
     if kind == "xlsx":
         return _of_workbook(contents, request)
     if not isinstance(table := FORMATS[kind].read(contents, request), Table):
         raise InputError(f"nodes must come as a list or a table, but this is {kind}.")
+    require_cell_count(table.width * table.length, contents.packed_bytes)
     return _of_table(table)
 
 
@@ -77,8 +81,8 @@ def _of_table(table: Table) -> NodeRows:
 def _of_workbook(contents: Contents, request: Request) -> NodeRows:
     known, sheets = request.known_names or (), {}
     for name, grid in sheet_grids(contents, request).items():
-        rows = ((list(map(text_of, values)), row_place(k)) for k, values in enumerate(grid))
-        kept = (row for row in rows if row[0] and not _is_comment(row[0][0], request))
+        rows = ((list(map(text_of, values)), f"row {number}") for number, values in grid.items())
+        kept = (row for row in rows if not _is_comment(row[0][0], request))
         sheets[name] = NodeRows(*_filled(kept), is_typed=True)
     with_names = [name for name, sheet in sheets.items() if _rows_with_names(sheet, known)]
     if len(with_names) > 1:
@@ -104,7 +108,7 @@ def _of_text(contents: Contents, request: Request) -> NodeRows:
         unquoted = re.sub(r'"[^"]*"', '""', text.decode())
         # What stands unquoted in a name is no separator: `Smith, K.` is not the node `Smith`.
         inside = set("".join(filter(known.__contains__, map(str.strip, unquoted.split("\n")))))
-        cuts += [_cut(text, m, request) for m in _DELIMITERS if m in unquoted and m not in inside]
+        cuts += [_cut(text, m, request) for m in DELIMITERS if m in unquoted and m not in inside]
         if not any(_rows_with_names(cut, known) for cut in cuts):
             # Where names have blanks in them, the first word of one is not meant as another.
             cuts += [] if any(" " in name for name in known) else [_cut(text, BLANKS, request)]
@@ -131,9 +135,9 @@ def _cut(text: bytes, separator: str, request: Request) -> NodeRows:
 
 def _bare(cell: str, known: Collection[str]) -> str:
     """The name in a cell, less a formula guard, a comment, separators or single quotes."""
-    if not cell.strip(_DELIMITERS + ' "') and cell not in known:
+    if not cell.strip(DELIMITERS + ' "') and cell not in known:
         return ""
-    trimmed = re.sub(r"\s+#\s.*", "", cell).rstrip(_DELIMITERS + " ")
+    trimmed = re.sub(r"\s+#\s.*", "", cell).rstrip(DELIMITERS + " ")
     unquoted = re.sub(r"^'(.*)'$", r"\1", trimmed)
     spellings = (re.sub(FORMULA_GUARD, r"\1", cell), cell, trimmed, unquoted)
     return next((spelling for spelling in spellings if spelling in known), cell)

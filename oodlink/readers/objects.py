@@ -11,10 +11,11 @@ from oodlink.readers.cells import counting_names
 from oodlink.readers.declared import declared_edges
 from oodlink.readers.edge_list import EdgeList
 from oodlink.readers.matrices import matrix_edges
+from oodlink.readers.request import Request
 from oodlink.readers.size_limits import require_node_count
 from oodlink.readers.tables.edges import weights_and_times
 from oodlink.readers.tables.records import array_table, frame_table, records_table, values_as_text
-from oodlink.readers.tables.table import Request, Table
+from oodlink.readers.tables.table import Table
 
 
 def read_object(source: Any, request: Request) -> EdgeList | Table:

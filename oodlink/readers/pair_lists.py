@@ -12,18 +12,25 @@ from oodlink.errors import InputError, OodlinkWarning
 from oodlink.graph import Graph
 from oodlink.pairs import pair_keys, pairs_from_keys
 from oodlink.readers.cells import shown, text_of, texts
-from oodlink.readers.known_names import node_names, not_a_node, respeller, unknown_count
+from oodlink.readers.known_names import (
+    list_request,
+    node_names,
+    not_a_node,
+    respeller,
+    unknown_count,
+)
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.report import ReadReport
+from oodlink.readers.request import Request
 from oodlink.readers.sources import naming_faults, open_source, source_name
 from oodlink.readers.tables.endpoints import endpoint_columns
-from oodlink.readers.tables.table import Request, Table
+from oodlink.readers.tables.table import Table
 
 
 def read_pairs(source: Any, graph: Graph, options: ReadOptions | None = None) -> np.ndarray:
     """`[rows, 2]` node ids, in the order and orientation given and with any repeats."""
     names = node_names(graph)
-    request = _request(names, options)
+    request = list_request(names, options)
     with naming_faults(source):
         table = _open_table(source, request)
         if table.length == 0:
@@ -47,7 +54,7 @@ def read_exclusions(source: Any, graph: Graph, options: ReadOptions | None = Non
     one are skipped with a warning. If all rows are such, it is the wrong file and is refused.
     """
     names = node_names(graph)
-    request = _request(names, options)
+    request = list_request(names, options)
     report, known = request.report, request.known_names or ()
     with naming_faults(source):
         table = _open_table(source, request)
@@ -85,10 +92,6 @@ def find_pair(graph: Graph, a: str, b: str) -> tuple[int, int]:
     if not _can_be_linked(pairs, graph)[0]:
         raise InputError(f"The request {_fault(pairs, columns, 0, names.to_pylist())}")
     return int(pairs[0, 0]), int(pairs[0, 1])
-
-
-def _request(names: pa.Array, options: ReadOptions | None) -> Request:
-    return Request(options or ReadOptions(), ReadReport(), dict.fromkeys(names.to_pylist()))
 
 
 def _open_table(source: Any, request: Request) -> Table:

@@ -11,9 +11,10 @@ from oodlink.readers.edge_list import build_graph
 from oodlink.readers.ogb_sets import is_ogb_name, training_files
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.report import ReadReport
+from oodlink.readers.request import Request
 from oodlink.readers.sources import naming_faults, open_source
 from oodlink.readers.tables.edges import table_edges
-from oodlink.readers.tables.table import Request, Table
+from oodlink.readers.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ def read_source(source: Any, options: ReadOptions | None = None) -> Reading:
     """`read_graph`, with a report of what was decided and dropped."""
     if isinstance(source, Graph):
         return Reading(source, ReadReport(format="graph", rows=source.num_edges))
-    request = Request(options or ReadOptions(), ReadReport())
+    request = Request(options or ReadOptions())
     with naming_faults(source):
         found = open_source(source, request)
         if isinstance(found, Table):

@@ -11,17 +11,35 @@ MAX_ARCHIVE_LAYERS = 3
 # Edge lists shrink 3 to 30 times. Small files may expand further, since that costs little.
 MAX_EXPANSION = 500
 FREE_EXPANSION_BYTES = 128 * 2**20
+# What a parser in a child process gets for even the smallest file.
+FREE_PARSER_BYTES = 512 * 2**20
+
+_CELL_BYTES = 8
+
+
+def require_file_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"it is over the limit of {MAX_BYTES / 2**30:g} GiB.")
 
 
 def unpacked_limit(packed_bytes: int) -> int:
     return min(MAX_BYTES, max(FREE_EXPANSION_BYTES, MAX_EXPANSION * packed_bytes))
 
 
+def parser_memory(packed_bytes: int) -> int:
+    return FREE_PARSER_BYTES + MAX_EXPANSION * packed_bytes
+
+
 def require_unpacked_size(unpacked_bytes: int, packed_bytes: int) -> None:
     if unpacked_bytes > (limit := unpacked_limit(packed_bytes)):
         raise InputError(
-            f"it unpacks to over {limit // 2**20:,} MiB, the limit for a packed file of its size."
+            f"it unpacks to over {limit // 2**20:,} MiB, the limit for a file of its size."
         )
+
+
+def require_cell_count(cells: int, packed_bytes: int) -> None:
+    """Cells that are repeated or left out take no room in the file, but some in memory."""
+    require_unpacked_size(_CELL_BYTES * cells, packed_bytes)
 
 
 def require_node_count(count: int) -> None:
@@ -29,6 +47,8 @@ def require_node_count(count: int) -> None:
         raise InputError(f"it declares {count:,} nodes, and the limit is {MAX_DECLARED_NODES:,}.")
 
 
-def require_nesting(depth: int) -> None:
+def require_nesting(depth: int, what: str = "it") -> None:
     if depth > MAX_NESTING:
-        raise InputError(f"it is nested more than {MAX_NESTING} levels deep, which is the limit.")
+        raise InputError(
+            f"{what} is nested more than {MAX_NESTING} levels deep, which is the limit."
+        )

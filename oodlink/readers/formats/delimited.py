@@ -7,11 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oodlink.readers.contents import Contents
+from oodlink.readers.request import Request
 from oodlink.readers.tables.comments import MARKS, comment_rows, marked_lines
 from oodlink.readers.tables.layout import find_table
 from oodlink.readers.tables.separators import TAIL, separator_name, sniff_separator
 from oodlink.readers.tables.splitting import BLANKS, split_line, split_rows
-from oodlink.readers.tables.table import Request, Rows, Table
+from oodlink.readers.tables.table import Rows, Table
 from oodlink.readers.text import as_utf8, split_lines
 
 _SAMPLE_LINES = 300

@@ -10,8 +10,8 @@ from oodlink.readers.cells import shown
 from oodlink.readers.contents import Contents
 from oodlink.readers.declared import declared_edges
 from oodlink.readers.edge_list import EdgeList
+from oodlink.readers.request import Request
 from oodlink.readers.size_limits import require_nesting
-from oodlink.readers.tables.table import Request
 from oodlink.readers.text import as_utf8, evident_encoding
 
 _DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")

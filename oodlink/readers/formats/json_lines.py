@@ -1,11 +1,11 @@
 """JSON Lines: one edge to a line, as an object or an array."""
 
-import json
-
 from oodlink.errors import InputError
 from oodlink.readers.contents import Contents
+from oodlink.readers.json_values import parse_json
+from oodlink.readers.request import Request
 from oodlink.readers.tables.records import records_table
-from oodlink.readers.tables.table import Request, Table
+from oodlink.readers.tables.table import Table
 from oodlink.readers.text import as_utf8, split_lines
 
 
@@ -17,8 +17,10 @@ def read_json_lines(contents: Contents, request: Request) -> Table:
             request.report.empty_lines += 1
             continue
         try:
-            records.append(json.loads(line))
-        except (ValueError, RecursionError):
+            records.append(parse_json(line, f"line {number}"))
+        except InputError:
+            raise
+        except ValueError:
             raise InputError(
                 f"line {number} is not a whole JSON object. Each line must hold one edge, as in "
                 '{"source": "a", "target": "b"}.'

@@ -10,10 +10,11 @@ from oodlink.readers.cells import counting_names
 from oodlink.readers.contents import Contents
 from oodlink.readers.edge_list import EdgeList, from_name_columns
 from oodlink.readers.numbered_rows import node_pairs, without_comments
+from oodlink.readers.request import Request
 from oodlink.readers.size_limits import require_node_count
 from oodlink.readers.tables.edges import weights_and_times
 from oodlink.readers.tables.splitting import BLANKS, split_rows
-from oodlink.readers.tables.table import Request, Table
+from oodlink.readers.tables.table import Table
 from oodlink.readers.text import as_utf8, split_lines
 
 

@@ -11,9 +11,9 @@ from oodlink.readers.contents import Contents
 from oodlink.readers.edge_list import EdgeList
 from oodlink.readers.matrices import entry_edges, matrix_edges
 from oodlink.readers.numbered_rows import node_pairs, without_comments
+from oodlink.readers.request import Request
 from oodlink.readers.size_limits import require_node_count
 from oodlink.readers.tables.splitting import BLANKS, split_rows
-from oodlink.readers.tables.table import Request
 from oodlink.readers.text import as_utf8, split_lines
 from oodlink.readers.values import parse_numbers
 

@@ -10,9 +10,10 @@ from oodlink.readers.contents import Contents
 from oodlink.readers.declared import labels_or_ids
 from oodlink.readers.edge_list import EdgeList
 from oodlink.readers.numbered_rows import node_ids, node_pairs, without_comments
+from oodlink.readers.request import Request
 from oodlink.readers.size_limits import require_node_count
 from oodlink.readers.tables.splitting import BLANKS, split_rows
-from oodlink.readers.tables.table import Request, Rows
+from oodlink.readers.tables.table import Rows
 from oodlink.readers.text import as_utf8, split_lines
 from oodlink.readers.values import parse_numbers
 

@@ -1,27 +1,55 @@
 """Parquet tables."""
 
 from functools import cache
+from typing import Any
 
 import pyarrow as pa
 
+from oodlink.errors import InputError
 from oodlink.readers.cells import text_column
 from oodlink.readers.contents import Contents
-from oodlink.readers.size_limits import require_unpacked_size
-from oodlink.readers.tables.table import Request, Table
+from oodlink.readers.request import Request
+from oodlink.readers.size_limits import require_cell_count, require_unpacked_size, unpacked_limit
+from oodlink.readers.tables.records import row_place
+from oodlink.readers.tables.table import Table
+
+_MAX_BATCH_ROWS = 2**20
 
 
 def read_parquet(contents: Contents, request: Request) -> Table:
     from pyarrow.parquet import ParquetFile
 
-    file = ParquetFile(pa.BufferReader(contents.data))
+    file, packed_bytes = ParquetFile(pa.BufferReader(contents.data)), contents.packed_bytes
     groups = map(file.metadata.row_group, range(file.num_row_groups))
-    # Repeated values take almost no room in the file, but each row takes some in memory.
-    size = max(sum(group.total_byte_size for group in groups), 8 * file.metadata.num_rows)
-    require_unpacked_size(size, len(contents.data))
+    chunks = [group.column(k) for group in groups for k in range(group.num_columns)]
+    require_unpacked_size(sum(chunk.total_uncompressed_size for chunk in chunks), packed_bytes)
+    require_cell_count(file.metadata.num_rows, packed_bytes)
     header = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+    if len(set(header)) < len(header):
+        raise InputError("two of its columns have the same name.")
 
     @cache
     def column(k: int) -> pa.Array:
-        return text_column(file.read([header[k]]).column(0))
+        own = [c for c in chunks if f"{c.path_in_schema}.".startswith(f"{header[k]}.")]
+        require_cell_count(sum(chunk.num_values for chunk in own), packed_bytes)
+        return text_column(_read_column(file, header[k], own, packed_bytes))
 
-    return Table(header, len(header), file.metadata.num_rows, column, lambda k: f"row {k + 1}")
+    return Table(header, len(header), file.metadata.num_rows, column, row_place)
+
+
+def _read_column(file: Any, name: str, chunks: list[Any], packed_bytes: int) -> pa.ChunkedArray:
+    """A long text is stored once for any number of rows, so only reading shows a column's size.
+
+    No text is longer than its chunk, and so no batch is much larger than the limit.
+    """
+    longest = [c.total_uncompressed_size for c in chunks if "BYTE_ARRAY" in c.physical_type]
+    rows = min(unpacked_limit(packed_bytes) // max([1, *longest]) + 1, _MAX_BATCH_ROWS)
+    parts, size = [], 0
+    for batch in file.iter_batches(rows, columns=[name], use_threads=False):
+        part = batch.column(name)
+        parts.append(part.dictionary_decode() if pa.types.is_dictionary(part.type) else part)
+        size += parts[-1].get_total_buffer_size()
+        require_unpacked_size(size, packed_bytes)
+    if sum(map(len, parts)) != file.metadata.num_rows:
+        raise InputError(f"its column {name!r} has another number of rows than it declares.")
+    return pa.chunked_array(parts, None if parts else pa.null())

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from oodlink.errors import InputError, require_known
-from oodlink.readers.contents import Contents, is_array_archive, is_workbook, zip_members
+from oodlink.readers.archives import zipped_format
+from oodlink.readers.contents import Contents
 from oodlink.readers.edge_list import EdgeList
 from oodlink.readers.formats.adjacency import read_adjacency
 from oodlink.readers.formats.delimited import read_delimited
@@ -20,7 +21,8 @@ from oodlink.readers.formats.pajek import read_pajek
 from oodlink.readers.formats.parquet import read_parquet
 from oodlink.readers.formats.sif import read_sif
 from oodlink.readers.formats.workbook import read_workbook
-from oodlink.readers.tables.table import Request, Table
+from oodlink.readers.request import Request
+from oodlink.readers.tables.table import Table
 from oodlink.readers.text import evident_encoding
 
 
@@ -65,9 +67,8 @@ def choose_format(contents: Contents, wanted: str | None) -> str:
         by_extension = [k for k, known in FORMATS.items() if wanted in known.extensions.split()]
         require_known("--format", name := next(iter(by_extension), wanted), FORMATS)
         return name
-    members = zip_members(contents.data)
-    if is_workbook(members) or is_array_archive(members):
-        return "xlsx" if is_workbook(members) else "npz"
+    if zipped := zipped_format(contents.data):
+        return zipped
     head = contents.data[:20_000]
     start = head.decode(evident_encoding(head) or "latin-1", "ignore").lstrip("\ufeff")
     start = start.replace("\r", "\n")

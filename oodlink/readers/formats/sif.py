@@ -4,8 +4,8 @@ from oodlink.errors import InputError
 from oodlink.readers.contents import Contents
 from oodlink.readers.declared import declared_edges
 from oodlink.readers.edge_list import EdgeList
+from oodlink.readers.request import Request
 from oodlink.readers.tables.splitting import BLANKS, split_line
-from oodlink.readers.tables.table import Request
 from oodlink.readers.text import as_utf8, split_lines
 
 

@@ -6,8 +6,9 @@ import pyarrow.compute as pc
 
 from oodlink.errors import InputError
 from oodlink.readers.cells import mask, matches, shown
+from oodlink.readers.request import Request
 from oodlink.readers.tables.column_names import looks_like_column_name
-from oodlink.readers.tables.table import Request, Rows
+from oodlink.readers.tables.table import Rows
 from oodlink.readers.tables.widths import usual
 
 MARKS = ("#", "%", "//")

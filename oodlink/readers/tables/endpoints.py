@@ -8,9 +8,10 @@ from typing import NoReturn
 
 from oodlink.errors import InputError
 from oodlink.readers.cells import shown
+from oodlink.readers.request import Request
 from oodlink.readers.tables import column_names
 from oodlink.readers.tables.headers import is_value
-from oodlink.readers.tables.table import Request, Table
+from oodlink.readers.tables.table import Table
 from oodlink.readers.values import DATE
 
 _SAMPLE_ROWS = 20_000
@@ -35,7 +36,7 @@ def endpoint_columns(table: Table, request: Request) -> tuple[int, int]:
 
 
 def _choose(table: Table, request: Request) -> tuple[int, int]:
-    options, header = request.options, table.header or [""] * table.width
+    options, header = request.options, table.column_names
     flags = {"--weight-column": options.weight_column, "--time-column": options.time_column}
     taken = {table.find(name, flag) for flag, name in flags.items() if name is not None}
     free = [k for k in range(min(table.width, 100)) if k not in taken]
@@ -88,7 +89,7 @@ def _numbered_alike(header: list[str], columns: dict[int, list[str]]) -> tuple[i
 
 def _require_first_two(table: Table, columns: dict[int, list[str]], known: Collection[str]) -> None:
     """Refuse a table in which anything speaks for other endpoints than its first two columns."""
-    header = table.header or [""] * table.width
+    header = table.column_names
     first, second, third, *_ = columns
     chosen = first, second
     if unfit := [k for k in chosen if _holds_measures(columns[k])]:

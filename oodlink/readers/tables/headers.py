@@ -10,6 +10,7 @@ from oodlink.readers.tables.column_names import (
 )
 from oodlink.readers.values import DATE, NUMBER
 
+MAX_TITLE_ROWS = 30
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "-", "?", "inf", "-inf", "#n/a"}
 _BY_WORDS = "its cells look like column names"
 _BY_KIND = "its cells differ in kind from the rows below"

@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 
 from oodlink.errors import InputError
 from oodlink.readers.cells import mask, shown
+from oodlink.readers.request import Request
 from oodlink.readers.tables.column_names import looks_like_column_name
-from oodlink.readers.tables.headers import header_reason, is_value
-from oodlink.readers.tables.table import Request, Rows, Table, column_key
+from oodlink.readers.tables.headers import MAX_TITLE_ROWS, header_reason, is_value
+from oodlink.readers.tables.table import Rows, Table, column_key
 from oodlink.readers.tables.widths import require_regular_rows, usual
 
-_MAX_TITLE_ROWS = 30
 _SAMPLE_ROWS = 200
 
 
@@ -68,7 +68,7 @@ class _Top:
         self.rows, self.request, self.by_blanks = rows, request, by_blanks
         self.sample = [rows.row(k) for k in range(min(len(rows), _SAMPLE_ROWS))]
         self.width = usual(np.array([len(row) for row in self.sample]))
-        self.candidates = range(min(len(rows), _MAX_TITLE_ROWS + 1))
+        self.candidates = range(min(len(rows), MAX_TITLE_ROWS + 1))
         self._far_rows: dict[str, list[list[str]]] = {}
 
     def find_header(self) -> tuple[int, str | None]:

@@ -9,11 +9,11 @@ from oodlink.errors import InputError
 from oodlink.readers.cells import shown
 from oodlink.readers.options import SEPARATOR_NAMES
 from oodlink.readers.tables.column_names import names_the_ends
+from oodlink.readers.tables.headers import MAX_TITLE_ROWS
 from oodlink.readers.tables.splitting import BLANKS, split_line
 
 # Of separators that fit equally, the earlier is the less likely to be part of a name.
-_DELIMITERS = "\t;,|"
-_MAX_TITLE_LINES = 30
+DELIMITERS = "\t;,|"
 # What follows two names in a file of blanks and may hold commas: NetworkX's dict, or a comment.
 TAIL = r"[ \t]+(\{.*\}|#[ \t].*)\s*$"
 
@@ -29,7 +29,7 @@ class _Fit:
     @property
     def is_clean(self) -> bool:
         """Whether most rows' first two cells are free of the other delimiters."""
-        others = set(_DELIMITERS) - {self.separator}
+        others = set(DELIMITERS) - {self.separator}
         return 2 * sum(bool(others & set("".join(r[:2]))) for r in self.rows) < len(self.rows)
 
 
@@ -40,12 +40,12 @@ def separator_name(separator: str) -> str:
 def sniff_separator(lines: dict[int, str]) -> str:
     """The separator of a sample of lines, by number, that are neither blank nor comments."""
     texts = list(lines.values())
-    for mark in _DELIMITERS:
+    for mark in DELIMITERS:
         cells = (split_line(texts[0], mark) or [])[:20]
-        clean = [cell for cell in cells if not set(cell) & set(_DELIMITERS)]
+        clean = [cell for cell in cells if not set(cell) & set(DELIMITERS)]
         if any(names_the_ends(first, second) for first, second in permutations(clean, 2)):
             return mark
-    fits = [fit for mark in _DELIMITERS if (fit := _fit(texts, mark))]
+    fits = [fit for mark in DELIMITERS if (fit := _fit(texts, mark))]
     blanks = _fit([re.sub(TAIL, "", text) for text in texts], BLANKS)
     if blanks and blanks.regular_share == 1 and blanks.is_clean:
         # With more titles than rows, the delimiter is likelier to be part of one odd name.
@@ -67,7 +67,7 @@ def sniff_separator(lines: dict[int, str]) -> str:
 def _fit(lines: list[str], separator: str) -> _Fit | None:
     rows = [cells for line in lines if (cells := split_line(line, separator)) and any(cells)]
     is_split = [sum(map(bool, row)) >= 2 for row in rows]
-    if True not in is_split[: _MAX_TITLE_LINES + 1]:
+    if True not in is_split[: MAX_TITLE_ROWS + 1]:
         return None
     titles = is_split.index(True)
     usual = Counter(map(len, reversed(rows[titles:]))).most_common(1)[0][0]

@@ -1,7 +1,7 @@
 """Rows of any width, as files have them, and the table that is found in them."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,18 +11,7 @@ import pyarrow.compute as pc
 
 from oodlink.errors import InputError
 from oodlink.readers.cells import TEXT, is_empty, mask, shown, texts
-from oodlink.readers.options import ReadOptions
-from oodlink.readers.report import ReadReport
 from oodlink.readers.values import Place
-
-
-@dataclass(frozen=True)
-class Request:
-    """What a reader is asked to do. `known_names` are the graph's, when pairs are read for it."""
-
-    options: ReadOptions
-    report: ReadReport
-    known_names: Collection[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -87,6 +76,11 @@ class Table:
     length: int
     column: Callable[[int], pa.Array]
     place: Place
+
+    @property
+    def column_names(self) -> list[str]:
+        """The header, or an empty name for each column."""
+        return self.header or [""] * self.width
 
     def label(self, k: int) -> str:
         return f"{k + 1} ({self.header[k]})" if self.header and self.header[k] else str(k + 1)

@@ -1,0 +1,32 @@
+"""The matrix in a MATLAB file. SciPy unpacks without bounds, and crashes on some damaged files."""
+
+import io
+import math
+from typing import Any
+
+import scipy.io
+
+from oodlink.errors import InputError
+from oodlink.readers.arrays import choose_array
+from oodlink.readers.size_limits import MAX_DENSE_CELLS, require_node_count
+
+
+def load_matrix(data: bytes, wanted: str | None) -> tuple[str, Any]:
+    """The variable's name, and its dense or sparse matrix."""
+    found = {
+        name: (shape, kind)
+        for name, shape, kind in scipy.io.whosmat(io.BytesIO(data))
+        if kind == "struct" or (kind not in ("char", "cell") and min(shape, default=0) > 1)
+    }
+    key = choose_array(found, wanted)
+    shape, kind = found[key]
+    require_node_count(max(shape))
+    if kind not in ("sparse", "logical") and math.prod(shape) > MAX_DENSE_CELLS:
+        raise InputError(f"its dense matrix has more than {MAX_DENSE_CELLS:,} cells, the limit.")
+    matrix = scipy.io.loadmat(io.BytesIO(data), variable_names=[key])[key]
+    if "A" in (matrix.dtype.names or ()):
+        # The SuiteSparse collection keeps its matrix in `Problem.A`.
+        matrix = matrix["A"][0, 0]
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
+        raise InputError(f"its variable {key!r} is not a real matrix.")
+    return key, matrix
