@@ -1,15 +1,27 @@
 """The undirected graph that everything else works on."""
 
+from collections import Counter
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oodlink.compiled import kernel
-from oodlink.errors import InputError, require
-from oodlink.pairs import as_pairs, pair_keys, pairs_from_keys
+from oodlink.arguments import (
+    as_array,
+    as_mask,
+    as_positions,
+    frozen,
+    read_only,
+    refusal,
+    require_type,
+    require_whole,
+)
+from oodlink.errors import InputError, require, require_known
+from oodlink.pairs import as_distinct_nodes, as_pairs, pair_keys, pairs_from_keys
+from oodlink.sorted_edges import adjacency_lists, contains, is_canonical
 
 MAX_NODES = 2**31 - 1
 # The type and the number of dimensions of each optional array with a row per node.
@@ -23,7 +35,9 @@ NODE_ARRAYS: dict[str, tuple[type, int]] = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
-    """A frozen, undirected graph without self-loops. Build one with `Graph.from_edges`.
+    """A frozen, undirected graph without self-loops.
+
+    Build one from node ids with `Graph.from_edges`, or from a file or names with `read_graph`.
 
     Attributes:
         num_nodes: Nodes are numbered from 0, and may be isolated.
@@ -46,30 +60,25 @@ class Graph:
     positions: np.ndarray | None = None
 
     def __post_init__(self) -> None:
-        nodes = self.num_nodes
-        require(0 <= nodes <= MAX_NODES, "num_nodes", f"from 0 to {MAX_NODES}", nodes)
-        object.__setattr__(self, "num_nodes", int(nodes))
-        object.__setattr__(self, "edges", _read_only(as_pairs(self.edges, nodes, "edges")))
-        if not _is_canonical(self.edges):
+        nodes = _node_count(self.num_nodes)
+        object.__setattr__(self, "num_nodes", nodes)
+        object.__setattr__(self, "edges", frozen(as_pairs(self.edges, nodes, "edges")))
+        if not is_canonical(self.edges):
             raise InputError(
                 "edges must be sorted pairs i < j without repeats. Graph.from_edges takes any list."
             )
+        sides = None if self.sides is None else as_mask("sides", self.sides, nodes)
+        if sides is not None and not np.not_equal(*sides[self.edges.T]).all():
+            raise InputError("In a graph with sides, every edge must join the two sides.")
+        if self.positions is not None:
+            as_positions("positions", self.positions)
         for name, (dtype, ndim) in NODE_ARRAYS.items():
             self._freeze(name, dtype, ndim, nodes)
         self._freeze("times", np.float64, 1, self.num_edges)
-        if self.sides is not None and not np.not_equal(*self.sides[self.edges.T]).all():
-            raise InputError("In a graph with sides, every edge must join the two sides.")
 
     def _freeze(self, name: str, dtype: type, ndim: int, rows: int) -> None:
-        if (given := getattr(self, name)) is None:
-            return
-        is_frozen = isinstance(given, np.ndarray) and not given.flags.writeable
-        values: np.ndarray = np.asarray(given, dtype) if is_frozen else np.array(given, dtype)
-        fits = values.ndim == ndim and len(values) == rows
-        require(fits, f"The shape of {name}", f"{ndim}-D with {rows} rows", values.shape)
-        if values.dtype.kind == "f" and not np.isfinite(values).all():
-            raise InputError(f"{name} must be finite, but hold NaN or infinity.")
-        object.__setattr__(self, name, _read_only(values))
+        if (given := getattr(self, name)) is not None:
+            object.__setattr__(self, name, frozen(_as_rows(name, given, dtype, ndim, rows)))
 
     @classmethod
     def from_edges(
@@ -83,10 +92,14 @@ class Graph:
         """Fold direction, repeats and self-loops out of `[count, 2]` node ids.
 
         Args:
+            num_nodes: By default, one more than the highest id.
             times: One for each row of `edges`. A repeated edge keeps its earliest.
-            node_arrays: Any of `names`, `sides`, `signals` and `positions`.
+            node_arrays: Any of `names`, `sides`, `signals` and `positions`, with a row per node.
+                Whole numbers as names become text.
         """
-        pairs = as_pairs(edges, MAX_NODES if num_nodes is None else num_nodes, "edges")
+        for name in node_arrays:
+            require_known("node array", name, NODE_ARRAYS)
+        pairs = as_pairs(edges, MAX_NODES if num_nodes is None else _node_count(num_nodes), "edges")
         if num_nodes is None:
             num_nodes = int(pairs.max(initial=-1)) + 1
         is_edge = pairs[:, 0] != pairs[:, 1]
@@ -94,120 +107,110 @@ class Graph:
         if times is None:
             keys.sort()
         else:
-            times = np.asarray(times, np.float64)
-            require(times.shape == is_edge.shape, "times", "one number per edge", times.shape)
-            order = np.lexsort((times[is_edge], keys))
-            keys, times = keys[order], times[is_edge][order]
+            times = _as_rows("times", times, np.float64, 1, len(pairs))[is_edge]
+            order = np.lexsort((times, keys))
+            keys, times = keys[order], times[order]
         is_first = np.diff(keys, prepend=-1) > 0
         earliest = None if times is None else np.asarray(times)[is_first]
-        return cls(num_nodes, pairs_from_keys(keys[is_first]), times=earliest, **node_arrays)
+        if (names := node_arrays.get("names")) is not None:
+            node_arrays["names"] = _as_names(names, node_arrays.get("sides"), num_nodes)
+        distinct = read_only(pairs_from_keys(keys[is_first]))
+        return cls(num_nodes, distinct, times=earliest, **node_arrays)
 
     def __repr__(self) -> str:
         return f"Graph({self.num_nodes:,} nodes, {self.num_edges:,} edges)"
 
     @property
     def num_edges(self) -> int:
+        """Each undirected edge counts once."""
         return len(self.edges)
 
     @property
     def density(self) -> float:
+        """The share of all pairs of nodes that are linked."""
         return 2 * self.num_edges / max(self.num_nodes * (self.num_nodes - 1), 1)
 
     @cached_property
     def csr(self) -> tuple[np.ndarray, np.ndarray]:
         """`indptr, indices`: i's sorted neighbours are `indices[indptr[i] : indptr[i + 1]]`."""
-        indptr, indices = _adjacency_lists(self.edges, self.num_nodes)
-        return _read_only(indptr), _read_only(indices)
+        indptr, indices = adjacency_lists(self.edges, self.num_nodes)
+        return read_only(indptr), read_only(indices)
 
     @cached_property
     def degrees(self) -> np.ndarray:
-        return _read_only(np.diff(self.csr[0]))
+        """`[num_nodes]`: how many neighbours each node has."""
+        return read_only(np.diff(self.csr[0]))
 
     @property
     def mean_degree(self) -> float:
-        """Of the nodes that have an edge, so that isolated ones change nothing."""
+        """The mean over the nodes that have an edge, so that isolated ones change nothing."""
         return 2 * self.num_edges / max(int(np.count_nonzero(self.degrees)), 1)
 
     def neighbors(self, node: int) -> np.ndarray:
+        """The sorted ids of the nodes that are linked to the node with this id."""
+        if not (isinstance(node, Integral) and 0 <= node < self.num_nodes):
+            raise refusal("node", f"an id from 0 to {self.num_nodes - 1}", node)
         indptr, indices = self.csr
         return indices[indptr[node] : indptr[node + 1]]
 
     def has_edges(self, pairs: ArrayLike) -> np.ndarray:
-        """Whether each pair is linked."""
-        return _contains(self.edges, pair_keys(as_pairs(pairs, self.num_nodes)))
+        """Whether each of `[count, 2]` pairs of node ids is linked, in either order."""
+        return contains(self.edges, pair_keys(as_pairs(pairs, self.num_nodes)))
 
-    def keep_edges(self, keep: np.ndarray) -> "Graph":
-        """The same nodes, with the edges where the mask `keep` is true."""
-        times = None if self.times is None else self.times.compress(keep)
-        return replace(self, edges=self.edges.compress(keep, axis=0), times=times)
+    def keep_edges(self, keep: ArrayLike) -> "Graph":
+        """The same nodes, with the edges at which the `[num_edges]` mask `keep` is true."""
+        mask = as_mask("keep", keep, self.num_edges)
+        times = None if self.times is None else read_only(self.times.compress(mask))
+        return replace(self, edges=read_only(self.edges.compress(mask, axis=0)), times=times)
 
-    def subgraph(self, nodes: np.ndarray) -> "Graph":
-        """The graph induced by `nodes`, in which `nodes[k]` becomes node k."""
+    def subgraph(self, nodes: ArrayLike) -> "Graph":
+        """The graph induced by a list of distinct node ids, in which `nodes[k]` becomes node k."""
+        nodes = as_distinct_nodes(nodes, self.num_nodes)
         times = None if self.times is None else self.times[np.isin(self.edges, nodes).all(axis=1)]
         arrays = {name: getattr(self, name) for name in NODE_ARRAYS}
         kept = {name: array[nodes] for name, array in arrays.items() if array is not None}
         edges = self.pairs_within(nodes, self.edges)
         return Graph.from_edges(edges, len(nodes), times=times, **kept)
 
-    def pairs_within(self, nodes: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    def pairs_within(self, nodes: ArrayLike, pairs: ArrayLike) -> np.ndarray:
         """The pairs with both ends among `nodes`, numbered as in `subgraph(nodes)`."""
+        nodes = as_distinct_nodes(nodes, self.num_nodes)
         new_ids = np.full(self.num_nodes, -1, np.int32)
         new_ids[nodes] = np.arange(len(nodes))
-        renumbered = new_ids[pairs]
+        renumbered = new_ids[as_pairs(pairs, self.num_nodes)]
         return renumbered[(renumbered >= 0).all(axis=1)]
 
 
-def _read_only(array: np.ndarray) -> np.ndarray:
-    view = array.view()
-    view.flags.writeable = False
-    return view
+def require_graph(graph: object) -> None:
+    require_type("graph", graph, Graph, "a Graph, from read_graph or Graph.from_edges")
 
 
-@kernel
-def _key(edges: np.ndarray, row: int) -> np.int64:
-    return np.int64(edges[row, 0]) << 32 | edges[row, 1]
+def _node_count(num_nodes: int) -> int:
+    require_whole(0, num_nodes=num_nodes)
+    require(num_nodes <= MAX_NODES, "num_nodes", f"at most {MAX_NODES:,}", num_nodes)
+    return int(num_nodes)
 
 
-@kernel
-def _is_canonical(edges: np.ndarray) -> bool:
-    previous = np.int64(-1)
-    for row in range(len(edges)):
-        key = _key(edges, row)
-        if edges[row, 0] >= edges[row, 1] or key <= previous:
-            return False
-        previous = key
-    return True
+def _as_rows(name: str, given: ArrayLike, dtype: type, ndim: int, rows: int) -> np.ndarray:
+    allowed = f"a {ndim}-D array with {rows:,} rows"
+    values = as_array(name, given, allowed, dtype)
+    if values.ndim != ndim or len(values) != rows:
+        raise refusal(name, allowed, values)
+    if values.dtype.kind == "f" and not np.isfinite(values).all():
+        raise InputError(f"{name} must be finite, but hold NaN or infinity.")
+    return values
 
 
-@kernel
-def _contains(edges: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    found = np.zeros(len(keys), np.bool_)
-    for query, key in enumerate(keys):
-        low, high = 0, len(edges)
-        while low < high:
-            middle = (low + high) >> 1
-            if _key(edges, middle) < key:
-                low = middle + 1
-            else:
-                high = middle
-        found[query] = low < len(edges) and _key(edges, low) == key
-    return found
-
-
-@kernel
-def _adjacency_lists(edges: np.ndarray, num_nodes: int) -> tuple[np.ndarray, np.ndarray]:
-    indptr = np.zeros(num_nodes + 1, np.int64)
-    for row in range(len(edges)):
-        indptr[edges[row, 0] + 1] += 1
-        indptr[edges[row, 1] + 1] += 1
-    indptr = np.cumsum(indptr)
-    # Edges are sorted, so each node meets its neighbours in rising order.
-    free = indptr[:-1].copy()
-    indices = np.empty(2 * len(edges), np.int32)
-    for row in range(len(edges)):
-        i, j = edges[row, 0], edges[row, 1]
-        indices[free[i]] = j
-        indices[free[j]] = i
-        free[i] += 1
-        free[j] += 1
-    return indptr, indices
+def _as_names(given: ArrayLike, sides: ArrayLike | None, nodes: int) -> np.ndarray:
+    """A pair is looked up by its names, so each must be text and stand for one node of a side."""
+    names = _as_rows("names", given, object, 1, nodes)
+    if set(map(type, names)) - {str}:
+        for name in names:
+            require_type("names", name, str | Integral, "text or whole numbers")
+        names = np.array([str(name) for name in names], object)
+    is_second = np.zeros(nodes, bool) if sides is None else as_mask("sides", sides, nodes)
+    for side in (names[~is_second], names[is_second]):
+        if len(set(side)) < len(side):
+            repeated = Counter(side).most_common(1)[0][0]
+            raise InputError(f"names must be distinct, but {repeated!r} names two nodes or more.")
+    return names

@@ -3,19 +3,36 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from oodlink.arguments import as_array, refusal
 from oodlink.errors import InputError
 
 
 def as_pairs(pairs: ArrayLike, num_nodes: int, name: str = "pairs") -> np.ndarray:
     """Check that `pairs` holds node ids, and return it as contiguous int32."""
-    array = np.asarray(pairs)
+    allowed = "integers of shape [count, 2]"
+    array = as_array(name, pairs, allowed)
     if array.size == 0:
         return np.empty((0, 2), np.int32)
     if array.ndim != 2 or array.shape[1] != 2 or array.dtype.kind not in "iu":
-        raise InputError(
-            f"{name} must be integers of shape [count, 2], but got {array.dtype} of shape "
-            f"{list(array.shape)}."
-        )
+        raise refusal(name, allowed, array if array.ndim else pairs)
+    return _as_ids(array, num_nodes, name)
+
+
+def as_distinct_nodes(nodes: ArrayLike, num_nodes: int) -> np.ndarray:
+    """Check that `nodes` lists node ids, none of them twice, and return it as int32."""
+    allowed = "integers of shape [count]"
+    array = as_array("nodes", nodes, allowed)
+    if array.size == 0:
+        return np.empty(0, np.int32)
+    if array.ndim != 1 or array.dtype.kind not in "iu":
+        raise refusal("nodes", allowed, array if array.ndim else nodes)
+    ids = _as_ids(array, num_nodes, "nodes")
+    if (counts := np.bincount(ids)).max() > 1:
+        raise InputError(f"nodes must be distinct, but {counts.argmax()} occurs twice or more.")
+    return ids
+
+
+def _as_ids(array: np.ndarray, num_nodes: int, name: str) -> np.ndarray:
     lowest, highest = array.min(), array.max()
     if lowest < 0 or highest >= num_nodes:
         raise InputError(

@@ -8,9 +8,12 @@ import hashlib
 
 import numpy as np
 
+from oodlink.arguments import require_whole
+
 
 def derive_seed(seed: int, *purpose: str | int) -> int:
     """A 63-bit seed for one purpose, such as `derive_seed(0, "weights", run, "gcn")`."""
+    require_whole(0, seed=seed)
     words = [int.from_bytes(hashlib.sha256(repr(part).encode()).digest()[:4]) for part in purpose]
     state = np.random.SeedSequence(seed, spawn_key=words).generate_state(1, np.uint64)
     return int(state[0]) >> 1

@@ -6,14 +6,25 @@ from typing import Any
 
 import numpy as np
 
+from oodlink.arguments import (
+    as_array,
+    frozen,
+    read_only,
+    require_generator,
+    require_number,
+    require_type,
+)
 from oodlink.errors import InputError
-from oodlink.graph import Graph
+from oodlink.graph import Graph, require_graph
 from oodlink.pairs import as_pairs, first_repeat, pair_keys, pairs_from_keys
 
 
 @dataclass(frozen=True, eq=False)
 class LinkTask:
     """An observed graph, with pairs that are links and pairs that are not.
+
+    A pair that is an edge of `graph`, a self-loop, or listed twice is refused. `hide_edges` gives
+    a graph and positives, and `sample_non_edges` gives negatives.
 
     Attributes:
         graph: All that a model may see.
@@ -29,9 +40,9 @@ class LinkTask:
     rivals: np.ndarray | None = None
 
     def __post_init__(self) -> None:
+        require_graph(self.graph)
         for name in ("positives", "negatives"):
-            pairs = as_pairs(getattr(self, name), self.graph.num_nodes, name).copy()
-            pairs.flags.writeable = False
+            pairs = read_only(as_pairs(getattr(self, name), self.graph.num_nodes, name).copy())
             object.__setattr__(self, name, pairs)
             if len(pairs) == 0:
                 raise InputError(f"A task needs {name}, but has none. Use a larger graph.")
@@ -44,12 +55,16 @@ class LinkTask:
                     raise InputError(f"The pair ({i}, {j}) is among the {name}, but is {fault}.")
         if repeat := first_repeat(self.pairs):
             raise InputError(f"The pair {repeat} occurs twice among the positives and negatives.")
-        if (rivals := self.rivals) is not None:
-            fits = (
-                rivals.ndim == 2 and len(rivals) == len(self.positives) and rivals.dtype.kind == "i"
-            )
-            if not (fits and ((rivals >= -1) & (rivals < len(self.negatives))).all()):
-                raise InputError("rivals must hold a row of places in negatives for each positive.")
+        if self.rivals is not None:
+            object.__setattr__(self, "rivals", self._checked_rivals(self.rivals))
+
+    def _checked_rivals(self, given: np.ndarray) -> np.ndarray:
+        allowed = "a row of places in negatives for each positive, padded with -1"
+        rivals = as_array("rivals", given, allowed)
+        fits = rivals.ndim == 2 and len(rivals) == len(self.positives) and rivals.dtype.kind == "i"
+        if not (fits and ((rivals >= -1) & (rivals < len(self.negatives))).all()):
+            raise InputError(f"rivals must hold {allowed}.")
+        return frozen(rivals)
 
     @property
     def pairs(self) -> np.ndarray:
@@ -57,6 +72,7 @@ class LinkTask:
         return np.concatenate([self.positives, self.negatives])
 
     def sizes(self) -> dict[str, int]:
+        """The counts of `nodes`, `observed_edges`, `positives` and `negatives`."""
         counts = {"positives": len(self.positives), "negatives": len(self.negatives)}
         return {"nodes": self.graph.num_nodes, "observed_edges": self.graph.num_edges} | counts
 
@@ -64,6 +80,8 @@ class LinkTask:
 @dataclass(frozen=True, eq=False)
 class Split:
     """What a model is trained, selected and tested on.
+
+    A pair that is in two parts, or is held out and yet an edge of a training graph, is refused.
 
     Attributes:
         train: One task per fold. All have the nodes of `validation.graph`.
@@ -77,6 +95,14 @@ class Split:
     tests: Mapping[str, LinkTask] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        require_tasks("train", self.train)
+        require_task("validation", self.validation)
+        require_type("tests", self.tests, Mapping, "a dict of LinkTasks by scenario")
+        for scenario, task in self.tests.items():
+            require_task(f"tests[{scenario!r}]", task)
+        object.__setattr__(self, "train", list(self.train))
+        object.__setattr__(self, "tests", dict(self.tests))
+
         graph = self.validation.graph
         if not self.train or any(fold.graph.num_nodes != graph.num_nodes for fold in self.train):
             raise InputError("train must hold one or more tasks on the validation graph's nodes.")
@@ -89,6 +115,7 @@ class Split:
             raise InputError("A validation or test pair is an edge of a training graph.")
 
     def sizes(self) -> dict[str, Any]:
+        """Each task's `LinkTask.sizes`, under `train`, `validation` and `tests`."""
         return {
             "train": [fold.sizes() for fold in self.train],
             "validation": self.validation.sizes(),
@@ -96,11 +123,31 @@ class Split:
         }
 
 
+def require_task(name: str, task: object) -> None:
+    require_type(name, task, LinkTask, "a LinkTask")
+
+
+def require_tasks(name: str, tasks: Sequence[LinkTask]) -> None:
+    require_type(name, tasks, Sequence, "a list of LinkTasks")
+    for place, task in enumerate(tasks):
+        require_task(f"{name}[{place}]", task)
+
+
 def hide_edges(graph: Graph, share: float, rng: np.random.Generator) -> tuple[Graph, np.ndarray]:
-    """Take `share` of the edges out. Returns the observed graph, and the hidden edges shuffled."""
-    return hide_rows(
-        graph, rng.choice(graph.num_edges, round(share * graph.num_edges), replace=False)
-    )
+    """Take a random share of the edges out of a graph, to serve as a task's positives.
+
+    Args:
+        share: From 0 to 1. The number of edges is rounded.
+        rng: Such as `np.random.default_rng(0)`.
+
+    Returns:
+        The observed graph, which keeps all nodes, and the `[count, 2]` hidden edges, shuffled.
+    """
+    require_graph(graph)
+    require_number("share", share, highest=1)
+    require_generator(rng)
+    count = round(share * graph.num_edges)
+    return hide_rows(graph, rng.choice(graph.num_edges, count, replace=False))
 
 
 def hide_folds(

@@ -3,7 +3,10 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from oodlink.arguments import as_positions
+from oodlink.errors import InputError
 from oodlink.graph import Graph
 
 
@@ -11,11 +14,11 @@ class Graphon(ABC):
     """A symmetric function `W: [0, 1]² → [0, 1]`, with an optional node signal `f`."""
 
     @abstractmethod
-    def probability(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """`W(x, y)`, with NumPy's broadcasting."""
+    def probability(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
+        """`W(x, y)` for positions from 0 to 1, with NumPy's broadcasting."""
 
     @abstractmethod
-    def signal(self, x: np.ndarray) -> np.ndarray | None:
+    def signal(self, x: ArrayLike) -> np.ndarray | None:
         """`f(x)` as `[len(x), width]`, or None if nodes carry no signal."""
 
     @abstractmethod
@@ -34,5 +37,17 @@ class Graphon(ABC):
 
     @property
     def signal_width(self) -> int:
+        """How many features `signal` gives a node, which is 0 without one."""
         signal = self.signal(np.array([0.5]))
         return 0 if signal is None else signal.shape[1]
+
+
+def as_position_pairs(x: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """The arguments of `W(x, y)`, checked."""
+    x, y = as_positions("x", x), as_positions("y", y)
+    try:
+        np.broadcast_shapes(x.shape, y.shape)
+    except ValueError:
+        shapes = f"{list(x.shape)} and {list(y.shape)}"
+        raise InputError(f"x and y must have shapes that broadcast, but got {shapes}.") from None
+    return x, y

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from oodlink.errors import InputError, require_at_least
+from oodlink.arguments import as_positions, read_only, require_type, require_whole
+from oodlink.errors import InputError
 from oodlink.graph import Graph
-from oodlink.graphons.base import Graphon
+from oodlink.graphons.base import Graphon, as_position_pairs
 from oodlink.seeding import generator
 
 _PAIRS_PER_BLOCK = 2**20
@@ -14,10 +16,13 @@ _PANELS, _POINTS_PER_PANEL = 64, 4
 
 
 class FunctionGraphon(Graphon):
-    """The graphon `W = function(x, y)`.
+    """A random graph model that links nodes at x and y in [0, 1] with chance `function(x, y)`.
+
+        FunctionGraphon(lambda x, y: x * y).sample(1000, seed=0)
 
     Args:
-        function: Takes two NumPy arrays that broadcast, and returns probabilities.
+        function: Takes two NumPy arrays that broadcast, and returns probabilities. It must be
+            symmetric.
         signal: Takes `[count]` positions, and returns `[count]` or `[count, width]` features.
     """
 
@@ -26,13 +31,17 @@ class FunctionGraphon(Graphon):
         function: Callable[[np.ndarray, np.ndarray], np.ndarray],
         signal: Callable[[np.ndarray], np.ndarray] | None = None,
     ) -> None:
+        require_type("function", function, Callable, "a function W(x, y)")
+        require_type("signal", signal, Callable | None, "a function f(x), or None")
         self._function, self._signal = function, signal
         points, _ = self.quadrature()
         grid = self.probability(points[:, None], points)
         if not np.allclose(grid, grid.T):
             raise InputError("A graphon must be symmetric, but W(x, y) differs from W(y, x).")
+        self.signal(points)
 
-    def probability(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    def probability(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
+        x, y = as_position_pairs(x, y)
         try:
             values = np.asarray(self._function(x, y), np.float64)
             values = np.broadcast_to(values, np.broadcast_shapes(x.shape, y.shape))
@@ -48,28 +57,36 @@ class FunctionGraphon(Graphon):
             )
         return values
 
-    def signal(self, x: np.ndarray) -> np.ndarray | None:
-        return None if self._signal is None else np.asarray(self._signal(x)).reshape(len(x), -1)
+    def signal(self, x: ArrayLike) -> np.ndarray | None:
+        x = as_positions("x", x).ravel()
+        if self._signal is None:
+            return None
+        values = np.asarray(self._signal(x))
+        has_rows = values.ndim in (1, 2) and len(values) == len(x)
+        if not (has_rows and values.dtype.kind in "biuf" and np.isfinite(values).all()):
+            raise InputError(
+                f"signal must return finite numbers of shape [{len(x)}] or [{len(x)}, width] for "
+                f"{len(x)} positions, but returned {values.dtype} of shape {list(values.shape)}."
+            )
+        return values if values.ndim == 2 else values[:, None]
 
     def quadrature(self) -> tuple[np.ndarray, np.ndarray]:
-        """Gauss-Legendre on equal panels, which also copes with a kink such as `|x - y|`."""
+        """Gauss-Legendre points and weights on equal panels, which cope with a kink too."""
         points, weights = np.polynomial.legendre.leggauss(_POINTS_PER_PANEL)
         panels = np.arange(_PANELS)[:, None]
-        return ((panels + (points + 1) / 2) / _PANELS).ravel(), np.tile(
-            weights / 2 / _PANELS, _PANELS
-        )
+        in_panels = (panels + (points + 1) / 2) / _PANELS
+        return in_panels.ravel(), np.tile(weights / 2 / _PANELS, _PANELS)
 
     def sample(self, num_nodes: int, seed: int) -> Graph:
         """Draw a graph. Every pair is visited, a block of rows at a time."""
-        require_at_least(1, num_nodes=num_nodes)
+        require_whole(1, num_nodes=num_nodes)
         rng = generator(seed, "graphon")
         positions = rng.random(num_nodes)
         rows = max(1, _PAIRS_PER_BLOCK // num_nodes)
-        edges = []
+        blocks = []
         for start in range(0, num_nodes, rows):
             chances = self.probability(positions[start : start + rows, None], positions[start:])
             linked = np.triu(rng.random(chances.shape) < chances, k=1)
-            edges.append((np.argwhere(linked) + start).astype(np.int32))
-        return Graph(
-            num_nodes, np.concatenate(edges), signals=self.signal(positions), positions=positions
-        )
+            blocks.append((np.argwhere(linked) + start).astype(np.int32))
+        edges = read_only(np.concatenate(blocks))
+        return Graph(num_nodes, edges, signals=self.signal(positions), positions=positions)

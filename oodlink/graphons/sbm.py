@@ -6,16 +6,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from oodlink.arguments import as_positions, read_only, require_type, require_whole
 from oodlink.compiled import kernel
-from oodlink.errors import InputError, require, require_at_least
+from oodlink.errors import InputError, require
 from oodlink.graph import Graph
-from oodlink.graphons.base import Graphon
+from oodlink.graphons.base import Graphon, as_position_pairs
 from oodlink.kernels.pair_sorting import sorted_pairs
 from oodlink.seeding import generator
 
 
 class SBM(Graphon):
-    """A stochastic block model.
+    """A stochastic block model: nodes fall into blocks, which decide the chance of each link.
+
+        SBM([0.5, 0.5], [[0.5, 0.05], [0.05, 0.5]]).sample(1000, seed=0)
+
+    As a graphon, it cuts [0, 1] into one interval for each block, as wide as the block's mass.
 
     Args:
         masses: The share of nodes in each block.
@@ -36,7 +41,8 @@ class SBM(Graphon):
         self.masses = _numbers("masses", masses, ndim=1)
         self.probabilities = matrix = _numbers("probabilities", probabilities, ndim=2)
         self.signals = None if signals is None else _numbers("signals", signals, ndim=2)
-        self.exact_sizes = exact_sizes
+        require_type("exact_sizes", exact_sizes, bool | np.bool_, "True or False")
+        self.exact_sizes = bool(exact_sizes)
 
         blocks = len(self.masses)
         are_shares = (self.masses > 0).all() and abs(self.masses.sum() - 1) < 1e-6
@@ -59,17 +65,19 @@ class SBM(Graphon):
             "exact_sizes": self.exact_sizes,
         }
 
-    def block_of(self, x: np.ndarray) -> np.ndarray:
-        return np.searchsorted(self._bounds[1:-1], x, side="right")
+    def block_of(self, x: ArrayLike) -> np.ndarray:
+        """The block at each position from 0 to 1, such as a sampled graph's `positions`."""
+        return np.searchsorted(self._bounds[1:-1], as_positions("x", x), side="right")
 
-    def probability(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    def probability(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
+        x, y = as_position_pairs(x, y)
         return self.probabilities[self.block_of(x), self.block_of(y)]
 
-    def signal(self, x: np.ndarray) -> np.ndarray | None:
+    def signal(self, x: ArrayLike) -> np.ndarray | None:
         return None if self.signals is None else self.signals[self.block_of(x)]
 
     def quadrature(self) -> tuple[np.ndarray, np.ndarray]:
-        """One point per block, which is exact."""
+        """Points and weights: each block's middle and its mass, which is exact."""
         return (self._bounds[:-1] + self._bounds[1:]) / 2, np.diff(self._bounds)
 
     def isomorphic_blocks(self) -> list[tuple[int, int]]:
@@ -79,15 +87,14 @@ class SBM(Graphon):
         for a, b in combinations(range(len(self.masses)), 2):
             swapped_row = self.probabilities[a].copy()
             swapped_row[[a, b]] = swapped_row[[b, a]]
-            if _equal(swapped_row, self.probabilities[b]) and all(
-                _equal(p[a], p[b]) for p in parts
-            ):
+            are_alike = all(_equal(part[a], part[b]) for part in parts)
+            if are_alike and _equal(swapped_row, self.probabilities[b]):
                 found.append((a, b))
         return found
 
     def sample(self, num_nodes: int, seed: int) -> Graph:
         """Draw a graph, in time and memory proportional to its nodes and edges."""
-        require_at_least(1, num_nodes=num_nodes)
+        require_whole(1, num_nodes=num_nodes)
         rng = generator(seed, "sbm")
         positions = self._positions(num_nodes, rng)
         blocks = self.block_of(positions)
@@ -100,7 +107,7 @@ class SBM(Graphon):
             int(expected + 4 * np.sqrt(expected)) + 1,
             rng,
         )
-        edges = sorted_pairs(keys, num_nodes)
+        edges = read_only(sorted_pairs(keys, num_nodes))
         return Graph(num_nodes, edges, signals=self.signal(positions), positions=positions)
 
     def _positions(self, num_nodes: int, rng: np.random.Generator) -> np.ndarray:
@@ -122,7 +129,7 @@ def _numbers(name: str, values: ArrayLike, ndim: int) -> np.ndarray:
     except (TypeError, ValueError):
         raise InputError(f"{name} must be {shape}, but got {values!r}.") from None
     require(array.ndim == ndim and bool(np.isfinite(array).all()), name, shape, values)
-    return array
+    return read_only(array)
 
 
 def _equal(first: np.ndarray, second: np.ndarray) -> bool:

@@ -1,0 +1,57 @@
+"""The compiled loops over a `Graph`'s sorted edge list."""
+
+import numpy as np
+
+from oodlink.compiled import kernel
+
+
+@kernel
+def _key(edges: np.ndarray, row: int) -> np.int64:
+    return np.int64(edges[row, 0]) << 32 | edges[row, 1]
+
+
+@kernel
+def is_canonical(edges: np.ndarray) -> bool:
+    """Whether these are sorted pairs `i < j` without repeats, as the other kernels need them."""
+    previous = np.int64(-1)
+    for row in range(len(edges)):
+        key = _key(edges, row)
+        if edges[row, 0] >= edges[row, 1] or key <= previous:
+            return False
+        previous = key
+    return True
+
+
+@kernel
+def contains(edges: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Whether each of the `pair_keys` is an edge."""
+    found = np.zeros(len(keys), np.bool_)
+    for query, key in enumerate(keys):
+        low, high = 0, len(edges)
+        while low < high:
+            middle = (low + high) >> 1
+            if _key(edges, middle) < key:
+                low = middle + 1
+            else:
+                high = middle
+        found[query] = low < len(edges) and _key(edges, low) == key
+    return found
+
+
+@kernel
+def adjacency_lists(edges: np.ndarray, num_nodes: int) -> tuple[np.ndarray, np.ndarray]:
+    indptr = np.zeros(num_nodes + 1, np.int64)
+    for row in range(len(edges)):
+        indptr[edges[row, 0] + 1] += 1
+        indptr[edges[row, 1] + 1] += 1
+    indptr = np.cumsum(indptr)
+    # Edges are sorted, so each node meets its neighbours in rising order.
+    free = indptr[:-1].copy()
+    indices = np.empty(2 * len(edges), np.int32)
+    for row in range(len(edges)):
+        i, j = edges[row, 0], edges[row, 1]
+        indices[free[i]] = j
+        indices[free[j]] = i
+        free[i] += 1
+        free[j] += 1
+    return indptr, indices
