@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from oodlink.arguments import as_array, refusal, require_generator, require_type, require_whole
 from oodlink.errors import InputError
-from oodlink.graph import Graph
+from oodlink.graph import Graph, require_graph
+from oodlink.pairs import as_pairs
 
 
 def sample_non_edges(
@@ -17,61 +19,100 @@ def sample_non_edges(
     groups: np.ndarray | None = None,
     between: Iterable[tuple[int, int]] = ((0, 0),),
 ) -> np.ndarray:
-    """Draw `count` distinct unlinked pairs uniformly, in random order.
-
-    The candidates are numbered, the forbidden numbers are taken out, and the rest are drawn
-    directly. Nothing is rejected, so a nearly complete graph takes no longer than a sparse one.
+    """Draw `count` distinct unlinked pairs uniformly, to serve as a task's negatives.
 
     Args:
         graph: The graph with all of its edges, hidden ones included.
-        exclude: Arrays of further pairs that must not be drawn.
+        rng: Such as `np.random.default_rng(0)`.
+        exclude: A list of `[count, 2]` arrays of further pairs that must not be drawn.
         groups: A group number for each node. By default all are in group 0.
-        between: The pairs of groups that a pair may join.
+        between: The pairs of groups that a pair may join. To cross the sides of a bipartite graph,
+            pass `groups=graph.sides, between=[(0, 1)]`.
+
+    Returns:
+        `[count, 2]` node ids `i < j`, in random order.
     """
-    space, forbidden = _space_and_forbidden(graph, exclude, groups, between)
-    available = space.size - len(forbidden)
-    if available < count:
-        found = f"only {available:,} exist" if available else "no unlinked pair exists"
-        raise InputError(
-            f"{count:,} unlinked pairs are needed as negatives, but {found}. "
-            "Hide fewer edges, or use a larger or sparser graph."
-        )
-    ranks = rng.choice(available, count, replace=False)
-    free_below = forbidden - np.arange(len(forbidden))
-    return space.pairs(ranks + np.searchsorted(free_below, ranks, side="right"))
+    require_graph(graph)
+    require_whole(0, count=count)
+    require_generator(rng)
+    require_type("exclude", exclude, Iterable, "a list of arrays of pairs")
+    excluded = [as_pairs(pairs, graph.num_nodes, "Each array in exclude") for pairs in exclude]
+    unlinked = UnlinkedPairs(graph, _as_groups(groups, graph.num_nodes), _as_regions(between))
+    unlinked.remove(*excluded)
+    return unlinked.sample(count, rng)
 
 
-def count_non_edges(
-    graph: Graph,
-    *,
-    exclude: Sequence[np.ndarray] = (),
-    groups: np.ndarray | None = None,
-    between: Iterable[tuple[int, int]] = ((0, 0),),
-) -> int:
-    """How many pairs `sample_non_edges` could draw with these arguments."""
-    space, forbidden = _space_and_forbidden(graph, exclude, groups, between)
-    return space.size - len(forbidden)
+def _as_groups(groups: np.ndarray | None, nodes: int) -> np.ndarray:
+    if groups is None:
+        return np.zeros(nodes, np.int64)
+    allowed = f"{nodes:,} integers, one for each node"
+    numbers = as_array("groups", groups, allowed)
+    if numbers.shape != (nodes,) or numbers.dtype.kind not in "biu":
+        raise refusal("groups", allowed, numbers)
+    return numbers
 
 
-def _space_and_forbidden(
-    graph: Graph,
-    exclude: Sequence[np.ndarray],
-    groups: np.ndarray | None,
-    between: Iterable[tuple[int, int]],
-) -> tuple["_PairSpace", np.ndarray]:
-    space = _PairSpace(np.zeros(graph.num_nodes, np.int64) if groups is None else groups, between)
-    forbidden = np.sort(np.concatenate([space.numbers(p) for p in (graph.edges, *exclude)]))
-    return space, forbidden[np.diff(forbidden, prepend=-1) > 0]
+def _as_regions(between: Iterable[tuple[int, int]]) -> np.ndarray:
+    allowed = "a list of pairs of groups, such as [(0, 1)]"
+    require_type("between", between, Iterable, allowed)
+    regions = as_array("between", list(between), allowed)
+    if regions.size and (regions.shape[1:] != (2,) or regions.dtype.kind not in "biu"):
+        raise refusal("between", allowed, regions)
+    return regions.astype(np.int64).reshape(-1, 2)
+
+
+class UnlinkedPairs:
+    """The pairs between chosen groups that are neither edges nor were removed.
+
+    All pairs are numbered, the forbidden numbers are kept sorted, and the rest are drawn directly.
+    Nothing is rejected, so a nearly complete graph takes no longer than a sparse one.
+
+    Args:
+        groups: A group number for each node.
+        between: `[count, 2]`, the pairs of groups that a pair may join.
+    """
+
+    def __init__(self, graph: Graph, groups: np.ndarray, between: np.ndarray) -> None:
+        self._space = _PairSpace(groups, between)
+        self._forbidden = np.sort(self._space.numbers(graph.edges))
+
+    @property
+    def size(self) -> int:
+        return self._space.size - len(self._forbidden)
+
+    def remove(self, *arrays: np.ndarray) -> None:
+        """Forbid the pairs of each `[count, 2]` array. Any may be forbidden already."""
+        if not arrays:
+            return
+        numbers = np.unique(self._space.numbers(np.concatenate(arrays)))
+        places = np.searchsorted(self._forbidden, numbers)
+        is_new = places == np.searchsorted(self._forbidden, numbers, side="right")
+        self._forbidden = np.insert(self._forbidden, places[is_new], numbers[is_new])
+
+    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """`count` distinct pairs in random order. They are not removed."""
+        if self.size < count:
+            found = f"only {self.size:,} exist" if self.size else "no unlinked pair exists"
+            raise InputError(
+                f"{count:,} unlinked pairs are needed as negatives, but {found}. "
+                "Hide fewer edges, or use a larger or sparser graph."
+            )
+        ranks = rng.choice(self.size, count, replace=False)
+        free_below = self._forbidden - np.arange(len(self._forbidden))
+        return self._space.pairs(ranks + np.searchsorted(free_below, ranks, side="right"))
 
 
 class _PairSpace:
     """A numbering of the pairs between chosen groups: a rectangle or a triangle for each choice."""
 
-    def __init__(self, groups: np.ndarray, between: Iterable[tuple[int, int]]) -> None:
-        regions = sorted({(min(pair), max(pair)) for pair in between})
-        self._low, self._high = np.array(regions, np.int64).reshape(-1, 2).T
+    def __init__(self, groups: np.ndarray, between: np.ndarray) -> None:
+        # The chosen groups are numbered from 0 and all others follow as one, to keep tables small.
+        chosen = np.unique(between)
+        regions = np.unique(np.sort(np.searchsorted(chosen, between), axis=1), axis=0)
+        groups = np.where(np.isin(groups, chosen), np.searchsorted(chosen, groups), len(chosen))
+        self._low, self._high = regions.T
         self._groups = groups
-        self._sizes = np.bincount(groups, minlength=self._high.max(initial=0) + 1)
+        self._sizes = np.bincount(groups, minlength=len(chosen) + 1)
         self._members = np.argsort(groups, kind="stable")
         self._starts = np.cumsum(self._sizes) - self._sizes
         self._ranks = np.argsort(self._members) - self._starts[groups]

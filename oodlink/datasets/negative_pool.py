@@ -8,11 +8,13 @@ from scipy.stats import rankdata
 from oodlink.errors import InputError
 from oodlink.graph import Graph
 from oodlink.kernels.proximity import pagerank_row, resource_row
-from oodlink.negatives import count_non_edges, sample_non_edges
+from oodlink.negatives import UnlinkedPairs
 from oodlink.pairs import pair_keys, pairs_from_keys
 
 RIVALS_PER_END = 250
 _MATCHING_ROUNDS = 50
+# The group of the nodes that no pair may join. Groups 0 and 1 are the sides.
+_INELIGIBLE = 2
 
 
 class NegativePool:
@@ -21,20 +23,31 @@ class NegativePool:
     Args:
         graph: The graph with all of its edges.
         reserved: Pairs that are spoken for.
+
+    Attributes:
+        taken: Those, and every array that was handed out. Add to it with `reserve`.
     """
 
     def __init__(self, graph: Graph, reserved: Iterable[np.ndarray] = ()) -> None:
         self._graph, self.taken = graph, [np.empty((0, 2), np.int32), *reserved]
+        self._latest: tuple[np.ndarray, UnlinkedPairs] | None = None
+
+    def reserve(self, pairs: np.ndarray) -> np.ndarray:
+        """Hand none of `pairs` out from now on. Returns them."""
+        self.taken.append(pairs)
+        if self._latest is not None:
+            self._latest[1].remove(pairs)
+        return pairs
 
     def available(self, eligible: np.ndarray | None = None) -> int:
-        return count_non_edges(self._graph, exclude=self.taken, **self._space(eligible))
+        """How many pairs `uniform` could still draw."""
+        return self._free(eligible).size
 
     def uniform(
         self, count: int, rng: np.random.Generator, eligible: np.ndarray | None = None
     ) -> np.ndarray:
         """`eligible` is a mask of the nodes that pairs may join."""
-        space = self._space(eligible)
-        return self._take(sample_non_edges(self._graph, count, rng, exclude=self.taken, **space))
+        return self.reserve(self._free(eligible).sample(count, rng))
 
     def degree_matched(self, positives: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Pairs of the positives' own ends, so that a node's degree gives nothing away.
@@ -56,7 +69,7 @@ class NegativePool:
             raise InputError(
                 "The hidden edges' ends are all linked already. Use uniform negatives."
             )
-        return self._take(pairs_from_keys(keys[: len(positives)]))
+        return self.reserve(pairs_from_keys(keys[: len(positives)]))
 
     def hard(
         self,
@@ -83,15 +96,18 @@ class NegativePool:
             row[: len(others)] = pair_keys(np.stack([np.full(len(others), end), others], axis=1))
         distinct = np.unique(keys[keys >= 0])
         rivals = np.where(keys >= 0, np.searchsorted(distinct, keys), -1)[places]
-        return self._take(pairs_from_keys(distinct)), rivals.reshape(len(positives), -1)
+        return self.reserve(pairs_from_keys(distinct)), rivals.reshape(len(positives), -1)
 
-    def _space(self, eligible: np.ndarray | None) -> dict:
-        sides = self._graph.sides
-        groups = (
-            np.zeros(self._graph.num_nodes, np.int64) if sides is None else sides.astype(np.int64)
-        )
-        groups = groups if eligible is None else np.where(eligible, groups, 2)
-        return {"groups": groups, "between": [(0, int(sides is not None))]}
+    def _free(self, eligible: np.ndarray | None) -> UnlinkedPairs:
+        """Numbering and sorting all edges is the cost of a draw, so the latest result is kept."""
+        graph = self._graph
+        groups = np.zeros(graph.num_nodes, bool) if graph.sides is None else graph.sides
+        groups = groups if eligible is None else np.where(eligible, groups, _INELIGIBLE)
+        if self._latest is None or not np.array_equal(self._latest[0], groups):
+            free = UnlinkedPairs(graph, groups, np.array([(0, int(graph.sides is not None))]))
+            free.remove(*self.taken)
+            self._latest = groups, free
+        return self._latest[1]
 
     def _side_by_side(self, pairs: np.ndarray) -> np.ndarray:
         sides = self._graph.sides
@@ -100,10 +116,6 @@ class NegativePool:
     def _is_free(self, pairs: np.ndarray) -> np.ndarray:
         is_taken = np.isin(pair_keys(pairs), pair_keys(np.concatenate(self.taken)))
         return (pairs[:, 0] != pairs[:, 1]) & ~self._graph.has_edges(pairs) & ~is_taken
-
-    def _take(self, pairs: np.ndarray) -> np.ndarray:
-        self.taken.append(pairs)
-        return pairs
 
 
 def _nearest(graph: Graph, node: int, allowed: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oodlink.graph import Graph
-from oodlink.readers.ogb_sets import archive_source as _source
-from oodlink.readers.ogb_sets import find_set, read_integers, read_split
+from oodlink.readers.ogb_sets import archive_source, find_set, read_integers, read_split
 from oodlink.splits import LinkTask
 
 _FILES = (
@@ -27,7 +26,7 @@ class OfficialSplit:
 
 def find_ddi() -> Path:
     """The folder that holds ogbl-ddi, which is downloaded if there is none."""
-    return find_set("ogbl-ddi", _FILES, _source)
+    return find_set("ogbl-ddi", _FILES, archive_source)
 
 
 def content_hash(folder: Path) -> str:

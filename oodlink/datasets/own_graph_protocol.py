@@ -65,11 +65,9 @@ class Protocol:
         `transductive` and `ood`. `whole` trains on all that is observed of `graph`.
         """
         rng = generator(seed, "whole")
-        given = (
-            []
-            if isinstance(self.negatives, str)
-            else [pairs_from_keys(np.unique(pair_keys(self.negatives)))]
-        )
+        given = []
+        if not isinstance(self.negatives, str):
+            given.append(pairs_from_keys(np.unique(pair_keys(self.negatives))))
         pool = NegativePool(graph, given)
         hidden = hide(graph, self.hidden_share, self.split, rng)
         on_whole = training_tasks(hidden.observed, pool, self.split, rng)
@@ -97,11 +95,10 @@ class Protocol:
         nodes = sample_nodes(graph, self.sample, self.sampler, generator(seed, "sample"))
         sample = graph.subgraph(nodes)
         require_enough_edges(sample)
-        own = NegativePool(
-            sample, [graph.pairs_within(nodes, p) for p in (hidden.positives, *given)]
-        )
-        split = self._small_split(sample, own, seed)
-        pool.taken += [nodes[task.negatives] for task in (*split.train, split.validation)]
+        reserved = [graph.pairs_within(nodes, pairs) for pairs in (hidden.positives, *given)]
+        split = self._small_split(sample, NegativePool(sample, reserved), seed)
+        used = np.concatenate([task.negatives for task in (*split.train, split.validation)])
+        pool.reserve(nodes[used])
         return split
 
     def _small_split(self, graph: Graph, pool: NegativePool, seed: int) -> Split:
@@ -112,17 +109,13 @@ class Protocol:
 
     def _test(self, hidden: Hidden, pool: NegativePool, rng: np.random.Generator) -> LinkTask:
         kind = self.negatives if isinstance(self.negatives, str) else "uniform"
-        positives = hidden.positives[
-            : MOST_HARD_POSITIVES if kind == "hard" else MOST_TEST_POSITIVES
-        ]
+        most = MOST_HARD_POSITIVES if kind == "hard" else MOST_TEST_POSITIVES
+        positives = hidden.positives[:most]
         if (available := pool.available(hidden.eligible)) == 0:
             raise TooSmallError("The graph has too few unlinked pairs to both train and test on.")
         if kind == "hard":
-            return LinkTask(
-                hidden.observed,
-                positives,
-                *pool.hard(hidden.observed, positives, rng, hidden.eligible),
-            )
+            negatives, rivals = pool.hard(hidden.observed, positives, rng, hidden.eligible)
+            return LinkTask(hidden.observed, positives, negatives, rivals)
         if kind == "degree":
             return LinkTask(hidden.observed, positives, pool.degree_matched(positives, rng))
         negatives = pool.uniform(min(len(positives), available), rng, hidden.eligible)

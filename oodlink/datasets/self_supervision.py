@@ -120,11 +120,8 @@ def _task(
 ) -> LinkTask:
     available = pool.available(hidden.eligible)
     if available == 0:
-        found = (
-            "too few unlinked pairs exist"
-            if len(np.concatenate(pool.taken))
-            else "no unlinked pair exists"
-        )
+        had_some = any(map(len, pool.taken))
+        found = "too few unlinked pairs exist" if had_some else "no unlinked pair exists"
         raise TooSmallError(f"A model learns from unlinked pairs too, but {found} in this graph.")
     negatives = pool.uniform(min(wanted, max(available // 2, 1)), rng, hidden.eligible)
     return LinkTask(hidden.observed, positives, negatives)

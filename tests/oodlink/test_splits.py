@@ -6,6 +6,7 @@ from hypothesis import given
 
 from oodlink import Graph, InputError, LinkTask, Split, hide_edges, sample_non_edges
 from oodlink.datasets.graphon_protocol import split_sampled_graphs
+from oodlink.datasets.negative_pool import NegativePool
 from oodlink.splits import hide_folds
 from tests.graphs import EXACT_SBM, all_pairs, as_set, graphs, random_graph
 
@@ -95,3 +96,21 @@ def test_the_papers_protocol():
         assert not whole.has_edges(task.negatives).any()
         assert len(task.negatives) == len(task.positives)
         assert name == "train" or len(task.positives) == round(hidden / 10)
+
+
+def test_groups_may_have_any_numbers():
+    groups = np.array([10**9, -7, 10**9, 3, -7])
+    drawn = sample_non_edges(PATH, 2, rng(), groups=groups, between=[(-7, 10**9)])
+    assert as_set(drawn) == {(0, 4), (2, 4)}
+
+
+@given(graphs(min_nodes=6))
+def test_a_pool_draws_what_the_sampler_draws_when_told_all_that_is_taken(graph):
+    pool, every_other = NegativePool(graph, [graph.edges[:2]]), np.arange(graph.num_nodes) % 2 == 0
+    for turn, eligible in enumerate([None, None, every_other, every_other, None]):
+        count, groups = pool.available(eligible) // 2, None if eligible is None else ~eligible
+        expected = sample_non_edges(graph, count, rng(turn), exclude=pool.taken, groups=groups)
+        assert pool.uniform(count, rng(turn), eligible).tolist() == expected.tolist()
+        pool.reserve(np.array([(turn + 1, 0), (0, turn + 1)]))
+    taken = as_set(np.concatenate([graph.edges, *pool.taken]))
+    assert pool.available() == len(all_pairs(graph.num_nodes)) - len(taken)
