@@ -22,7 +22,7 @@ from oodlink.graphons.base import Graphon
 from oodlink.graphons.sbm import SBM
 from oodlink.models.base import Workload
 from oodlink.splits import Split
-from oodlink.storage.splits import SPLIT_FORMAT, load_split
+from oodlink.storage.splits import load_split, read_split_manifest
 
 NodeCount = Annotated[int, Field(strict=True, ge=2, le=MAX_NODES)]
 
@@ -242,4 +242,4 @@ class SavedSplits(Data):
     def _manifest(self, run: int) -> dict[str, Any]:
         if run > 0 and not (self.folder / f"run-{run}").exists():
             raise InputError(f"{self.folder} holds splits for {run} runs. Use --runs {run}.")
-        return SPLIT_FORMAT.read(self.folder / f"run-{run}")
+        return read_split_manifest(self.folder / f"run-{run}")

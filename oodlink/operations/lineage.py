@@ -1,11 +1,14 @@
 """What a registered model was trained on, kept beside it for the gates that it meets later."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from oodlink.errors import InputError
 from oodlink.operations.drift import Profile
+from oodlink.readers.arrays import load_arrays
 from oodlink.storage.manifest import Format
 
 LINEAGE_FORMAT = Format("lineage", version=1)
@@ -25,5 +28,11 @@ class Lineage:
 
     @classmethod
     def load(cls, folder: Path) -> "Lineage":
-        profile = Profile(**LINEAGE_FORMAT.read(folder)["profile"])
-        return cls(np.load(folder / _PAIRS, allow_pickle=False), profile)
+        manifest = LINEAGE_FORMAT.read(folder, _PAIRS)
+        with LINEAGE_FORMAT.naming_faults(folder), (folder / _PAIRS).open("rb") as stream:
+            seen, profile = load_arrays(stream), Profile(**manifest["profile"])
+            if seen.ndim != 1 or seen.dtype != np.uint64:
+                raise InputError(f"{_PAIRS} is not a list of hashes.")
+            if not all(map(math.isfinite, profile)) or min(profile.nodes, profile.mean_degree) <= 0:
+                raise InputError("its profile is not that of a graph.")
+        return cls(seen, profile)

@@ -1,27 +1,24 @@
-"""OGB's link data sets: finding them on disk, downloading them, and reading their training edges.
+"""OGB's link data sets: reading their files, and their training edges.
 
 OGB's own loader is not used to read them: it writes into the data folder, prompts, and unpickles.
 """
 
 import codecs
-import io
-import os
 import re
-import socket
-import sys
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+import tarfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from oodlink.errors import InputError, require_known
-from oodlink.files import data_folder, home_folder
 from oodlink.pairs import as_pairs
+from oodlink.readers.arrays import load_arrays
 from oodlink.readers.cells import counting_names
 from oodlink.readers.edge_list import EdgeList
+from oodlink.readers.ogb_downloads import archive_source, find_set
 from oodlink.readers.report import ReadReport
 from oodlink.readers.size_limits import require_node_count
 
@@ -35,7 +32,6 @@ _TRAINING_FILES = {
     "ogbl-vessel": (_ARRAYS, _TRAINING_SPLIT),
 }
 _DIRECTED_OR_TYPED = ("ogbl-citation2", "ogbl-wikikg2", "ogbl-biokg")
-_DOWNLOAD_TIMEOUT_SECONDS = 30
 
 
 def is_ogb_name(source: object) -> bool:
@@ -58,8 +54,8 @@ def training_files(name: str) -> dict[str, Path]:
 def read_ogb(name: str, report: ReadReport) -> EdgeList:
     files = training_files(name)
     if _ARRAYS in files:
-        with naming_damage(files[_ARRAYS]):
-            count = int(np.load(files[_ARRAYS])["num_nodes_list"][0])
+        with _naming_damage(files[_ARRAYS]), files[_ARRAYS].open("rb") as stream:
+            count = int(load_arrays(stream)["num_nodes_list"][0])
         (pairs,) = read_split(files[_TRAINING_SPLIT], "edge")
     else:
         pairs, count = read_integers(files[_EDGES]), int(read_integers(files[_NODE_COUNT])[0, 0])
@@ -72,27 +68,10 @@ def read_ogb(name: str, report: ReadReport) -> EdgeList:
     return EdgeList(counting_names(count), as_pairs(pairs, count, "Its edges"), weights, times)
 
 
-def find_set(name: str, files: Sequence[str], source: Callable[[str], tuple[str, str]]) -> Path:
-    """The folder that holds a data set, which is downloaded from `source(name)` if need be."""
-    # OODLINK_DATA may be read-only, and then the download goes under OODLINK_HOME.
-    places = [parent / name.replace("-", "_") for parent in (data_folder(), home_folder() / "data")]
-    for folder in places:
-        if folder.is_dir():
-            if missing := [file for file in files if not (folder / file).is_file()]:
-                raise InputError(
-                    f"{folder} lacks {', '.join(missing)}. Restore the files, or remove the folder "
-                    f"to have {name} downloaded again."
-                )
-            return folder
-    folder = places[0] if os.access(places[0].parent, os.W_OK) else places[1]
-    _download(name, *source(name), folder)
-    return folder
-
-
 def read_integers(path: Path) -> np.ndarray:
     from pyarrow import csv
 
-    with naming_damage(path):
+    with _naming_damage(path):
         table = csv.read_csv(path, csv.ReadOptions(autogenerate_column_names=True))
         return np.column_stack([column.cast("int64").to_numpy() for column in table.columns])
 
@@ -100,14 +79,17 @@ def read_integers(path: Path) -> np.ndarray:
 def read_split(path: Path, *keys: str) -> tuple[np.ndarray, ...]:
     import torch
 
-    with naming_damage(path):
+    with _naming_damage(path):
+        if tarfile.is_tarfile(path):
+            # Before 2.6, torch unpickles its oldest format in full, whatever it is told.
+            raise ValueError("OGB has no file in this format")
         torch.serialization.add_safe_globals(_numpy_array_types())
         arrays = torch.load(path, weights_only=True)
         return tuple(np.asarray(arrays[key]) for key in keys)
 
 
 @contextmanager
-def naming_damage(path: Path) -> Iterator[None]:
+def _naming_damage(path: Path) -> Iterator[None]:
     try:
         yield
     except Exception as error:
@@ -129,40 +111,3 @@ def _numpy_array_types() -> list[Any]:
         _reconstruct.__module__, _reconstruct.__qualname__ = module, "_reconstruct"
         allowed.append(_reconstruct)
     return allowed
-
-
-def _download(name: str, url: str, archive_folder: str, folder: Path) -> None:
-    from ogb.utils.url import download_url, extract_zip
-
-    print(f"Downloading {name} from {url} to {folder}", file=sys.stderr)
-    previous_timeout = socket.getdefaulttimeout()
-    socket.setdefaulttimeout(_DOWNLOAD_TIMEOUT_SECONDS)
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with (
-            tempfile.TemporaryDirectory(dir=folder.parent) as scratch,
-            redirect_stdout(io.StringIO()),
-        ):
-            extract_zip(download_url(url, scratch), scratch)
-            (Path(scratch) / archive_folder).rename(folder)
-    except Exception as error:
-        # A second command may have finished the same download first.
-        if not folder.is_dir():
-            raise InputError(
-                f"{name} is not in {data_folder()}, and downloading it failed ({error}). On a "
-                f"machine with a network, unpack {url}, name the folder {folder.name}, and set "
-                "OODLINK_DATA to the folder that holds it."
-            ) from error
-    finally:
-        socket.setdefaulttimeout(previous_timeout)
-
-
-def archive_source(name: str) -> tuple[str, str]:
-    """The address of a data set's archive, and the folder inside it, from OGB's own index."""
-    # Importing ogb starts a version check over the network unless this module is missing.
-    sys.modules["outdated"] = None  # type: ignore[assignment]
-    import ogb
-    import pandas as pd
-
-    index = pd.read_csv(Path(ogb.__file__).parent / "linkproppred" / "master.csv", index_col=0)
-    return index[name]["url"], index[name]["download_name"]

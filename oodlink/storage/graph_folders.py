@@ -17,5 +17,6 @@ def save_graph_folder(graph: Graph, folder: Path) -> None:
 
 
 def load_graph_folder(folder: Path) -> Graph:
-    GRAPH_FORMAT.read(folder)
-    return load_graph(folder / _ARRAYS)
+    GRAPH_FORMAT.read(folder, _ARRAYS)
+    with GRAPH_FORMAT.naming_faults(folder):
+        return load_graph(folder / _ARRAYS)

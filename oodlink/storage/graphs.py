@@ -5,6 +5,7 @@ whose edge list takes 100 MB.
 """
 
 import json
+import operator
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,9 @@ import numpy as np
 from oodlink.compiled import kernel
 from oodlink.errors import InputError
 from oodlink.graph import Graph
+from oodlink.readers.arrays import load_arrays
+from oodlink.readers.json_values import parse_json
+from oodlink.readers.size_limits import require_node_count
 
 _OPTIONAL_ARRAYS = ("sides", "times", "signals", "positions")
 
@@ -32,8 +36,9 @@ def save_graph(graph: Graph, path: Path) -> None:
 
 
 def load_graph(path: Path) -> Graph:
-    with np.load(path, allow_pickle=False) as arrays:
-        num_nodes = int(arrays["num_nodes"])
+    with path.open("rb") as stream, load_arrays(stream) as arrays:
+        num_nodes = operator.index(arrays["num_nodes"])
+        require_stored_nodes(num_nodes, path)
         if "edges" in arrays:
             edges = arrays["edges"]
         else:
@@ -43,8 +48,21 @@ def load_graph(path: Path) -> Graph:
             ones_in_byte = np.array([byte.bit_count() for byte in range(256)], np.uint8)
             edges = _unpack(bits, num_nodes, int(ones_in_byte[bits].sum(dtype=np.int64)))
         optional = {name: arrays.get(name) for name in _OPTIONAL_ARRAYS}
-        names = json.loads(arrays["names_json"].tobytes()) if "names_json" in arrays else None
+        names = _names(arrays["names_json"]) if "names_json" in arrays else None
         return Graph(num_nodes, edges, names=names, **optional)
+
+
+def require_stored_nodes(count: int, path: Path) -> None:
+    """A file with less than a byte for each node only declares them, and the limit applies."""
+    if count > path.stat().st_size:
+        require_node_count(count)
+
+
+def _names(encoded: np.ndarray) -> list:
+    names = parse_json(encoded.tobytes().decode(), "the list of names")
+    if not isinstance(names, list) or not {dict, list}.isdisjoint(map(type, names)):
+        raise InputError("its names are not a plain list.")
+    return names
 
 
 def _bytes_for_bits(num_nodes: int) -> int:

@@ -10,6 +10,10 @@ from typing import Any
 
 from oodlink.errors import InputError
 from oodlink.files import replacing
+from oodlink.readers.json_values import parse_json
+
+MAX_MANIFEST_BYTES = 64 * 2**20
+MAX_FILE_BYTES = 64 * 2**30
 
 
 @dataclass(frozen=True)
@@ -50,22 +54,44 @@ class Format:
                 "replace them. Choose a new or empty folder."
             )
 
-    def read(self, folder: Path) -> dict[str, Any]:
-        """The manifest, once it and its files are known to be whole."""
+    def read(self, folder: Path, *needed: str) -> dict[str, Any]:
+        """The manifest, once it and its files, the `needed` among them, are known to be whole."""
         manifest = self._parse(folder)
         if manifest["version"] > self.version:
             raise InputError(
                 f"{folder} is a {self.kind} of format version {manifest['version']}, and this "
                 f"oodlink reads up to version {self.version}. Upgrade oodlink."
             )
-        if manifest.get("checksum") != _content_hash(manifest):
+        is_as_written = manifest.get("checksum") == _content_hash(manifest)
+        if not (is_as_written and isinstance(manifest.get("files"), dict)):
             raise self.damaged(folder, f"{self.manifest_name} was edited")
+        # Going by what is there, no name can lead out of the folder.
+        present = {path.name for path in folder.iterdir() if path.is_file()}
         for name, expected in manifest["files"].items():
-            if Path(name).name != name or not (folder / name).is_file():
+            if name not in present:
                 raise self.damaged(folder, f"{name} is missing")
+            if (folder / name).stat().st_size > MAX_FILE_BYTES:
+                raise self.damaged(
+                    folder, f"{name} is over the limit of {MAX_FILE_BYTES >> 30} GiB"
+                )
             if _file_hash(folder / name) != expected:
                 raise self.damaged(folder, f"{name} was truncated or changed")
+        if unlisted := [name for name in needed if name not in manifest["files"]]:
+            raise self.damaged(folder, f"{self.manifest_name} does not list {unlisted[0]}")
         return manifest
+
+    @contextmanager
+    def naming_faults(self, folder: Path) -> Iterator[None]:
+        """Checksums show that a folder is as it was written, but not that oodlink wrote it."""
+        try:
+            yield
+        except (MemoryError, ImportError):
+            raise
+        except InputError as error:
+            raise self.damaged(folder, str(error).rstrip(".")) from None
+        except Exception as error:
+            fault = f"it is not as oodlink writes it ({type(error).__name__}: {str(error)[:300]})"
+            raise self.damaged(folder, fault) from error
 
     def damaged(self, folder: Path, fault: str) -> InputError:
         return InputError(
@@ -79,10 +105,15 @@ class Format:
             raise InputError(
                 f"{folder} is not a saved {self.kind}: it has no {self.manifest_name}."
             )
+        if path.stat().st_size > MAX_MANIFEST_BYTES:
+            fault = f"{path.name} is over the limit of {MAX_MANIFEST_BYTES >> 20} MiB"
+            raise self.damaged(folder, fault)
         try:
-            manifest = json.loads(path.read_bytes())
+            manifest = parse_json(path.read_bytes(), path.name)
             is_ours = manifest["format"] == f"oodlink-{self.kind}" and manifest["version"] >= 1
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except InputError as error:
+            raise self.damaged(folder, str(error).rstrip(".")) from None
+        except (ValueError, KeyError, TypeError):
             is_ours = False
         if not is_ours:
             raise self.damaged(folder, f"{self.manifest_name} is truncated or is not oodlink's")

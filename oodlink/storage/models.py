@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import safetensors.torch
+from torch import Tensor
 
 from oodlink.errors import InputError
 from oodlink.models.base import LinkModel
 from oodlink.models.registry import MODELS, model_name
 from oodlink.storage.manifest import Format
+from oodlink.storage.model_limits import TensorBudget, require_few_parts
 from oodlink.version import __version__
 
 MODEL_FORMAT = Format("model", version=1)
@@ -38,8 +40,11 @@ def load_model(folder: str | PathLike[str], into: LinkModel | None = None) -> Li
             not built in, or one whose arguments were not plain data.
     """
     folder = Path(folder)
-    manifest = MODEL_FORMAT.read(folder)
-    name, options = manifest["model"], manifest["options"]
+    manifest = MODEL_FORMAT.read(folder, _WEIGHTS)
+    with MODEL_FORMAT.naming_faults(folder):
+        name, options = str(manifest["model"]), manifest["options"]
+        threshold = float(manifest["threshold"])
+    # Only this table is asked: `find_model` would import whatever the name points to.
     if into is None and (name not in MODELS or options is None):
         raise InputError(
             f"{folder} holds a model of kind {name!r}, which oodlink cannot build from settings "
@@ -47,13 +52,22 @@ def load_model(folder: str | PathLike[str], into: LinkModel | None = None) -> Li
         )
     if into is not None and model_name(type(into)) != name:
         raise InputError(f"{folder} holds a {name!r} model, not a {model_name(type(into))!r} one.")
+    with MODEL_FORMAT.naming_faults(folder):
+        weights = safetensors.torch.load((folder / _WEIGHTS).read_bytes())
+        with TensorBudget(weights):
+            if into is None:
+                require_few_parts(options)
+                into = MODELS[name](**options)
+            _fill(into, weights)
+    into.threshold = threshold
+    return into.eval()
+
+
+def _fill(model: LinkModel, weights: dict[str, Tensor]) -> None:
     try:
-        model = MODELS[name](**options) if into is None else into
-        model.load_state_dict(safetensors.torch.load((folder / _WEIGHTS).read_bytes()))
-    except (TypeError, RuntimeError, safetensors.SafetensorError) as error:
-        raise MODEL_FORMAT.damaged(folder, f"its weights do not fit the model ({error})") from error
-    model.threshold = manifest["threshold"]
-    return model.eval()
+        model.load_state_dict(weights)
+    except RuntimeError as error:
+        raise InputError(f"its weights do not fit the model ({error})") from error
 
 
 def _is_plain(options: dict[str, Any]) -> bool:
