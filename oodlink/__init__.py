@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from oodlink.assessment import evaluate as evaluate
+    from oodlink.continuous_limits import continuous_limit as continuous_limit
     from oodlink.contract import check_model as check_model
     from oodlink.errors import InputError as InputError
     from oodlink.errors import OodlinkError as OodlinkError
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from oodlink.graph import Graph as Graph
     from oodlink.graphons.function import FunctionGraphon as FunctionGraphon
     from oodlink.graphons.sbm import SBM as SBM
-    from oodlink.limits import continuous_limit as continuous_limit
     from oodlink.models.base import LinkModel as LinkModel
     from oodlink.models.node.base import NodeModel as NodeModel
     from oodlink.models.pairwise.base import PairwiseModel as PairwiseModel
@@ -41,13 +41,13 @@ from oodlink.version import __version__ as __version__
 
 _PUBLIC = {
     "assessment": ["evaluate"],
+    "continuous_limits": ["continuous_limit"],
     "contract": ["check_model"],
     "errors": ["InputError", "OodlinkError", "OodlinkWarning"],
     "evaluation": ["measure"],
     "graph": ["Graph"],
     "graphons.function": ["FunctionGraphon"],
     "graphons.sbm": ["SBM"],
-    "limits": ["continuous_limit"],
     "models.base": ["LinkModel"],
     "models.node.base": ["NodeModel"],
     "models.pairwise.base": ["PairwiseModel"],

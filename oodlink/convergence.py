@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from oodlink.continuous_limits import LimitTable, continuous_limit
 from oodlink.graph import Graph
 from oodlink.graphons.base import Graphon
 from oodlink.graphons.sbm import SBM
-from oodlink.limits import LimitTable, continuous_limit
 from oodlink.models.base import LinkModel, Workload
 from oodlink.models.node.base import NodeModel
 from oodlink.models.pairwise.base import PairwiseModel
@@ -77,10 +77,8 @@ def block_differences(
     Returns a sample for `isomorphic` and for `non-isomorphic` blocks, where the graph has such.
     """
     assert graph.positions is not None
-    embeddings, blocks = (
-        _node_embeddings(model.eval(), graph).numpy(),
-        sbm.block_of(graph.positions),
-    )
+    embeddings = _node_embeddings(model.eval(), graph).numpy()
+    blocks = sbm.block_of(graph.positions)
     members = {block: np.flatnonzero(blocks == block) for block in np.unique(blocks).tolist()}
     isomorphic = sbm.isomorphic_blocks()
     samples = {}

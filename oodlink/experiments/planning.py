@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from oodlink.continuous_limits import LimitTable, require_limit
 from oodlink.convergence import gap_memory
 from oodlink.errors import InputError
 from oodlink.experiments.settings import Convergence, Experiment, LinkExperiment
@@ -14,7 +15,6 @@ from oodlink.experiments.strict import explained
 from oodlink.experiments.trial import try_out
 from oodlink.files import home_folder, require_writable
 from oodlink.graphons.base import Graphon
-from oodlink.limits import LimitTable, require_limit
 from oodlink.models.base import LinkModel, Workload
 from oodlink.resources import available_cores, available_memory, format_bytes
 from oodlink.runtime import Runtime

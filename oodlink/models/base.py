@@ -10,8 +10,9 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
-from oodlink.errors import InputError, require_at_least
-from oodlink.graph import Graph
+from oodlink.arguments import require_type, require_whole
+from oodlink.errors import InputError
+from oodlink.graph import Graph, require_graph
 from oodlink.pairs import as_pairs
 from oodlink.resources import available_memory, format_bytes
 from oodlink.runtime import Runtime
@@ -34,6 +35,9 @@ class LinkModel(nn.Module):
     2. `describe(prepared, pairs)`: the same for pairs. Gives a tensor with a row per pair.
     3. `forward(prepared, rows)`: a logit for each of any subset of those rows.
 
+    A subclass must define `forward`. `train` fits a model, `score` and `measure` use it, and
+    `check_model` tests it. `build_model` gives the built-in ones.
+
     Attributes:
         options: The constructor's arguments, from which a saved model is rebuilt.
         threshold: A pair is predicted to be a link if its score is above this.
@@ -45,22 +49,26 @@ class LinkModel(nn.Module):
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
         model = super().__new__(cls)
-        _, *parameters = inspect.signature(cls.__init__).parameters.values()
-        named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+        named = constructor_parameters(cls)
         model.options = {p.name: p.default for p in named if p.default is not p.empty}
         model.options |= dict(zip((p.name for p in named), arguments, strict=False)) | keywords
         return model
 
     def __init__(self) -> None:
+        # Without this, a model that has no constructor would show `nn.Module`'s catch-all one.
         super().__init__()
 
     def prepare(self, graph: Graph) -> Any:
+        """Whatever the other two stages need of a graph. By default, the graph itself."""
+        require_graph(graph)
         return graph
 
     def describe(self, prepared: Any, pairs: np.ndarray) -> Tensor:
+        """A row for each of `[count, 2]` pairs of node ids. By default, the ids themselves."""
         return torch.tensor(pairs, dtype=torch.int64)
 
     def forward(self, prepared: Any, rows: Tensor) -> Tensor:
+        """`[count]` logits for rows that `describe` gave."""
         raise NotImplementedError(f"{type(self).__name__} must define forward(prepared, rows).")
 
     def backend(self, prepared: Any) -> str:
@@ -73,21 +81,28 @@ class LinkModel(nn.Module):
 
     @property
     def runtime(self) -> Runtime:
+        """The device and the back end, as `use` set them."""
         return self._runtime or Runtime.choose("cpu")
 
     def use(self, runtime: Runtime) -> Self:
-        """Move to a device and a back end. A new model is on the CPU."""
+        """Move to a device and a back end, as in `use(Runtime.choose("cuda"))`. Returns the model.
+
+        A new model is on the CPU.
+        """
+        require_runtime(runtime)
         self._runtime = runtime
         return self.to(runtime.device)
 
     @property
     def is_trainable(self) -> bool:
+        """Whether there are weights to train. If not, `train` only chooses the threshold."""
         return any(parameter.requires_grad for parameter in self.parameters())
 
     def reinitialize(self, seed: int) -> None:
         """Draw new initial weights, which depend on `seed` alone and not on the device."""
+        require_whole(0, seed=seed)
         with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
+            torch.default_generator.manual_seed(int(seed))
             fresh, own = type(self)(**self.options), set(self.modules())
             # Modules that were passed to the constructor are not made anew by it.
             for module in fresh.modules():
@@ -98,8 +113,15 @@ class LinkModel(nn.Module):
             self.to(self.runtime.device)
 
     def score(self, graph: Graph, pairs: ArrayLike, batch_size: int = 2**18) -> np.ndarray:
-        """A float64 score for each pair of nodes in `graph`. Higher means likelier."""
-        require_at_least(1, batch_size=batch_size)
+        """A float64 score for each pair. Higher means likelier; it is not a probability.
+
+        Args:
+            graph: All that the model may see. It need not be the graph that it was trained on.
+            pairs: `[count, 2]` node ids. `LinkPredictor` takes names.
+            batch_size: Pairs at a time. It bounds memory, and changes no score.
+        """
+        require_graph(graph)
+        require_whole(1, batch_size=batch_size)
         pairs = as_pairs(pairs, graph.num_nodes)
         return scorer(self, graph, batch_size)(pairs)
 
@@ -112,6 +134,12 @@ class LinkModel(nn.Module):
                 f"[{len(rows)}], but returned {list(logits.shape)}."
             )
         return logits
+
+
+def constructor_parameters(kind: type[LinkModel]) -> list[inspect.Parameter]:
+    """Those that have a name of their own, which are a model's options."""
+    _, *parameters = inspect.signature(kind.__init__).parameters.values()
+    return [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
 
 
 def scorer(
@@ -131,6 +159,14 @@ def scorer(
         return scores
 
     return score
+
+
+def require_model(model: object) -> None:
+    require_type("model", model, LinkModel, "a LinkModel, such as build_model gives")
+
+
+def require_runtime(runtime: object) -> None:
+    require_type("runtime", runtime, Runtime, 'a Runtime, such as Runtime.choose("cpu")')
 
 
 def require_memory(model: LinkModel, graph: Graph, training: bool) -> None:

@@ -9,27 +9,46 @@ import copy
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
+from oodlink.arguments import as_positions, refusal, require_type
 from oodlink.errors import InputError
 from oodlink.graphons.base import Graphon
 from oodlink.graphons.sbm import SBM
 from oodlink.message_passing.dense_graph import DenseGraph
-from oodlink.models.base import LinkModel
+from oodlink.models.base import LinkModel, require_model
 from oodlink.models.node.base import NodeModel
 from oodlink.models.pairwise.base import PairwiseModel
 from oodlink.models.pairwise.general import PairGraph
 
+# Midpoints, since a graphon such as `xy` has no limit at its very edge.
+_GRID = (np.arange(256) + 0.5) / 256
+# A graphon that interpolation on the grid misses by more than this has a jump.
+_LARGEST_MISS = 0.003
+
 
 @torch.no_grad()
-def continuous_limit(model: LinkModel, graphon: Graphon, positions: np.ndarray) -> np.ndarray:
+def continuous_limit(model: LinkModel, graphon: Graphon, positions: ArrayLike) -> np.ndarray:
     """The embeddings that `model` tends to at `positions`, as graphs from `graphon` grow.
+
+    Args:
+        model: `graphsage`, `node-gmpnn`, a `PairwiseModel`, or a `NodeModel` that sets `has_limit`.
+        graphon: An `SBM`, whose limit is exact, or a `FunctionGraphon` without a jump.
+        positions: A list of latent positions from 0 to 1.
 
     Returns:
         `[positions, width]` for a node model, `[positions, positions, width]` for a pairwise one.
     """
+    require_model(model)
     require_limit(model)
-    positions = np.asarray(positions, np.float64)
+    require_type("graphon", graphon, Graphon, "an SBM or a FunctionGraphon")
+    positions = as_positions("positions", positions)
+    if positions.ndim != 1 or len(positions) == 0:
+        raise refusal("positions", "a list of one or more numbers", positions)
+    if not isinstance(graphon, SBM):
+        _require_smooth(graphon)
+
     points, weights = graphon.quadrature()
     # The positions join as points of weight 0: they receive messages, and send none.
     points, weights = np.append(positions, points), np.append(np.zeros(len(positions)), weights)
@@ -69,17 +88,13 @@ class LimitTable:
     even grid, whose error for a smooth graphon is far below any gap that sampling leaves.
     """
 
-    _GRID = 256
-
     def __init__(self, model: LinkModel, graphon: Graphon, positions: np.ndarray) -> None:
         if isinstance(graphon, SBM):
             grid = graphon.quadrature()[0]
             weights = np.eye(len(grid))[graphon.block_of(positions)]
         else:
-            # Midpoints, since a graphon such as `xy` has no limit at its very edge.
-            grid = (np.arange(self._GRID) + 0.5) / self._GRID
-            weights = _cubic_weights(positions * self._GRID - 0.5, self._GRID)
-            _require_smooth(graphon, grid)
+            grid = _GRID
+            weights = _cubic_weights(positions * len(grid) - 0.5, len(grid))
         self._weights = torch.tensor(weights)
         self._table = torch.tensor(continuous_limit(model, graphon, grid))
 
@@ -93,11 +108,11 @@ class LimitTable:
         return (self._weights @ by_grid_row.flatten(1)).reshape(-1, *by_grid_row.shape[1:])
 
 
-def _require_smooth(graphon: Graphon, grid: np.ndarray) -> None:
-    between = (grid[1:] + grid[:-1]) / 2
-    weights = _cubic_weights(np.arange(len(between)) + 0.5, len(grid))
-    interpolated = weights @ graphon.probability(grid[:, None], grid)
-    if np.abs(interpolated - graphon.probability(between[:, None], grid)).max() > 0.003:
+def _require_smooth(graphon: Graphon) -> None:
+    between = (_GRID[1:] + _GRID[:-1]) / 2
+    weights = _cubic_weights(np.arange(len(between)) + 0.5, len(_GRID))
+    interpolated = weights @ graphon.probability(_GRID[:, None], _GRID)
+    if np.abs(interpolated - graphon.probability(between[:, None], _GRID)).max() > _LARGEST_MISS:
         raise InputError(
             "The graphon has a jump, where quadrature would give a wrong limit. Give a step "
             "function as an SBM, with masses and probabilities."
