@@ -49,6 +49,18 @@ def public_data():
     return find
 
 
+@pytest.fixture(scope="module")
+def prefect():
+    """A client of a real Prefect server, which every flow of the module reports to."""
+    from flows.server import prefect_server
+
+    with prefect_server():
+        from prefect import get_client
+
+        with get_client(sync_client=True) as client:
+            yield client
+
+
 @pytest.fixture
 def page():
     """A page in a real browser. The test fails if it logs an error or asks for anything remote."""
