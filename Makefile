@@ -1,6 +1,6 @@
 # Each target creates .venv and installs what it needs. Python 3.11 or newer and make are enough.
 
-PYTHON ?= $(firstword $(foreach name,python3.11 python3.12 python3,\
+PYTHON ?= $(firstword $(foreach name,python3.11 python3.12 python3.13 python3,\
 	$(shell $(name) -c '' 2>/dev/null && echo $(name))))
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt $(PIP_FLAGS)
