@@ -1,0 +1,26 @@
+"""A task as a training step reads it."""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from oodlink.models.base import LinkModel
+from oodlink.splits import LinkTask
+
+
+class Examples(NamedTuple):
+    """Pairs as a model has described them, with a label of 1 for each link and 0 for the rest."""
+
+    prepared: Any
+    rows: Tensor
+    labels: Tensor
+    # Makes both classes count alike, so that a logit of 0 is the threshold at any mix of them.
+    positive_weight: Tensor
+
+
+def described(model: LinkModel, prepared: Any, task: LinkTask) -> Examples:
+    rows = model.describe(prepared, task.pairs).to(model.runtime.device)
+    labels = torch.arange(len(rows), device=rows.device) < len(task.positives)
+    weight = torch.tensor(len(task.negatives) / len(task.positives), device=rows.device)
+    return Examples(prepared, rows, labels.float(), weight)

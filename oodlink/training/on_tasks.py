@@ -1,0 +1,75 @@
+"""`train`: from tasks to a trained model, or to a heuristic's threshold."""
+
+import math
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from oodlink.arguments import require_type
+from oodlink.errors import InputError
+from oodlink.evaluation import score_task
+from oodlink.metrics import auc, best_threshold
+from oodlink.models.base import LinkModel, require_model
+from oodlink.pairs import choose_rows
+from oodlink.seeding import generator
+from oodlink.splits import LinkTask, require_task, require_tasks
+from oodlink.training.descent import train_on_examples
+from oodlink.training.examples import described
+from oodlink.training.history import History
+from oodlink.training.settings import TrainingSettings
+
+
+def train(
+    model: LinkModel,
+    folds: Sequence[LinkTask],
+    validation: LinkTask,
+    settings: TrainingSettings | None = None,
+    seed: int = 0,
+) -> History:
+    """Train `model` in place from new weights, and leave it at its best validation checkpoint.
+
+    A model without weights gets the threshold that is best on the validation pairs.
+
+    Args:
+        folds: A list of one or more tasks. Steps take their batches from each in turn.
+        validation: Chooses the checkpoint, and when to stop. `Split(folds, validation)` checks
+            that it shares no pair with the folds.
+        seed: Decides the initial weights and the batches.
+
+    Returns:
+        What happened: `validation_auc`, `validation_loss`, `best_step`, the loss `curve` and more.
+    """
+    require_model(model)
+    require_tasks("folds", folds)
+    require_task("validation", validation)
+    require_type("settings", settings, TrainingSettings | None, "a TrainingSettings, or None")
+    if model.is_trainable and not folds:
+        raise InputError("folds must hold one or more tasks to train on, but is empty.")
+    settings = settings or TrainingSettings()
+    started = time.perf_counter()
+    rng = generator(seed, "pairs")
+    validation = _thinned(validation, settings.max_pairs, rng)
+    prepared = model.prepare(validation.graph)
+
+    if model.is_trainable:
+        held_out = described(model, prepared, validation)
+        examples = []
+        for fold in folds:
+            of_fold = prepared if fold.graph is validation.graph else model.prepare(fold.graph)
+            examples.append(described(model, of_fold, _thinned(fold, settings.max_pairs, rng)))
+        history = train_on_examples(model, examples, held_out, settings, seed)
+    else:
+        history = History(model.runtime.device, model.backend(prepared))
+        scores = score_task(model, validation)
+        model.threshold, history.validation_auc = best_threshold(scores), auc(scores)
+    history.seconds = time.perf_counter() - started
+    return history
+
+
+def _thinned(task: LinkTask, max_pairs: int, rng: np.random.Generator) -> LinkTask:
+    share = max_pairs / (len(task.positives) + len(task.negatives))
+    if share >= 1:
+        return task
+    parts = task.positives, task.negatives
+    return LinkTask(task.graph, *(choose_rows(p, math.ceil(share * len(p)), rng) for p in parts))
