@@ -7,11 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from oodlink.arguments import refusal
 from oodlink.datasets.graphon_protocol import split_sampled_graphs
 from oodlink.errors import OodlinkError
 from oodlink.graph import Graph
 from oodlink.graphons.sbm import SBM
-from oodlink.models.base import LinkModel
+from oodlink.models.base import LinkModel, require_runtime
 from oodlink.models.oracle import Oracle
 from oodlink.plugins import describe_failure
 from oodlink.runtime import Runtime
@@ -23,10 +24,14 @@ _BRIEF_TRAINING = TrainingSettings(max_steps=10, validate_every=5, restarts=0, b
 
 
 def check_model(build: Callable[[], LinkModel], runtime: Runtime | None = None) -> list[str]:
-    """Train a model briefly, and check it against the contract.
+    """Train a model briefly, and check it against the contract that every built-in one keeps.
+
+    Scores must not depend on node ids, on a pair's order, on the batch size or on a graph's latent
+    positions. They must be finite for isolated nodes, repeat for one seed, and survive saving.
 
     Args:
         build: The model's class, or any function that gives a new one.
+        runtime: Where to run it. By default, on the CPU.
 
     Returns:
         The rules that were checked.
@@ -34,8 +39,12 @@ def check_model(build: Callable[[], LinkModel], runtime: Runtime | None = None) 
     Raises:
         OodlinkError: Names every rule that the model breaks.
     """
+    if isinstance(build, LinkModel) or not callable(build):
+        raise refusal("build", "a model's class, or a function that gives a new model", build)
+    runtime = runtime or Runtime.choose("cpu")
+    require_runtime(runtime)
     try:
-        subject = _Subject(build, runtime or Runtime.choose("cpu"))
+        subject = _Subject(build, runtime)
     except Exception as error:
         raise OodlinkError(f"The model cannot be trained. {describe_failure(error)}") from error
     broken = []

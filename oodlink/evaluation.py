@@ -1,12 +1,13 @@
 """Scoring a model on a task."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from oodlink.arguments import refusal
 from oodlink.metrics import Scores, metric_named
-from oodlink.models.base import LinkModel
-from oodlink.splits import LinkTask
+from oodlink.models.base import LinkModel, require_model
+from oodlink.splits import LinkTask, require_task
 
 DEFAULT_METRICS = (
     "mcc",
@@ -31,7 +32,21 @@ def score_task(model: LinkModel, task: LinkTask) -> Scores:
 def measure(
     model: LinkModel, task: LinkTask, metrics: Sequence[str] = DEFAULT_METRICS
 ) -> dict[str, float]:
-    """Each metric of `model` on `task`. One that is undefined there is NaN."""
+    """How well `model` tells a task's positives from its negatives.
+
+    Args:
+        metrics: Any of `auc`, `average_precision`, `mrr`, `mcc`, `balanced_accuracy`, `hits_at_K`
+            and `precision_at_K`, with a number for K. MCC and balanced accuracy cut the scores at
+            `model.threshold`.
+
+    Returns:
+        Each metric as a fraction, by name. One that is undefined, such as Hits@K with fewer than K
+        negatives, is NaN.
+    """
+    require_model(model)
+    require_task("task", task)
+    if isinstance(metrics, str) or not isinstance(metrics, Iterable):
+        raise refusal("metrics", 'a list of names, such as ["auc", "mrr"]', metrics)
     functions = {name: metric_named(name) for name in metrics}
     scores = score_task(model, task)
     return {name: function(scores) for name, function in functions.items()}

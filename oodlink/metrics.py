@@ -13,6 +13,7 @@ from functools import partial
 
 import numpy as np
 
+from oodlink.arguments import require_type
 from oodlink.errors import InputError, OodlinkError, require_known
 
 
@@ -149,6 +150,7 @@ METRICS: dict[str, Callable[..., float]] = {
 
 def metric_named(name: str) -> Callable[[Scores], float]:
     """The metric with this name, where a number stands for K: `hits_at_10`."""
+    require_type("A metric", name, str, 'a name, such as "hits_at_10"')
     if (match := re.fullmatch(r"(\w+_at_)([1-9][0-9]*)", name)) and f"{match[1]}K" in METRICS:
         return partial(METRICS[f"{match[1]}K"], k=int(match[2]))
     require_known("metric", name, [known.replace("_at_K", "_at_10") for known in METRICS])

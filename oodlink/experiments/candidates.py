@@ -1,6 +1,5 @@
 """A model with all of its settings, ready to be sent to a worker."""
 
-import inspect
 from collections.abc import Mapping
 from dataclasses import asdict, fields, replace
 from itertools import product
@@ -11,10 +10,9 @@ from pydantic import TypeAdapter
 from oodlink.errors import InputError, require_known
 from oodlink.experiments.strict import Settings, explained
 from oodlink.graphons.base import Graphon
-from oodlink.models.base import LinkModel
+from oodlink.models.base import LinkModel, constructor_parameters
 from oodlink.models.oracle import Oracle
-from oodlink.models.registry import find_model
-from oodlink.plugins import describe_failure
+from oodlink.models.registry import construct, find_model
 from oodlink.training import TrainingSettings
 
 _TRAINING_KEYS = [field.name for field in fields(TrainingSettings)]
@@ -47,12 +45,7 @@ class Candidate(Settings):
             options = options | {"graphon": graphon}
         elif graphon is not None and graphon.signal_width and "signals" in _parameters(kind):
             options = {"signals": graphon.signal_width} | options
-        try:
-            return kind(**options)
-        except InputError:
-            raise
-        except Exception as error:
-            raise InputError(f"{self.label} cannot be built. {describe_failure(error)}") from error
+        return construct(kind, options, self.label)
 
     def identity(self) -> dict[str, Any]:
         """All that the trained model depends on, apart from its data and seed."""
@@ -103,9 +96,8 @@ def with_overrides(
 
 
 def _parameters(kind: type[LinkModel]) -> list[str]:
-    _, *parameters = inspect.signature(kind.__init__).parameters.values()
-    variadic = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
-    return [p.name for p in parameters if p.kind not in variadic and p.name != "graphon"]
+    """The options that settings may give. The oracle's graphon comes from the data."""
+    return [p.name for p in constructor_parameters(kind) if p.name != "graphon"]
 
 
 def _typed(values: Mapping[str, Any], annotated: Any, prefix: str) -> dict[str, Any]:

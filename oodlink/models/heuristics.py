@@ -1,4 +1,8 @@
-"""Classical scores that need no training. `fit` only chooses their threshold."""
+"""Classical scores that need no training. `train` only chooses their threshold.
+
+`N(i)` is the set of i's neighbours, and `d_i` its size. Liben-Nowell and Kleinberg (2007) compare
+most of these.
+"""
 
 import numpy as np
 import torch
@@ -9,16 +13,19 @@ from oodlink.kernels.common_neighbors import common_neighbors
 from oodlink.kernels.neighbor_overlaps import walks_of_three
 from oodlink.kernels.overlap_rows import overlap_index
 from oodlink.models.base import LinkModel
+from oodlink.pairs import as_pairs
 
 
 class Heuristic(LinkModel):
     """A model that is one formula, computed in float64 on the CPU."""
 
     def formula(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
+        """`[count]` scores of `[count, 2]` pairs."""
         raise NotImplementedError
 
     def describe(self, prepared: Graph, pairs: np.ndarray) -> Tensor:
-        return torch.tensor(self.formula(prepared, pairs), dtype=torch.float64)
+        scores = self.formula(prepared, as_pairs(pairs, prepared.num_nodes))
+        return torch.tensor(scores, dtype=torch.float64)
 
     def forward(self, prepared: Graph, rows: Tensor) -> Tensor:
         return rows
@@ -50,14 +57,14 @@ class Jaccard(Heuristic):
 
 
 class AdamicAdar(Heuristic):
-    """`Σ 1 / log d_z` over the common neighbours z."""
+    """`Σ 1 / log d_z` over the common neighbours z (Adamic and Adar, 2003)."""
 
     def formula(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
         return common_neighbors(graph, pairs, 1 / np.log(np.maximum(graph.degrees, 2)))
 
 
 class ResourceAllocation(Heuristic):
-    """`Σ 1 / d_z` over the common neighbours z."""
+    """`Σ 1 / d_z` over the common neighbours z (Zhou, Lü and Zhang, 2009)."""
 
     def formula(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
         return common_neighbors(graph, pairs, 1 / np.maximum(graph.degrees, 1))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from oodlink.arguments import require_type
 from oodlink.errors import InputError
 from oodlink.graph import Graph
 from oodlink.graphons.base import Graphon
@@ -21,6 +22,7 @@ class Oracle(Heuristic):
 
     def __init__(self, graphon: Graphon | Mapping[str, Any]) -> None:
         super().__init__()
+        require_type("graphon", graphon, Graphon | Mapping, "an SBM or a FunctionGraphon")
         self.graphon = graphon if isinstance(graphon, Graphon) else SBM(**graphon)
         if isinstance(graphon, SBM):
             self.options = {"graphon": graphon.settings()}

@@ -1,14 +1,17 @@
 """Models by name: the built-in ones, other packages' entry points, and the user's files."""
 
 import copy
+import inspect
+from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
+from oodlink.arguments import require_type
 from oodlink.errors import InputError, require_known
 from oodlink.models import heuristics
-from oodlink.models.base import LinkModel
+from oodlink.models.base import LinkModel, constructor_parameters
 from oodlink.models.lookalike.model import Lookalike
 from oodlink.models.lookalike.pretrained import Pretrained
 from oodlink.models.node.base import NodeModel
@@ -53,14 +56,36 @@ _FAMILIES = {
 
 
 def build_model(name: str, **options: Any) -> LinkModel:
-    """A new model by name, by entry point, or as `file.py:Class`."""
-    return find_model(name).value(**options)
+    """A new, untrained model, as in `build_model("graphsage", layers=2)`.
+
+    Args:
+        name: A built-in model such as `lookalike`, `pairwise-learned`, `gcn` or `dice`; one that a
+            package offers by entry point; or `file.py:Class`. A wrong name gets the list of all.
+        options: The arguments of the model's class. `oracle` needs its `graphon`.
+    """
+    require_type("name", name, str, 'the name of a model, such as "lookalike"')
+    kind = find_model(name).value
+    if inspect.getfullargspec(kind.__init__).varkw is None:
+        for option in options:
+            require_known(f"{name} option", option, [p.name for p in constructor_parameters(kind)])
+    return construct(kind, options, name)
+
+
+def construct(kind: type[LinkModel], options: Mapping[str, Any], label: str) -> LinkModel:
+    """`kind(**options)`, with a fault in a user's constructor reported as bad input."""
+    try:
+        return kind(**options)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{label} cannot be built. {describe_failure(error)}") from error
 
 
 def model_for_own_graph(model: str | LinkModel) -> LinkModel:
     """A new model by name, or a copy of the one given."""
     if isinstance(model, LinkModel):
         return copy.deepcopy(model)
+    require_type("model", model, str, 'a LinkModel or the name of one, such as "lookalike"')
     if model not in MODELS and Path(model).is_dir():
         raise InputError(
             f"{model} is a folder, and a model is trained anew here. Give its name; `evaluate` "
@@ -70,10 +95,7 @@ def model_for_own_graph(model: str | LinkModel) -> LinkModel:
         raise InputError(
             "The oracle needs a known graphon, which a real graph lacks. Use lookalike."
         )
-    try:
-        return kind()
-    except Exception as error:
-        raise InputError(f"{model} cannot be built. {describe_failure(error)}") from error
+    return construct(kind, {}, model)
 
 
 def find_model(name: str) -> Loaded:

@@ -6,12 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from oodlink.errors import require, require_at_least
-from oodlink.graph import Graph
+from oodlink.arguments import require_number, require_whole
+from oodlink.graph import Graph, require_graph
 from oodlink.kernels.silu_mlps import UNITS_AT_ONCE, Weights, mean_output
 from oodlink.models.base import LinkModel, Workload
 from oodlink.models.lookalike.features import END_FEATURES, PAIR_FEATURES, LookalikeGraph
 from oodlink.models.mlp import suits_a_kernel
+from oodlink.pairs import as_pairs
 
 _INPUTS = PAIR_FEATURES + 2 * END_FEATURES
 # A feature that barely varies in training must not be magnified: another graph may vary it.
@@ -24,8 +25,15 @@ _ORDERS = np.array([np.r_[_OWN, _FIRST, _SECOND], np.r_[_OWN, _SECOND, _FIRST]])
 class Lookalike(LinkModel):
     """Scores `(i, j)` chiefly by the share of i's look-alikes that link to j, and the reverse.
 
-    The logit is the mean over both orders of the pair. Saved weights belong to the features as
-    they are defined today: a change to those needs a new option that says which are meant.
+    That share is the second layer of Zhou, Kutyniok and Ribeiro's (2022) Def. 10, divided by
+    similarity mass in place of common neighbours. With `J` the Jaccard similarity:
+
+        k_p(i, z) = (J_iz / max_z J_iz)^p                     p = 1, 4, 16, 64
+        g_p(i, j) = Σ_{z ∈ N(j)} k_p(i, z) / Σ_z k_p(i, z)
+
+    `describe` gives `[pairs, 43]` features: these, and others of paths and degrees. The logit is
+    the MLPs' mean over both orders of the pair. Saved weights belong to the features as they are
+    defined today: a change to those needs a new option that says which are meant.
 
     Args:
         width: The width of an MLP's two hidden layers.
@@ -37,24 +45,24 @@ class Lookalike(LinkModel):
 
     def __init__(self, width: int = 64, members: int = 4, noise: float = 0.4) -> None:
         super().__init__()
-        require_at_least(1, width=width, members=members)
-        require(noise >= 0, "noise", "0 or more", noise)
+        require_whole(1, width=width, members=members)
+        require_number("noise", noise)
         self.noise = noise
         # The inputs do not depend on the weights, so a plain average over batches is exact.
         self.standardize = nn.BatchNorm1d(_INPUTS, _VARIANCE_FLOOR, momentum=None, affine=False)
         self.members = nn.ModuleList(_mlp(width) for _ in range(members))
 
     def prepare(self, graph: Graph) -> LookalikeGraph:
+        require_graph(graph)
         return LookalikeGraph.of(graph, self.runtime.device)
 
     def describe(self, prepared: LookalikeGraph, pairs: np.ndarray) -> Tensor:
-        return torch.from_numpy(prepared.features(pairs))
+        return torch.from_numpy(prepared.features(as_pairs(pairs, prepared.graph.num_nodes)))
 
     def forward(self, prepared: LookalikeGraph, rows: Tensor) -> Tensor:
         if not self.training and self._fits_the_kernel(rows):
-            return torch.from_numpy(
-                mean_output(rows.contiguous().numpy(), _ORDERS, self._weights())
-            )
+            logits = mean_output(rows.contiguous().numpy(), _ORDERS, self._weights())
+            return torch.from_numpy(logits)
         inputs = self.inputs(rows)
         if not self.training:
             return torch.stack([mlp(inputs) for mlp in self.members]).mean(dim=(0, 1, 3))
@@ -62,9 +70,8 @@ class Lookalike(LinkModel):
         order = torch.randperm(len(rows)).to(rows.device)
         jittered = inputs[:, order] + self.noise * torch.randn_like(inputs[0])
         shares = zip(self.members, jittered.tensor_split(len(self.members), dim=1), strict=True)
-        return torch.cat([mlp(share) for mlp, share in shares], dim=1).mean(dim=(0, 2))[
-            order.argsort()
-        ]
+        shuffled = torch.cat([mlp(share) for mlp, share in shares], dim=1).mean(dim=(0, 2))
+        return shuffled[order.argsort()]
 
     def inputs(self, rows: Tensor) -> Tensor:
         """`[2, pairs, features]`: the standardised features of each pair, in both orders."""

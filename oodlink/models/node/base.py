@@ -6,11 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from oodlink.errors import InputError, require_at_least
-from oodlink.graph import Graph
+from oodlink.arguments import require_whole
+from oodlink.errors import InputError
+from oodlink.graph import Graph, require_graph
 from oodlink.message_passing.base import MessageGraph, SparseGraph
 from oodlink.models.base import LinkModel, Workload
 from oodlink.models.mlp import link_head
+from oodlink.pairs import as_pairs
 
 
 class NodeInputs(NamedTuple):
@@ -19,7 +21,9 @@ class NodeInputs(NamedTuple):
 
 
 class NodeModel(LinkModel):
-    """Scores a pair as `(MLP[u, v] + MLP[v, u]) / 2` of its embeddings. Subclasses define `encode`.
+    """The base of a model that embeds nodes. A subclass calls `__init__` and defines `encode`.
+
+    A pair with embeddings u and v gets the logit `(MLP[u, v] + MLP[v, u]) / 2`.
 
     Args:
         width: The width of the embeddings.
@@ -35,20 +39,33 @@ class NodeModel(LinkModel):
 
     def __init__(self, width: int, signals: int = 0) -> None:
         super().__init__()
-        require_at_least(1, width=width)
-        require_at_least(0, signals=signals)
+        require_whole(1, width=width)
+        require_whole(0, signals=signals)
         self.width, self.signals = width, signals
         self.head = link_head(2 * width)
 
     def encode(self, graph: Any, x: Tensor) -> Tensor:
-        """Embeddings `[nodes, width]` from a `SparseGraph` and the input `[nodes, 1 + signals]`."""
+        """The `[nodes, width]` embeddings.
+
+        Args:
+            graph: Has `neighbor_sum(x)`, `message_sum(Φ, x)`, `degrees` and `num_nodes`; for values
+                on arcs, `arcs`, `edge_softmax` and `weighted_sum`; and `dgl`, a `dgl.DGLGraph`.
+            x: `[nodes, 1 + signals]`: `degree / N`, and then the signals.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define encode(graph, x).")
 
     def prepare(self, graph: Graph) -> NodeInputs:
+        require_graph(graph)
         messages = self.runtime.message_graph(graph)
         return NodeInputs(messages, self.features(messages, graph.signals))
 
+    def describe(self, prepared: Any, pairs: np.ndarray) -> Tensor:
+        if isinstance(prepared, NodeInputs):
+            pairs = as_pairs(pairs, len(prepared.features))
+        return super().describe(prepared, pairs)
+
     def features(self, graph: MessageGraph, signals: np.ndarray | None) -> Tensor:
+        """The input `x` of `encode`."""
         degrees = graph.degrees / max(graph.num_nodes, 1)
         if not self.signals:
             return degrees
@@ -86,11 +103,14 @@ class LayeredNodeModel(NodeModel):
 
     At test time batch norm uses the statistics of the training graph, so that the model is one
     fixed function whatever the graph's size.
+
+    Args:
+        layers: The first takes `[nodes, 1 + signals]`, and each gives `[nodes, width]`.
     """
 
     def __init__(self, layers: int = 3, width: int = 10, signals: int = 0) -> None:
         super().__init__(width, signals)
-        require_at_least(1, layers=layers)
+        require_whole(1, layers=layers)
         inputs = [1 + signals] + [width] * (layers - 1)
         self.layers = nn.ModuleList(self.make_layer(size, width) for size in inputs)
         self.norms = nn.ModuleList(graph_norm(width) for _ in inputs[1:])

@@ -1,4 +1,4 @@
-"""The graph attention network (Veličković and others, 2018), with one head."""
+"""The graph attention network and its layer."""
 
 import torch
 from torch import Tensor, nn
@@ -9,7 +9,7 @@ from oodlink.models.node.base import LayeredNodeModel
 
 
 class GatLayer(nn.Module):
-    """`x_i ← Σ_{j ∈ N(i)} α_ij W x_j + b`, with `α_ij = softmax_j LeakyReLU(s·W x_j + t·W x_i)`."""
+    """One layer of `GAT`, from `[nodes, inputs]` to `[nodes, outputs]`."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
@@ -24,6 +24,12 @@ class GatLayer(nn.Module):
 
 
 class GAT(LayeredNodeModel):
+    """Veličković and others, "Graph Attention Networks" (2018), with one head and no self-loops.
+
+    α_ij = softmax_j LeakyReLU(s·W x_j + t·W x_i)
+    x_i ← Σ_{j ∈ N(i)} α_ij W x_j + b
+    """
+
     def make_layer(self, inputs: int, outputs: int) -> nn.Module:
         return GatLayer(inputs, outputs)
 

@@ -1,4 +1,4 @@
-"""The graph convolutional network (Kipf and Welling, 2017)."""
+"""The graph convolutional network and its layer."""
 
 from torch import Tensor, nn
 
@@ -7,7 +7,7 @@ from oodlink.models.node.base import LayeredNodeModel
 
 
 class GcnLayer(nn.Module):
-    """`x_i ← W Σ_{j ∈ N(i) ∪ {i}} x_j / sqrt((d_i + 1)(d_j + 1)) + b`."""
+    """One layer of `GCN`, from `[nodes, inputs]` to `[nodes, outputs]`."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
@@ -20,5 +20,10 @@ class GcnLayer(nn.Module):
 
 
 class GCN(LayeredNodeModel):
+    """Kipf and Welling, "Semi-Supervised Classification with Graph Convolutional Networks" (2017).
+
+    x_i ← W Σ_{j ∈ N(i) ∪ {i}} x_j / sqrt((d_i + 1)(d_j + 1)) + b
+    """
+
     def make_layer(self, inputs: int, outputs: int) -> nn.Module:
         return GcnLayer(inputs, outputs)

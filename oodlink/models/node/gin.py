@@ -1,4 +1,4 @@
-"""The graph isomorphism network (Xu, Hu, Leskovec and Jegelka, 2019), with ε = 0."""
+"""The graph isomorphism network and its layer."""
 
 from torch import Tensor, nn
 
@@ -8,7 +8,7 @@ from oodlink.models.node.base import LayeredNodeModel
 
 
 class GinLayer(nn.Module):
-    """`x_i ← MLP(x_i + Σ_{j ∈ N(i)} x_j)`. The sum is not normalised, so it grows with N."""
+    """One layer of `GIN`, from `[nodes, inputs]` to `[nodes, outputs]`."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
@@ -19,5 +19,12 @@ class GinLayer(nn.Module):
 
 
 class GIN(LayeredNodeModel):
+    """Xu, Hu, Leskovec and Jegelka, "How Powerful are Graph Neural Networks?" (2019), with ε = 0.
+
+        x_i ← MLP(x_i + Σ_{j ∈ N(i)} x_j)
+
+    The sum is not normalised, so it grows with N.
+    """
+
     def make_layer(self, inputs: int, outputs: int) -> nn.Module:
         return GinLayer(inputs, outputs)

@@ -1,4 +1,4 @@
-"""The node gMPNN of Zhou, Kutyniok and Ribeiro (2022), Def. 3."""
+"""The node gMPNN and its layer."""
 
 import torch
 from torch import Tensor, nn
@@ -17,7 +17,7 @@ class JointMLP(MLP):
 
 
 class GmpnnLayer(nn.Module):
-    """`m_i = (1/N) Σ_j A_ij Φ(x_i, x_j)`, then `x_i ← Ψ(x_i, m_i)`.
+    """One layer of `NodeGMPNN`, from `[nodes, inputs]` to `[nodes, outputs]`.
 
     Φ and Ψ begin by standardising their inputs, which in a trained model is a fixed affine map.
     Without it `m_i` is mostly the node's own degree times a constant, and training often stalls.
@@ -35,7 +35,14 @@ class GmpnnLayer(nn.Module):
 
 
 class NodeGMPNN(LayeredNodeModel):
-    """Def. 3 with an MLP as Ψ. `message` is `neighbor` for `Φ(x, y) = y`, or `mlp`."""
+    """Zhou, Kutyniok and Ribeiro (2022), Def. 3, with an MLP as Ψ.
+
+        m_i = (1/N) Σ_j A_ij Φ(x_i, x_j)
+        x_i ← Ψ(x_i, m_i)
+
+    Args:
+        message: `neighbor` for `Φ(x, y) = y`, or `mlp` to learn Φ too.
+    """
 
     has_limit = True
 
@@ -47,7 +54,7 @@ class NodeGMPNN(LayeredNodeModel):
         super().__init__(layers, width, signals)
 
     def make_layer(self, inputs: int, outputs: int) -> nn.Module:
-        message = (
-            JointMLP(2 * inputs, outputs, inputs) if self.learns_message else NeighborMessage()
-        )
+        message: nn.Module = NeighborMessage()
+        if self.learns_message:
+            message = JointMLP(2 * inputs, outputs, inputs)
         return GmpnnLayer(inputs, message, JointMLP(2 * inputs, outputs, outputs))

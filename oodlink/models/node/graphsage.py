@@ -1,4 +1,4 @@
-"""GraphSAGE (Hamilton, Ying and Leskovec, 2017)."""
+"""GraphSAGE and its layer."""
 
 from torch import Tensor, nn
 
@@ -7,7 +7,7 @@ from oodlink.models.node.base import LayeredNodeModel
 
 
 class SageLayer(nn.Module):
-    """`x_i ← W x_i + V mean_{j ∈ N(i)} x_j + b`, from `[nodes, inputs]` to `[nodes, outputs]`."""
+    """One layer of `GraphSAGE`, from `[nodes, inputs]` to `[nodes, outputs]`."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
@@ -20,6 +20,13 @@ class SageLayer(nn.Module):
 
 
 class GraphSAGE(LayeredNodeModel):
+    """Hamilton, Ying and Leskovec, "Inductive Representation Learning on Large Graphs" (2017).
+
+        x_i ← W x_i + V mean_{j ∈ N(i)} x_j + b
+
+    The mean is over all neighbours, and is 0 for a node without any.
+    """
+
     has_limit = True
 
     def make_layer(self, inputs: int, outputs: int) -> nn.Module:

@@ -3,26 +3,34 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from oodlink.errors import InputError, require_at_least, require_known
-from oodlink.graph import Graph
+from oodlink.arguments import require_type, require_whole
+from oodlink.errors import InputError, require_known
+from oodlink.graph import Graph, require_graph
 from oodlink.models.base import LinkModel, Workload
 from oodlink.models.mlp import link_head
 from oodlink.models.pairwise.functions import LOG_FLOOR, PairLayer
 from oodlink.models.pairwise.general import PairEmbeddings, PairGraph
 from oodlink.models.pairwise.two_layer import TwoLayerGraph
+from oodlink.pairs import as_pairs
 
 
 class PairwiseModel(LinkModel):
-    """Def. 10, then the paper's head. From `f_ij = 1` and with `C = max(A @ A, 1)`, each layer sets
+    """A model that embeds pairs: Zhou, Kutyniok and Ribeiro (2022), Def. 10.
+
+    From `f_ij = 1` and with `C = max(A @ A, 1)`, each layer sets
 
         m_ij = [ Σ_z A_jz Φ(f_ij, f_iz) + Σ_z A_iz Φ(f_ij, f_jz) ] / (2 C_ij)
         f_ij ← Ψ(f_ij, m_ij)
 
+    A small MLP turns the last `[pairs, width]` embeddings into logits. The graph is held as dense
+    N × N matrices.
+
     Args:
-        layers: Φ and Ψ for each layer. The first layer's inputs have width 1.
+        layers: A `PairLayer` of Φ and Ψ for each layer. The first layer's inputs have width 1.
         width: The width of the last embedding.
         block_megabytes: Working memory for a block of columns.
     """
@@ -31,20 +39,36 @@ class PairwiseModel(LinkModel):
 
     def __init__(self, layers: Sequence[PairLayer], width: int, block_megabytes: int = 256) -> None:
         super().__init__()
-        require_at_least(1, layers=len(layers), width=width, block_megabytes=block_megabytes)
+        require_type("layers", layers, Sequence | nn.ModuleList, "a list of PairLayers")
+        for place, layer in enumerate(layers):
+            require_type(f"layers[{place}]", layer, PairLayer, "a PairLayer")
+        require_whole(1, layers=len(layers), width=width, block_megabytes=block_megabytes)
         self.layers: Any = nn.ModuleList(layers)
         self.width, self.budget = width, block_megabytes * 2**20
         self.head = link_head(width)
 
     def prepare(self, graph: Graph) -> Any:
+        require_graph(graph)
         return PairGraph.of(graph, self.runtime)
 
+    def describe(self, prepared: Any, pairs: np.ndarray) -> Tensor:
+        if isinstance(prepared, PairGraph):
+            pairs = as_pairs(pairs, len(prepared.common))
+        return super().describe(prepared, pairs)
+
     def embeddings(self, graph: PairGraph) -> PairEmbeddings:
+        """The embeddings of all pairs of a prepared graph, each made when it is asked for."""
         return PairEmbeddings(graph, self.layers, self.width, self.budget)
 
     def embed(self, prepared: Any, rows: Tensor) -> Tensor:
         """The `[pairs, width]` embeddings of described pairs."""
-        return self.embeddings(prepared).at(rows)
+        embeddings = self.embeddings(prepared).at(rows)
+        if embeddings.shape != (len(rows), self.width):
+            raise InputError(
+                f"width is {self.width}, but the last layer's update returned "
+                f"{list(embeddings.shape)} for {len(rows)} pairs. Make the two match."
+            )
+        return embeddings
 
     def forward(self, prepared: Any, rows: Tensor) -> Tensor:
         return self.head(self.embed(prepared, rows))[:, 0]
@@ -83,9 +107,10 @@ class PositivePairwiseModel(PairwiseModel):
         self.is_fast = has_fast_path and path != "general"
 
     def prepare(self, graph: Graph) -> PairGraph | TwoLayerGraph:
-        return (
-            TwoLayerGraph.of(graph, self.runtime.device) if self.is_fast else super().prepare(graph)
-        )
+        if not self.is_fast:
+            return super().prepare(graph)
+        require_graph(graph)
+        return TwoLayerGraph.of(graph, self.runtime.device)
 
     def forward(self, prepared: Any, rows: Tensor) -> Tensor:
         return self.head(self.embed(prepared, rows), LOG_FLOOR)[:, 0]

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from oodlink.errors import require_at_least
+from oodlink.arguments import require_whole
 from oodlink.message_passing.base import NeighborMessage
 from oodlink.models.pairwise.base import PositivePairwiseModel
 from oodlink.models.pairwise.functions import PairLayer, Ratio
@@ -13,13 +13,19 @@ from oodlink.models.pairwise.two_layer import TwoLayerGraph
 
 
 class PairwiseFixed(PositivePairwiseModel):
-    """`Φ(x, y) = y` and `Ψ(x, y) = x / y`, for which the graphon W is a stationary point.
+    """`PairwiseModel` with Lemma 2 of Zhou, Kutyniok and Ribeiro (2022):
 
-    Only the head is trained. It is needed because hiding edges scales the embedding down.
+        Φ(x, y) = y        Ψ(x, y) = x / y
+
+    The graphon W is a stationary point of these, and the `[pairs, 1]` embeddings estimate it. Only
+    the head is trained. It is needed because hiding edges scales the embedding down.
+
+    Args:
+        path: `two-layer`, `general`, or `auto` for the former where there are two layers.
     """
 
     def __init__(self, layers: int = 2, path: str = "auto", block_megabytes: int = 256) -> None:
-        require_at_least(1, layers=layers)
+        require_whole(1, layers=layers)
         stack = [PairLayer(NeighborMessage(), Ratio()) for _ in range(layers)]
         super().__init__(stack, 1, block_megabytes, path, has_fast_path=layers == 2)
 

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from oodlink.arguments import refusal
 from oodlink.models.mlp import MLP
 
 # Added before a logarithm, since a positive quantity is 0 between two isolated nodes.
@@ -29,10 +30,20 @@ def _start_flat(mlp: MLP) -> None:
 
 
 class PairLayer(nn.Module):
-    """One layer of Def. 10: a message Φ(f_ij, f_iz) and an update Ψ(f_ij, m_ij)."""
+    """One layer of a `PairwiseModel`.
+
+    Both modules take two tensors of shape `[..., width]`, and must work on the last axis alone.
+
+    Args:
+        message: `Φ(f_ij, f_iz)`, from a pair's embedding and that of a pair next to it.
+        update: `Ψ(f_ij, m_ij)`, the pair's new embedding, from its old one and its messages.
+    """
 
     def __init__(self, message: nn.Module, update: nn.Module) -> None:
         super().__init__()
+        for name, function in (("message", message), ("update", update)):
+            if isinstance(function, type) or not callable(function):
+                raise refusal(name, "a torch module that takes two tensors", function)
         self.message, self.update = message, update
 
 

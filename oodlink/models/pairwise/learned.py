@@ -3,7 +3,8 @@
 import numpy as np
 from torch import Tensor, nn
 
-from oodlink.errors import require_at_least, require_known
+from oodlink.arguments import require_whole
+from oodlink.errors import require_known
 from oodlink.message_passing.base import NeighborMessage
 from oodlink.models.pairwise.base import PositivePairwiseModel
 from oodlink.models.pairwise.functions import KnotUpdate, LogMLP, PairLayer
@@ -13,13 +14,19 @@ from oodlink.models.pairwise.two_layer import TwoLayerGraph
 
 
 class PairwiseLearned(PositivePairwiseModel):
-    """Each Ψ is an MLP with two hidden layers, on the logarithms of its inputs.
+    """`PairwiseModel` with the learned Ψ of Zhou, Kutyniok and Ribeiro (2022), on logarithms:
+
+        Ψ(x, y) = exp(MLP(log x, log y))
+
+    Each MLP has two hidden layers, and embeddings are `[pairs, width]`. The first Ψ is a
+    `KnotUpdate`.
 
     Args:
         width: The width of every layer's embedding.
         hidden: The width of the MLPs' hidden layers.
         message: `neighbor` for `Φ(x, y) = y`, or `mlp` to learn Φ too. The first layer's inputs
             are all 1, so its Φ has nothing to learn.
+        path: `two-layer`, `general`, or `auto` for the former with two layers and `neighbor`.
     """
 
     def __init__(
@@ -31,7 +38,7 @@ class PairwiseLearned(PositivePairwiseModel):
         path: str = "auto",
         block_megabytes: int = 256,
     ) -> None:
-        require_at_least(1, layers=layers, width=width, hidden=hidden)
+        require_whole(1, layers=layers, width=width, hidden=hidden)
         require_known("message", message, ["neighbor", "mlp"])
 
         def mlp() -> nn.Module:

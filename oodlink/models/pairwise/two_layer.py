@@ -19,6 +19,7 @@ from oodlink.kernels.neighbor_overlaps import dice_histograms, dice_sums
 from oodlink.kernels.overlap_rows import overlap_index
 from oodlink.models.dense_overlaps import DenseOverlaps, suits_a_gpu
 from oodlink.models.pairwise.functions import KnotUpdate, Ratio
+from oodlink.pairs import as_pairs
 
 
 class TwoLayerGraph(NamedTuple):
@@ -39,12 +40,14 @@ class TwoLayerGraph(NamedTuple):
 
     def ratio_inputs(self, pairs: np.ndarray) -> tuple[Tensor, Tensor]:
         """The second Ψ's inputs `f_ij` and `m_ij`, each `[pairs, 1]`, when the first is `x / y`."""
+        pairs = as_pairs(pairs, self.graph.num_nodes)
         m, twice_common = self._first_layer(pairs)
         sums = torch.from_numpy(self.dice_sums(pairs))[:, None]
         return Ratio()(torch.ones_like(m), m), sums / twice_common
 
     def knot_weights(self, pairs: np.ndarray, first: KnotUpdate) -> Tensor:
         """`[pairs, knots + 2]`, from which `at_knots` makes the second Ψ's two inputs."""
+        pairs = as_pairs(pairs, self.graph.num_nodes)
         m, twice_common = self._first_layer(pairs)
         sums = torch.from_numpy(self.dice_histograms(pairs, first.KNOTS))
         return torch.cat([sums / twice_common, *first.locate(m)], dim=1)
