@@ -9,7 +9,8 @@ from oodlink.cache import Entry, cached
 from oodlink.convergence import isomorphic_gap
 from oodlink.evaluation import measure
 from oodlink.experiments.candidates import Candidate
-from oodlink.experiments.data import Data, GraphonSource, ScaledData
+from oodlink.experiments.data import Data
+from oodlink.experiments.graphon_data import GraphonSource, ScaledData
 from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.experiments.planning import Plan
 from oodlink.graphons.base import Graphon

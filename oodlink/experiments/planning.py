@@ -31,7 +31,6 @@ class Plan:
     runtime: Runtime
     workers: int
     threads: int
-    bytes_per_worker: int
 
     def identity(self) -> dict[str, Any]:
         """What can change the last bits of a result. The number of workers cannot."""
@@ -39,7 +38,7 @@ class Plan:
 
 
 class _Need(NamedTuple):
-    """The memory that one model needs on one graph."""
+    """The memory that one model needs on one graph. Of equal needs, the larger graph's is named."""
 
     total: int
     of_model: int
@@ -79,7 +78,7 @@ def _plan_on(cluster: Sequence[Machine], experiment: Experiment) -> Plan:
     if runtime.device == "cuda":
         worst, free = max(needs, key=lambda n: n.of_model), min(m.device_memory for m in cluster)
         _workers_that_fit(_IDLE_WORKER_BYTES + worst.of_model, free, worst.job, "GPU memory")
-    return Plan(runtime, len(cluster), experiment.threads, per_worker)
+    return Plan(runtime, len(cluster), experiment.threads)
 
 
 def _plan_here(experiment: Experiment) -> Plan:
@@ -101,7 +100,7 @@ def _plan_here(experiment: Experiment) -> Plan:
             f"{workers} workers do not fit in memory: {worst.job} needs about "
             f"{format_bytes(per_worker)} in each. Use --workers {fitting}."
         )
-    return Plan(runtime, workers, experiment.threads, per_worker)
+    return Plan(runtime, workers, experiment.threads)
 
 
 def _needs(experiment: Experiment, runtime: Runtime) -> Iterator[_Need]:

@@ -8,16 +8,12 @@ from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 from oodlink.errors import InputError, require_known
 from oodlink.evaluation import DEFAULT_METRICS
 from oodlink.experiments.candidates import Candidate, expand_grid, label_of, with_overrides
-from oodlink.experiments.data import (
-    Data,
-    DdiData,
-    GraphonData,
-    NodeCount,
-    SavedSplits,
-    ScaledData,
-)
+from oodlink.experiments.data import Data
+from oodlink.experiments.ddi_data import DdiData
 from oodlink.experiments.graph_file import GraphFileData
+from oodlink.experiments.graphon_data import GraphonData, NodeCount, ScaledData
 from oodlink.experiments.graphon_settings import GraphonSettings
+from oodlink.experiments.saved_splits import SavedSplits
 from oodlink.experiments.strict import Count, Name, Seed, Settings, Share, explained
 from oodlink.metrics import metric_named
 from oodlink.models.registry import MODELS, family, find_model
@@ -25,6 +21,7 @@ from oodlink.seeding import derive_seed
 from oodlink.training import TrainingSettings
 
 _DATA_KINDS = ("graphon", "ddi", "graph", "splits")
+_Choices = Annotated[list[Any], Field(min_length=1)]
 
 
 def _data_tag(data: Any) -> str:
@@ -90,9 +87,8 @@ class Experiment(Settings):
 
     def candidates(self, reference: str) -> list[Candidate]:
         """The configurations of one model."""
-        return expand_grid(
-            reference, TrainingSettings(), self.model.get(label_of(reference), {}), {}
-        )
+        fixed = self.model.get(label_of(reference), {})
+        return expand_grid(reference, TrainingSettings(), fixed, grid={})
 
     def identity(self) -> dict[str, Any]:
         """What all models of the experiment have in common."""
@@ -104,9 +100,7 @@ class LinkExperiment(Experiment):
 
     metrics: Annotated[list[str], Field(min_length=1)] = list(DEFAULT_METRICS)
     training: TrainingSettings = TrainingSettings()
-    grid: dict[str, dict[str, Annotated[list[Any], Field(min_length=1)]]] = Field(
-        default_factory=dict
-    )
+    grid: dict[str, dict[str, _Choices]] = Field(default_factory=dict)
     export_splits: Annotated[bool, Field(strict=True)] = False
 
     @field_validator("metrics")

@@ -41,7 +41,7 @@ def folder(tmp_path_factory):
         for run, mcc in enumerate(values)
     ]
     folder = tmp_path_factory.mktemp("report")
-    comparison_report(experiment, Plan(Runtime("cpu", "torch"), 1, 1, 0), outcomes).write(folder)
+    comparison_report(experiment, Plan(Runtime("cpu", "torch"), 1, 1), outcomes).write(folder)
     return folder
 
 
