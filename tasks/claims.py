@@ -28,14 +28,26 @@ class Claim:
     """Leaving its block without `settle` abandons it, as the death of the process does."""
 
     def __init__(self, folder: Path, name: str) -> None:
-        self.name, self._path = name, folder / f"{name}.json"
+        self.folder, self.name, self._path = folder, name, folder / f"{name}.json"
         self._lock = FileLock(folder / f"{name}.lock", thread_local=False)
 
     def take(self, **note: str) -> "Claim":
-        self._path.parent.mkdir(parents=True, exist_ok=True)
+        self.folder.mkdir(parents=True, exist_ok=True)
         self._lock.acquire()
         self.write(**note)
         return self
+
+    def try_to_hold(self) -> bool:
+        """False if somebody else holds it."""
+        try:
+            self._lock.acquire(timeout=0)
+        except Timeout:
+            return False
+        return True
+
+    def is_held(self) -> bool:
+        with Claim(self.folder, self.name) as probe:
+            return not probe.try_to_hold()
 
     def write(self, **note: str) -> None:
         with replacing(self._path) as scratch:
@@ -75,9 +87,5 @@ def abandoned(folder: Path) -> Iterator[tuple[Claim, dict[str, str]]]:
     """Each claim that nobody holds, with its note. It is held until the next is asked for."""
     for name in claim_names(folder):
         with Claim(folder, name) as claim:
-            try:
-                claim._lock.acquire(timeout=0)
-            except Timeout:
-                continue
-            if (note := claim.read()) is not None:
+            if claim.try_to_hold() and (note := claim.read()) is not None:
                 yield claim, note

@@ -1,6 +1,7 @@
 """The environment in which Prefect and MLflow run: quiet, private, and under `OODLINK_HOME`."""
 
 import os
+import warnings
 
 from oodlink.files import home_folder
 
@@ -32,6 +33,8 @@ def configure_environment() -> None:
     }
     for name, value in defaults.items():
         os.environ.setdefault(name, value)
+    # Prefect warns when it is imported before OODLINK_HOME exists, though it needs no folder yet.
+    warnings.filterwarnings("ignore", "Failed to create the Prefect home directory")
 
     # A proxy cannot reach this machine's loopback servers.
     listed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")

@@ -12,9 +12,8 @@ def track_evaluation(evaluation: Evaluation, graph_name: str) -> None:
     means = {f"mean/{row.model}/{row.scenario}/{row.metric}": row.mean for row in lead.itertuples()}
     with tracking("evaluate", f"{graph_name} ({key[:6]})", key) as tracker:
         tracker.log(Record(settings, means, tags={"mlflow.note.content": evaluation.verdict}))
-        for (model, run), rows in evaluation.results.groupby(["model", "run"], sort=False):
+        by_child = evaluation.results.groupby(["model", "run"], sort=False)
+        for place, ((model, run), rows) in enumerate(by_child):
             metrics = {f"{row.scenario}/{row.metric}": row.value for row in rows.itertuples()}
-            name = f"{model} run {run}"
-            tracker.log_child(
-                name, fingerprint(name), Record(settings | {"model": model, "run": run}, metrics)
-            )
+            record = Record(settings | {"model": model, "run": run}, metrics)
+            tracker.log_child(f"{model} run {run}", str(place), record)

@@ -22,7 +22,7 @@ from oodlink.storage.graph_folders import save_graph_folder
 from oodlink.storage.models import MODEL_FORMAT
 from oodlink.version import __version__
 from tasks import oodlink_pyfunc
-from tasks.mlflow_reading import reading_store
+from tasks.mlflow_client import connection
 from tasks.mlflow_store import tracking_uri
 from tasks.model_uris import artifact_location
 from tasks.oodlink_pyfunc import SAVED_GRAPH, SAVED_MODEL
@@ -65,7 +65,7 @@ def fetch_model(uri: str) -> Path:
     """
     cache = home_folder() / "cache" / "fetched"
     cache.mkdir(parents=True, exist_ok=True)
-    with reading_store(f"fetch {uri}") as client, tempfile.TemporaryDirectory() as scratch:
+    with connection(f"look up {uri}") as client, tempfile.TemporaryDirectory() as scratch:
         location = _saved_model_in(artifact_location(client, uri), uri)
         manifest = _download(f"{location}/{MODEL_FORMAT.manifest_name}", scratch)
         folder = cache / hashlib.sha256(manifest.read_bytes()).hexdigest()[:32]

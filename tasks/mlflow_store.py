@@ -9,18 +9,13 @@ import shlex
 import sys
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from filelock import FileLock
 
-from oodlink.errors import InputError, OodlinkError
 from oodlink.files import home_folder
 from tasks.databases import first_start, without_password
 from tasks.discovery import served
-
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
 
 DEFAULT_PORT = 5000
 # Without it, MLflow's UI shows the menus for language models.
@@ -58,34 +53,6 @@ def opening(uri: str) -> AbstractContextManager[object]:
     # Not the database's lock: a server that is restarting needs it before it can answer.
     _database().parent.mkdir(parents=True, exist_ok=True)
     return FileLock(_database().with_name("experiments.lock"))
-
-
-def open_experiment(name: str) -> tuple["MlflowClient", str]:
-    """A client, and the id of the MLflow experiment with this name."""
-    from mlflow import MlflowClient
-    from mlflow.exceptions import MlflowException
-    from sqlalchemy.exc import SQLAlchemyError
-
-    uri, is_own = tracking_uri(), foreign_uri() is None
-    try:
-        with opening(uri):
-            client = MlflowClient(uri)
-            found = client.get_experiment_by_name(name)
-            if found is None:
-                artifacts = (own_artifacts() / name).as_uri() if is_own else None
-                return client, client.create_experiment(name, artifacts)
-            if found.lifecycle_stage == "deleted":
-                # Its name stays taken, so nothing else would let the experiment run again.
-                client.restore_experiment(found.experiment_id)
-            return client, found.experiment_id
-    except (MlflowException, SQLAlchemyError, ModuleNotFoundError) as error:
-        cause = without_password(str(error).splitlines()[0])
-        if is_own:
-            raise OodlinkError(f"MLflow cannot open {without_password(uri)}: {cause}") from error
-        raise InputError(
-            f"MLflow cannot use MLFLOW_TRACKING_URI: {cause} Correct it, or unset it to track runs "
-            "under OODLINK_HOME."
-        ) from error
 
 
 def how_to_open() -> str:

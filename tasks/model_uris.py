@@ -5,8 +5,8 @@ import re
 from mlflow import MlflowClient
 from mlflow.entities.model_registry import ModelVersion
 
-from oodlink.errors import InputError, require_known
-from tasks.mlflow_reading import all_pages, found_or_none
+from oodlink.errors import InputError
+from tasks.mlflow_client import found_or_none, registered_model
 
 _RUN = re.compile(r"runs:/(?P<run>[^/]+)(?P<path>/.*)?")
 _REGISTERED = re.compile(r"models:/(?P<name>[^/]+)(@(?P<alias>[^/@]+)|/(?P<version>[^/]+))/?")
@@ -34,10 +34,7 @@ def artifact_location(client: MlflowClient, uri: str) -> str:
 def _version(
     client: MlflowClient, name: str, alias: str | None, version: str | None
 ) -> ModelVersion:
-    if (model := found_or_none(client.get_registered_model, name)) is None:
-        known = [model.name for model in all_pages(client.search_registered_models)]
-        require_known("registered model", name, known)
-    assert model is not None
+    model = registered_model(client, name)
     if not model.latest_versions:
         raise InputError(f"{name} has no versions yet. `oodlink retrain` makes one.")
     newest = max(int(latest.version) for latest in model.latest_versions)
@@ -52,6 +49,7 @@ def _version(
     elif version == "latest":
         version = str(newest)
     if (found := found_or_none(client.get_model_version, name, str(version))) is None:
-        hint = f" For the alias, write models:/{name}@{version}." * (version in model.aliases)
+        is_alias = version in model.aliases
+        hint = f" For the alias, write models:/{name}@{version}." if is_alias else ""
         raise InputError(f"{name} has no version {version!r}. Its newest is {newest}.{hint}")
     return found

@@ -7,20 +7,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from oodlink.errors import InputError
+from oodlink.datasets.self_supervision import Hidden
 from oodlink.graph import Graph
 from oodlink.models.base import LinkModel
 from oodlink.operations.drift import decay_warnings
 from oodlink.operations.gate import CANDIDATE, CHAMPION, Decision, PairScores, decide, score_rivals
-from oodlink.operations.holdout import hold_out, unseen_test
+from oodlink.operations.holdout import unseen_test
 from oodlink.operations.lineage import Lineage
 from oodlink.operations.settings import GateRules
-from oodlink.operations.workspace import exclusive
 from oodlink.runtime import Runtime
-from oodlink.storage.models import load_model
 from tasks.mlflow_models import write_pyfunc
 from tasks.registry import LINEAGE_FOLDER, Registry
-from tasks.tracking import Record, Tracker, tracking
+from tasks.tracking import Record, Tracker
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +35,7 @@ def try_candidate(
     model: LinkModel,
     lineage: Lineage | None,
     graph: Graph,
+    held_out: Hidden,
     runtime: Runtime,
     seed: int,
 ) -> Trial:
@@ -50,7 +49,7 @@ def try_candidate(
         if known is None and models[role].is_trainable
     ]
     seen = [known.seen for known in lineages.values() if known is not None]
-    test = unseen_test(graph, hold_out(graph), seen, seed)
+    test = unseen_test(graph, held_out, seen, seed)
     scores = score_rivals(test, {role: each.use(runtime) for role, each in models.items()})
     return Trial(champion=version, scores=scores, warnings=warnings)
 
@@ -98,61 +97,3 @@ def register(
     record["auc"] = decision.aucs[CANDIDATE]
     state = "passed" if decision.promoted else "refused"
     return registry.register(tracker.run_id, state, decision.reason, record)
-
-
-@dataclass(frozen=True)
-class ByHand:
-    """`decision` is None if the gate was skipped."""
-
-    version: str
-    decision: Decision | None
-    warnings: list[str]
-
-
-def promote_by_hand(
-    name: str, candidate: str | Path, graph: Graph | None, rules: GateRules | None, runtime: Runtime
-) -> ByHand:
-    """`candidate` is a version's number or a saved model. Without `rules` it skips the gate."""
-    with exclusive(name) as workspace:
-        registry, decision, warnings = Registry(name), None, list[str]()
-        if isinstance(candidate, Path):
-            model, lineage = load_model(candidate), None
-        else:
-            registry.require_registered()
-            if registry.version(candidate) and candidate == registry.champion():
-                raise InputError(f"Version {candidate} is the champion of {name} already.")
-            model, lineage = registry.load(candidate), registry.lineage(candidate)
-        if rules is not None:
-            assert graph is not None
-            trial = try_candidate(registry, model, lineage, graph, runtime, seed=0)
-            decision, warnings = judge(registry, trial, rules, seed=0)
-
-        with tracking(
-            registry.experiment, "promotion by hand", f"hand-{time.time_ns()}"
-        ) as tracker:
-            tracker.log(Record({"candidate": Path(candidate).name}, tags={"decision": "forced"}))
-            if decision is not None:
-                log_decision(tracker, decision, warnings, workspace.scratch)
-            if isinstance(candidate, Path):
-                assert graph is not None
-                candidate = register(
-                    registry, tracker, candidate, None, graph, decision, {}, workspace.scratch
-                )
-            if decision is None or decision.promoted:
-                registry.promote(candidate)
-    return ByHand(candidate, decision, warnings)
-
-
-def roll_back(name: str) -> tuple[str, str, list[Path], list[Path]]:
-    """The versions that left and returned, the files restored, and those that could not be."""
-    with exclusive(name) as workspace:
-        registry = Registry(name)
-        registry.require_registered()
-        left, returned = registry.last_two_champions()
-        # The alias moves last: a command that failed after it would be repeated, and go back twice.
-        with tracking(registry.experiment, "rollback", f"hand-{time.time_ns()}") as tracker:
-            tracker.log(Record({"from": left, "to": returned}, tags={"decision": "rolled back"}))
-            restored = workspace.publish_predictions(returned)
-            registry.roll_back(left, returned)
-        stale = sorted(workspace.published(left) - workspace.published(returned))
-    return left, returned, restored, stale

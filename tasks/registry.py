@@ -5,7 +5,7 @@ one request, and the alias moves in one, so the next run can finish whatever a k
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,12 +14,12 @@ from typing import Any
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 from mlflow.exceptions import MlflowException
 
-from oodlink.errors import InputError, OodlinkError, require_known
+from oodlink.errors import InputError, OodlinkError
 from oodlink.models.base import LinkModel
 from oodlink.operations.lineage import Lineage
 from oodlink.storage.models import load_model
+from tasks.mlflow_client import all_pages, connection, found_or_none, registered_model
 from tasks.mlflow_models import fetch_model
-from tasks.mlflow_store import open_experiment
 
 ALIAS, LINEAGE_FOLDER = "champion", "lineage"
 _RECORD_VERSION, _REMEMBERED_CHAMPIONS = 1, 200
@@ -27,17 +27,24 @@ _PAGE = 1000
 _CHAMPIONS, _RECORD = "oodlink.champions", "oodlink.record"
 
 
+def experiment_for(name: str) -> str:
+    """Where the decisions on a registered model are tracked."""
+    return f"retrain-{name}"
+
+
 class Registry:
+    """Making one leaves no trace in the store."""
+
     def __init__(self, name: str) -> None:
-        self.name, self.experiment = name, f"retrain-{name}"
+        self.name = name
         try:
-            self._client, _ = open_experiment(self.experiment)
+            with connection(f"look up {name}") as self._client:
+                # A wrong address is explained here, once, and not by each method.
+                self._model()
         except InputError as error:
             # To an unattended job, a server that is away is an outage and no mistake of the user's.
-            if (
-                isinstance(cause := error.__cause__, MlflowException)
-                and cause.get_http_status_code() >= 500
-            ):
+            cause = error.__cause__
+            if isinstance(cause, MlflowException) and cause.get_http_status_code() >= 500:
                 raise OodlinkError(
                     "MLflow does not answer at MLFLOW_TRACKING_URI. The champion is as it was: run "
                     "this again when the server is back."
@@ -45,9 +52,7 @@ class Registry:
             raise
 
     def require_registered(self) -> None:
-        if self._model() is None:
-            known = [model.name for model in self._client.search_registered_models()]
-            require_known("registered model", self.name, known)
+        registered_model(self._client, self.name)
 
     def champion(self) -> str | None:
         model = self._model()
@@ -55,7 +60,8 @@ class Registry:
 
     def versions(self) -> list[ModelVersion]:
         """The newest first. A champion can outlast more candidates than one request returns."""
-        return [version for page in self._pages() for version in page]
+        query, order = f"name = '{self.name}'", ["version_number DESC"]
+        return all_pages(self._client.search_model_versions, query, _PAGE, order)
 
     def version(self, number: str) -> ModelVersion:
         known = {str(version.version): version for version in self.versions()}
@@ -90,8 +96,11 @@ class Registry:
     def mark(self, version: str, decision: str) -> None:
         self._client.set_model_version_tag(self.name, version, "decision", decision)
 
+    def fetch(self, version: str) -> Path:
+        return fetch_model(f"models:/{self.name}/{version}")
+
     def load(self, version: str) -> LinkModel:
-        return load_model(fetch_model(f"models:/{self.name}/{version}"))
+        return load_model(self.fetch(version))
 
     def lineage(self, version: str) -> Lineage | None:
         """None for a model that `retrain` did not train."""
@@ -127,13 +136,6 @@ class Registry:
             self._remember(self._champions())
             self.mark(current, "rolled back")
 
-    def _pages(self) -> Iterator[list[ModelVersion]]:
-        query, order, token = f"name = '{self.name}'", ["version_number DESC"], None
-        while True:
-            yield (page := self._client.search_model_versions(query, _PAGE, order, token))
-            if not (token := page.token):
-                return
-
     def _champions(self) -> list[str]:
         """Oldest first. The alias outranks the list, which a kill or MLflow's UI leaves behind."""
         model, champion = self._model(), self.champion()
@@ -149,10 +151,4 @@ class Registry:
         self._client.set_registered_model_tag(self.name, _CHAMPIONS, listed)
 
     def _model(self) -> RegisteredModel | None:
-        try:
-            return self._client.get_registered_model(self.name)
-        except MlflowException as error:
-            # An outage must not pass for "there is no champion".
-            if error.error_code == "RESOURCE_DOES_NOT_EXIST":
-                return None
-            raise
+        return found_or_none(self._client.get_registered_model, self.name)

@@ -1,26 +1,22 @@
 """The steps of `retrain`. They hand graphs and models on through the workspace's scratch folder."""
 
-import hashlib
-import json
 from dataclasses import dataclass, replace
-from typing import Any
+from pathlib import Path
 
 from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact
 
-from oodlink.graph import Graph
 from oodlink.models.base import require_memory
 from oodlink.models.registry import model_for_own_graph
-from oodlink.operations.drift import Profile, drift_warnings
+from oodlink.operations.drift import drift_warnings
 from oodlink.operations.gate import Decision
-from oodlink.operations.holdout import hold_out, pairs_seen, training_split
+from oodlink.operations.holdout import pairs_seen, training_split
 from oodlink.operations.intake import Intake, check_intake, contents_of, read_settled
+from oodlink.operations.job import Job
 from oodlink.operations.lineage import Lineage
-from oodlink.operations.settings import Retraining
-from oodlink.operations.workspace import Workspace
+from oodlink.operations.snapshot import Snapshot
 from oodlink.runtime import Runtime
 from oodlink.seeding import derive_seed
-from oodlink.storage.graphs import load_graph, save_graph
 from oodlink.storage.models import load_model, save_model
 from oodlink.storage.splits import load_split, save_split
 from oodlink.training import train
@@ -29,22 +25,6 @@ from tasks.registry import Registry
 from tasks.retries import retried
 from tasks.step import step
 from tasks.tracking import Record, Tracker
-
-_SETTINGS_THAT_DECIDE = {"read", "seed", "model", "sample", "sampler", "gate"}
-
-
-@dataclass(frozen=True)
-class Job:
-    settings: Retraining
-    workspace: Workspace
-
-    def key(self, contents: list[str]) -> str:
-        """Stands for an input and the settings that decide what becomes of it."""
-        settings = self.settings.model_dump(mode="json", include=_SETTINGS_THAT_DECIDE)
-        return digest([contents, settings])
-
-    def graph(self) -> Graph:
-        return load_graph(self.workspace.scratch / "graph.npz")
 
 
 @dataclass(frozen=True)
@@ -57,57 +37,49 @@ class Standing:
     last_intake: Intake | None = None
 
 
-def digest(data: Any) -> str:
-    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:32]
-
-
 @retried
 def look_up_champion(job: Job) -> Standing:
+    """Also finishes a run that was stopped after its candidate had passed."""
     registry = Registry(job.settings.name)
-    for version in registry.versions():
-        if "key" in (record := registry.record(version)):
-            number = str(version.version)
-            # A run was stopped after its candidate had passed, and before the alias moved.
-            if version.tags["decision"] == "passed" and registry.champion() in (
-                record["beat"],
-                number,
-            ):
-                registry.promote(number)
-            return Standing(
-                registry.champion(), number, record["key"], Intake([], **record["input"])
-            )
-    return Standing(registry.champion())
+    # Versions that were added by hand have no input.
+    last = next((v for v in registry.versions() if "key" in registry.record(v)), None)
+    if last is None:
+        return Standing(registry.champion())
+    number, record = str(last.version), registry.record(last)
+    if last.tags["decision"] == "passed" and registry.champion() in (record["beat"], number):
+        registry.promote(number)
+    return Standing(registry.champion(), number, record["key"], Intake([], **record["input"]))
 
 
 @retried
 def hash_input(job: Job) -> str:
-    return job.key(contents_of(job.settings.graph))
+    return job.input_key(contents_of(job.settings.graph))
 
 
 @retried
 def read_edges(job: Job) -> tuple[Intake, list[str]]:
     """Also returns the reader's warnings."""
     read, intake = read_settled(job.settings.graph, job.settings.read)
-    save_graph(read.graph, job.workspace.scratch / "graph.npz")
+    job.snapshot().save(read.graph)
     get_run_logger().info(" ".join([f"{read.graph}.", *read.report.lines()]))
     return intake, read.report.warnings
 
 
 @retried
-def check_edges(job: Job, intake: Intake, standing: Standing) -> list[str]:
+def check_edges(job: Job, snapshot: Snapshot, intake: Intake, standing: Standing) -> list[str]:
     """Stops the run if the input seems damaged, and warns if it has drifted."""
     warnings = check_intake(intake, standing.last_intake, job.settings.max_shrink)
     if standing.champion and (lineage := Registry(job.settings.name).lineage(standing.champion)):
-        warnings += drift_warnings(lineage.profile, Profile.of(job.graph()))
+        warnings += drift_warnings(lineage.profile, snapshot.profile)
     return warnings
 
 
 @step
-def sample_nodes(job: Job) -> None:
-    settings, graph, scratch = job.settings, job.graph(), job.workspace.scratch
-    split = training_split(hold_out(graph), settings.sample, settings.sampler, settings.seed)
+def sample_nodes(job: Job, snapshot: Snapshot) -> None:
+    settings, scratch = job.settings, job.workspace.scratch
+    split = training_split(snapshot.held_out, settings.sample, settings.sampler, settings.seed)
     save_split(split, scratch / "split")
-    Lineage(pairs_seen(split), Profile.of(graph)).save(scratch / "lineage")
+    Lineage(pairs_seen(split), snapshot.profile).save(scratch / "lineage")
     get_run_logger().info(f"Training on {split.validation.graph}.")
 
 
@@ -126,11 +98,17 @@ def train_candidate(job: Job) -> Record:
 
 
 @retried
-def evaluate_at_full_size(job: Job) -> Trial:
+def evaluate_at_full_size(job: Job, snapshot: Snapshot) -> Trial:
     settings, scratch = job.settings, job.workspace.scratch
-    candidate = load_model(scratch / "model"), Lineage.load(scratch / "lineage")
-    runtime = Runtime.choose(settings.device)
-    return try_candidate(Registry(settings.name), *candidate, job.graph(), runtime, settings.seed)
+    return try_candidate(
+        Registry(settings.name),
+        load_model(scratch / "model"),
+        Lineage.load(scratch / "lineage"),
+        snapshot.graph,
+        snapshot.held_out,
+        Runtime.choose(settings.device),
+        settings.seed,
+    )
 
 
 @retried
@@ -148,6 +126,7 @@ def gate(job: Job, trial: Trial) -> tuple[Decision, list[str]]:
 @retried
 def register_candidate(
     job: Job,
+    snapshot: Snapshot,
     tracker: Tracker,
     intake: Intake,
     trained: Record,
@@ -156,12 +135,12 @@ def register_candidate(
     warnings: list[str],
 ) -> str:
     """Stores the decision with its evidence, and then acts on it. Returns the new version."""
-    registry, graph, scratch = Registry(job.settings.name), job.graph(), job.workspace.scratch
+    registry, graph, scratch = Registry(job.settings.name), snapshot.graph, job.workspace.scratch
     sizes = {"graph/nodes": graph.num_nodes, "graph/edges": graph.num_edges}
     tracker.log(replace(trained, metrics={**trained.metrics, **sizes}))
     log_decision(tracker, decision, warnings, scratch)
     remembered = {name: value for name, value in intake._asdict().items() if name != "contents"}
-    record = {"key": job.key(intake.contents), "input": remembered, "beat": beat}
+    record = {"key": job.input_key(intake.contents), "input": remembered, "beat": beat}
     candidate = scratch / "model", Lineage.load(scratch / "lineage")
     version = register(registry, tracker, *candidate, graph, decision, record, scratch)
     if decision.promoted:
@@ -170,8 +149,8 @@ def register_candidate(
 
 
 @retried
-def fetch_champion(job: Job, version: str) -> None:
-    save_model(Registry(job.settings.name).load(version), job.workspace.scratch / "champion")
+def fetch_champion(job: Job, version: str) -> Path:
+    return Registry(job.settings.name).fetch(version)
 
 
 @retried

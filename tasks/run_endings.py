@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from filelock import BaseFileLock, FileLock
 
 from oodlink.files import home_folder
-from tasks.claims import abandoned, claim_names, claims_folder
+from tasks.claims import Claim, abandoned, claim_names, claims_folder
 from tasks.mlflow_store import foreign_uri, tracking_uri
 
 if TYPE_CHECKING:
@@ -22,8 +22,15 @@ def run_claims() -> Path:
     return claims_folder("mlflow", foreign_uri())
 
 
+def fellow_claims(claim: Claim) -> list[Claim]:
+    """The other claims on the same run, live or abandoned."""
+    run = claim.name.partition(".")[0]
+    names = (name for name in claim_names(claim.folder) if name.startswith(f"{run}."))
+    return [Claim(claim.folder, name) for name in names if name != claim.name]
+
+
 def run_lock(key: str) -> BaseFileLock:
-    """Held while a parent run is made or ended, and while any of its children is open."""
+    """Held while a parent run is made, written to or ended, and while a child of it is open."""
     return FileLock(home_folder() / "mlflow" / f"{key}.lock")
 
 
@@ -40,17 +47,16 @@ def end_children(client: "MlflowClient", parent: "Run", status: str) -> None:
 
 def end_abandoned_runs(client: "MlflowClient | None" = None) -> list[str]:
     """End the runs of processes that died, or that met an outage. Returns their names."""
-    folder, ended = run_claims(), []
-    for claim, note in abandoned(folder):
+    ended = []
+    for claim, note in abandoned(run_claims()):
         # Imported only now: `up` asks every few seconds, and mostly finds nothing.
         from mlflow import MlflowClient
 
         client = client or MlflowClient(tracking_uri())
         with run_lock(note["key"]):
-            run = claim.name.partition(".")[0]
-            sharing = [name for name in claim_names(folder) if name.startswith(f"{run}.")]
             # Whoever has the last claim on a run ends it.
-            if len(sharing) == 1 and (parent := find_run(client, note["experiment"], note["key"])):
+            is_last = not fellow_claims(claim)
+            if is_last and (parent := find_run(client, note["experiment"], note["key"])):
                 end_children(client, parent, "KILLED")
                 if parent.info.status == "RUNNING":
                     client.set_terminated(parent.info.run_id, note["status"])

@@ -11,7 +11,8 @@ from mlflow.entities import Run
 
 from oodlink.errors import InputError
 from oodlink.reports.tracked.runs import TrackedRun
-from tasks.mlflow_reading import all_pages, found_or_none
+from tasks.mlflow_client import all_pages, found_or_none
+from tasks.run_endings import PARENT
 
 _ID_LENGTH, _SHORTEST_ID = 32, 6
 _MATCHES_LISTED = 5
@@ -76,7 +77,7 @@ class Catalog:
             experiment=self._names.get(info.experiment_id, "(deleted)"),
             started=datetime.fromtimestamp((info.start_time or 0) / 1000, UTC),
             status=info.status,
-            parent=data.tags.get("mlflow.parentRunId"),
+            parent=data.tags.get(PARENT),
             params=data.params,
             metrics={key: value for key, value in data.metrics.items() if math.isfinite(value)},
             tags={key: value for key, value in data.tags.items() if not key.startswith("mlflow.")},

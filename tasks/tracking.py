@@ -22,12 +22,14 @@ from mlflow.exceptions import MlflowException
 
 from oodlink.errors import OodlinkError, OodlinkWarning
 from tasks.claims import Claim
-from tasks.mlflow_store import open_experiment, run_page
+from tasks.mlflow_client import open_experiment
+from tasks.mlflow_store import run_page
 from tasks.run_endings import (
     KEY,
     PARENT,
     end_abandoned_runs,
     end_children,
+    fellow_claims,
     find_run,
     run_claims,
     run_lock,
@@ -52,7 +54,10 @@ class Record:
 
 
 class Tracker:
-    """An open parent run. Only the flow's process logs, so workers never contend for SQLite."""
+    """An open parent run. Only the flow's process logs, so workers never contend for SQLite.
+
+    Commands that share the run take turns: MLflow fails if two add the same parameter at once.
+    """
 
     def __init__(self, client: MlflowClient, parent: Run, lock: BaseFileLock) -> None:
         self._client, self._parent, self._lock = client, parent.info, lock
@@ -62,7 +67,8 @@ class Tracker:
         return self._parent.run_id
 
     def log(self, record: Record) -> None:
-        self._log(self._parent.run_id, record, round(time.time() * 1000))
+        with self._lock:
+            self._log(self._parent.run_id, record, round(time.time() * 1000))
 
     def log_child(self, name: str, key: str, record: Record) -> None:
         client, parent = self._client, self._parent
@@ -78,10 +84,11 @@ class Tracker:
     def log_folder(self, folder: Path, name: str) -> str:
         """Store what children share on the parent, once. Returns its URI."""
         run_id = self._parent.run_id
-        # Comparing sizes also mends a copy that a kill cut short.
-        stored = sum(file.file_size or 0 for file in self._client.list_artifacts(run_id, name))
-        if stored != sum(file.stat().st_size for file in folder.iterdir()):
-            self._client.log_artifacts(run_id, str(folder), name)
+        with self._lock:
+            # Comparing sizes also mends a copy that a kill cut short.
+            stored = sum(file.file_size or 0 for file in self._client.list_artifacts(run_id, name))
+            if stored != sum(file.stat().st_size for file in folder.iterdir()):
+                self._client.log_artifacts(run_id, str(folder), name)
         return f"runs:/{run_id}/{name}"
 
     def _log(self, run_id: str, record: Record, timestamp: int) -> None:
@@ -107,7 +114,8 @@ class Tracker:
 def tracking(experiment: str, run_name: str, key: str) -> Iterator[Tracker]:
     """Open the parent run with this key, and end it with the block's outcome.
 
-    If that cannot be done, the claim on the run is left for `end_abandoned_runs`.
+    Of commands that share the run, the last ends it. If that cannot be done, the claim on the run
+    is left for `end_abandoned_runs`.
     """
     client, experiment_id = open_experiment(experiment)
     note = {"experiment": experiment_id, "key": key}
@@ -125,7 +133,8 @@ def tracking(experiment: str, run_name: str, key: str) -> Iterator[Tracker]:
             client.update_run(parent.info.run_id, "RUNNING")
         status = "KILLED"
         try:
-            _link_with_flow_run(client, parent)
+            with lock:
+                _link_with_flow_run(client, parent)
             yield Tracker(client, parent, lock)
             status = "FINISHED"
         except Exception:
@@ -135,7 +144,8 @@ def tracking(experiment: str, run_name: str, key: str) -> Iterator[Tracker]:
             try:
                 claim.write(**note, status=status)
                 with lock:
-                    client.set_terminated(parent.info.run_id, status)
+                    if not any(other.is_held() for other in fellow_claims(claim)):
+                        client.set_terminated(parent.info.run_id, status)
                     end_children(client, parent, "KILLED" if status == "FINISHED" else status)
                     claim.settle()
             except (MlflowException, OSError):

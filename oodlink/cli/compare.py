@@ -43,14 +43,14 @@ def compare(
 ) -> None:
     """Print and plot runs that MLflow tracked, side by side."""
     from oodlink.reports.tracked.view import require_plot_path
-    from tasks.mlflow_reading import reading_store
+    from tasks.mlflow_client import connection
     from tasks.tracked_runs import Catalog
 
     if last is not None:
         require_at_least(1, **{"--last": last})
     if out is not None:
         require_plot_path(out)
-    with reading_store("read runs") as client:
+    with connection("read runs") as client:
         view = _view(Catalog(client), names or [], comma_separated(metrics), last, as_list)
     if out is not None:
         view.write(out)

@@ -95,7 +95,7 @@ def promote(
     from oodlink.operations.settings import GateRules
     from oodlink.readers.file_sets import matching_files, read_files
     from oodlink.runtime import Runtime
-    from tasks.promotion import promote_by_hand
+    from tasks.by_hand import promote_by_hand
 
     require_name(name)
     with explained():
@@ -111,16 +111,17 @@ def promote(
     runtime = Runtime.choose(device or "auto")
     done = promote_by_hand(name, model, read.graph if read else None, rules, runtime)
 
-    lines = [f"Version {done.version} was promoted without the gate."]
-    if done.decision is not None:
-        lines = [done.decision.verdict(done.version)]
-    _conclude(done.decision, lines, [*(read.report.warnings if read else []), *done.warnings])
+    if done.decision is None:
+        verdict = f"Version {done.version} was promoted without the gate."
+    else:
+        verdict = done.decision.verdict(done.version)
+    _conclude(done.decision, [verdict], [*(read.report.warnings if read else []), *done.warnings])
 
 
 def rollback(name: Annotated[str, Argument(metavar="NAME", help=_NAME)]) -> None:
     """Go back to the champion before this one, and to the predictions that it last wrote."""
     from oodlink.experiments.strict import require_name
-    from tasks.promotion import roll_back
+    from tasks.by_hand import roll_back
 
     require_name(name)
     left, returned, restored, stale = roll_back(name)

@@ -46,9 +46,9 @@ def drift_warnings(then: Profile, now: Profile) -> list[str]:
         f"{now.edges_in_triangles:.0%}": gap("edges_in_triangles") > _TRIANGLE_GAP,
     }
     found = [text for text, is_large in changes.items() if is_large]
-    return [f"The graph has drifted since the champion was trained: {'; '.join(found)}."] * bool(
-        found
-    )
+    if not found:
+        return []
+    return [f"The graph has drifted since the champion was trained: {'; '.join(found)}."]
 
 
 def decay_warnings(auc_then: float | None, auc_now: float) -> list[str]:

@@ -3,6 +3,7 @@
 import filecmp
 import glob
 import shutil
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from oodlink.errors import InputError, OodlinkError
+from oodlink.errors import InputError, OodlinkError, OodlinkWarning
 from oodlink.files import home_folder, replacing
 from oodlink.storage.manifest import Format
 
@@ -35,13 +36,13 @@ class Workspace:
             return bool(PREDICTIONS_FORMAT.read(self._kept(version))["key"] == key)
         return False
 
-    def keep_predictions(self, version: str, key: str, places: Mapping[Path, Path]) -> None:
-        """`places` says where each file is to be published."""
-        content = {"key": key, "places": {file.name: str(to) for file, to in places.items()}}
-        shutil.rmtree(self._kept(version), ignore_errors=True)
-        with PREDICTIONS_FORMAT.writing(self._kept(version), content) as folder:
-            for file in places:
-                file.rename(folder / file.name)
+    def keep_predictions(self, version: str, key: str, drafts: Mapping[Path, Path]) -> None:
+        """`drafts` has, for each output, the file that is to be published there."""
+        places = {draft.name: str(output.absolute()) for output, draft in drafts.items()}
+        shutil.rmtree(kept := self._kept(version), ignore_errors=True)
+        with PREDICTIONS_FORMAT.writing(kept, {"key": key, "places": places}) as folder:
+            for draft in drafts.values():
+                draft.rename(folder / draft.name)
         by_age = sorted(self.folder.glob("version-*"), key=lambda path: -path.stat().st_mtime)
         for old in by_age[_KEPT_CHAMPIONS:]:
             shutil.rmtree(old)
@@ -80,17 +81,20 @@ def _is_copy(path: Path, kept: Path) -> bool:
 
 
 @contextmanager
-def exclusive(name: str, patience: float = 1) -> Iterator[Workspace]:
-    """Only one process at a time retrains, promotes or rolls back a model. Waits in seconds."""
+def exclusive(name: str, wait: bool = False) -> Iterator[Workspace]:
+    """Only one process at a time retrains, promotes or rolls back a model."""
     workspace = Workspace(home_folder() / "retrain" / name)
     workspace.folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(workspace.folder / "lock")
     try:
-        lock = FileLock(workspace.folder / "lock").acquire(timeout=patience)
+        held = lock.acquire(timeout=1)
     except Timeout:
-        raise OodlinkError(
-            f"Another command is retraining or promoting {name}. Try again when it has finished."
-        ) from None
-    with lock:
+        busy = f"Another command is retraining or promoting {name}."
+        if not wait:
+            raise OodlinkError(f"{busy} Try again when it has finished.") from None
+        warnings.warn(f"{busy} Waiting for it to finish.", OodlinkWarning, stacklevel=1)
+        held = lock.acquire()
+    with held:
         for leftover in (workspace.scratch, *workspace.folder.glob(".*")):
             shutil.rmtree(leftover, ignore_errors=True)
         workspace.scratch.mkdir()

@@ -14,8 +14,9 @@ import numpy as np
 import pytest
 
 from oodlink import build_model, save_model
+from oodlink.files import home_folder
 from oodlink.operations.workspace import exclusive
-from tasks.mlflow_store import open_experiment
+from tasks.mlflow_client import connection, open_experiment
 from tasks.registry import Registry
 from tests.running import oodlink, refusal, succeeds
 from tests.waiting import eventually
@@ -102,7 +103,7 @@ def test_rollback_finds_an_old_champion_and_tells_of_files_it_cannot_restore(
     succeeds("promote", name, "weak", "edges.csv", "--force")
     with exclusive(name) as workspace:
         (draft := workspace.scratch / "out.csv").write_text("a,b\n")
-        workspace.keep_predictions("2", "key", {draft: links})
+        workspace.keep_predictions("2", "key", {links: draft})
         workspace.publish_predictions("2")
     assert "still holds the predictions of version 2" in succeeds("rollback", name).stderr
     assert decisions(name) == ["promoted", "rolled back"]
@@ -130,11 +131,18 @@ def test_passing_faults_are_retried_and_bad_input_is_not(weak_champion, monkeypa
         (["retrain", "*.csv", "--name", "a", "--top", "3", "--out", "l.csv"], "an input too"),
         (["retrain", "e.csv", "--name", "a", "--model", "lookalik"], "'lookalike'"),
         (["promote", "a", "1"], "name the GRAPH"),
-        (["rollback", "nobody"], "Unknown registered model"),
     ],
 )
 def test_a_bad_request_is_refused(arguments, cause):
     assert cause in refusal(*arguments)
+
+
+@pytest.mark.parametrize("arguments", [["rollback", "typo"], ["promote", "typo", 1, "--force"]])
+def test_a_mistyped_name_leaves_nothing_behind(arguments):
+    assert "Unknown registered model" in refusal(*arguments)
+    with connection("list experiments") as client:
+        assert client.get_experiment_by_name("retrain-typo") is None
+    assert not (home_folder() / "retrain" / "typo").exists()
 
 
 KILLED_AT = """

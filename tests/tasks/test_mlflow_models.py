@@ -18,8 +18,9 @@ from mlflow.pyfunc.scoring_server import invocations
 
 from oodlink import Graph, InputError, build_model, read_graph, save_model
 from oodlink.serving import PairScorer
+from tasks.mlflow_client import open_experiment
 from tasks.mlflow_models import fetch_model, write_pyfunc
-from tasks.mlflow_store import open_experiment, tracking_uri
+from tasks.mlflow_store import tracking_uri
 from tests.graphs import clustered_graph
 from tests.running import refusal, succeeds
 from tests.waiting import eventually

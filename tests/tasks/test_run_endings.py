@@ -10,7 +10,8 @@ from oodlink.errors import OodlinkError, OodlinkWarning
 from oodlink.files import home_folder
 from tasks.claims import Claim, abandoned
 from tasks.discovery import Address, announce, being_the_only_up
-from tasks.mlflow_store import foreign_uri, open_experiment, run_page, tracking_uri
+from tasks.mlflow_client import open_experiment
+from tasks.mlflow_store import foreign_uri, run_page, tracking_uri
 from tasks.run_endings import PARENT, end_abandoned_runs
 from tasks.tracking import tracking
 
@@ -24,7 +25,8 @@ def lose_the_server(patch):
     def fail(*_, **__):
         raise MlflowException("API request to the server failed with exception")
 
-    patch.setattr(MlflowClient, "set_terminated", fail)
+    for method in ("set_terminated", "search_runs"):
+        patch.setattr(MlflowClient, method, fail)
 
 
 def test_an_outage_hides_no_error_and_the_next_run_ends_what_it_left(monkeypatch):
@@ -45,10 +47,14 @@ def test_an_outage_hides_no_error_and_the_next_run_ends_what_it_left(monkeypatch
 
 def test_a_run_that_another_command_still_has_open_is_left_alone(monkeypatch):
     with tracking("sharing", "parent", "key"):
+        with tracking("sharing", "parent", "key"):
+            pass
+        assert statuses("sharing") == {"parent": "RUNNING"}
         with monkeypatch.context() as patch, tracking("sharing", "parent", "key"):
             lose_the_server(patch)
         assert end_abandoned_runs() == []
         assert statuses("sharing") == {"parent": "RUNNING"}
+    assert statuses("sharing") == {"parent": "FINISHED"}
 
 
 def test_only_claims_that_nobody_holds_and_that_we_understand_are_abandoned(tmp_path):

@@ -1,7 +1,7 @@
 import pytest
 
 from tasks.databases import first_start
-from tasks.mlflow_store import open_experiment
+from tasks.mlflow_client import open_experiment
 from tasks.tracking import Record, tracking
 
 

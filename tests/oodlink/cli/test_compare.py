@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tasks.mlflow_store import open_experiment
+from tasks.mlflow_client import open_experiment
 from tasks.tracking import Record, tracking
 from tests.graphs import clustered_graph
 from tests.running import refusal, succeeds

@@ -1,0 +1,89 @@
+"""Changing a model's champion by hand: `oodlink promote` and `oodlink rollback`."""
+
+import time
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import NamedTuple
+
+from oodlink.errors import InputError
+from oodlink.graph import Graph
+from oodlink.operations.gate import Decision
+from oodlink.operations.holdout import hold_out
+from oodlink.operations.settings import GateRules
+from oodlink.operations.workspace import exclusive
+from oodlink.runtime import Runtime
+from oodlink.storage.models import load_model
+from tasks.promotion import judge, log_decision, register, try_candidate
+from tasks.registry import Registry, experiment_for
+from tasks.tracking import Record, Tracker, tracking
+
+
+class Promotion(NamedTuple):
+    """`decision` is None if the gate was skipped."""
+
+    version: str
+    decision: Decision | None
+    warnings: list[str]
+
+
+class Rollback(NamedTuple):
+    """The versions that left and returned, the files restored, and those that could not be."""
+
+    left: str
+    returned: str
+    restored: list[Path]
+    stale: list[Path]
+
+
+def promote_by_hand(
+    name: str, candidate: str | Path, graph: Graph | None, rules: GateRules | None, runtime: Runtime
+) -> Promotion:
+    """`candidate` is a version's number or a saved model. Without `rules` it skips the gate."""
+    registry, decision, warnings = Registry(name), None, list[str]()
+    if isinstance(candidate, Path):
+        model, lineage = load_model(candidate), None
+    else:
+        registry.require_registered()
+        candidate = str(registry.version(candidate).version)
+        model, lineage = registry.load(candidate), registry.lineage(candidate)
+
+    with exclusive(name) as workspace:
+        if candidate == registry.champion():
+            raise InputError(f"Version {candidate} is the champion of {name} already.")
+        if rules is not None:
+            assert graph is not None
+            trial = try_candidate(registry, model, lineage, graph, hold_out(graph), runtime, seed=0)
+            decision, warnings = judge(registry, trial, rules, seed=0)
+
+        with _new_run(name, "promotion by hand") as tracker:
+            tracker.log(Record({"candidate": Path(candidate).name}))
+            if decision is None:
+                tracker.log(Record(tags={"decision": "forced"}))
+            else:
+                log_decision(tracker, decision, warnings, workspace.scratch)
+            if isinstance(candidate, Path):
+                assert graph is not None
+                candidate = register(
+                    registry, tracker, candidate, None, graph, decision, {}, workspace.scratch
+                )
+            if decision is None or decision.promoted:
+                registry.promote(candidate)
+    return Promotion(candidate, decision, warnings)
+
+
+def roll_back(name: str) -> Rollback:
+    registry = Registry(name)
+    registry.require_registered()
+    with exclusive(name) as workspace:
+        left, returned = registry.last_two_champions()
+        # The alias moves last: a command that failed after it would be repeated, and go back twice.
+        with _new_run(name, "rollback") as tracker:
+            tracker.log(Record({"from": left, "to": returned}, tags={"decision": "rolled back"}))
+            restored = workspace.publish_predictions(returned)
+            registry.roll_back(left, returned)
+        stale = sorted(workspace.published(left) - workspace.published(returned))
+    return Rollback(left, returned, restored, stale)
+
+
+def _new_run(name: str, run_name: str) -> AbstractContextManager[Tracker]:
+    return tracking(experiment_for(name), run_name, key=f"hand-{time.time_ns()}")
