@@ -23,7 +23,11 @@ from tasks.reporting import export_split, write_report
 from tasks.tracking import Tracker
 
 
-@flow(name="compare-models", validate_parameters=False)
+@flow(
+    name="compare-models",
+    flow_run_name="{experiment.name} seed {experiment.seed}",
+    validate_parameters=False,
+)
 def compare_models(experiment: LinkExperiment, plan: Plan) -> Report:
     """Train every model on every run's split, and test it in each scenario."""
     datasets = experiment.datasets()

@@ -22,7 +22,11 @@ from tasks.sweeps import measure_gaps
 from tasks.tracking import Record, Tracker
 
 
-@flow(name="sweep-convergence", validate_parameters=False)
+@flow(
+    name="sweep-convergence",
+    flow_run_name="{experiment.name} seed {experiment.seed}",
+    validate_parameters=False,
+)
 def sweep_convergence(experiment: Convergence, plan: Plan) -> Report:
     """Each run draws one set of weights per model, and one graph per size."""
     runs = [experiment.runs_of(reference) for reference in experiment.models]

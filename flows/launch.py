@@ -1,19 +1,23 @@
-"""Running a flow from start to end."""
+"""What a command calls to plan a flow and to run it.
+
+Imports wait until they are needed, so that those of Prefect and torch overlap the server's start.
+"""
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from flows.cluster import configured_cluster
 from flows.server import prefect_server
+from oodlink.files import require_writable
 
 if TYPE_CHECKING:
     from flows.dask_worker import Check
-    from flows.retraining import Outcome
     from oodlink.cache import Entry
     from oodlink.experiments.planning import Machine, Plan
     from oodlink.experiments.settings import Experiment
     from oodlink.finder import LinkFinder
+    from oodlink.operations.job import Outcome
     from oodlink.operations.settings import Retraining
     from oodlink.prediction.scope import Scope
     from oodlink.pretraining import Pretraining
@@ -28,7 +32,12 @@ def plan_for(experiment: "Experiment") -> "Plan":
     return plan_experiment(experiment, cluster_machines(experiment.device, experiment.backend))
 
 
-def pretraining_workers(settings: "Pretraining", wanted: int | None) -> int:
+def plan_pretraining(settings: "Pretraining", out: Path, wanted: int | None) -> int:
+    """The number of workers. Refuses what cannot run, or cannot be saved."""
+    from oodlink.storage.models import MODEL_FORMAT
+
+    MODEL_FORMAT.require_replaceable(out)
+    require_writable(out, "Choose another folder with --out.")
     # Any worker of a cluster may get the training, which holds all examples.
     machines = cluster_machines("cpu", "torch", check=partial(settings.plan_workers, 1))
     return len(machines) or settings.plan_workers(wanted)
@@ -46,27 +55,16 @@ def cluster_machines(device: str, backend: str, check: "Check | None" = None) ->
 
 def run_experiment(experiment: "Experiment", plan: "Plan") -> "Report":
     with prefect_server():
-        from flows.comparison import compare_models
-        from flows.convergence import sweep_convergence
-        from flows.workers import Workers
-        from oodlink.experiments.settings import Convergence
+        from flows.calls import experiment_call
 
-        chosen: Any = sweep_convergence if isinstance(experiment, Convergence) else compare_models
-        runner = Workers.of(plan.workers, plan.threads)
-        name = f"{experiment.name} seed {experiment.seed}"
-        return chosen.with_options(task_runner=runner, flow_run_name=name)(experiment, plan)
+        return experiment_call(experiment, plan).run()
 
 
 def run_pretraining(settings: "Pretraining", out: Path, workers: int) -> "Entry":
     with prefect_server():
-        from flows.pretraining import pretrain_lookalike
-        from flows.workers import Workers
+        from flows.calls import pretraining_call
 
-        # More threads would change the weights' last bits.
-        runner: Any = Workers.of(workers, threads=1)
-        name = f"pretrain seed {settings.seed}"
-        chosen = pretrain_lookalike.with_options(task_runner=runner, flow_run_name=name)
-        return chosen(settings, out, workers)
+        return pretraining_call(settings, out, workers).run()
 
 
 def run_retraining(settings: "Retraining") -> "Outcome":

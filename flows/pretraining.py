@@ -14,7 +14,7 @@ from oodlink.storage.models import load_model, save_model
 from tasks.pretraining import generate_examples, pretrain_model
 
 
-@flow(name="pretrain", validate_parameters=False)
+@flow(name="pretrain", flow_run_name="pretrain seed {settings.seed}", validate_parameters=False)
 def pretrain_lookalike(settings: Pretraining, out: Path, workers: int) -> Entry:
     """Workers generate graphs side by side, and then one of them trains on all."""
     shards = sum(map(len, settings.shards().values()))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -17,16 +17,9 @@ from oodlink.source_hash import library_versions
 from tasks.tracking import Record, Tracker, tracking
 
 
-@contextmanager
-def tracked(experiment: Experiment, plan: Plan) -> Iterator[Tracker]:
+def tracked(experiment: Experiment, plan: Plan) -> AbstractContextManager[Tracker]:
     """The experiment's parent run. More runs and more models join the same one."""
-    shared = experiment.identity() | plan.identity()
-    key = fingerprint(shared)
-    with tracking(
-        experiment.name, f"{experiment.name} seed {experiment.seed} ({key[:6]})", key
-    ) as tracker:
-        tracker.log(Record(_flattened(shared) | _versions()))
-        yield tracker
+    return _parent_run(experiment.name, experiment.seed, experiment.identity() | plan.identity())
 
 
 def report_record(experiment: Experiment, report: Report, files: list[Path]) -> Record:
@@ -56,18 +49,22 @@ def trained_record(
     return _training_record({**params, **_flattened(settings)}, metrics, trained)
 
 
-@contextmanager
-def tracked_pretraining(settings: Pretraining) -> Iterator[Tracker]:
-    key = fingerprint(asdict(settings))
-    with tracking("pretrain", f"pretrain seed {settings.seed} ({key[:6]})", key) as tracker:
-        tracker.log(Record(asdict(settings) | _versions()))
-        yield tracker
+def tracked_pretraining(settings: Pretraining) -> AbstractContextManager[Tracker]:
+    return _parent_run("pretrain", settings.seed, asdict(settings))
 
 
 def pretrained_record(settings: Pretraining, trained: Entry) -> Record:
     used = {"model": trained.read("options"), "training": asdict(settings.training)}
     params = asdict(settings) | _flattened(used) | _versions()
     return _training_record(params, {"training/pairs": trained.read("pairs")}, trained)
+
+
+@contextmanager
+def _parent_run(experiment: str, seed: int, settings: Mapping[str, Any]) -> Iterator[Tracker]:
+    key = fingerprint(settings)
+    with tracking(experiment, f"{experiment} seed {seed} ({key[:6]})", key) as tracker:
+        tracker.log(Record(_flattened(settings) | _versions()))
+        yield tracker
 
 
 def _training_record(params: dict[str, Any], metrics: dict[str, float], trained: Entry) -> Record:

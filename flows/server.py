@@ -2,15 +2,14 @@
 
 import os
 import socket
-import subprocess
-import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from flows.server_process import start_server
 from oodlink.errors import InputError, OodlinkError
-from oodlink.files import home_folder
+from oodlink.files import home_folder, require_writable
 from tasks.claims import Claim, claims_folder
 from tasks.databases import without_password
 from tasks.discovery import Address, served
@@ -23,7 +22,12 @@ def prefect_server() -> Iterator[None]:
 
     Runs that dead processes left open are closed first, and the block's own runs are claimed.
     """
-    with _any_server() as claims:
+    require_writable(home_folder(), "Set OODLINK_HOME to another folder.")
+    server, name = existing_server(), f"command-{uuid.uuid4().hex[:8]}"
+    claims = flow_claims(server)
+    # The claim outlasts a private server, or another command would take the tasks that are still
+    # being recorded for crashed. It is not settled here: tasks of killed workers may be open.
+    with Claim(claims, name) as claim, _using(server) if server else _private_server():
         from prefect import get_client, tags
 
         from flows.leftovers import close_abandoned_runs
@@ -33,10 +37,8 @@ def prefect_server() -> Iterator[None]:
         # MLflow may be away, and this flow may not need it. The runs then wait for the next.
         with suppress(Exception):
             end_abandoned_runs()
-        # The claim is not settled here: tasks of killed workers may be open, and the server may
-        # not have recorded the last of the others yet.
-        name = f"command-{uuid.uuid4().hex[:8]}"
-        with Claim(claims, name).take(tag=name), tags(name):
+        claim.take(tag=name)
+        with tags(name):
             yield
 
 
@@ -70,39 +72,27 @@ def reporting_to(address: str) -> Iterator[None]:
 
 
 @contextmanager
-def _any_server() -> Iterator[Path]:
-    """Yields the folder of the claims on its runs."""
-    if server := existing_server():
-        with reporting_to(server.api):
-            require_answer(server)
-            yield flow_claims(server)
-        return
+def _using(server: Address) -> Iterator[None]:
+    with reporting_to(server.api):
+        require_answer(server)
+        yield
 
+
+@contextmanager
+def _private_server() -> Iterator[None]:
+    """Each command has its own, on one database, so none depends on another that may end."""
     log = home_folder() / "prefect" / "server.log"
-    process, address = _start(log)
+    log.parent.mkdir(parents=True, exist_ok=True)
+    # The port is bound here, so that nothing else can take it.
+    with socket.create_server(("127.0.0.1", 0)) as listener, log.open("ab") as errors:
+        process = start_server("private", listener, errors)
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
     # Prefect is imported only now, so that this overlaps the server's start.
     with process, reporting_to(address):
         assert process.stdout is not None
-        if process.stdout.readline() != b"ready\n":
+        if b"ready\n" not in process.stdout:
             raise OodlinkError(f"The Prefect server did not start. {log} says why.")
-        yield flow_claims(None)
-
-
-def _start(log: Path) -> tuple[subprocess.Popen[bytes], str]:
-    """A starting server and its address. The port is bound here, so nothing else can take it."""
-    log.parent.mkdir(parents=True, exist_ok=True)
-    with socket.create_server(("127.0.0.1", 0)) as listener, log.open("a") as errors:
-        process = subprocess.Popen(
-            # -P keeps a `flows/` in the user's folder from shadowing this one.
-            [sys.executable, "-P", "-m", "flows.server_process", "private", str(listener.fileno())],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=errors,
-            pass_fds=[listener.fileno()],
-            # Out of Ctrl-C's reach, it can still record how the flow ended.
-            start_new_session=True,
-        )
-        return process, f"http://127.0.0.1:{listener.getsockname()[1]}/api"
+        yield
 
 
 def require_answer(server: Address) -> None:

@@ -8,12 +8,13 @@ Prefect's temporary one loses task history at exit.
 
 import os
 import socket
+import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import IO, Any
 
 from oodlink.files import home_folder
 from tasks.databases import first_start
@@ -30,6 +31,23 @@ _SERVICES_FOR_DEPLOYMENTS = (
 )
 # Prefect rounds this down to whole seconds, and with 0 it spins.
 _FLUSH_SECONDS = 1
+
+
+def start_server(
+    kind: str, listener: socket.socket, log: IO[bytes], environment: dict[str, str] | None = None
+) -> subprocess.Popen[bytes]:
+    """Run this module as a child of the calling process."""
+    return subprocess.Popen(
+        # -P keeps a `flows/` in the user's folder from shadowing this one.
+        [sys.executable, "-P", "-m", "flows.server_process", kind, str(listener.fileno())],
+        env=environment,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=log,
+        pass_fds=[listener.fileno()],
+        # Out of Ctrl-C's reach, it can still record how the runs ended.
+        start_new_session=True,
+    )
 
 
 def serve_prefect(listener: socket.socket, is_private: bool) -> None:

@@ -34,6 +34,7 @@ from tasks.claims import Claim
 _PAGE = 200
 # Prefect calls a run something like "carrot-boar", unless a person names it.
 _MADE_UP_NAME = re.compile(r"[A-Za-z0-9]+-[A-Za-z]+")
+_BEFORE_AN_EXCEPTION = "Flow run encountered an exception: "
 _SECONDS_TO_EXIT = 60
 
 
@@ -149,7 +150,8 @@ class Dispatcher:
             self._client.set_flow_run_state(run.id, Cancelled(), force=True)
         state = self._client.read_flow_run(run.id).state
         assert state is not None
-        return f"{str(state.name).lower()}. {state.message or ''}".strip()
+        message = (state.message or "").removeprefix(_BEFORE_AN_EXCEPTION)
+        return f"{str(state.name).lower()}. {message}".strip()
 
     def _read(self, run: UUID) -> FlowRun | None:
         try:

@@ -5,6 +5,7 @@ import ipaddress
 import socket
 import warnings
 
+from flows.serving.services import SERVICES
 from oodlink.errors import InputError, OodlinkWarning
 from tasks.discovery import Address
 
@@ -37,7 +38,7 @@ def listen(host: str, port: int, service: str) -> socket.socket:
         if error.errno == errno.EADDRNOTAVAIL:
             raise InputError(f"--host {host} is not an address of this machine.") from None
         cause = "is in use" if error.errno == errno.EADDRINUSE else "is not allowed for this user"
-        variable = "PREFECT_API_URL" if service == "prefect" else "MLFLOW_TRACKING_URI"
+        variable = SERVICES[service].variable
         raise InputError(
             f"Port {port} {cause}. Choose another with --{service}-port, or set {variable} to use "
             "a server that is running already."

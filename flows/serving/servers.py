@@ -7,13 +7,11 @@ from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 from flows.serving.listening import address_of, listen
+from flows.serving.services import SERVICES
 from flows.serving.supervision import Supervised, answers
 from oodlink.errors import InputError
 from tasks.databases import without_password
 from tasks.discovery import Address
-
-_VARIABLES = {"prefect": "PREFECT_API_URL", "mlflow": "MLFLOW_TRACKING_URI"}
-_API_PATHS = {"prefect": "/api", "mlflow": ""}
 
 
 class Servers:
@@ -24,20 +22,20 @@ class Servers:
         self._listeners: dict[str, socket.socket] = {}
         self._supervised: list[Supervised] = []
         self._cleanup = cleanup
-        for service, variable in _VARIABLES.items():
+        for service, (_, variable, api_path) in SERVICES.items():
             if given := os.environ.get(variable, "").rstrip("/"):
-                page = without_password(given).removesuffix(_API_PATHS[service])
+                page = without_password(given).removesuffix(api_path)
                 self.addresses[service] = Address(given, page, is_own=False)
             else:
                 listener = cleanup.enter_context(listen(host, ports[service], service))
                 self._listeners[service] = listener
-                self.addresses[service] = address_of(listener, _API_PATHS[service])
+                self.addresses[service] = address_of(listener, api_path)
 
     def start(self, say: Callable[[str], None]) -> None:
-        for service in self.silent():
+        if silent := self.silent():
             raise InputError(
-                f"No server answers at {self.addresses[service].page}. Correct "
-                f"{_VARIABLES[service]}, or unset it to have `up` start a server of its own."
+                f"No server answers at {self.addresses[silent[0]].page}. Correct "
+                f"{SERVICES[silent[0]].variable}, or unset it to have `up` start its own."
             )
         for service, listener in self._listeners.items():
             address = self.addresses[service]

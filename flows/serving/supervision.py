@@ -4,7 +4,6 @@ import os
 import re
 import socket
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -14,11 +13,12 @@ from typing import IO
 
 import httpx
 
+from flows.server_process import start_server
+from flows.serving.services import SERVICES
 from oodlink.errors import OodlinkError
 from oodlink.files import data_folder, home_folder
 from tasks.databases import without_password
 
-TITLES = {"prefect": "Prefect", "mlflow": "MLflow"}
 _MOST_RESTARTS, _WITHIN_SECONDS = 3, 600
 _SECONDS_BETWEEN_CHECKS, _SILENT_CHECKS_TO_KILL = 10, 6
 _LARGEST_LOG = 10_000_000
@@ -66,7 +66,7 @@ class Supervised:
     ) -> None:
         self._service, self._listener, self._health_page = service, listener, health_page
         self._environment, self._say = settings | child_environment(), say
-        self._title, self._failure = f"The {TITLES[service]} server", ""
+        self._title, self._failure = f"The {SERVICES[service].title} server", ""
         self._ready, self._stopping = threading.Event(), threading.Event()
         self._process = self._start()
         self._thread = threading.Thread(target=self._keep_alive, daemon=True)
@@ -97,19 +97,9 @@ class Supervised:
         self._process.wait()
 
     def _start(self) -> subprocess.Popen[bytes]:
-        descriptor = self._listener.fileno()
         with open_log(self._service) as log:
             self._log_start = log.tell()
-            return subprocess.Popen(
-                [sys.executable, "-m", "flows.server_process", self._service, str(descriptor)],
-                env=self._environment,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                pass_fds=[descriptor],
-                # Out of Ctrl-C's reach, it can still record how the runs ended.
-                start_new_session=True,
-            )
+            return start_server(self._service, self._listener, log, self._environment)
 
     def _keep_alive(self) -> None:
         deaths: list[float] = []

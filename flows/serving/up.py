@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from flows.server import flow_claims, reporting_to, require_answer
 from flows.serving.servers import Servers
-from flows.serving.supervision import TITLES
+from flows.serving.services import SERVICES
 from oodlink.files import home_folder, require_writable
 from tasks.databases import without_password
 from tasks.discovery import Address, announce, being_the_only_up
@@ -66,8 +66,9 @@ def serve(
             with troubles.of("Starting runs"):
                 dispatcher.poll()
             silent = servers.silent()
-            for service, title in TITLES.items():
-                troubles.note(f"The {title} server", "no answer" if service in silent else None)
+            for name, service in SERVICES.items():
+                cause = "no answer" if name in silent else None
+                troubles.note(f"The {service.title} server", cause)
             time.sleep(_POLL_SECONDS)
 
 

@@ -23,17 +23,12 @@ def pretrain(
 ) -> None:
     """Rebuild the pretrained model from generated graphs, as a Prefect flow tracked in MLflow."""
     from flows.cluster import choose_cluster
-    from flows.launch import pretraining_workers, run_pretraining
-    from oodlink.files import home_folder, require_writable
+    from flows.launch import plan_pretraining, run_pretraining
     from oodlink.pretraining import Pretraining
-    from oodlink.storage.models import MODEL_FORMAT
 
     settings = Pretraining(seed=seed) if graphs is None else Pretraining(graphs, seed)
     choose_cluster(dask, artifacts)
-    workers = pretraining_workers(settings, workers)
-    MODEL_FORMAT.require_replaceable(out)
-    require_writable(out, "Choose another folder with --out.")
-    require_writable(home_folder(), "Set OODLINK_HOME to another folder.")
+    workers = plan_pretraining(settings, out, workers)
     notice(f"Pretraining. Graphs: {settings.graphs:,}. Workers: {workers}.")
     trained = run_pretraining(settings, out, workers)
 

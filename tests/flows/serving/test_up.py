@@ -194,6 +194,7 @@ def test_the_other_flows_run_from_their_deployments(up):
     on_graph = {"graph": "les_miserables.tsv", "model": "dice"}
     sweep = {"runs": 1, "models": ["graphsage"], "set": ["sizes=[32, 64]", "fit_from=32"]}
     incomplete = up.start("predict/by-hand", **on_graph, predictions={"out": "a.csv"})
+    absent = up.start("retrain/by-hand", graph="absent.csv", name="absent")
     runs = [
         up.start("predict/by-hand", **on_graph, predictions={"out": "a.csv", "top": 5}),
         up.start("sweep-convergence/by-hand", **sweep, workers=1),
@@ -205,3 +206,5 @@ def test_the_other_flows_run_from_their_deployments(up):
     refused = up.ending(incomplete)
     assert refused["name"] == "Failed"
     assert "top" in refused["message"]
+    eventually(lambda: "failed. Cannot read absent.csv: there is no such file." in up.said())
+    assert up.state(absent)["message"].startswith("Cannot read absent.csv")
