@@ -70,12 +70,11 @@ def _imported_names(source: bytes, package: str) -> Iterator[str]:
         nodes = ast.walk(ast.parse(source))
     except SyntaxError:
         return
+    depth = len(package.split(".")) if package else 0
     for node in nodes:
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.level <= len(package.split(".")) * bool(
-            package
-        ):
+        elif isinstance(node, ast.ImportFrom) and node.level <= depth:
             base = util.resolve_name("." * node.level + (node.module or ""), package)
             yield from (f"{base}.{alias.name}" for alias in node.names)
 

@@ -47,8 +47,9 @@ def models_by_scenario(
     view, strips = View(title, parameter_tables(parents), {"settings": []}), []
     for parent, name in zip(parents, distinct_names(parents), strict=True):
         models = _by_model(children[parent.id])
-        own = [_strip(name, metric, keys, models) for metric, keys in chosen.items()]
-        strips += (own := [strip for strip in own if strip.values])
+        by_metric = (_strip(name, metric, some, models) for metric, some in chosen.items())
+        own = [strip for strip in by_metric if strip.values]
+        strips += own
         view.tables += map(_table, own)
         results = [row for strip in own for row in _rows(strip)]
         view.data["settings"].append(parent.as_dict() | {"results": results})

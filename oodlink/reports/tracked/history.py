@@ -38,7 +38,9 @@ def runs_over_time(runs: Sequence[TrackedRun], metrics: Sequence[str] | None, la
         )
         for metric, some in chosen.items()
     ]
-    notes = [f"These are the last {last} of {len(runs)} runs: see --last."] * (len(runs) > last)
+    notes = []
+    if len(runs) > last:
+        notes.append(f"These are the last {last} of {len(runs)} runs: see --last.")
     data = {"runs": [run.as_dict() for run in shown]}
     return View(title, tables, data, notes, partial(history_chart, shown, chosen))
 

@@ -70,8 +70,9 @@ def chosen_keys(keys: Sequence[str], wanted: Sequence[str] | None) -> dict[str, 
         if name not in keys:
             require_known("metric", name, sorted(set(map(metric_of, keys))))
         matching = [key for key in keys if name in (key, metric_of(key))]
+        preferred = [key for key in matching if key in results] or matching
         known = chosen.setdefault(metric_of(name), [])
-        known += [k for k in [k for k in matching if k in results] or matching if k not in known]
+        known += [key for key in preferred if key not in known]
     return chosen
 
 
@@ -82,7 +83,7 @@ def differing(settings: Sequence[Mapping[str, str]]) -> list[str]:
 
 def distinct_names(runs: Sequence[TrackedRun]) -> list[str]:
     names = [run.name for run in runs]
-    return [run.name + f" [{run.short_id}]" * (names.count(run.name) > 1) for run in runs]
+    return [f"{r.name} [{r.short_id}]" if names.count(r.name) > 1 else r.name for r in runs]
 
 
 def number(value: float | None) -> str:
