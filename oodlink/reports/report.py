@@ -7,9 +7,9 @@ import pandas as pd
 from oodlink.experiments.loading import as_toml
 from oodlink.experiments.planning import Plan
 from oodlink.experiments.settings import Experiment
-from oodlink.files import replacing
 from oodlink.reports.drawing import Chart
 from oodlink.reports.pages import render_page
+from oodlink.reports.report_folder import write_report_files
 from oodlink.reports.tables import Table
 from oodlink.source_hash import library_versions
 
@@ -41,7 +41,7 @@ class Report:
         self._made_with = plan.identity() | library_versions()
 
     def write(self, folder: Path) -> list[Path]:
-        """Write every file into `folder`, each atomically. Returns their paths."""
+        """Write every file into `folder`, in place of any earlier report. Returns their paths."""
         texts = {
             f"{name}.csv": frame.to_csv(index=False, na_rep="nan", lineterminator="\n")
             for name, frame in self.data.items()
@@ -54,10 +54,7 @@ class Report:
         texts |= {"settings.toml": self._settings, "report.html": self._page()}
         contents = {name: text.encode() for name, text in texts.items()}
         contents |= {f"{chart.name}.png": chart.png for chart in self.charts}
-        for name, content in contents.items():
-            with replacing(folder / name) as scratch:
-                scratch.write_bytes(content)
-        return [folder / name for name in contents]
+        return write_report_files(folder, contents)
 
     def _page(self) -> str:
         differences = self.data.get("differences", pd.DataFrame()).round(6)

@@ -26,18 +26,16 @@ def runs_chart(
                 chosen = (results["scenario"] == scenario) & (results["model"] == model)
                 values = 100 * results["value"][chosen].to_numpy()
                 spread = np.linspace(-0.25, 0.25, len(values) + 2)[1:-1]
-                axes.plot(
-                    values, row + spread, "o", color=family_color(family), ms=4, alpha=0.6, mew=0
-                )
+                color = family_color(family)
+                axes.plot(values, row + spread, "o", color=color, ms=4, alpha=0.6, mew=0)
                 axes.plot(Estimate.of(values).mean, row, "|", color="black", ms=16, mew=1.6)
                 if (value := published.get((scenario, model, metric))) is not None:
                     axes.plot(value, row, "D", color="#444444", ms=7, mfc="none", mew=0.9)
             axes.set(title=scenario, xlabel=f"{metric_title(metric)} (%)")
             axes.grid(axis="x")
         panels[0].set_yticks(range(len(families)), list(families))
-        panels[0].set(
-            ylim=(len(families) - 0.5, -0.5), xlim=(min(panels[0].get_xlim()[0], -5), 105)
-        )
+        lowest = min(panels[0].get_xlim()[0], -5)
+        panels[0].set(ylim=(len(families) - 0.5, -0.5), xlim=(lowest, 105))
 
         keys = [_key(f, "o", color=family_color(f)) for f in dict.fromkeys(families.values())]
         keys.append(_key("mean", "|", color="black"))

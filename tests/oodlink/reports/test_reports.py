@@ -1,4 +1,5 @@
 import math
+import shutil
 
 import pandas as pd
 import pytest
@@ -11,6 +12,7 @@ from oodlink.experiments.planning import Plan
 from oodlink.reports.comparison import comparison_report
 from oodlink.reports.convergence import slope_of
 from oodlink.reports.published import published_figures
+from oodlink.reports.report_folder import write_report_files
 from oodlink.reports.statistics import Estimate
 from oodlink.reports.tables import Table
 
@@ -43,6 +45,23 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     comparison_report(experiment, Plan(Runtime("cpu", "torch"), 1, 1), outcomes).write(folder)
     return folder
+
+
+def test_a_reused_folder_loses_the_earlier_reports_charts_and_nothing_else(folder, tmp_path):
+    reused = shutil.copytree(folder, tmp_path / "reused")
+    (reused / "runs-mcc.svg").write_text("touched up for a paper")
+    shutil.copy(reused / "runs-mcc.png", reused / "runs-best.png")
+    write_report_files(reused, {"report.html": b"new", "runs-auc.svg": b"new"})
+    left = {path.name for path in reused.glob("[!.]*")}
+    assert left == {"report.html", "runs-auc.svg", "runs-mcc.svg", "runs-best.png"}
+
+
+@pytest.mark.parametrize("record", ["", "[]", '{"version": 1, "files": 3}'])
+def test_without_a_readable_record_nothing_is_removed(tmp_path, record):
+    write_report_files(tmp_path, {"runs-mcc.svg": b"old"})
+    (tmp_path / ".report-files.json").write_text(record)
+    write_report_files(tmp_path, {"runs-auc.svg": b"new"})
+    assert (tmp_path / "runs-mcc.svg").read_bytes() == b"old"
 
 
 def test_intervals_are_students(folder):
