@@ -1,6 +1,7 @@
 """Every comparison of speed and memory, as a table and as `results.json` beside this file.
 
-An argument picks the jobs whose names hold it. Exits with 1 if a target is missed.
+An argument picks the jobs whose names hold it, and `limits` picks the table of what bounds each
+kernel. Exits with 1 if a target is missed.
 """
 
 import json
@@ -10,7 +11,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks import commands, limits
+from benchmarks import commands, kernel_bounds
 from benchmarks.measuring import Row, measure, processor
 from oodlink.files import data_folder, replacing
 from oodlink.reports.tables import Table
@@ -42,9 +43,9 @@ def main(only: str = "") -> int:
             rows.append(row)
             print(*row.cells(), sep=" | ", file=sys.stderr, flush=True)
     print(Table(f"On {processor()}", Row.HEADER, [row.cells() for row in rows]).markdown())
-    bounds = list(limits.bounds()) if only in "limits" else []
+    bounds = list(kernel_bounds.bounds()) if only in "limits" else []
     if bounds:
-        print(limits.table(bounds).markdown())
+        print(kernel_bounds.table(bounds).markdown())
     results = {
         "processor": processor(),
         "versions": library_versions(),

@@ -5,7 +5,7 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from oodlink.errors import InputError, require, require_at_least
 
@@ -44,7 +44,7 @@ def require_generator(rng: object) -> None:
     require_type("rng", rng, kinds, "a generator, such as np.random.default_rng(0)")
 
 
-def as_array(name: str, values: ArrayLike, allowed: str, dtype: DTypeLike = None) -> np.ndarray:
+def as_array(name: str, values: ArrayLike, allowed: str, dtype: type | None = None) -> np.ndarray:
     """`np.asarray`. `allowed` words the error where that fails."""
     try:
         return np.asarray(values, dtype)

@@ -17,6 +17,7 @@ from oodlink.compiled import kernel
 from oodlink.files import data_folder
 from oodlink.kernels.lanes import load, popcount, store
 from oodlink.kernels.narrow_mlp import Layers, mlp_forward
+from oodlink.kernels.overlap_rows import OverlapIndex
 from oodlink.kernels.text import number_hashes
 from oodlink.models.pairwise.knot_product import at_knots
 from oodlink.reports.tables import Table
@@ -35,34 +36,22 @@ class Bound(NamedTuple):
 def bounds() -> Iterator[Bound]:
     set_threads(1)
     rng = np.random.default_rng(0)
-    words, lanes = (
-        rng.integers(2**63, size=(16, 160), dtype=np.uint64),
-        np.ones((1, 96), np.float32),
-    )
+    words = rng.integers(2**63, size=(16, 160), dtype=np.uint64)
+    lanes = np.ones((1, 96), np.float32)
     popcounts = 5000 * words.size * len(words) / _seconds(partial(_popcounts, words, 5000))
     multiplies = 96 * 10**7 / _seconds(partial(_multiply_adds, lanes, 10**7))
 
     job: Any = threads.popcount_rows()
     index, pairs, _ = job.args
-    wanted = sum(
-        len(
-            np.unique(
-                np.concatenate([index.indices[slice(*index.indptr[j : j + 2])] for j in others])
-            )
-        )
-        for others in _partners(pairs).values()
-    )
-    yield Bound(
-        "popcount rows", "popcounts", wanted * index.bits.shape[1] / _seconds(job), popcounts
-    )
+    counted = _rows_compared(index, pairs) * index.bits.shape[1]
+    yield Bound("popcount rows", "popcounts", counted / _seconds(job), popcounts)
 
     job = threads.shared_neighbors()
     graph, pairs = job.args
     visits = graph.degrees[pairs].min(axis=1).sum()
     streamed = graph.csr[1].size / _seconds(graph.csr[1].max)
-    yield Bound(
-        "common neighbours", "neighbours read from memory", visits / _seconds(job), streamed
-    )
+    rate = visits / _seconds(job)
+    yield Bound("common neighbours", "neighbours read from memory", rate, streamed)
 
     per_row = 2 * 4 * (43 * 64 + 64 * 64 + 64)
     rate = 200_000 * per_row / _seconds(threads.networks())
@@ -110,11 +99,12 @@ def _update_rate(rows: int, rng: np.random.Generator) -> float:
     return len(places) / _seconds(partial(_updates, np.zeros((rows, 4), np.float32), places))
 
 
-def _partners(pairs: np.ndarray) -> dict[int, list[int]]:
-    found: dict[int, list[int]] = {}
+def _rows_compared(index: OverlapIndex, pairs: np.ndarray) -> int:
+    """Each end's bit set meets, once, that of every node next to one of its partners."""
+    wanted: dict[int, list[np.ndarray]] = {}
     for i, j in np.concatenate([pairs, pairs[:, ::-1]]).tolist():
-        found.setdefault(i, []).append(j)
-    return found
+        wanted.setdefault(i, []).append(index.indices[index.indptr[j] : index.indptr[j + 1]])
+    return sum(len(np.unique(np.concatenate(nodes))) for nodes in wanted.values())
 
 
 @kernel
