@@ -16,6 +16,7 @@ from prefect.task_runners import ProcessPoolTaskRunner
 
 from flows.cluster import configured_cluster
 from oodlink.errors import OodlinkError
+from oodlink.plugins import inherit_user_folders, user_folders
 
 if TYPE_CHECKING:
     from flows.dask_runner import DaskWorkers
@@ -51,13 +52,16 @@ class Workers(ProcessPoolTaskRunner):
             return DaskWorkers(cluster, threads)
         # The tracker cleans up after killed workers in any case, and would warn users about it.
         os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
-        return cls(count, initializer=_start_worker, initargs=(threads,))
+        # A worker starts as `python -c`, which would import a `signal.py` from the user's folder.
+        os.environ.setdefault("PYTHONSAFEPATH", "1")
+        return cls(count, initializer=_start_worker, initargs=(threads, user_folders()))
 
 
-def _start_worker(threads: int) -> None:
+def _start_worker(threads: int, folders: list[str]) -> None:
     # Ctrl-C reaches the whole process group, and the flow's process alone should answer it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    inherit_user_folders(folders)
     from oodlink.runtime import set_threads
 
     set_threads(threads)

@@ -39,6 +39,16 @@ def load_reference(reference: str) -> Loaded:
     return Loaded(getattr(module, name), code_hash)
 
 
+def user_folders() -> list[str]:
+    """The folders that loading the user's files has added to `sys.path`."""
+    return list(_user_folders)
+
+
+def inherit_user_folders(folders: list[str]) -> None:
+    """A spawned process gets its parent's `sys.path`, and would take these for libraries."""
+    _user_folders[:] = folders
+
+
 def describe_failure(error: BaseException) -> str:
     """An error in the user's code on one line, with the last place outside any library."""
     libraries = (str(Path(__file__).parent), sys.prefix, sys.base_prefix, "<")

@@ -14,7 +14,7 @@ import pytest
 
 from oodlink import load_model, load_split, measure
 from oodlink.files import home_folder
-from tasks.mlflow_store import open_experiment
+from tasks.mlflow_client import open_experiment
 from tests.graphs import clustered_graph, needs_dgl
 from tests.running import PROGRAM, PROJECT, refusal, succeeds
 from tests.waiting import eventually, is_running
@@ -93,6 +93,7 @@ def test_a_killed_command_resumes_and_grows_without_changing_a_result(first, tmp
     shutil.copy(first[0] / "small.toml", tmp_path)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OODLINK_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("PYTHONSAFEPATH", raising=False)
     environment = {name: value for name, value in os.environ.items() if "PREFECT" not in name}
     arguments = ["experiment", "small.toml", "--workers", "2", "--runs"]
 
@@ -140,6 +141,31 @@ def test_an_own_model_on_exported_splits(first, tmp_path):
     # On a graph this small, a node encoder does not always find what tells the blocks apart.
     assert trained["value"].max() > 0.9
     assert "holds splits for 2 runs" in refusal("experiment", example, *flags)
+
+
+SIGNED = """
+import torch, oodlink
+from sign import SIGN
+class {name}(oodlink.LinkModel):
+    def forward(self, graph, rows):
+        return SIGN * torch.tensor(graph.degrees)[rows].sum(1).float()
+"""
+
+
+@pytest.mark.slow
+def test_a_worker_gives_each_model_the_helper_beside_it(prefect, tmp_path):
+    for name, sign in ("Plus", 1), ("Minus", -1):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "sign.py").write_text(f"SIGN = {sign}")
+        (tmp_path / name / "model.py").write_text(SIGNED.format(name=name))
+    (tmp_path / "signs.toml").write_text(
+        'experiment = "sbm"\nmodels = ["Plus/model.py:Plus", "Minus/model.py:Minus"]\n'
+        "data = { train_nodes = 150, test_nodes = 400 }"
+    )
+    succeeds("experiment", tmp_path / "signs.toml", "--runs", 1, "--workers", 1, "--out", tmp_path)
+    results = pd.read_csv(tmp_path / "results.csv").query("metric == 'auc' and scenario == 'ood'")
+    plus, minus = results["value"]
+    assert plus == pytest.approx(1 - minus) != 0.5
 
 
 def test_convergence_on_an_own_graphon(prefect, tmp_path):
