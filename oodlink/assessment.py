@@ -1,15 +1,17 @@
 """Can a model that was trained on a small graph be trusted on this large one?"""
 
 import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
+from oodlink.arguments import require_number, require_type, require_whole
+from oodlink.chance import Chance
 from oodlink.datasets.own_graph_protocol import Protocol
 from oodlink.datasets.self_supervision import TooSmallError
-from oodlink.errors import InputError, OodlinkWarning, require_at_least
+from oodlink.errors import InputError, OodlinkWarning, require
 from oodlink.evaluation import measure
 from oodlink.experiments.candidates import label_of
 from oodlink.experiments.graph_file import read_negatives
@@ -20,7 +22,6 @@ from oodlink.models.registry import model_for_own_graph
 from oodlink.readers.reading import read_graph
 from oodlink.reports.evaluation import Evaluation
 from oodlink.reports.statistics import RESULT_COLUMNS
-from oodlink.reports.verdict import Chance
 from oodlink.runtime import Runtime
 from oodlink.samplers import suitable_sampler
 from oodlink.seeding import derive_seed
@@ -67,23 +68,39 @@ def evaluate(
 ) -> Evaluation:
     """Hide edges of `graph`, and see how well each model finds them, trained small and on it all.
 
+        print(evaluate("edges.csv", ["lookalike", "adamic-adar"]))
+
     Args:
-        graph: Anything that `read_graph` takes.
+        graph: Anything that `read_graph` takes: a path, a DataFrame, a NetworkX graph and so on.
+        models: Names, `file.py:Class`, or `LinkModel`s. A copy of each is trained anew in each run.
         sample: The share of nodes in the small training graph: 0.1 by default, unless that is
             too small to train on. With 1, models train on the whole graph only.
+        sampler: `uniform`, `walk`, or `auto` to choose by the graph's degrees.
         train_on: Another graph to train on, in place of a sample.
         split: `random`, or `time` to hide the newest edges.
         negatives: `uniform`, `degree`, `hard`, or pairs of names to test against.
+        hidden_share: The share of the edges that each run hides and tests on.
+        metrics: Such as `hits_at_20` or `mcc`. By default, nine. `auc` and `mrr` are always added.
+        runs: Repeats with other hidden edges, for the intervals.
+        seed: One seed gives one result.
+        device: `cpu`, `cuda`, or `auto` for a GPU where there is one.
         progress: Is told what is about to be done, once per model and run.
+
+    Returns:
+        An `Evaluation`. Print it for tables and a verdict. Its `summary` is a DataFrame.
+
+    Raises:
+        InputError: An argument cannot be used, or the graph is too small to split.
     """
-    require_at_least(1, runs=runs)
-    require_at_least(0, seed=seed)
+    require_whole(1, runs=runs)
+    require_whole(0, seed=seed)
+    require_number("hidden_share", hidden_share, highest=1)
+    for name, choice in {"sampler": sampler, "split": split, "device": device}.items():
+        require_type(name, choice, str, "a name")
+    require(progress is None or callable(progress), "progress", "a function", progress)
     if sample is not None and train_on is not None:
         raise InputError("Give either --sample or --train-on, not both.")
-    built = _models(models, Runtime.choose(device))
-    measured = list(dict.fromkeys([*(metrics or METRICS), "auc", "mrr"]))
-    for name in measured:
-        metric_named(name)
+    built, asked = _models(models, Runtime.choose(device)), _metrics(metrics)
 
     target = read_graph(graph)
     protocol = Protocol(
@@ -100,39 +117,70 @@ def evaluate(
     if sampler == "auto":
         protocol = replace(protocol, sampler=suitable_sampler(target, protocol.sample))
 
-    def run_all(protocol: Protocol) -> Evaluation:
-        rows: list[tuple[Any, ...]] = []
-        for run in range(runs):
-            run_seed = derive_seed(seed, "run", run)
-            splits = protocol.splits(target, run_seed)
-            if run == 0:
-                sizes = {name: part.sizes() for name, part in splits.items()}
-                chance = Chance.of(splits["whole"].tests["whole"], runs if split == "random" else 1)
-            for label, model in built.items():
-                if progress is not None:
-                    progress(f"{label}, run {run + 1} of {runs}")
-                own_seed = derive_seed(run_seed, "train", label)
-                for part in splits.values():
-                    found = _train_and_test(model, part, measured, own_seed)
-                    rows += [(run, scenario, label, *value) for scenario, *value in found]
-        results = pd.DataFrame(rows, columns=RESULT_COLUMNS)
-        settings = _settings(protocol, target) | {"runs": runs, "seed": seed}
-        trained = [label for label, model in built.items() if model.is_trainable]
-        return Evaluation(results, settings, sizes, trained, chance, shown=metrics or ())
-
+    contest = _Contest(target, built, asked, runs, seed, progress)
     try:
-        return run_all(protocol)
+        return contest.run(protocol)
     except TooSmallError:
         if sample is not None or train_on is not None:
             raise
-    evaluation = run_all(replace(protocol, sample=1))
+    evaluation = contest.run(replace(protocol, sample=1))
     message = "A tenth of this graph is too small to train on, so models trained on all of it."
     warnings.warn(message, OodlinkWarning, stacklevel=2)
     return evaluation
 
 
+@dataclass(frozen=True)
+class _Contest:
+    """In each run, every model trains on the same splits and is tested on the same pairs."""
+
+    graph: Graph
+    models: dict[str, LinkModel]
+    asked_metrics: list[str]
+    runs: int
+    seed: int
+    progress: Callable[[str], None] | None
+
+    def run(self, protocol: Protocol) -> Evaluation:
+        metrics = list(dict.fromkeys([*(self.asked_metrics or METRICS), "auc", "mrr"]))
+        rows: list[tuple[Any, ...]] = []
+        for run in range(self.runs):
+            run_seed = derive_seed(self.seed, "run", run)
+            splits = protocol.splits(self.graph, run_seed)
+            if run == 0:
+                sizes = {name: part.sizes() for name, part in splits.items()}
+                independent_runs = self.runs if protocol.split == "random" else 1
+                chance = Chance.of(splits["whole"].tests["whole"], independent_runs)
+            for label, model in self.models.items():
+                if self.progress is not None:
+                    self.progress(f"{label}, run {run + 1} of {self.runs}")
+                own_seed = derive_seed(run_seed, "train", label)
+                for part in splits.values():
+                    found = _train_and_test(model, part, metrics, own_seed)
+                    rows += [(run, scenario, label, *value) for scenario, *value in found]
+        results = pd.DataFrame(rows, columns=RESULT_COLUMNS)
+        settings = _settings(protocol, self.graph) | {"runs": self.runs, "seed": self.seed}
+        trained = [label for label, model in self.models.items() if model.is_trainable]
+        return Evaluation(results, settings, sizes, trained, chance, shown=self.asked_metrics)
+
+
+def _listed(name: str, given: Any, kind: Any, allowed: str) -> list[Any]:
+    """One value counts as a list of one."""
+    is_many = isinstance(given, Iterable) and not isinstance(given, kind)
+    values = list(given) if is_many else [given]
+    for value in values:
+        require_type(name, value, kind, allowed)
+    return values
+
+
+def _metrics(metrics: Sequence[str] | None) -> list[str]:
+    names = [] if metrics is None else _listed("metrics", metrics, str, "names")
+    for name in names:
+        metric_named(name)
+    return names
+
+
 def _models(models: Sequence[str | LinkModel], runtime: Runtime) -> dict[str, LinkModel]:
-    listed = [models] if isinstance(models, str | LinkModel) else models
+    listed = _listed("models", models, str | LinkModel, "names or instances of LinkModel")
     labels = [
         label_of(model) if isinstance(model, str) else type(model).__name__ for model in listed
     ]

@@ -1,4 +1,4 @@
-"""The one path from a fitted model and a graph to probabilities, a prediction or an explanation."""
+"""The one path from a fitted model and a graph to scores, probabilities, links and evidence."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -14,12 +14,18 @@ from oodlink.prediction.explanation import Explanation, explain_pair
 from oodlink.prediction.findings import Links, SelfCheck
 from oodlink.prediction.progress import Progress, quietly
 from oodlink.prediction.proposals import Proposals
-from oodlink.prediction.scope import Scope
+from oodlink.prediction.scope import Scope, require_unlinked_pairs
 from oodlink.prediction.search import BLOCK_PAIRS, best_links, checked
 from oodlink.prediction.self_check import self_check
 from oodlink.reports.predicted_links import Prediction
 from oodlink.reports.prediction_notes import assumption_notes, expectation_note, search_notes
 from oodlink.seeding import generator
+
+
+def score_pairs(model: LinkModel, graph: Graph, pairs: np.ndarray) -> np.ndarray:
+    """The model's own scores, which need no calibration."""
+    require_memory(model, graph, training=False)
+    return checked(model.score(graph, pairs))
 
 
 class LinkFinder:
@@ -42,7 +48,7 @@ class LinkFinder:
 
     @cached_property
     def calibrated(self) -> Calibrated:
-        Scope(self.graph, 1).require_open_pairs()
+        require_unlinked_pairs(self.graph)
         return calibrate(self.model, self.graph, self.seed)
 
     def probabilities(self, pairs: np.ndarray, missing: float) -> np.ndarray:

@@ -1,5 +1,6 @@
 """What a graph is like, and which model and sampler suit it. Needs no torch."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +12,10 @@ from oodlink.samplers import suitable_sampler
 from oodlink.structure import components, has_odd_cycle
 
 _PROBED_EDGES = 20_000
-# Under this a model has too little to learn from, and a sample of a tenth has under the next.
-FEW_EDGES, _FEW_EDGES_TO_SAMPLE = 300, 10_000
+# Under either of these, a model has too little to learn from.
+FEW_EDGES, _FEW_UNLINKED_PAIRS = 300, 50
+# Under this, so has a sample of a tenth.
+_FEW_EDGES_TO_SAMPLE = 10_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +62,22 @@ class Inspection:
         return [f"{name:<12}{value}" for name, value in facts.items()]
 
 
+def count_unlinked(graph: Graph) -> int:
+    """The pairs that could be a link and are not. With sides, only those across them."""
+    if graph.sides is None:
+        return math.comb(graph.num_nodes, 2) - graph.num_edges
+    return int(graph.sides.sum()) * int((~graph.sides).sum()) - graph.num_edges
+
+
+def what_training_lacks(graph: Graph) -> str | None:
+    """The start of a sentence, if `pretrained` should take the place of `lookalike`."""
+    if graph.num_edges < FEW_EDGES:
+        return f"The graph has too few edges ({graph.num_edges})"
+    if (unlinked := count_unlinked(graph)) < _FEW_UNLINKED_PAIRS:
+        return f"The graph has too few unlinked pairs ({unlinked})"
+    return None
+
+
 def inspect_graph(graph: Graph, columns_are_disjoint: bool = False) -> Inspection:
     """`columns_are_disjoint` says that no name was in both of the file's endpoint columns."""
     degrees, sizes = graph.degrees, np.bincount(components(graph))
@@ -72,9 +91,9 @@ def inspect_graph(graph: Graph, columns_are_disjoint: bool = False) -> Inspectio
     looks_bipartite, sampler = graph.sides is not None or is_two_sided, suitable_sampler(graph, 0.1)
 
     advice, model = [], "lookalike"
-    if graph.num_edges < FEW_EDGES:
+    if lack := what_training_lacks(graph):
         model = "pretrained"
-        advice.append(f"With so few edges, use {model} or a model fitted to a larger graph.")
+        advice.append(f"{lack} to learn from: use {model}, or a model fitted to a larger graph.")
     elif graph.num_edges < _FEW_EDGES_TO_SAMPLE:
         advice.append("The graph is small: train on all of it.")
     elif sampler == "walk":

@@ -11,7 +11,7 @@ from typer import Option
 from oodlink.cli.graph_options import with_read_options
 from oodlink.cli.inputs import read_input
 from oodlink.cli.options import AsJson, Device, GraphSource, Sampler, Seed, SplitBy, comma_separated
-from oodlink.cli.printing import notice, print_tables, progress_bar
+from oodlink.cli.printing import notice, print_tables, progress_bar, warn
 from oodlink.readers.options import ReadOptions
 
 
@@ -49,8 +49,11 @@ def evaluate(
     """Can a model trained on a small graph be trusted on this one? Hides edges to find out."""
     from oodlink import assessment
 
+    if train_on is None and train_columns is not None:
+        warn("--train-columns has no effect without --train-on.")
     if track:
-        from tasks.mlflow_store import how_to_open, open_experiment
+        from tasks.mlflow_client import open_experiment
+        from tasks.mlflow_store import how_to_open
 
         # A store that cannot be reached should fail before the work, not after it.
         open_experiment("evaluate")

@@ -39,15 +39,15 @@ def explain(
 ) -> None:
     """Give the probability of one link, as predict does, and all the evidence for it."""
     from oodlink.prediction.odds import require_missing
-    from oodlink.prediction.scope import Scope
+    from oodlink.prediction.scope import require_unlinked_pairs
     from oodlink.readers.pair_lists import find_pair
 
     require_missing(missing)
     target = read_input(graph, reading)
     find_pair(target, first, second)
-    Scope(target, 1).require_open_pairs()
+    require_unlinked_pairs(target)
 
-    predictor = chosen_predictor(model, device or "auto", sample=sample, sampler=sampler, seed=seed)
+    predictor = chosen_predictor(model, device, sample=sample, sampler=sampler, seed=seed)
     fitted_model(predictor, target)
     with working("Calibrating"):
         found = predictor.explain(first, second, target, missing=missing)

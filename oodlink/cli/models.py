@@ -12,11 +12,12 @@ if TYPE_CHECKING:
     from oodlink.predictor import LinkPredictor
 
 
-def chosen_predictor(model: str, device: str, **fitting: Any) -> "LinkPredictor":
+def chosen_predictor(model: str, device: str | None, **fitting: Any) -> "LinkPredictor":
     """A saved model, or one that is yet to be fitted with the settings in `fitting`."""
     from oodlink.operations.model_choice import is_uri, predictor_for
 
-    predictor = predictor_for(model, folder := model_folder(model), device, **fitting)
+    folder = model_folder(model)
+    predictor = predictor_for(model, folder, device or "auto", **fitting)
     if hasattr(predictor, "model_"):
         notice(f"Using the model saved in {model if is_uri(model) else folder.absolute()}")
     return predictor

@@ -45,14 +45,14 @@ def score(
     reading: ReadOptions,
 ) -> None:
     """Score pairs of nodes, in the order given. Higher means likelier; it is no probability."""
-    from oodlink.models.base import require_memory
+    from oodlink.finder import score_pairs
     from oodlink.readers.pair_lists import read_pairs
     from oodlink.writers import require_table_path, write_table
 
     require_table_path(out)
     require_not_an_input(out, graph, pairs)
     predictor = chosen_predictor(
-        model, device or "auto", sample=sample, sampler=sampler, split=split, seed=seed
+        model, device, sample=sample, sampler=sampler, split=split, seed=seed
     )
     target = read_input(graph, reading)
     ids = read_list(
@@ -61,10 +61,9 @@ def score(
     if linked := int(target.has_edges(ids).sum()):
         warn(f"{linked:,} of the pairs are edges of the graph already, and their scores see that.")
 
-    scorer = fitted_model(predictor, target)
-    require_memory(scorer, target, training=False)
+    fitted = fitted_model(predictor, target)
     with working(f"Scoring {len(ids):,} pairs"):
-        scores = scorer.score(target, ids)
+        scores = score_pairs(fitted, target, ids)
     assert target.names is not None
     sources, targets = target.names[ids.T]
     write_table({"source": sources, "target": targets, "score": scores}, out)

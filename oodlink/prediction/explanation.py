@@ -62,6 +62,8 @@ class Explanation:
     """The evidence for one link. `str` gives an account for a terminal.
 
     Attributes:
+        source, target: The two nodes, each with its `name`, `degree` and `lookalikes`.
+        probability, reason: As in the rows of a prediction.
         missing: The share of true links that `probability` assumes the graph to lack, at random.
         is_edge: Whether the link is known. All else then describes the graph without it.
         basis: What the model goes by, or `context` if it cannot tell. The rest is context.

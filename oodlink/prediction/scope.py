@@ -5,8 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from oodlink.arguments import require_type
 from oodlink.errors import InputError, require, require_known
 from oodlink.graph import Graph
+from oodlink.inspection import count_unlinked
 
 SEARCHES = ("auto", "exact", "candidates")
 # Far beyond what can be written, and far from overflowing the counts of candidates.
@@ -21,10 +23,18 @@ def requested_rows(top: int | None, per_node: int | None, search: str) -> int:
             "the K likeliest of each node."
         )
     name, count = ("--per-node", per_node) if top is None else ("--top", top)
-    require(isinstance(count, int | np.integer) and count >= 1, name, "1 or more", count)
+    is_count = isinstance(count, int | np.integer) and count >= 1
+    require(is_count, name, "a whole number, 1 or more", count)
     require(int(count or 0) <= _MOST_ROWS, name, f"at most {_MOST_ROWS:,}", count)
+    require_type("search", search, str, "a name")
     require_known("search", search, SEARCHES)
     return int(count or 0)
+
+
+def require_unlinked_pairs(graph: Graph) -> None:
+    if count_unlinked(graph) == 0:
+        where = "in the graph" if graph.sides is None else "across the graph's two sides"
+        raise InputError(f"Nothing can be predicted: no unlinked pair exists {where}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,15 +111,12 @@ class Scope:
         return np.where(rank[:, :1] > rank[:, 1:], pairs[:, ::-1], pairs)
 
     def require_open_pairs(self) -> None:
-        if self.size > 0:
-            return
-        if Scope(self.graph, 1).size == 0:
-            where = "in the graph" if self.graph.sides is None else "across the graph's two sides"
-            raise InputError(f"Nothing can be predicted: no unlinked pair exists {where}.")
-        raise InputError(
-            "Nothing can be predicted: no unlinked pair is left by --nodes and --exclude. List "
-            "more nodes, or exclude fewer pairs."
-        )
+        require_unlinked_pairs(self.graph)
+        if self.size == 0:
+            raise InputError(
+                "Nothing can be predicted: no unlinked pair is left by --nodes and --exclude. List "
+                "more nodes, or exclude fewer pairs."
+            )
 
     def _possible_partners(self, among: np.ndarray) -> np.ndarray:
         if (sides := self.graph.sides) is None:

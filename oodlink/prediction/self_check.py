@@ -1,14 +1,15 @@
 """Hiding known edges, and counting how many of them a prediction brings back."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from scipy.stats import poisson
 
+from oodlink.chance import Chance
 from oodlink.datasets.negative_pool import NegativePool
 from oodlink.graph import Graph
+from oodlink.inspection import count_unlinked
 from oodlink.kernels.candidates import Mix
 from oodlink.metrics import Scores, auc
 from oodlink.models.base import LinkModel, scorer
@@ -27,7 +28,7 @@ HIDDEN_SHARE, LEAST_EDGES = 0.1, 30
 # Rows per node are checked on a sample of the nodes, which tells as much as all of them would.
 _MOST_NODES = 3000
 _MOST_CURVE_ROWS, _MOST_AUC_PAIRS = 20_000, 5000
-_LEAST_USEFUL_AUC, _SIGNIFICANCE = 0.55, 0.001
+_SIGNIFICANCE = 0.001
 # Each gets the candidates that suit it, so that a search among candidates is fair to it.
 _BASELINES: dict[str, tuple[type[LinkModel], Mix]] = {
     "resource allocation": (ResourceAllocation, Mix(1, 0, 0, 0)),
@@ -51,7 +52,7 @@ def self_check(
         return None
     whole, scope, hidden = _hide(asked, rng)
     observed = scope.graph
-    if len(wanted := scope.rows_of(hidden)) == 0 or Scope(whole, 1).size == 0:
+    if len(wanted := scope.rows_of(hidden)) == 0 or count_unlinked(whole) == 0:
         return None
     longer = 2 * asked.k if asked.per_node else min(2 * len(wanted), _MOST_CURVE_ROWS)
     for_curve = replace(scope, k=max(asked.k, longer))
@@ -81,7 +82,7 @@ def self_check(
     hits = {label: int(is_hit[label][ranks[label] < asked.k].sum()) for label in found}
     stated = calibrated.curve.probabilities(found[name].scores, HIDDEN_SHARE)
     is_asked, chance_hits = ranks[name] < asked.k, _chance_hits(scope, wanted)
-    area, error = _auc(score, whole, hidden, rng)
+    area, chance = _auc(score, whole, hidden, rng)
 
     recall = kept = None
     if not proposals.is_exact:
@@ -98,7 +99,7 @@ def self_check(
         stated_hits=float(stated[is_asked].sum()),
         auc=area,
         has_signal=bool(
-            area > max(_LEAST_USEFUL_AUC, 0.5 + 3 * error)
+            area > chance.useful_auc
             # Per node, a hidden edge can be a hit twice.
             or poisson.sf((hits[name] - 1) // (1 + asked.per_node), chance_hits) < _SIGNIFICANCE
         ),
@@ -159,12 +160,11 @@ def _chance_hits(scope: Scope, wanted: np.ndarray) -> float:
 
 def _auc(
     score: Scorer, whole: Graph, hidden: np.ndarray, rng: np.random.Generator
-) -> tuple[float, float]:
-    """The AUC, and its standard error if scores were random."""
+) -> tuple[float, Chance]:
     pool, positives = NegativePool(whole), hidden[:_MOST_AUC_PAIRS]
     negatives = pool.uniform(min(_MOST_AUC_PAIRS, pool.available()), rng)
-    n, m = len(positives), len(negatives)
-    return auc(Scores(score(positives), score(negatives))), math.sqrt((n + m + 1) / (12 * n * m))
+    area = auc(Scores(score(positives), score(negatives)))
+    return area, Chance.among(len(positives), len(negatives))
 
 
 def _would_be_listed(rows: np.ndarray, score: Scorer, listed: Links, scope: Scope) -> int:

@@ -27,11 +27,8 @@ def comparison_report(
     experiment: LinkExperiment, plan: Plan, outcomes: Sequence[Outcome]
 ) -> Report:
     results = pd.DataFrame(_result_rows(outcomes), columns=RESULT_COLUMNS)
-    published, metrics, families = (
-        published_figures(experiment),
-        experiment.metrics,
-        experiment.families,
-    )
+    published = published_figures(experiment)
+    metrics, families = experiment.metrics, experiment.families
     runs = f"{experiment.runs} runs" if experiment.runs > 1 else "1 run"
     report = Report(experiment, plan, f"{experiment.name}: {len(families)} models, {runs}")
     report.notes = list(_notes(experiment, published))

@@ -6,10 +6,11 @@ from typing import Any
 
 import pandas as pd
 
+from oodlink.chance import Chance
 from oodlink.reports.split_sizes import sizes_table
 from oodlink.reports.statistics import Estimate, summarize
 from oodlink.reports.tables import Table, metric_title
-from oodlink.reports.verdict import Chance, verdict_on
+from oodlink.reports.verdict import verdict_on
 
 # With fewer negatives than this, being above the 50th is no achievement.
 _LEAST_NEGATIVES_FOR_HITS = 200
@@ -17,15 +18,17 @@ _HEADINGS = {"transductive": "small → small", "ood": "small → full", "whole"
 
 
 class Evaluation:
-    """Print it for tables and a verdict.
+    """What `evaluate` returns. Print it for tables and a verdict.
 
     Attributes:
         results: A DataFrame of `run, scenario, model, metric, value`. The scenarios are
             `transductive` (trained and tested on the small graph), `ood` (trained there, tested at
             full size) and `whole` (trained at full size, and tested on the same pairs as `ood`).
-        summary: A DataFrame of means with 95 % intervals.
+        summary: A DataFrame of means over the runs, with 95 % intervals.
         metric: The metric on which the verdict rests.
         verdict: The answer, in plain words.
+        outcome: The same for a program: `no-signal`, `use-heuristic`, `train-small`, `unsettled`
+            or `train-on-whole`.
     """
 
     def __init__(
@@ -47,7 +50,7 @@ class Evaluation:
             has_enough = sizes["whole"]["tests"]["whole"]["negatives"] >= _LEAST_NEGATIVES_FOR_HITS
             preferred = "hits_at_50" if has_enough else "auc"
         self.metric = preferred if preferred in measured else measured[0]
-        self._outcome, self.verdict = verdict_on(
+        self.outcome, self.verdict = verdict_on(
             results, self.metric, trained, settings["sample"] is not None, chance
         )
         if settings["split"] == "time" and settings["runs"] > 1:
@@ -56,22 +59,20 @@ class Evaluation:
             )
 
     def tables(self) -> list[Table]:
-        runs = self._settings["runs"]
+        """The sizes of the splits, then a table for each metric that is printed."""
+        runs, results = self._settings["runs"], self.results
+        spread = f"{runs} runs, 95 % intervals" if runs > 1 else "one run"
+        scenarios = results["scenario"].unique()
+        header = ["trained → tested", *(_HEADINGS[scenario] for scenario in scenarios)]
         tables = [sizes_table("Edges and pairs in the first run", self._sizes)]
         for metric in dict.fromkeys([self.metric, *self._shown, "auc"]):
-            values = self.results[self.results["metric"] == metric].groupby(["model", "scenario"])[
-                "value"
-            ]
-            scenarios = self.results["scenario"].unique()
+            values = results[results["metric"] == metric].groupby(["model", "scenario"])["value"]
             rows = [
                 [model, *(Estimate.of(values.get_group((model, s))).text() for s in scenarios)]
-                for model in self.results["model"].unique()
+                for model in results["model"].unique()
             ]
-            spread = f"{runs} runs, 95 % intervals" if runs > 1 else "one run"
             title = f"{metric_title(metric)} (%), {self._settings['negatives']} negatives, {spread}"
-            tables.append(
-                Table(title, ["trained → tested", *(_HEADINGS[s] for s in scenarios)], rows)
-            )
+            tables.append(Table(title, header, rows))
         return tables
 
     def as_dict(self) -> dict[str, Any]:
@@ -79,7 +80,7 @@ class Evaluation:
         frames = {"summary": self.summary, "results": self.results}
         return {
             "verdict": self.verdict,
-            "outcome": self._outcome,
+            "outcome": self.outcome,
             "metric": self.metric,
             "settings": dict(self._settings),
             "sizes": dict(self._sizes),

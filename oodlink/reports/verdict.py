@@ -1,20 +1,17 @@
 """From an evaluation's numbers to advice. Every comparison is paired, run by run."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import digamma
 
+from oodlink.chance import Chance
 from oodlink.reports.statistics import Estimate
 from oodlink.reports.tables import metric_title
-from oodlink.splits import LinkTask
 
 # Training small is as good as training on everything if it costs no more than both of these.
 _TOLERATED_POINTS, _TOLERATED_SHARE = 0.02, 0.1
-_LEAST_USEFUL_AUC = 0.55
 
 
 class Verdict(NamedTuple):
@@ -22,22 +19,6 @@ class Verdict(NamedTuple):
 
     outcome: str
     text: str
-
-
-class Chance(NamedTuple):
-    """What random scores would get: the spread of their mean AUC, and their MRR among rivals."""
-
-    auc_error: float
-    mrr: float = math.inf
-
-    @classmethod
-    def of(cls, test: LinkTask, independent_runs: int) -> "Chance":
-        n, m = len(test.positives), len(test.negatives)
-        auc_error = math.sqrt((n + m + 1) / (12 * n * m * independent_runs))
-        if test.rivals is None:
-            return cls(auc_error)
-        places = 1 + (test.rivals >= 0).sum(axis=1)
-        return cls(auc_error, float(np.mean((digamma(places + 1) + np.euler_gamma) / places)))
 
 
 def verdict_on(
@@ -53,14 +34,8 @@ def verdict_on(
     def highest(name: str) -> float:
         return max(values.get((name, s, m), np.zeros(1)).mean() for s in scenarios for m in models)
 
-    # Three standard errors, because this is the best of several models.
-    needed = max(_LEAST_USEFUL_AUC, 0.5 + 3 * chance.auc_error)
-    if highest("auc") < needed and highest("mrr") < 3 * chance.mrr:
-        return Verdict(
-            "no-signal",
-            "Do not trust these models here: none is clearly above chance. The best AUC is "
-            f"{100 * highest('auc'):.1f}, and on this many pairs it would take {100 * needed:.1f}.",
-        )
+    if highest("auc") < chance.useful_auc and highest("mrr") < 3 * chance.mrr:
+        return Verdict("no-signal", _no_signal(highest("auc"), chance.useful_auc))
 
     def runs(model: str, scenario: str = "whole") -> np.ndarray:
         return values[metric, scenario, model]
@@ -105,6 +80,18 @@ def verdict_on(
     if rival is not None:
         text += f" That is {_compared(advised, runs(rival))} the best heuristic, {rival}."
     return Verdict(outcome, text)
+
+
+def _no_signal(auc: float, needed: float) -> str:
+    if needed > 1:
+        return (
+            "Do not trust these figures: on so few pairs, not even a perfect score would be "
+            "clearly above chance. Raise --hidden-share or --runs."
+        )
+    return (
+        "Do not trust these models here: none is clearly above chance. The best AUC is "
+        f"{100 * auc:.1f}, and on this many pairs it would take {100 * needed:.1f}."
+    )
 
 
 def _compared(first: np.ndarray, second: np.ndarray) -> str:

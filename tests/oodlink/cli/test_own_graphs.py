@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from oodlink.models.registry import MODELS
-from tests.graphs import CASES, clustered_graph
+from tests.graphs import CASES, all_pairs, clustered_graph
 from tests.running import refusal, succeeds
 
 
@@ -40,6 +40,13 @@ def test_inspect_says_what_was_read_and_dropped():
     assert (
         "yes, 2 and 2 nodes" in succeeds("inspect", CASES / "two_sides.tsv", "--bipartite").stdout
     )
+
+
+def test_inspect_advises_the_model_that_fit_takes(folder):
+    (folder / "dense.txt").write_text("".join(f"{i} {j}\n" for i, j in all_pairs(30)[20:]))
+    assert json.loads(succeeds("inspect", "dense.txt", "--json").stdout)["model"] == "pretrained"
+    succeeds("fit", "dense.txt", "--out", "dense")
+    assert json.loads((folder / "dense/model.json").read_text())["model"] == "pretrained"
 
 
 def test_inspect_reads_stdin_without_torch():
@@ -87,7 +94,7 @@ def test_every_model_scores_a_pair_across_two_parts(folder, model):
 
 
 def test_evaluate_compares_a_sample_with_the_whole_and_tracks_it():
-    from tasks.mlflow_store import open_experiment
+    from tasks.mlflow_client import open_experiment
 
     flags = "--models", "lookalike,preferential-attachment", "--sample", 0.5, "--runs", 2
     found = json.loads(succeeds("evaluate", "edges.csv", *flags, "--json", "--track").stdout)
@@ -106,6 +113,11 @@ def test_evaluate_prints_tables_and_a_verdict():
     printed = succeeds("evaluate", "edges.csv", *flags).stdout
     assert "AUC (%), given negatives" in printed
     assert "small → full" in printed
+
+
+def test_evaluate_says_that_a_flag_has_nothing_to_apply_to():
+    flags = "--models", "dice", "--train-columns", "1,2", "--runs", 1
+    assert "no effect without --train-on" in succeeds("evaluate", "edges.csv", *flags).stderr
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,9 @@ import math
 import pandas as pd
 import pytest
 
+from oodlink.chance import Chance
 from oodlink.reports.statistics import RESULT_COLUMNS
-from oodlink.reports.verdict import Chance, verdict_on
+from oodlink.reports.verdict import verdict_on
 
 
 def verdict(ood, whole, heuristic, auc=0.9, error=0.01, chance=math.inf, runs=(-1, 0, 1)):
@@ -36,6 +37,7 @@ def verdict(ood, whole, heuristic, auc=0.9, error=0.01, chance=math.inf, runs=(-
         ((0.59, 0.60, 0.4, 0.9, 0.01, math.inf, [0]), "unsettled", "more --runs"),
         ((0.02, 0.02, 0.09, 0.53, 0.01, 0.014), "use-heuristic", "Use ra"),
         ((0.3, 0.3, 0.3, 0.75, 0.1), "no-signal", "it would take 80.0"),
+        ((0.3, 0.3, 0.3, 1.0, 0.18), "no-signal", "not even a perfect score"),
         ((0.02, 0.02, 0.01, 0.51), "no-signal", "none is clearly above chance"),
     ],
 )
