@@ -107,7 +107,7 @@ def predict(
 
     from oodlink.predictor import finder_for
 
-    predictor = chosen_predictor(model, device or "auto", sample=sample, sampler=sampler, seed=seed)
+    predictor = chosen_predictor(model, device, sample=sample, sampler=sampler, seed=seed)
     fitted_model(predictor, target)
     finder = finder_for(predictor, target)
     if cluster is None:
@@ -123,8 +123,8 @@ def predict(
     if not to_stdout:
         _preview(found)
     _account(found, sys.stderr if to_stdout else sys.stdout)
-    if found.self_check is not None and not found.self_check.has_signal:
-        warn("The self-check found no signal in this graph.")
+    if not found.has_signal:
+        warn("No signal: these rows are no better than chance.")
     if not to_stdout:
         notice(f"Wrote {len(found):,} link{'s' * (len(found) != 1)} to {out}")
     if report is not None:

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from oodlink.arguments import require_type
+from oodlink.errors import require
 from oodlink.graph import Graph
 from oodlink.prediction.calibration import Calibrated
 from oodlink.prediction.findings import Links, SelfCheck
 from oodlink.prediction.labels import namesakes
 from oodlink.prediction.reasons import Reasons
 from oodlink.prediction.self_check import HIDDEN_SHARE
-from oodlink.reports.prediction_notes import self_check_notes
+from oodlink.reports.prediction_notes import verdict_notes
 from oodlink.writers import write_page, write_table
 
 if TYPE_CHECKING:
@@ -32,9 +34,10 @@ class Prediction:
             that was asked about.
         pairs: The same rows as `[count, 2]` node ids.
         probabilities: That each is a missing link, under the assumption that `notes` state.
-        notes: What was searched, with which model, and what the probabilities assume.
-        self_check: The same prediction with known edges hidden, if that was run.
-        verdict: What the self-check found, in plain words.
+        notes: Sentences on what was searched, by which model, and what the probabilities assume.
+        self_check: A `SelfCheck`: the same prediction with known edges hidden. None if not run.
+        verdict: Sentences on what the self-check found, and on any reason for doubt.
+        has_signal: False if the verdict is "No signal": the rows are no better than chance.
     """
 
     def __init__(
@@ -51,7 +54,7 @@ class Prediction:
         self.pairs, self._is_turned = _unambiguous(self._graph, found.pairs)
         self.probabilities = calibrated.curve.probabilities(found.scores, missing)
         comparable = calibrated.curve.probabilities(found.scores, HIDDEN_SHARE)
-        findings = self_check_notes(self_check, comparable) if self_check else []
+        findings, self.has_signal = verdict_notes(self._graph, self_check, comparable)
         self.verdict = [*findings, *check_remarks]
 
     def __len__(self) -> int:
@@ -65,14 +68,24 @@ class Prediction:
         return self.head(len(self))
 
     def head(self, rows: int = 5) -> "pd.DataFrame":
+        """The first rows of `links`, without wording the reasons of all the others."""
         import pandas as pd
 
+        require_type("rows", rows, int | np.integer, "a whole number")
         return pd.DataFrame({name: values[:] for name, values in self._columns(rows).items()})
 
     def write(
         self, path: str | PathLike[str], progress: Callable[[int], None] | None = None
     ) -> None:
-        """As CSV, TSV, Parquet, xlsx or JSON Lines, by the extension."""
+        """Write `links` as CSV, TSV, Parquet, xlsx or JSON Lines, by the extension of `path`.
+
+        The file is replaced whole or not at all. `-` prints CSV.
+
+        Args:
+            progress: Called with the number of rows in each block, once it is written.
+        """
+        require_type("path", path, str | PathLike, "a path")
+        require(progress is None or callable(progress), "progress", "a function", progress)
         columns = self._columns(len(self)) | {"probability": _rounded(self.probabilities)}
         write_table(columns, Path(path), [*self.notes, *self.verdict], progress)
 
@@ -83,9 +96,18 @@ class Prediction:
         cleaning: Sequence[str] = (),
         warnings: Sequence[str] = (),
     ) -> None:
-        """A self-contained HTML page. `cleaning` and `warnings` say how the graph was read."""
+        """Write a self-contained HTML page, with the self-check and each link's evidence.
+
+        Args:
+            cleaning: Sentences on how the graph was read, for the foot of the page.
+            warnings: Sentences for the top of the page.
+        """
         from oodlink.reports.prediction import prediction_page
 
+        require_type("path", path, str | PathLike, "a path")
+        require_type("title", title, str, "text")
+        require_type("cleaning", cleaning, list | tuple, "a list of sentences")
+        require_type("warnings", warnings, list | tuple, "a list of sentences")
         page = prediction_page(
             title=title,
             model=self._model,
@@ -95,6 +117,7 @@ class Prediction:
             notes=self.notes,
             check=self.self_check,
             check_notes=self.verdict,
+            has_signal=self.has_signal,
             cleaning=cleaning,
             warnings=warnings,
         )

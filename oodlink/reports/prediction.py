@@ -31,6 +31,7 @@ def prediction_page(
     notes: Sequence[str],
     check: SelfCheck | None,
     check_notes: Sequence[str],
+    has_signal: bool,
     cleaning: Sequence[str],
     warnings: Sequence[str],
 ) -> str:
@@ -49,7 +50,7 @@ def prediction_page(
         warnings=warnings,
         notes=notes,
         figures=_headline_figures(probabilities, check),
-        has_signal=check is None or check.has_signal,
+        has_signal=has_signal,
         check_notes=check_notes,
         check_table=None if check is None else _check_table(check),
         charts=[] if check is None else self_check_charts(check),

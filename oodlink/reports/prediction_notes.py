@@ -3,11 +3,13 @@
 import numpy as np
 
 from oodlink.graph import Graph
+from oodlink.inspection import count_unlinked
 from oodlink.pairs import pair_keys
 from oodlink.prediction.findings import SelfCheck
 from oodlink.prediction.proposals import Proposals
 from oodlink.prediction.reasons import counted
 from oodlink.prediction.scope import Scope
+from oodlink.prediction.self_check import HIDDEN_SHARE
 
 # Counts of hits that differ by fewer standard deviations than this may differ by luck.
 _CLEAR_GAP = 2.5
@@ -28,7 +30,7 @@ def search_notes(scope: Scope, proposals: Proposals, model: str) -> list[str]:
 
 
 def assumption_notes(graph: Graph, missing: float) -> list[str]:
-    lacking, unlinked = graph.num_edges * missing / (1 - missing), Scope(graph, 1).size
+    lacking, unlinked = _lacking(graph, missing), count_unlinked(graph)
     notes = [
         f"Probabilities assume that {100 * missing:.3g} % of the true links, about "
         f"{amount(lacking)}, are missing from the graph at random (--missing).",
@@ -39,6 +41,10 @@ def assumption_notes(graph: Graph, missing: float) -> list[str]:
             "high: lower --missing."
         )
     return notes
+
+
+def _lacking(graph: Graph, missing: float) -> float:
+    return graph.num_edges * missing / (1 - missing)
 
 
 def expectation_note(pairs: np.ndarray, probabilities: np.ndarray) -> str:
@@ -52,41 +58,67 @@ def expectation_note(pairs: np.ndarray, probabilities: np.ndarray) -> str:
     )
 
 
-def self_check_notes(check: SelfCheck, probabilities: np.ndarray) -> list[str]:
-    """`probabilities` are those of the real rows, if as much were missing as the check hides."""
-    (model, hits), *baselines = check.hits.items()
+def verdict_notes(
+    graph: Graph, check: SelfCheck | None, probabilities: np.ndarray
+) -> tuple[list[str], bool]:
+    """How far the rows can be trusted, and whether they are any better than chance.
+
+    Args:
+        probabilities: Those of the real rows, if as much were missing as the check hides.
+    """
+    findings = [] if check is None else _findings(check)
+    if no_signal := _why_no_signal(graph, check, probabilities):
+        return [*findings, f"No signal: {no_signal}. Do not act on these rows."], False
+    doubts = [] if check is None else _doubts(check, probabilities)
+    return [*findings, *doubts], True
+
+
+def _findings(check: SelfCheck) -> list[str]:
+    (_, hits), *baselines = check.hits.items()
+    verb = "was" if hits == 1 else "were"
     rows = f"the top {check.rows:,}"
     if check.nodes is not None:
         rows = f"the {check.rows:,} rows for {counted(check.nodes, 'node')}"
     others = ", ".join(f"{name} {count:,}" for name, count in baselines)
     notes = [
-        f"Self-check: with {counted(check.hidden, 'known link')} hidden, {hits:,} of {rows} were "
-        f"among them ({others}, chance {amount(check.chance_hits)}).",
+        f"Self-check: with {counted(check.hidden, 'known link')} hidden, {hits:,} of {rows} "
+        f"{verb} among them ({others}, chance {amount(check.chance_hits)}).",
         f"The probabilities promised {amount(check.stated_hits)}.",
     ]
     if check.candidate_recall is not None and check.kept_hits is not None:
         held = f"The candidates held {100 * check.candidate_recall:.0f} % of the hidden links"
         kept = f"about {100 * check.kept_hits:.0f} % of the hits that an exact search would have"
         notes.append(f"{held}, and kept {kept}." if hits else f"{held}.")
-    if (
-        hits
-        and check.has_signal
-        and check.stated_hits / check.rows > _CLEAR_RATIO * probabilities.mean()
-    ):
-        notes.append(
+    return notes
+
+
+def _why_no_signal(graph: Graph, check: SelfCheck | None, probabilities: np.ndarray) -> str | None:
+    if check is not None and not check.has_signal:
+        return (
+            f"{next(iter(check.hits))} told this graph's hidden links from random pairs no better "
+            f"than luck can explain (AUC {check.auc:.2f})"
+        )
+    # A link hidden in a ring leaves a gap that is easy to tell, but the ring itself has no gap.
+    unlinked = count_unlinked(graph)
+    at_random = min(_lacking(graph, HIDDEN_SHARE) / unlinked, 1)
+    if len(probabilities) < unlinked and probabilities.max() < at_random / _CLEAR_RATIO:
+        return (
+            "none of these pairs looks like a missing link, and even the first is no likelier "
+            "to be one than a pair picked at random"
+        )
+    return None
+
+
+def _doubts(check: SelfCheck, probabilities: np.ndarray) -> list[str]:
+    (model, hits), *baselines = check.hits.items()
+    doubts = []
+    if not hits:
+        doubts.append("With no hits, the self-check does not vouch for these rows.")
+    elif check.stated_hits / check.rows > _CLEAR_RATIO * probabilities.mean():
+        doubts.append(
             "Expect fewer from the real rows: the graph as it is has fewer obvious gaps than "
             "hiding links at random makes."
         )
-    return [*notes, *_doubts(check, model, hits, baselines)]
-
-
-def _doubts(check: SelfCheck, model: str, hits: int, baselines: list[tuple[str, int]]) -> list[str]:
-    if not check.has_signal:
-        return [
-            f"No signal: {model} told this graph's hidden links from random pairs no better than "
-            f"luck can explain (AUC {check.auc:.2f}). Do not act on these rows."
-        ]
-    doubts = []
     rival, theirs = max(baselines, key=lambda baseline: baseline[1])
     if theirs - hits > _CLEAR_GAP * np.sqrt(theirs + hits):
         doubts.append(f"On this graph, {rival} does clearly better than {model}.")

@@ -128,11 +128,10 @@ def _reliability_chart(check: SelfCheck) -> Chart:
 
 def _frame(axes: Axes, found: Reliability) -> tuple[float, float]:
     """Give both axes one scale and one range, which it returns."""
-    floor, ceiling = 0.0, 1.0
+    floor, ceiling = 0.0, min(2 * max(found.stated.max(), found.high.max()), 1)
     if found.stated.min() < _LOWEST_ON_LINEAR_AXES:
         lowest = min(found.stated.min(), found.observed[found.observed > 0].min(initial=1))
         floor = max(lowest / 3, _LOWEST_SHOWN)
-        ceiling = min(2 * max(found.stated.max(), found.high.max()), 1)
         axes.set(xscale="log", yscale="log")
         for axis in (axes.xaxis, axes.yaxis):
             _label_plainly(axis, ceiling / floor)

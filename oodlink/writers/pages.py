@@ -13,5 +13,7 @@ def require_page_path(path: Path) -> None:
 
 
 def write_page(page: str, path: Path) -> None:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file, such as {path / 'links.html'}.")
     with replacing(path) as scratch:
         scratch.write_text(page, encoding="utf-8")

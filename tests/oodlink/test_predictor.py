@@ -1,3 +1,5 @@
+import copy
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ from sklearn.base import clone
 from oodlink import (
     InputError,
     LinkPredictor,
+    OodlinkError,
     OodlinkWarning,
     build_model,
     evaluate,
@@ -39,10 +42,10 @@ def test_saving_and_loading_changes_no_score(fitted, tmp_path):
 
 
 def test_it_has_scikit_learns_manners(fitted):
-    copy = clone(fitted).set_params(model="dice", sample=0.5)
+    twin = clone(fitted).set_params(model="dice", sample=0.5)
     with pytest.raises(InputError, match="not fitted"):
-        copy.decision_function([(0, 1)])
-    assert copy.fit(fitted.graph_).trained_on_.num_nodes == 150
+        twin.decision_function([(0, 1)])
+    assert twin.fit(fitted.graph_).trained_on_.num_nodes == 150
 
 
 @pytest.mark.parametrize(
@@ -51,11 +54,59 @@ def test_it_has_scikit_learns_manners(fitted):
         ({"model": "oracle"}, "known graphon"),
         ({"sample": 10}, "share of the nodes"),
         ({"sampler": "wlak"}, "'walk'"),
+        ({"model": None}, "model must be"),
+        ({"split": None}, "split must be a name"),
+        ({"seed": 1.5}, "seed must be a whole number"),
+        ({"device": 0}, "device must be"),
     ],
 )
 def test_a_bad_setting_is_refused_at_once(settings, cause):
     with pytest.raises(InputError, match=cause):
         LinkPredictor(**settings)
+
+
+def test_a_wrong_argument_to_a_method_is_named(fitted, tmp_path):
+    found = LinkPredictor("dice").fit(clustered_graph(40)).predict_links(top=1, self_check=False)
+    for cause, call in {
+        "search must be": lambda: fitted.predict_links(top=1, search=None),
+        "self_check must be": lambda: fitted.predict_links(top=1, self_check="no"),
+        "folder must be a path, but got None": lambda: fitted.save(None),
+        "folder must be a path, but got 3": lambda: LinkPredictor.load(3),
+        "rows must be": lambda: found.head("all"),
+        "path must be": lambda: found.write(None),
+        "is a folder": lambda: found.write_report(tmp_path),
+    }.items():
+        with pytest.raises(InputError, match=cause):
+            call()
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"models": [None]},
+        {"metrics": 3},
+        {"runs": 2.5},
+        {"hidden_share": "0.1"},
+        {"progress": True},
+    ],
+)
+def test_evaluate_names_a_wrong_argument_before_it_reads(wrong):
+    with pytest.raises(InputError, match=f"{next(iter(wrong))} must be"):
+        evaluate("nowhere.csv", **wrong)
+
+
+def test_one_model_and_one_metric_need_no_list():
+    found = evaluate(clustered_graph(300), "dice", metrics="mcc", sample=1, runs=1)
+    assert set(found.results["metric"]) == {"mcc", "auc", "mrr"}
+    assert found.outcome == "use-heuristic"
+
+
+def test_a_nan_score_is_never_returned(fitted):
+    broken = copy.deepcopy(fitted)
+    *_, output_bias = broken.model_.members.parameters()
+    output_bias.data.fill_(np.nan)
+    with pytest.raises(OodlinkError, match="1 pairs as NaN"):
+        broken.decision_function([(0, 150)])
 
 
 def test_a_random_graph_has_no_signal():

@@ -3,11 +3,14 @@ import warnings
 
 import numpy as np
 import pytest
+import torch
 from scipy.special import expit
 
 from benchmarks.prediction import precision_and_promise
 from oodlink import SBM, Graph, InputError, LinkPredictor, build_model, hide_edges, read_graph
 from oodlink.errors import OodlinkWarning
+from oodlink.fitting import Fitting
+from oodlink.models.base import LinkModel
 from oodlink.prediction.calibration import calibrate
 from oodlink.prediction.examples import weighted_folds
 from oodlink.prediction.odds import OddsCurve
@@ -81,7 +84,33 @@ def test_a_random_graph_gets_its_base_rate_and_is_said_to_have_no_signal():
     found = LinkPredictor.load(SAVED).predict_links(observed, top=50)
     assert 0.0007 < found.probabilities.min() <= found.probabilities.max() < 0.003
     assert not found.self_check.has_signal
+    assert not found.has_signal
     assert "No signal" in str(found)
+
+
+class FewestLinks(LinkModel):
+    """What `lookalike` learns from a ring, without the time that training takes."""
+
+    def forward(self, graph, rows):
+        return -torch.tensor(graph.degrees, dtype=torch.float32)[rows].sum(dim=1)
+
+
+def test_a_ring_has_no_signal_though_its_hidden_links_are_easy_to_tell(tmp_path):
+    predictor = LinkPredictor(FewestLinks()).fit([(n, (n + 1) % 200) for n in range(200)])
+    found = predictor.predict_links(top=20)
+    assert found.self_check.auc > 0.9
+    assert not found.has_signal
+    assert "No signal: none of these pairs" in str(found)
+    found.write_report(tmp_path / "ring.html")
+    assert 'id="no-signal"' in (tmp_path / "ring.html").read_text()
+    assert not predictor.predict_links(per_node=1, missing=0.5, self_check=False).has_signal
+
+
+def test_a_check_without_hits_is_a_doubt_and_not_a_lack_of_signal():
+    predictor = LinkPredictor("dice").fit(PROJECT / "examples/les_miserables.tsv")
+    found = predictor.predict_links(top=3)
+    assert (found.self_check.hits["dice"], found.has_signal) == (0, True)
+    assert "does not vouch" in str(found)
 
 
 @pytest.mark.parametrize("per_node", [False, True])
@@ -115,6 +144,7 @@ def test_a_low_missing_share_is_not_blamed_on_the_graph():
     predictor = LinkPredictor("resource-allocation").fit(clustered_graph(150))
     usual, low = (predictor.predict_links(top=300, missing=share) for share in (0.1, 0.001))
     assert low.verdict == usual.verdict
+    assert low.has_signal
     assert "Expect fewer" not in str(low)
 
 
@@ -127,12 +157,12 @@ def test_the_notes_own_up_to_repeated_pairs_and_an_impossible_share():
 
 
 def test_the_self_check_does_not_warn_of_its_own_smaller_graph(monkeypatch):
-    def warn(model, graph):
+    def warn(fitting, model, graph):
         warnings.warn("few edges", OodlinkWarning, stacklevel=1)
 
     graph, predictor = clustered_graph(40), LinkPredictor.load(SAVED)
     predictor.graph_ = graph
-    monkeypatch.setattr(predictor, "_train", warn)
+    monkeypatch.setattr(Fitting, "fit", warn)
     with warnings.catch_warnings(action="error", category=OodlinkWarning):
         assert predictor.predict_links(top=3).self_check is not None
 

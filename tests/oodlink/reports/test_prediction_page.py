@@ -42,6 +42,7 @@ def html(graph, pairs, check=None, model=LOOKALIKE, text="Some text"):
         pairs=np.array(pairs),
         probabilities=STATED[: len(pairs)],
         check=check,
+        has_signal=check is None or check.has_signal,
         **{name: [text] for name in ("notes", "check_notes", "cleaning", "warnings")},
     )
 
