@@ -18,6 +18,7 @@ from oodlink.experiments.loading import EXPERIMENTS
 from oodlink.metrics import METRICS
 from oodlink.models.registry import MODELS
 from oodlink.prediction.explanation import Explanation
+from oodlink.prediction.findings import SelfCheck
 from oodlink.readers.formats.registry import FORMATS
 from oodlink.reports.evaluation import Evaluation
 from oodlink.reports.predicted_links import Prediction
@@ -25,7 +26,7 @@ from oodlink.samplers import SAMPLERS
 from oodlink.training import History
 
 # Users get these from a call, and never make one.
-RETURNED = Prediction, Explanation, Evaluation, History
+RETURNED = Prediction, SelfCheck, Explanation, Evaluation, History
 
 
 def python_lines():

@@ -1,0 +1,123 @@
+"""Each key rule is broken on purpose, in a copy of the project, and a quick test must notice."""
+
+import os
+import shutil
+import subprocess
+import sys
+from typing import NamedTuple
+
+import pytest
+
+from tests.running import PROJECT
+
+
+class Mutation(NamedTuple):
+    file: str
+    right: str
+    wrong: str
+    noticed_by: str
+
+
+MUTATIONS = {
+    "a hidden edge stays in the graph": Mutation(
+        "oodlink/splits.py",
+        "keep[rows] = False",
+        "keep[rows[1:]] = False",
+        "tests/oodlink/test_splits.py",
+    ),
+    "a task takes an observed edge": Mutation(
+        "oodlink/splits.py",
+        "(self.graph.has_edges(pairs), ",
+        "(np.zeros(len(pairs), bool), ",
+        "tests/oodlink/test_splits.py",
+    ),
+    "the self-check learns from the edges that it hid": Mutation(
+        "oodlink/prediction/self_check.py",
+        "learn(observed)",
+        "learn(whole)",
+        "tests/oodlink/prediction/test_probabilities.py -k self_check",
+    ),
+    "a tie counts as a hit": Mutation(
+        "oodlink/metrics.py",
+        "(above + tied)[is_defined] < k",
+        "above[is_defined] < k",
+        "tests/oodlink/test_metrics.py",
+    ),
+    "Def. 10 loses its half on the general path": Mutation(
+        "oodlink/models/pairwise/general.py",
+        "sums / (2 * common)",
+        "sums / common",
+        "tests/oodlink/models/test_pairwise.py -k definition",
+    ),
+    "Def. 10 loses its half on the two-layer path": Mutation(
+        "oodlink/models/pairwise/two_layer.py",
+        "twice_common = 2 * np.maximum",
+        "twice_common = np.maximum",
+        "tests/oodlink/models/test_pairwise.py -k definition",
+    ),
+    "retrain skips the gate": Mutation(
+        "tasks/retraining.py",
+        "if decision.promoted:",
+        "if True:",
+        "tests/flows/test_retraining.py -k only_a_better_model",
+    ),
+    "promote skips the gate": Mutation(
+        "tasks/by_hand.py",
+        "if decision is None or decision.promoted:",
+        "if True:",
+        "tests/flows/test_retraining.py -k only_a_better_model",
+    ),
+    "the gate takes any lead for a gain": Mutation(
+        "oodlink/operations/gate.py",
+        "low > rules.min_gain",
+        "ours > values[CHAMPION]",
+        "tests/oodlink/operations/test_gate.py",
+    ),
+    "the gate tests on pairs that a model trained on": Mutation(
+        "oodlink/operations/holdout.py",
+        "return pairs[~np.isin(pair_hashes(graph, pairs), known)]",
+        "return pairs",
+        "tests/oodlink/operations/test_gate.py",
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def copy(tmp_path_factory):
+    """One for all mutations, so that the kernels are compiled once."""
+    folder = tmp_path_factory.mktemp("mutant")
+    for name in ("oodlink", "tasks", "flows", "tests", "examples"):
+        shutil.copytree(PROJECT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(PROJECT / "pyproject.toml", folder)
+    return folder
+
+
+@pytest.mark.parametrize("mutation", MUTATIONS.values(), ids=MUTATIONS)
+def test_the_rule_is_still_where_the_mutation_looks(mutation):
+    assert (PROJECT / mutation.file).read_text().count(mutation.right) == 1
+
+
+def run_tests(selection, folder):
+    command = [sys.executable, "-m", "pytest", "-xq", "-m", "not slow", *selection.split()]
+    environment = os.environ | {"PYTHONPATH": str(folder)}
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("selection", dict.fromkeys(m.noticed_by for m in MUTATIONS.values()))
+def test_the_copy_passes_as_it_is(selection, copy):
+    result = run_tests(selection, copy)
+    assert result.returncode == pytest.ExitCode.OK, result.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mutation", MUTATIONS.values(), ids=MUTATIONS)
+def test_a_test_notices(mutation, copy):
+    source = (copy / mutation.file).read_text()
+    (copy / mutation.file).write_text(source.replace(mutation.right, mutation.wrong))
+    try:
+        result = run_tests(mutation.noticed_by, copy)
+    finally:
+        (copy / mutation.file).write_text(source)
+    print(result.stdout)
+    assert result.returncode == pytest.ExitCode.TESTS_FAILED
