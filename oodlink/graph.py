@@ -208,9 +208,16 @@ def _as_names(given: ArrayLike, sides: ArrayLike | None, nodes: int) -> np.ndarr
         for name in names:
             require_type("names", name, str | Integral, "text or whole numbers")
         names = np.array([str(name) for name in names], object)
-    is_second = np.zeros(nodes, bool) if sides is None else as_mask("sides", sides, nodes)
-    for side in (names[~is_second], names[is_second]):
-        if len(set(side)) < len(side):
-            repeated = Counter(side).most_common(1)[0][0]
-            raise InputError(f"names must be distinct, but {repeated!r} names two nodes or more.")
+    is_second = None if sides is None else as_mask("sides", sides, nodes)
+    for side in [names] if is_second is None else [names[~is_second], names[is_second]]:
+        _require_distinct(side)
     return names
+
+
+def _require_distinct(names: np.ndarray) -> None:
+    # For millions of names, sorting their hashes takes a fraction of the time of a set.
+    hashes = np.sort(np.fromiter(map(hash, names), np.int64, len(names)))
+    if (hashes[1:] == hashes[:-1]).any():
+        [(name, count)] = Counter(names).most_common(1)
+        if count > 1:
+            raise InputError(f"names must be distinct, but {name!r} names two nodes or more.")
