@@ -6,14 +6,14 @@ from typing import Any
 from oodlink.readers.size_limits import MAX_NESTING, require_nesting
 
 
-def parse_json(text: str | bytes, what: str) -> Any:
+def parse_json(text: str, what: str) -> Any:
     """`json.loads`. `what` names the text, if it is refused for its depth."""
     try:
         value = json.loads(text)
     except RecursionError:
         require_nesting(MAX_NESTING + 1, what)
     # Counting brackets is far quicker than walking the value, and nearly always enough.
-    if isinstance(text, bytes) or text.count("[") + text.count("{") > MAX_NESTING:
+    if text.count("[") + text.count("{") > MAX_NESTING:
         require_nesting(_depth(value), what)
     return value
 

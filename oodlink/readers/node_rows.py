@@ -137,7 +137,7 @@ def _bare(cell: str, known: Collection[str]) -> str:
     """The name in a cell, less a formula guard, a comment, separators or single quotes."""
     if not cell.strip(DELIMITERS + ' "') and cell not in known:
         return ""
-    trimmed = re.sub(r"\s+#\s.*", "", cell).rstrip(DELIMITERS + " ")
+    trimmed = re.sub(r"(?<!\s)\s+#\s.*", "", cell).rstrip(DELIMITERS + " ")
     unquoted = re.sub(r"^'(.*)'$", r"\1", trimmed)
     spellings = (re.sub(FORMULA_GUARD, r"\1", cell), cell, trimmed, unquoted)
     return next((spelling for spelling in spellings if spelling in known), cell)

@@ -20,6 +20,11 @@ def without_comments(rows: Rows, report: ReadReport) -> Rows:
     return rows.select(~is_comment & ~is_blank)
 
 
+def are_counts(cells: list[str]) -> bool:
+    """Python refuses to convert thousands of digits."""
+    return all(cell.isdecimal() and len(cell) < 100 for cell in cells)
+
+
 def node_pairs(rows: Rows, counts: tuple[int, int]) -> np.ndarray:
     """The first two columns, which count from 1, as ids from 0."""
     return np.column_stack([node_ids(rows, rows.column(k), counts[k]) for k in (0, 1)])

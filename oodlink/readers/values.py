@@ -60,7 +60,8 @@ def parse_times(column: pa.Array, place: Place) -> np.ndarray:
         dates = pd.to_datetime(spelled, format="mixed", utc=True, errors="coerce")
     if dates.isna().any():
         _refuse(column, dates.isna().to_numpy()[codes], place, unreadable)
-    return (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()[codes]
+    # In seconds, or pandas would count in nanoseconds, which reach only from 1677 to 2262.
+    return (dates - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds().to_numpy()[codes]
 
 
 def _day_comes_first(column: pa.Array, is_short: np.ndarray, place: Place) -> bool:

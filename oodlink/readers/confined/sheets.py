@@ -1,18 +1,39 @@
 """The values on a workbook's sheets. Calamine fills the whole rectangle up to the farthest cell."""
 
 import io
+import zipfile
 
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from oodlink.errors import require_known
+from oodlink.errors import InputError, require_known
 
 # The values in each row that has any, by the row's number.
 Grid = dict[int, list]
 
+_PROLOGUE_BYTES = 4096
+
 
 def load_sheets(data: bytes, wanted: str | None) -> dict[str, Grid]:
     """The sheet with the `wanted` name or number, or else each visible one."""
-    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    if data.startswith(b"PK"):
+        _require_no_entities(zipfile.ZipFile(io.BytesIO(data)))
+    try:
+        return _sheets(CalamineWorkbook.from_filelike(io.BytesIO(data)), wanted)
+    except CalamineError as error:
+        # Newer releases see for themselves that a rectangle is too large.
+        if "limit exceeded" in str(error):
+            raise MemoryError from error
+        raise
+
+
+def _require_no_entities(archive: zipfile.ZipFile) -> None:
+    """Calamine expands none, but fails on them with a message that hides the cause."""
+    for name in archive.namelist():
+        if name.endswith(".xml") and b"<!ENTITY" in archive.open(name).read(_PROLOGUE_BYTES):
+            raise InputError("it declares XML entities, which are refused as unsafe.")
+
+
+def _sheets(book: CalamineWorkbook, wanted: str | None) -> dict[str, Grid]:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     if wanted is not None:

@@ -11,9 +11,10 @@ from oodlink.readers.contents import Contents
 from oodlink.readers.declared import declared_edges
 from oodlink.readers.edge_list import EdgeList
 from oodlink.readers.request import Request
-from oodlink.readers.size_limits import require_nesting
+from oodlink.readers.size_limits import require_nesting, require_unpacked_size
 from oodlink.readers.text import as_utf8, evident_encoding
 
+_BYTES_PER_VALUE = 32
 _DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
 
 
@@ -22,7 +23,7 @@ def read_graphml(contents: Contents, request: Request) -> EdgeList:
     defaults: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
     nodes: dict[str | None, dict] = {}
     edges: list[tuple[str | None, str | None, dict]] = []
-    graphs = 0
+    graphs = copied_bytes = 0
     for tag, element, depth in _elements(_text(contents.data, request)):
         if tag == "key":
             name = keys[element.get("id")] = element.get("attr.name", element.get("id", "")).lower()
@@ -30,6 +31,9 @@ def read_graphml(contents: Contents, request: Request) -> EdgeList:
                 defaults.get(element.get("for", ""), {})[name] = default.text or ""
         elif tag in ("node", "edge"):
             values = dict(defaults[tag])
+            # A default is written once, and copied to every node or edge.
+            copied_bytes += sum(_BYTES_PER_VALUE + len(value) for value in values.values())
+            require_unpacked_size(copied_bytes, contents.packed_bytes)
             for data in element.findall("{*}data"):
                 values[keys.get(data.get("key"), data.get("key", ""))] = data.text or ""
             if tag == "edge":
@@ -57,7 +61,13 @@ def _text(data: bytes, request: Request) -> str:
         # Editors save a file in another encoding without changing a declaration of Unicode.
         if not encoding.startswith("utf"):
             request.report.encoding = encoding
-            return data.decode(encoding)
+            try:
+                return data.decode(encoding)
+            except (LookupError, ValueError):
+                raise InputError(
+                    f"it is not in {shown(encoding)}, the encoding that it declares. Name the "
+                    "right one with --encoding."
+                ) from None
     return as_utf8(data, request.options, request.report).decode()
 
 
@@ -66,6 +76,8 @@ def _elements(text: str) -> Iterator[tuple[str, Element, int]]:
     from defusedxml import DefusedXmlException
     from defusedxml.ElementTree import iterparse
 
+    if "<!ATTLIST" in text:
+        raise InputError("it declares attributes in its DOCTYPE, which are refused as unsafe.")
     depth = 0
     try:
         for event, element in iterparse(io.StringIO(text.lstrip()), ("start", "end")):

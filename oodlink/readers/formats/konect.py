@@ -25,7 +25,7 @@ def read_konect(contents: Contents, request: Request) -> EdgeList:
     width = min(int(rows.widths.max(initial=2)), 4)
     header = ["source", "target", "weight", "time"][:width]
     table = Table(header, width, len(rows), rows.column, rows.place)
-    if sizes := re.match(rb"\s*%.*\n\s*%[ \t]*\d+[ \t]+(\d+)[ \t]+(\d+)[ \t]*\n", text):
+    if sizes := re.match(rb"\s*%.*\n\s*%[ \t]*\d+[ \t]+(\d{1,99})[ \t]+(\d{1,99})[ \t]*\n", text):
         counts = int(sizes[1]), int(sizes[2])
         require_node_count(max(counts))
         if is_bipartite:

@@ -10,7 +10,7 @@ from oodlink.errors import InputError
 from oodlink.readers.contents import Contents
 from oodlink.readers.edge_list import EdgeList
 from oodlink.readers.matrices import entry_edges, matrix_edges
-from oodlink.readers.numbered_rows import node_pairs, without_comments
+from oodlink.readers.numbered_rows import are_counts, node_pairs, without_comments
 from oodlink.readers.request import Request
 from oodlink.readers.size_limits import require_node_count
 from oodlink.readers.tables.splitting import BLANKS, split_rows
@@ -28,13 +28,17 @@ def read_matrix_market(contents: Contents, request: Request) -> EdgeList:
             "edges, use --format delimited."
         )
     is_dense, sizes = b"array" in banner, rows.row(0)
-    if len(sizes) != 3 - is_dense or not all(map(str.isdecimal, sizes)):
+    if len(sizes) != 3 - is_dense or not are_counts(sizes):
         raise InputError(f"{rows.place(0)} must give the numbers of rows, columns and entries.")
     shape, body = (int(sizes[0]), int(sizes[1])), rows.select(slice(1, None))
     require_node_count(max(shape))
     is_folded = b"symmetric" in banner or b"hermitian" in banner
     if is_folded and request.options.bipartite:
         raise InputError("its matrix is symmetric, so --bipartite cannot tell the sides.")
+    if is_folded and shape[0] != shape[1]:
+        raise InputError(
+            f"its matrix is said to be symmetric, but is {shape[0]:,} by {shape[1]:,}."
+        )
     if is_dense:
         expected = shape[0] * (shape[0] + 1) // 2 if is_folded else shape[0] * shape[1]
     else:

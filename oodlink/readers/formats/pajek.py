@@ -9,7 +9,7 @@ from oodlink.readers.cells import counting_names, mask, texts
 from oodlink.readers.contents import Contents
 from oodlink.readers.declared import labels_or_ids
 from oodlink.readers.edge_list import EdgeList
-from oodlink.readers.numbered_rows import node_ids, node_pairs, without_comments
+from oodlink.readers.numbered_rows import are_counts, node_ids, node_pairs, without_comments
 from oodlink.readers.request import Request
 from oodlink.readers.size_limits import require_node_count
 from oodlink.readers.tables.splitting import BLANKS, split_rows
@@ -28,7 +28,7 @@ def read_pajek(contents: Contents, request: Request) -> EdgeList:
         title = title.lower()
         if title == "*network" and names is None:
             continue
-        if title == "*vertices" and names is None and sizes and all(map(str.isdecimal, sizes)):
+        if title == "*vertices" and names is None and sizes and are_counts(sizes):
             require_node_count(count := int(sizes[0]))
             first_side = int(sizes[1]) if len(sizes) > 1 else 0
             names = _names(body, count, request)

@@ -53,7 +53,7 @@ FORMATS = {
 }
 _OTHER_KINDS = {
     r"(?i)\s*<(\?xml|!doctype|html|gexf)": "XML or HTML, but not GraphML",
-    r"(?i)\s*(strict\s+)?(di)?graph\b[^\n,;]*\s*\{\s": "a Graphviz drawing",
+    r"(?i)\s*(strict\s+)?(di)?graph\b[^\n,;]*(\n\s*+)?\{\s": "a Graphviz drawing",
     r"\s*(\[\s*[\[{]|\{\s*[\r\n])": "one JSON document, not JSON Lines",
     r"\x80[\x02-\x05]": "a pickle, which can run code",
     r"%PDF-": "a PDF document",

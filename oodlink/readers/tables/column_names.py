@@ -2,6 +2,9 @@
 
 import re
 
+# No column has a longer name, and patterns are slow on a cell that fills a whole line.
+LONGEST_NAME = 200
+
 _ENDS = (
     "source target, src dst, src dest, src tgt, src trg, source destination, source dest, from to, "
     "head tail, sender receiver, sender recipient, origin destination, origin dest, parent child, "
@@ -42,7 +45,8 @@ _VOCABULARY |= {word for pair in _END_PAIRS for word in pair}
 
 def words(name: str) -> list[str]:
     """`FromNodeId`, `from_node_id` and `From node ID` all give the same."""
-    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:LONGEST_NAME])
+    return re.findall(r"[^\W\d_]+|\d+", spaced.lower())
 
 
 def looks_like_column_name(name: str) -> bool:

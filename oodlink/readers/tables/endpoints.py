@@ -16,7 +16,7 @@ from oodlink.readers.values import DATE
 
 _SAMPLE_ROWS = 20_000
 _COLUMNS_SEARCHED = 12
-_FRACTION = re.compile(r"[+-]?\d*[.,]\d*[1-9]\d*")
+_FRACTION = re.compile(r"[+-]?\d*[.,]0*[1-9]\d*")
 
 
 def endpoint_columns(table: Table, request: Request) -> tuple[int, int]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from oodlink.readers.tables.column_names import (
+    LONGEST_NAME,
     are_numbered_alike,
     looks_like_column_name,
     names_the_ends,
@@ -85,7 +86,7 @@ def _has_column_words(cells: list[str], names_below: list[str]) -> bool:
 
 
 def _stem(name: str) -> str:
-    return re.sub(r"[\W_]*\d+$|[\W_]+\w$|(?<=[a-z])[A-Z]$", "", name)
+    return re.sub(r"[\W_]*\d+$|[\W_]+\w$|(?<=[a-z])[A-Z]$", "", name[:LONGEST_NAME])
 
 
 def _breaks_pattern(cell: str, column: list[str]) -> bool:

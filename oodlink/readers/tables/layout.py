@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from oodlink.errors import InputError
 from oodlink.readers.cells import mask, shown
 from oodlink.readers.request import Request
-from oodlink.readers.tables.column_names import looks_like_column_name
+from oodlink.readers.tables.column_names import looks_like_column_name, names_the_ends
 from oodlink.readers.tables.headers import MAX_TITLE_ROWS, header_reason, is_value
 from oodlink.readers.tables.table import Rows, Table, column_key
 from oodlink.readers.tables.widths import require_regular_rows, usual
@@ -115,7 +115,12 @@ class _Top:
                     f"{self.rows.place(k)}, {shown(text)}, holds a node's name but is not laid "
                     "out like the rows below. Mend or remove it, or check the --separator."
                 )
-            if len(self.sample[k]) == self.width and all(self.sample[k]):
+            if len(parts) >= 2 and names_the_ends(*parts[:2]):
+                self.request.report.warnings.append(
+                    f"The text on {self.rows.place(k)}, {shown(text)}, was skipped as a title, but "
+                    "looks like a header with another separator than the rows."
+                )
+            elif len(self.sample[k]) == self.width and all(self.sample[k]):
                 self.request.report.warnings.append(
                     f"The text on {self.rows.place(k)}, {shown(text)}, was skipped as a title."
                 )
@@ -149,7 +154,7 @@ class _Top:
     def _is_outdone(self, k: int, start: int) -> bool:
         """Whether the next row is a better header, as it is under the title `Drug, gene`."""
         row, following = self.sample[k], self.sample[k + 1 : k + 2]
-        if not following or following[0] == row:
+        if not following or following[0] == row or (len(row) > 1 and names_the_ends(*row[:2])):
             return False
         if k < start and self.by_blanks:
             return not all(map(looks_like_column_name, row))

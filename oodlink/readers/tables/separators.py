@@ -5,8 +5,10 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import permutations
 
+import pyarrow.compute as pc
+
 from oodlink.errors import InputError
-from oodlink.readers.cells import shown
+from oodlink.readers.cells import shown, texts
 from oodlink.readers.options import SEPARATOR_NAMES
 from oodlink.readers.tables.column_names import names_the_ends
 from oodlink.readers.tables.headers import MAX_TITLE_ROWS
@@ -39,18 +41,20 @@ def separator_name(separator: str) -> str:
 
 def sniff_separator(lines: dict[int, str]) -> str:
     """The separator of a sample of lines, by number, that are neither blank nor comments."""
-    texts = list(lines.values())
+    sample = list(lines.values())
     for mark in DELIMITERS:
-        cells = (split_line(texts[0], mark) or [])[:20]
+        cells = (split_line(sample[0], mark) or [])[:20]
         clean = [cell for cell in cells if not set(cell) & set(DELIMITERS)]
         if any(names_the_ends(first, second) for first, second in permutations(clean, 2)):
             return mark
-    fits = [fit for mark in DELIMITERS if (fit := _fit(texts, mark))]
-    blanks = _fit([re.sub(TAIL, "", text) for text in texts], BLANKS)
+    fits = [fit for mark in DELIMITERS if (fit := _fit(sample, mark))]
+    # Python's own patterns would take quadratic time on a long run of blanks.
+    untailed = pc.replace_substring_regex(texts(sample), TAIL, "").to_pylist()
+    blanks = _fit(untailed, BLANKS)
     if blanks and blanks.regular_share == 1 and blanks.is_clean:
         # With more titles than rows, the delimiter is likelier to be part of one odd name.
         fits = [fit for fit in fits if fit.titles - blanks.titles <= len(fit.rows)]
-        fits = [fit for fit in fits if fit.split_share == 1 and not _only_in_values(fit, texts)]
+        fits = [fit for fit in fits if fit.split_share == 1 and not _only_in_values(fit, untailed)]
     if fits:
         best = max(fits, key=lambda fit: (fit.split_share, fit.regular_share, fit.is_clean))
         if best.split_share > 0.5 or not blanks:
@@ -81,8 +85,8 @@ def _fit(lines: list[str], separator: str) -> _Fit | None:
     )
 
 
-def _only_in_values(fit: _Fit, lines: list[str]) -> bool:
+def _only_in_values(fit: _Fit, untailed: list[str]) -> bool:
     """Whether the delimiter is never more than a decimal comma or part of a tail."""
     decimals = r"^(\s*[^\s,]+\s+[^\s,]+)(\s+[+-]?\d[\d.:/-]*(,\d+)?)+\s*$"
-    rest = (re.sub(decimals, r"\1", re.sub(TAIL, "", line)) for line in lines[fit.titles :])
+    rest = (re.sub(decimals, r"\1", line) for line in untailed[fit.titles :])
     return fit.separator != "\t" and not any(fit.separator in line for line in rest)

@@ -19,6 +19,9 @@ from oodlink.readers.tables.table import Rows
 
 BLANKS = " "
 _MAX_LINES_IN_A_CELL = 100
+# As in Arrow, only ASCII blanks part two cells. A no-break space is part of a name.
+_ASCII_BLANKS = " \t\v\f\r\n"
+_UNBROKEN = re.compile(f"[^{_ASCII_BLANKS}]+")
 
 
 def split_rows(lines: pa.Array, separator: str, quoted: bool = False) -> Rows:
@@ -39,7 +42,8 @@ def split_line(line: str, separator: str) -> list[str] | None:
     """The cells of one record, or None if it ends inside quotes."""
     line = line.strip() if separator == BLANKS else line.rstrip("\n")
     if '"' not in line:
-        return line.split() if separator == BLANKS else [c.strip() for c in line.split(separator)]
+        cells = _UNBROKEN.findall(line) if separator == BLANKS else line.split(separator)
+        return [cell.strip() for cell in cells]
     cell, unclosed = _patterns(separator)
     cells, position = [], 0
     while not unclosed.match(line, position):
@@ -55,8 +59,10 @@ def split_line(line: str, separator: str) -> list[str] | None:
 
 @cache
 def _patterns(separator: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    ending = r"[ \t]+" if separator == BLANKS else re.escape(separator)
-    padding = {BLANKS: "", "\t": "[ \xa0]*"}.get(separator, "[ \t\xa0]*")
+    ending = f"[{_ASCII_BLANKS}]+" if separator == BLANKS else re.escape(separator)
+    # Any white space may stand around quotes, unless it is the separator.
+    parting = _ASCII_BLANKS if separator == BLANKS else re.escape(separator) * (len(separator) == 1)
+    padding = rf"[^\S{parting}]*"
     opened = rf'{padding}"((?:[^"]|"")*+)'
     cell = re.compile(rf'(?:{opened}"{padding}|(.*?))({ending}|\Z)', re.DOTALL)
     return cell, re.compile(rf"{opened}\Z")
