@@ -11,6 +11,11 @@ from pathlib import Path
 from oodlink.errors import InputError
 
 
+def expanded(path: str | Path) -> Path:
+    """With `~` as the home folder. Unlike pathlib, it lets a file be called `~edges.csv`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def home_folder() -> Path:
     """`OODLINK_HOME`: databases and caches."""
     return Path(os.environ.get("OODLINK_HOME") or "~/.oodlink").expanduser().absolute()

@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from oodlink.errors import InputError, require_known
+from oodlink.files import expanded
 from oodlink.source_hash import source_hash
 
 _user_folders: list[str] = []
@@ -25,7 +26,7 @@ class Loaded(NamedTuple):
 def anchored(reference: str, folder: Path) -> str:
     """`reference` with its file made absolute, so that it holds in any working folder."""
     source, _, name = reference.rpartition(":")
-    return f"{folder / Path(source).expanduser()}:{name}" if source.endswith(".py") else reference
+    return f"{folder / expanded(source)}:{name}" if source.endswith(".py") else reference
 
 
 @cache

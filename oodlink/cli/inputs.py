@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from oodlink.cli.printing import notice, warn
 from oodlink.errors import InputError, OodlinkWarning
+from oodlink.files import expanded
 from oodlink.readers.advice import advice_for_list
 from oodlink.readers.options import ReadOptions
 
@@ -67,7 +68,7 @@ def read_list(
         fault = error
     is_in_doubt = not readings or readings[0][1]
     # A pipe would be empty the second time, and pass for a list with nothing in it.
-    can_repeat = Path(source).expanduser().is_file()
+    can_repeat = expanded(source).is_file()
     if is_in_doubt and can_repeat and (of_graph.separator or of_graph.encoding):
         with suppress(InputError):
             readings.append(attempt(separator=of_graph.separator, encoding=of_graph.encoding))

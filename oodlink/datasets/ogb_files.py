@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oodlink.graph import Graph
-from oodlink.readers.ogb_sets import archive_source, find_set, read_integers, read_split
+from oodlink.readers.ogb_downloads import archive_source, find_set
+from oodlink.readers.ogb_sets import read_integers, read_split
 from oodlink.splits import LinkTask
 
 _FILES = (

@@ -11,6 +11,7 @@ from oodlink.datasets.own_graph_protocol import NEGATIVE_KINDS, Protocol
 from oodlink.errors import InputError
 from oodlink.experiments.data import Data, workloads_of
 from oodlink.experiments.strict import Share
+from oodlink.files import expanded
 from oodlink.graph import Graph
 from oodlink.models.base import Workload
 from oodlink.readers.options import ReadOptions
@@ -23,7 +24,7 @@ def read_negatives(negatives: Any, graph: Graph) -> str | np.ndarray:
     """A kind of negatives as it is, and a file or list of pairs as node ids."""
     if isinstance(negatives, str) and negatives in NEGATIVE_KINDS:
         return negatives
-    if isinstance(negatives, str) and not Path(negatives).expanduser().exists():
+    if isinstance(negatives, str) and not expanded(negatives).exists():
         kinds = ", ".join(NEGATIVE_KINDS)
         raise InputError(f"negatives must be {kinds} or a file of pairs, but got {negatives!r}.")
     return read_pairs(negatives, graph)

@@ -15,6 +15,7 @@ from oodlink.experiments.candidates import label_of
 from oodlink.experiments.settings import Comparison, Convergence, Experiment, SizeCurve
 from oodlink.experiments.strict import explained
 from oodlink.experiments.toml_files import read_toml
+from oodlink.files import expanded
 from oodlink.plugins import anchored
 from oodlink.readers.ogb_sets import is_ogb_name
 
@@ -137,9 +138,9 @@ def _with_absolute_paths(values: Mapping[str, Any], folder: Path) -> dict[str, A
         elif key == "function" and isinstance(value, str):
             result[key] = anchored(value, folder)
         elif key in ("out", "folder") and isinstance(value, str | Path):
-            result[key] = folder / Path(value).expanduser()
+            result[key] = folder / expanded(value)
         elif key in ("graph", "train_on", "negatives") and _names_a_file(value):
-            result[key] = str(folder / Path(value).expanduser())
+            result[key] = str(folder / expanded(value))
     return result
 
 

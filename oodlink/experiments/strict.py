@@ -1,5 +1,6 @@
 """The base of all settings, and its errors in the user's words."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -36,6 +37,10 @@ def explained(prefix: str = "") -> Iterator[None]:
         raise InputError("\n".join(_explain(fault, prefix) for fault in error.errors())) from None
     except InputError as error:
         raise InputError(f"{prefix}: {error}" if prefix else str(error)) from None
+    except OSError as error:
+        if error.errno != errno.ENAMETOOLONG:
+            raise
+        raise InputError(f"The path {str(error.filename)[:80]}... is too long.") from None
 
 
 def _explain(fault: Any, prefix: str) -> str:

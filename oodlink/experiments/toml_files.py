@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from oodlink.errors import InputError
+from oodlink.readers.json_values import depth_of
+from oodlink.readers.size_limits import require_nesting
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -14,10 +16,14 @@ def read_toml(path: Path) -> dict[str, Any]:
         # Windows editors and shells save with a byte-order mark, or as UTF-16.
         is_utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = raw.decode("utf-16" if is_utf16 else "utf-8-sig")
-        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+        values = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
+    require_nesting(depth_of(values), str(path))
+    if "\\u0000" in text or "\\U00000000" in text:
+        raise InputError(f"{path} has a null character, which no name or path can hold.")
+    return values

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from oodlink.errors import InputError, OodlinkError
+from oodlink.files import expanded
 from oodlink.readers.file_sets import matching_files, read_files
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.reading import Reading, source_fingerprint
@@ -42,7 +43,7 @@ def read_settled(pattern: str, options: ReadOptions) -> tuple[Reading, Intake]:
     # In this order, a file that appears in between counts as a change, and not as read.
     contents = contents_of(pattern)
     files = matching_files(pattern)
-    paths = [path for file in files if (path := Path(file).expanduser()).is_file()]
+    paths = [path for file in files if (path := expanded(file)).is_file()]
     paths.sort(key=lambda path: (path.stat().st_mtime, path), reverse=True)
     age = min((time.time() - path.stat().st_mtime for path in paths), default=QUIET_SECONDS)
     time.sleep(min(max(QUIET_SECONDS - age, 0), QUIET_SECONDS))

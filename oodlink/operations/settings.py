@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from oodlink.errors import InputError, require_known
 from oodlink.experiments.strict import Count, Name, Seed, Settings, Share
-from oodlink.files import require_writable
+from oodlink.files import expanded, require_writable
 from oodlink.metrics import metric_named
 from oodlink.models.registry import MODELS
 from oodlink.prediction.scope import requested_rows
@@ -41,7 +41,7 @@ class Wanted(Settings):
         require_table_path(self.out)
         if (report := self.report) is not None:
             require_page_path(report)
-        lists = {path.expanduser().resolve() for path in (self.nodes, self.exclude) if path}
+        lists = {expanded(path).resolve() for path in (self.nodes, self.exclude) if path}
         for output in (path for path in (self.out, report) if path and str(path) != "-"):
             require_writable(output.absolute().parent, "Write the predictions somewhere else.")
             if output.resolve() in lists or would_match(graph, output):

@@ -3,10 +3,10 @@
 import io
 import sys
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO
 
 from oodlink.errors import InputError
+from oodlink.files import expanded
 from oodlink.readers import size_limits
 
 _CHUNK_BYTES = 2**24
@@ -27,7 +27,7 @@ class Contents:
 
 
 def read_contents(source: str) -> Contents:
-    path = Path(source).expanduser()
+    path = expanded(source)
     if source == "-":
         if sys.stdin.isatty():
             raise InputError("nothing is piped to it.")

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oodlink.errors import InputError
+from oodlink.files import expanded
 from oodlink.graph import Graph
 from oodlink.readers.edge_list import EdgeList, NoEdgesError, build_graph
 from oodlink.readers.known_names import node_names
@@ -22,7 +23,7 @@ from oodlink.readers.report import ReadReport
 
 def matching_files(pattern: str) -> list[str]:
     """A name that is a file, or an OGB data set, is taken as it stands."""
-    path = Path(pattern).expanduser()
+    path = expanded(pattern)
     if path.exists() or is_ogb_name(pattern) or not glob.has_magic(pattern):
         return [pattern]
     found = sorted(name for name in glob.glob(str(path), recursive=True) if Path(name).is_file())  # noqa: PTH207
@@ -33,7 +34,7 @@ def matching_files(pattern: str) -> list[str]:
 
 def would_match(pattern: str, path: Path) -> bool:
     """Whether `matching_files` would find `path`, which need not exist yet."""
-    given = Path(pattern).expanduser().absolute()
+    given = expanded(pattern).absolute()
     if given.exists() or not glob.has_magic(pattern):
         return given.resolve() == path.resolve()
     if any(Path(name).resolve() == path.resolve() for name in glob.glob(str(given))):  # noqa: PTH207

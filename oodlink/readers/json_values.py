@@ -14,11 +14,12 @@ def parse_json(text: str, what: str) -> Any:
         require_nesting(MAX_NESTING + 1, what)
     # Counting brackets is far quicker than walking the value, and nearly always enough.
     if text.count("[") + text.count("{") > MAX_NESTING:
-        require_nesting(_depth(value), what)
+        require_nesting(depth_of(value), what)
     return value
 
 
-def _depth(value: Any) -> int:
+def depth_of(value: Any) -> int:
+    """How many levels of lists and dicts there are."""
     depth, level = 0, [value]
     while containers := [item for item in level if isinstance(item, list | dict)]:
         depth += 1

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from oodlink.errors import InputError
+from oodlink.files import expanded
 from oodlink.graph import Graph
 from oodlink.readers.edge_list import build_graph
 from oodlink.readers.ogb_sets import is_ogb_name, training_files
@@ -86,7 +87,7 @@ def source_fingerprint(source: str | Path) -> str:
     with naming_faults(source):
         paths = training_files(str(source)).values() if is_ogb_name(source) else [Path(source)]
         digest = hashlib.sha256()
-        for path in map(Path.expanduser, paths):
+        for path in map(expanded, paths):
             if str(source) == "-" or (path.exists() and not path.is_file()):
                 raise InputError("it is read more than once here, so it must be a plain file.")
             with path.open("rb") as stream:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from oodlink.errors import InputError
 from oodlink.graph import Graph
 from oodlink.storage.graphs import load_graph, save_graph
 from oodlink.storage.manifest import Format
@@ -19,4 +20,7 @@ def save_graph_folder(graph: Graph, folder: Path) -> None:
 def load_graph_folder(folder: Path) -> Graph:
     GRAPH_FORMAT.read(folder, _ARRAYS)
     with GRAPH_FORMAT.naming_faults(folder):
-        return load_graph(folder / _ARRAYS)
+        graph = load_graph(folder / _ARRAYS)
+        if graph.names is not None and set(map(type, graph.names)) - {str}:
+            raise InputError("not all of its names are text.")
+    return graph

@@ -71,9 +71,8 @@ class Format:
             if name not in present:
                 raise self.damaged(folder, f"{name} is missing")
             if (folder / name).stat().st_size > MAX_FILE_BYTES:
-                raise self.damaged(
-                    folder, f"{name} is over the limit of {MAX_FILE_BYTES >> 30} GiB"
-                )
+                fault = f"{name} is over the limit of {MAX_FILE_BYTES >> 30} GiB"
+                raise self.damaged(folder, fault)
             if _file_hash(folder / name) != expected:
                 raise self.damaged(folder, f"{name} was truncated or changed")
         if unlisted := [name for name in needed if name not in manifest["files"]]:
@@ -108,8 +107,9 @@ class Format:
         if path.stat().st_size > MAX_MANIFEST_BYTES:
             fault = f"{path.name} is over the limit of {MAX_MANIFEST_BYTES >> 20} MiB"
             raise self.damaged(folder, fault)
+        text = path.read_bytes()
         try:
-            manifest = parse_json(path.read_bytes(), path.name)
+            manifest = parse_json(text.decode(json.detect_encoding(text)), path.name)
             is_ours = manifest["format"] == f"oodlink-{self.kind}" and manifest["version"] >= 1
         except InputError as error:
             raise self.damaged(folder, str(error).rstrip(".")) from None
