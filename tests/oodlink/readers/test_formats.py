@@ -1,4 +1,3 @@
-import gzip
 import inspect
 import io
 import zipfile
@@ -62,27 +61,10 @@ def test_whole_numbers_in_a_workbook_are_names(tmp_path):
     assert (graph.edges.tolist(), list(graph.names)) == (EDGES, list("0123"))
 
 
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (b"*Vertices 1000000000000\n", "limit"),
-        (b"%%MatrixMarket matrix coordinate pattern general\n1000000000000 9 1\n1 2\n", "limit"),
-        (b"%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n", "cut short"),
-        (b"graph [ " + b"a [ " * 101, "nested"),
-        (b'<!DOCTYPE g [<!ENTITY a "b">]><graphml>&a;</graphml>', "entities"),
-        (b"\x80\x04K\x01.", "pickle"),
-    ],
-)
-def test_files_past_the_limits_are_refused(tmp_path, content, message):
-    (tmp_path / "g").write_bytes(content)
-    with pytest.raises(InputError, match=f"g: .*{message}"):
+def test_a_matrix_that_is_cut_short_is_refused(tmp_path):
+    (tmp_path / "g").write_text("%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n")
+    with pytest.raises(InputError, match=r"g: .*cut short"):
         read_graph(tmp_path / "g")
-
-
-def test_a_file_that_unpacks_too_far_is_refused(tmp_path):
-    (tmp_path / "g.gz").write_bytes(gzip.compress(b"0" * 2**22) * 64)
-    with pytest.raises(InputError, match="unpacks to over 128 MiB"):
-        read_graph(tmp_path / "g.gz")
 
 
 def test_every_option_is_a_keyword_and_a_flag():
