@@ -86,17 +86,25 @@ def _read_each(files: list[str], options: ReadOptions) -> dict[str, Reading]:
         with suppress(NoEdgesError):
             parts[file] = read_source(file, options)
     headers = {_titles(part.report) for part in parts.values() if part.report.header} - {()}
-    for file, part in list(parts.items()) if headers and options.header is None else ():
-        # With few rows or none below it, a header can pass for an edge. Other files give it away.
-        names = set(node_names(part.graph).to_pylist()) if part.report.header is False else set()
-        if any(names.issuperset(titles) for titles in headers):
-            try:
-                again = read_source(file, replace(options, header=True))
-            except NoEdgesError:
-                del parts[file]
-            else:
-                parts[file] = again if _titles(again.report) in headers else part
+    if not headers or options.header is not None:
+        return parts
+    # With few rows or none below it, a header can pass for an edge. The other files give it away.
+    for file in [file for file, part in parts.items() if _has_titles_as_nodes(part, headers)]:
+        try:
+            again = read_source(file, replace(options, header=True))
+        except NoEdgesError:
+            del parts[file]
+            continue
+        if _titles(again.report) in headers:
+            parts[file] = again
     return parts
+
+
+def _has_titles_as_nodes(part: Reading, headers: set[tuple[str, ...]]) -> bool:
+    if part.report.header is not False:
+        return False
+    names = set(node_names(part.graph).to_pylist())
+    return any(map(names.issuperset, headers))
 
 
 def _titles(report: ReadReport) -> tuple[str, ...]:
