@@ -62,6 +62,23 @@ def prefect():
 
 
 @pytest.fixture
+def only_loopback(tmp_path_factory, monkeypatch):
+    """The test fails if a Python process that it starts turns to a host beyond loopback."""
+    from tasks.environment import NO_TELEMETRY
+
+    log = tmp_path_factory.mktemp("network") / "log"
+    monkeypatch.setenv("NETWORK_LOG", str(log))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).with_name("network_watch")), os.pathsep)
+    # Each command has to set these for itself.
+    for name in NO_TELEMETRY:
+        monkeypatch.delenv(name)
+    yield
+    lines = [line.split() for line in log.read_text().splitlines()]
+    assert [line for line in lines if line[0] != "loopback"] == []
+    assert len({process for _, process, *_ in lines}) >= 3, "Workers and servers went unwatched."
+
+
+@pytest.fixture
 def page():
     """A page in a real browser. The test fails if it logs an error or asks for anything remote."""
     from playwright.sync_api import Error, sync_playwright

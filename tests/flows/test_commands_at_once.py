@@ -37,6 +37,7 @@ COMMANDS = {
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("only_loopback")
 def test_all_finish_and_none_takes_anything_from_under_another(tmp_path, monkeypatch):
     shutil.copy(PROJECT / "examples/purchases.csv", tmp_path)
     (tmp_path / "tiny.toml").write_text(TINY)

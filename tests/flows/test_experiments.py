@@ -85,6 +85,7 @@ def test_prefect_has_every_task_and_the_artifacts(first, prefect):
     }
 
 
+@pytest.mark.usefixtures("only_loopback")
 def test_a_killed_command_resumes_and_grows_without_changing_a_result(first, tmp_path, monkeypatch):
     # On two workers and a private server, in a folder whose own modules have our packages' names.
     (tmp_path / "flows").mkdir()

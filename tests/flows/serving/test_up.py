@@ -63,6 +63,7 @@ def mlflow_statuses(up, experiment):
     return {run["info"]["status"] for run in up.mlflow_runs(experiment)}
 
 
+@pytest.mark.usefixtures("only_loopback")
 def test_a_schedule_fires_and_registers_a_model_and_sigterm_stops_all(tmp_path, monkeypatch):
     (tmp_path / "jobs").mkdir()
     shutil.copy(PROJECT / "examples/purchases.csv", tmp_path / "jobs")
