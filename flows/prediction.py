@@ -14,11 +14,13 @@ from oodlink.cache import Entry
 from oodlink.finder import LinkFinder
 from oodlink.graph import Graph
 from oodlink.models.base import LinkModel
-from oodlink.operations.settings import Predicting, Wanted
+from oodlink.operations.prediction_files import report_title
+from oodlink.operations.settings import OnGraph, Predicting, Wanted
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import merged
 from oodlink.prediction.shards import shards_of
 from oodlink.predictor import finder_for
+from oodlink.readers.reading import size_line
 from oodlink.reports.predicted_links import Prediction
 from oodlink.runtime import Runtime
 from tasks.prediction import (
@@ -29,45 +31,30 @@ from tasks.prediction import (
     search_shard,
     self_check,
 )
-from tasks.prediction_files import (
-    described,
-    get_model,
-    read_graph,
-    scope_of,
-    show_links,
-    write_links,
-)
+from tasks.prediction_files import get_model, read_graph, show_links, write_links
 from tasks.prediction_inputs import StoredModel, StoredScope, store_model, store_scope
-
-_TITLE = "The likeliest missing links"
 
 
 @flow(name="predict")
 def predict(settings: Predicting) -> Path:
     """Write a graph's likeliest missing links, with probabilities and reasons."""
-    wanted, name = settings.predictions, Path(settings.graph).name
-    read = named(read_graph, name)(settings)
-    scope = scope_of(read.graph, wanted)
+    wanted, title = settings.predictions, report_title(settings.graph)
+    read = named(read_graph, Path(settings.graph).name)(settings)
+    scope = wanted.scope_in(read.graph, settings.read)
     finder = finder_for(named(get_model, settings.model)(settings, read), read.graph)
     found = _find_links(finder, scope, wanted.missing, wanted.self_check)
-    reading = described(read.graph, read.report.lines()), read.report.warnings
-    named(write_links, wanted.out.name)(found, wanted, f"{_TITLE} of {name}", *reading)
+    named(write_links, wanted.out.name)(found, wanted, title, read.lines(), read.doubts())
     return wanted.out
 
 
 def predict_and_write(
-    graph: Graph,
-    model: LinkModel,
-    wanted: Wanted,
-    seed: int,
-    device: str,
-    drafts: Mapping[Path, Path],
-) -> Prediction:
+    settings: OnGraph, wanted: Wanted, graph: Graph, model: LinkModel, drafts: Mapping[Path, Path]
+) -> None:
     """The tasks of `predict`, for a flow that has its graph and model already."""
-    finder = LinkFinder(model.use(Runtime.choose(device)), graph, seed)
-    found = _find_links(finder, scope_of(graph, wanted), wanted.missing, wanted.self_check)
-    named(write_links, wanted.out.name)(found, wanted, _TITLE, described(graph), [], drafts)
-    return found
+    finder = LinkFinder(model.use(Runtime.choose(settings.device)), graph, settings.seed)
+    scope, title = wanted.scope_in(graph, settings.read), report_title(settings.graph)
+    found = _find_links(finder, scope, wanted.missing, wanted.self_check)
+    named(write_links, wanted.out.name)(found, wanted, title, [size_line(graph)], [], drafts)
 
 
 def predict_for_command(

@@ -64,7 +64,7 @@ def _predict(job: Job, wanted: Wanted, champion: str, input_key: str) -> None:
             get_run_logger().warning("The input has just changed. The next run will check it.")
             return
     model = load_model(steps.fetch_champion(job, champion))
-    predict_and_write(snapshot.graph, model, wanted, job.settings.seed, job.settings.device, drafts)
+    predict_and_write(job.settings, wanted, snapshot.graph, model, drafts)
     job.workspace.keep_predictions(champion, key, drafts)
 
 

@@ -1,49 +1,30 @@
 """Tasks that read what a prediction is asked about, and write and show its rows."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
 
-from oodlink.graph import Graph
 from oodlink.operations.model_choice import fit_if_needed, is_uri, predictor_for
 from oodlink.operations.settings import Predicting, Wanted
-from oodlink.prediction.scope import Scope, requested_rows
 from oodlink.predictor import LinkPredictor
 from oodlink.readers.file_sets import matching_files, read_files
-from oodlink.readers.node_lists import read_nodes
-from oodlink.readers.pair_lists import read_exclusions
 from oodlink.readers.reading import Reading
 from oodlink.reports.predicted_links import Prediction
-from oodlink.writers import require_table_path
 from tasks.step import step
 
 _SHOWN_ROWS = 20
-
-
-def scope_of(graph: Graph, wanted: Wanted) -> Scope:
-    scope = Scope(
-        graph,
-        requested_rows(wanted.top, wanted.per_node, wanted.search),
-        per_node=wanted.top is None,
-        nodes=None if wanted.nodes is None else read_nodes(wanted.nodes, graph),
-        excluded=None if wanted.exclude is None else read_exclusions(wanted.exclude, graph),
-        search=wanted.search,
-    )
-    scope.require_open_pairs()
-    require_table_path(wanted.out, scope.rows)
-    return scope
 
 
 @step
 def read_graph(settings: Predicting) -> Reading:
     settings.check()
     read, log = read_files(matching_files(settings.graph), settings.read), get_run_logger()
-    log.info(" ".join(described(read.graph, read.report.lines())))
-    for warning in read.report.warnings:
-        log.warning(warning)
+    log.info(" ".join(read.lines()))
+    for doubt in read.doubts():
+        log.warning(doubt)
     return read
 
 
@@ -85,7 +66,3 @@ def show_links(found: Prediction, out: Path) -> None:
     about = f"The first {len(rows)} of {len(found):,} rows in {out}"
     create_table_artifact(rows, key=f"{key}-rows", description=about)
     create_markdown_artifact(str(found), key=f"{key}-notes", description="How far to trust them")
-
-
-def described(graph: Graph, cleaning: Sequence[str] = ()) -> list[str]:
-    return [f"{graph.num_nodes:,} nodes, {graph.num_edges:,} edges.", *cleaning]

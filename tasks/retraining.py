@@ -61,8 +61,8 @@ def read_edges(job: Job) -> tuple[Intake, list[str]]:
     """Also returns the reader's warnings."""
     read, intake = read_settled(job.settings.graph, job.settings.read)
     job.snapshot().save(read.graph)
-    get_run_logger().info(" ".join([f"{read.graph}.", *read.report.lines()]))
-    return intake, read.report.warnings
+    get_run_logger().info(" ".join(read.lines()))
+    return intake, read.doubts()
 
 
 @retried

@@ -42,6 +42,22 @@ def with_member(archive, name, content):
     return zipped(unzipped(archive) | {name: content})
 
 
+def spreadsheet(rows, repeats=1):
+    """An ods file, in which each row and cell says that it is repeated."""
+    cell = (
+        f'<table:table-cell table:number-columns-repeated="{repeats}" '
+        'office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    )
+    opening = f'<table:table-row table:number-rows-repeated="{repeats}">'
+    body = "".join(f"{opening}{''.join(map(cell.format, row))}</table:table-row>" for row in rows)
+    members = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest/>",
+        "content.xml": f'<table:table table:name="edges">{body}</table:table>',
+    }
+    return zipped(members)
+
+
 def stored_manifest(name):
     (path,) = (STORED / name).glob("*.json")
     return json.loads(path.read_text())

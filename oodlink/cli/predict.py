@@ -10,7 +10,7 @@ from typer import Option
 
 from oodlink.cli.experiment import Artifacts, Dask
 from oodlink.cli.graph_options import with_read_options
-from oodlink.cli.inputs import read_aloud, read_list, require_not_an_input
+from oodlink.cli.inputs import read_aloud
 from oodlink.cli.models import chosen_predictor, fitted_model
 from oodlink.cli.options import (
     Device,
@@ -71,21 +71,15 @@ def predict(
 ) -> None:
     """List the likeliest missing links, with probabilities and reasons."""
     from flows.cluster import choose_cluster
+    from oodlink.operations.prediction_files import read_scope, report_title, require_outputs
     from oodlink.prediction.odds import require_missing
-    from oodlink.prediction.scope import Scope, requested_rows
-    from oodlink.readers.node_lists import read_nodes
-    from oodlink.readers.pair_lists import read_exclusions
-    from oodlink.writers import require_page_path, require_table_path
+    from oodlink.prediction.scope import requested_rows
 
-    k = requested_rows(top, per_node, search)
+    requested_rows(top, per_node, search)
     require_missing(missing)
     if exclude is None and exclude_columns is not None:
         raise InputError("--exclude-columns needs a table to read: give --exclude FILE too.")
-    require_table_path(out)
-    require_not_an_input(out, graph, nodes, exclude)
-    if report is not None:
-        require_page_path(report)
-        require_not_an_input(report, graph, nodes, exclude, flag="--report")
+    require_outputs(out, report, graph, nodes, exclude)
 
     if (cluster := choose_cluster(dask, artifacts)) is not None:
         from flows.launch import cluster_machines
@@ -94,22 +88,23 @@ def predict(
         notice(f"Workers at {cluster.address}: {len(cluster_machines('cpu', 'torch'))}.")
 
     read = read_aloud(graph, reading)
-    target, listed, barred = read.graph, None, None
-    if nodes is not None:
-        listed = read_list(read_nodes, nodes, target, reading, "nodes")
-    if exclude is not None:
-        barred = read_list(
-            read_exclusions, exclude, target, reading, "exclude", columns=exclude_columns
-        )
-    scope = Scope(target, k, top is None, listed, barred, search)
-    scope.require_open_pairs()
-    require_table_path(out, scope.rows)
+    scope = read_scope(
+        read.graph,
+        reading,
+        out,
+        top=top,
+        per_node=per_node,
+        search=search,
+        nodes=nodes,
+        exclude=exclude,
+        exclude_columns=exclude_columns,
+    )
 
     from oodlink.predictor import finder_for
 
     predictor = chosen_predictor(model, device, sample=sample, sampler=sampler, seed=seed)
-    fitted_model(predictor, target)
-    finder = finder_for(predictor, target)
+    fitted_model(predictor, read.graph)
+    finder = finder_for(predictor, read.graph)
     if cluster is None:
         found = finder.predict(scope, missing, self_check, stage)
     else:
@@ -128,9 +123,7 @@ def predict(
     if not to_stdout:
         notice(f"Wrote {len(found):,} link{'s' * (len(found) != 1)} to {out}")
     if report is not None:
-        size = f"{target.num_nodes:,} nodes, {target.num_edges:,} edges."
-        title = f"The likeliest missing links of {'stdin' if graph == '-' else Path(graph).name}"
-        found.write_report(report, title, [size, *read.report.lines()], read.report.warnings)
+        found.write_report(report, report_title(graph), read.lines(), read.doubts())
         notice(f"Wrote the report to {report}")
 
 

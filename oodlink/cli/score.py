@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from oodlink.cli.graph_options import with_read_options
-from oodlink.cli.inputs import read_input, read_list, require_not_an_input
+from oodlink.cli.inputs import read_input
 from oodlink.cli.models import chosen_predictor, fitted_model
 from oodlink.cli.options import (
     Device,
@@ -46,11 +46,12 @@ def score(
 ) -> None:
     """Score pairs of nodes, in the order given. Higher means likelier; it is no probability."""
     from oodlink.finder import score_pairs
+    from oodlink.operations.prediction_files import require_outputs
+    from oodlink.readers.list_files import read_list
     from oodlink.readers.pair_lists import read_pairs
-    from oodlink.writers import require_table_path, write_table
+    from oodlink.writers import write_table
 
-    require_table_path(out)
-    require_not_an_input(out, graph, pairs)
+    require_outputs(out, None, graph, pairs)
     predictor = chosen_predictor(
         model, device, sample=sample, sampler=sampler, split=split, seed=seed
     )

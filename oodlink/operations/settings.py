@@ -7,13 +7,12 @@ from pydantic import Field, field_validator, model_validator
 
 from oodlink.errors import InputError, require_known
 from oodlink.experiments.strict import Count, Name, Seed, Settings, Share
-from oodlink.files import expanded, require_writable
+from oodlink.graph import Graph
 from oodlink.metrics import metric_named
 from oodlink.models.registry import MODELS
-from oodlink.prediction.scope import requested_rows
-from oodlink.readers.file_sets import would_match
+from oodlink.operations.prediction_files import read_scope, require_outputs
+from oodlink.prediction.scope import Scope, requested_rows
 from oodlink.readers.options import ReadOptions
-from oodlink.writers import require_page_path, require_table_path
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
@@ -37,15 +36,11 @@ class Wanted(Settings):
         return self
 
     def require_outputs(self, graph: str) -> None:
-        """Refuse places that cannot be written, or that are read, before any work is done."""
-        require_table_path(self.out)
-        if (report := self.report) is not None:
-            require_page_path(report)
-        lists = {expanded(path).resolve() for path in (self.nodes, self.exclude) if path}
-        for output in (path for path in (self.out, report) if path and str(path) != "-"):
-            require_writable(output.absolute().parent, "Write the predictions somewhere else.")
-            if output.resolve() in lists or would_match(graph, output):
-                raise InputError(f"{output} would be an input too. Write it somewhere else.")
+        require_outputs(self.out, self.report, graph, self.nodes, self.exclude)
+
+    def scope_in(self, graph: Graph, of_graph: ReadOptions) -> Scope:
+        request = self.model_dump(include={"top", "per_node", "search", "nodes", "exclude"})
+        return read_scope(graph, of_graph, self.out, **request)
 
 
 class OnGraph(Settings):

@@ -19,6 +19,7 @@ from oodlink.readers.ogb_sets import is_ogb_name
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.reading import Reading, read_source
 from oodlink.readers.report import ReadReport
+from oodlink.structure import has_odd_cycle
 
 
 def matching_files(pattern: str) -> list[str]:
@@ -72,6 +73,9 @@ def read_files(files: list[str], options: ReadOptions) -> Reading:
     for count in (field.name for field in fields(ReadReport) if field.type is int):
         earlier = sum(getattr(part.report, count) for part in parts.values())
         setattr(report, count, earlier + getattr(report, count) * (count != "rows"))
+    # The joined edges have lost their columns.
+    each_is_disjoint = all(part.report.columns_are_disjoint for part in parts.values())
+    report.columns_are_disjoint = each_is_disjoint and not has_odd_cycle(graph)
     for file, part in parts.items():
         report.warnings += [f"{file}: {warning}" for warning in part.report.warnings]
     if empty := [file for file in files if file not in parts]:

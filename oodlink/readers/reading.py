@@ -17,11 +17,29 @@ from oodlink.readers.sources import naming_faults, open_source
 from oodlink.readers.tables.edges import table_edges
 from oodlink.readers.tables.table import Table
 
+_MAY_BE_BIPARTITE = (
+    "No name is in both endpoint columns. If they are two kinds of node, use --bipartite."
+)
+
 
 @dataclass(frozen=True)
 class Reading:
     graph: Graph
     report: ReadReport
+
+    def lines(self) -> list[str]:
+        """The graph's size, and how it was read."""
+        return [size_line(self.graph), *self.report.lines()]
+
+    def doubts(self) -> list[str]:
+        """What to warn of before a model learns from the graph."""
+        if self.report.columns_are_disjoint and self.graph.sides is None:
+            return [*self.report.warnings, _MAY_BE_BIPARTITE]
+        return self.report.warnings
+
+
+def size_line(graph: Graph) -> str:
+    return f"{graph.num_nodes:,} nodes, {graph.num_edges:,} edges."
 
 
 def read_source(source: Any, options: ReadOptions | None = None) -> Reading:

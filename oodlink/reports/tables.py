@@ -33,7 +33,12 @@ class Table:
 
     def terminal(self) -> rich.table.Table:
         table = rich.table.Table(
-            title=Text(self.title), title_justify="left", box=rich.box.SIMPLE_HEAD, pad_edge=False
+            title=Text(self.title),
+            title_justify="left",
+            # Else a narrow table folds its title.
+            min_width=len(self.title),
+            box=rich.box.SIMPLE_HEAD,
+            pad_edge=False,
         )
         for place, name in enumerate(self.header):
             table.add_column(Text(name), justify="right" if place else "left", overflow="fold")

@@ -26,5 +26,5 @@ def test_the_flow_writes_the_rows_of_the_command(prefect, tmp_path, model):
 
 def test_an_input_is_never_replaced(prefect, tmp_path):
     (edges := tmp_path / "edges.csv").write_text("a,b\nb,c\n")
-    with pytest.raises(InputError, match="an input too"):
+    with pytest.raises(InputError, match="would replace an input"):
         predict(Predicting(graph=f"{tmp_path}/*.csv", predictions=Wanted(out=edges, top=1)))

@@ -128,7 +128,10 @@ def test_passing_faults_are_retried_and_bad_input_is_not(weak_champion, monkeypa
     [
         (["retrain", "e.csv", "--name", "a b"], "letters, digits"),
         (["retrain", "e.csv", "--name", "a", "--top", "3"], "--out"),
-        (["retrain", "*.csv", "--name", "a", "--top", "3", "--out", "l.csv"], "an input too"),
+        (
+            ["retrain", "*.csv", "--name", "a", "--top", "3", "--out", "l.csv"],
+            "an input",
+        ),
         (["retrain", "e.csv", "--name", "a", "--model", "lookalik"], "'lookalike'"),
         (["promote", "a", "1"], "name the GRAPH"),
     ],

@@ -3,7 +3,6 @@
 Compiled parsers set aside whatever a header claims, and a failure in them kills the process.
 """
 
-import os
 import pickle
 import signal
 import subprocess
@@ -20,6 +19,7 @@ from oodlink.readers.size_limits import parser_memory
 Result = TypeVar("Result")
 
 _BYTES_PER_SECOND = 32 * 2**20
+_CHILD = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
 def call_confined(
@@ -34,10 +34,9 @@ def call_confined(
     seconds = memory // _BYTES_PER_SECOND
     child = subprocess.run(
         # With -P, no file in the working folder can stand in for a library.
-        [sys.executable, "-P", "-m", __name__],
+        [sys.executable, "-P", "-c", _CHILD, *filter(None, sys.path)],
         input=pickle.dumps((parser, arguments, memory, seconds)),
         capture_output=True,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
     )
     if child.returncode == 0:
         # Our own child made this pickle, of plain values. No byte of the file is taken as one.
@@ -50,13 +49,15 @@ def call_confined(
     elif child.returncode == -getattr(signal, "SIGXCPU", 0):
         cost = f"{seconds:,} seconds"
     elif child.returncode < 0:
-        raise InputError(f"it is damaged, and stopped its parser with signal {-child.returncode}.")
+        raise InputError(f"its parser ended with signal {-child.returncode}. It may be damaged.")
     else:
+        # The child failed before it came to the file.
         raise ImportError(child.stderr.decode(errors="replace").strip().rpartition("\n")[2])
     raise InputError(f"opening it takes over {cost}, the limit for a file of its size. {advice}")
 
 
-def _serve() -> None:
+def serve() -> None:
+    """The child's side of `call_confined`."""
     parser, arguments, memory, seconds = pickle.load(sys.stdin.buffer)
     _cap(memory, seconds)
     try:
@@ -86,7 +87,3 @@ def _cap(memory: int, seconds: int) -> None:
             soft, hard = resource.getrlimit(kind)
             if soft == resource.RLIM_INFINITY or cap < soft:
                 resource.setrlimit(kind, (cap, hard))
-
-
-if __name__ == "__main__":
-    _serve()

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from tempfile import NamedTemporaryFile
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -18,12 +19,26 @@ def load_sheets(data: bytes, wanted: str | None) -> dict[str, Grid]:
     if data.startswith(b"PK"):
         _require_no_entities(zipfile.ZipFile(io.BytesIO(data)))
     try:
-        return _sheets(CalamineWorkbook.from_filelike(io.BytesIO(data)), wanted)
+        return _sheets(_open(data), wanted)
     except CalamineError as error:
         # Newer releases see for themselves that a rectangle is too large.
         if "limit exceeded" in str(error):
             raise MemoryError from error
         raise
+
+
+def _open(data: bytes) -> CalamineWorkbook:
+    try:
+        return CalamineWorkbook.from_filelike(io.BytesIO(data))
+    except CalamineError:
+        if b"content.xml" not in data:
+            raise
+    # An ods file is read whole as it is opened, and calamine says why that fails only if the
+    # file's name gives the format.
+    with NamedTemporaryFile(suffix=".ods") as file:
+        file.write(data)
+        file.flush()
+        return CalamineWorkbook.from_path(file.name)
 
 
 def _require_no_entities(archive: zipfile.ZipFile) -> None:

@@ -43,6 +43,8 @@ def _read_column(file: Any, name: str, chunks: list[Any], packed_bytes: int) -> 
     No text is longer than its chunk, and so no batch is much larger than the limit.
     """
     longest = [c.total_uncompressed_size for c in chunks if "BYTE_ARRAY" in c.physical_type]
+    # A missing value of fixed length takes no room in the file, and its whole length in memory.
+    longest += [column.length for column in file.schema]
     rows = min(unpacked_limit(packed_bytes) // max([1, *longest]) + 1, _MAX_BATCH_ROWS)
     parts, size = [], 0
     for batch in file.iter_batches(rows, columns=[name], use_threads=False):

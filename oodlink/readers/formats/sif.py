@@ -18,7 +18,7 @@ def read_sif(contents: Contents, request: Request) -> EdgeList:
     nodes: dict[str, dict] = {}
     edges: list[tuple[str, str, dict]] = []
     for number, line in enumerate(lines, 1):
-        cells = list(filter(None, split_line(line, separator) or line.split(separator)))
+        cells = list(filter(None, split_line(line, separator) or line.strip().split(separator)))
         if not cells:
             report.empty_lines += 1
         elif line.startswith("# ") and options.comments is not False:

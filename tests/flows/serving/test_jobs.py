@@ -71,7 +71,7 @@ def test_a_file_that_was_saved_on_windows_is_read(tmp_path, encoding):
         (JOB.replace("jobs.a", "jobs.by-hand"), "empty forms"),
         ('[jobs.a]\ncron = "0 2 * * *"', "flow is missing"),
         ('[jobs.a]\nflow = "experiment"\nmodels = ["gcnn"]', "Did you mean 'gcn'?"),
-        (PREDICT + 'predictions = { out = "day.csv", top = 5 }', "an input too"),
+        (PREDICT + 'predictions = { out = "day.csv", top = 5 }', "would replace an input"),
         ("[jobs", "not valid TOML"),
     ],
 )

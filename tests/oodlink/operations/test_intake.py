@@ -110,7 +110,7 @@ def test_an_old_file_without_a_last_line_break_hides_no_half_written_one(tmp_pat
 )
 def test_predictions_never_become_edges(tmp_path, graph, out, is_read):
     wanted = Wanted(out=tmp_path / out, top=1)
-    with pytest.raises(InputError, match="an input too") if is_read else nullcontext():
+    with pytest.raises(InputError, match="would replace an input") if is_read else nullcontext():
         wanted.require_outputs(str(tmp_path / graph))
 
 
@@ -127,3 +127,11 @@ def test_growth_is_no_drift_but_another_kind_of_graph_is():
     (warning,) = drift_warnings(then, Profile.of(random_graph(400, 0.02)))
     assert "edges in triangles went from" in warning
     assert (len(decay_warnings(0.95, 0.93)), len(decay_warnings(0.95, 0.8))) == (0, 1)
+
+
+@pytest.mark.parametrize(("second_day", "is_doubted"), [("bob,tea\n", True), ("ann,bob\n", False)])
+def test_two_kinds_of_node_are_noticed_across_files(tmp_path, second_day, is_doubted):
+    for day, rows in enumerate(["ann,jam\nbob,jam\nmargaret,tea\n", second_day]):
+        read(tmp_path / f"{day}.csv", f"source,target\n{rows}".encode())
+    doubts = read(tmp_path / "*.csv")[0].doubts()
+    assert any("--bipartite" in doubt for doubt in doubts) == is_doubted

@@ -17,6 +17,7 @@ from oodlink.cli.graph_options import with_read_options
 from oodlink.errors import InputError
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.reading import read_graph, source_fingerprint
+from tests.forging import spreadsheet
 
 EDGES = [[0, 1], [1, 2], [2, 3]]
 NETWORK = nx.path_graph(4)
@@ -59,6 +60,11 @@ def test_whole_numbers_in_a_workbook_are_names(tmp_path):
     pd.DataFrame(EDGES, columns=["from", "to"]).to_excel(tmp_path / "g.xlsx", startrow=2)
     graph = read_graph(tmp_path / "g.xlsx")
     assert (graph.edges.tolist(), list(graph.names)) == (EDGES, list("0123"))
+
+
+def test_an_open_document_spreadsheet(tmp_path):
+    (tmp_path / "g.ods").write_bytes(spreadsheet([("from", "to"), *EDGES]))
+    assert read_graph(tmp_path / "g.ods").edges.tolist() == EDGES
 
 
 def test_a_matrix_that_is_cut_short_is_refused(tmp_path):

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oodlink.cli.inputs import read_list
 from oodlink.errors import InputError, OodlinkWarning
+from oodlink.readers.list_files import read_list
 from oodlink.readers.node_lists import read_nodes
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.pair_lists import find_pair, read_exclusions

@@ -26,7 +26,15 @@ import pytest
 import safetensors.numpy
 import xlsxwriter
 
-from tests.forging import array_header, forged, stored_manifest, unzipped, written, zipped
+from tests.forging import (
+    array_header,
+    forged,
+    spreadsheet,
+    stored_manifest,
+    unzipped,
+    written,
+    zipped,
+)
 from tests.running import PROJECT, oodlink
 
 MIB, HUGE = 2**20, 10**12
@@ -135,6 +143,7 @@ FILES = {
     "lzma.zip": (zip_with_a_huge_dictionary, OVER_MEMORY),
     "low_cell.xlsx": (lambda: workbook("Z1048576"), OVER_MEMORY),
     "far_cell.xlsx": (lambda: workbook("XFD1048576"), OVER_MEMORY),
+    "repeats.ods": (lambda: spreadsheet([["a"]], repeats=16_000), OVER_MEMORY),
     "bomb.mat": (lambda: matlab(46_000, is_logical=True), OVER_MEMORY),
     "dense.mat": (lambda: matlab(23_000), "500,000,000 cells, the limit"),
     "nodes.mat": (lambda: matlab(10**8), "nodes, and the limit is 50,000,000"),
