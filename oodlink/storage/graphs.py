@@ -58,11 +58,11 @@ def require_stored_nodes(count: int, path: Path) -> None:
         require_node_count(count)
 
 
-def _names(encoded: np.ndarray) -> list:
+def _names(encoded: np.ndarray) -> np.ndarray:
     names = parse_json(encoded.tobytes().decode(), "the list of names")
     if not isinstance(names, list) or not {dict, list}.isdisjoint(map(type, names)):
         raise InputError("its names are not a plain list.")
-    return names
+    return np.array(names, object)
 
 
 def _bytes_for_bits(num_nodes: int) -> int:

@@ -10,6 +10,7 @@ from oodlink.errors import InputError, require
 
 MAX_PARTS = 1000
 SPARE_NUMBERS = 10_000_000
+_MAKERS: tuple[Callable, ...] = (torch.empty, torch.zeros, torch.ones)
 
 
 def require_few_parts(options: Mapping[str, Any]) -> None:
@@ -30,7 +31,7 @@ class TensorBudget(TorchFunctionMode):
         self, function: Callable, types: Any, arguments: tuple = (), keywords: dict | None = None
     ) -> Any:
         keywords = keywords or {}
-        if function in (torch.empty, torch.zeros, torch.ones):
+        if function in _MAKERS:
             self._left -= function(*arguments, **keywords | {"device": "meta"}).numel()
             if self._left < 0:
                 raise InputError(

@@ -10,7 +10,7 @@ from tests.running import PROJECT
 
 # Each kind of input, and its share of the time. The property tests take about the rest.
 _GUIDED = {"text": 0.4, "binary": 0.15, "lists": 0.15}
-_SCALE_PER_MINUTE = 2
+_SCALE_PER_MINUTE = 3
 
 
 def main():

@@ -11,7 +11,7 @@ import pandas as pd
 import scipy.io
 import scipy.sparse
 
-from tests.forging import written, zipped
+from tests.forging import spreadsheet, written, zipped
 
 TEXTS = {
     "plain.txt": "a b\nb c\nc d\nd a\n",
@@ -89,6 +89,7 @@ def confined_files():
     """Those whose parser runs in a child process."""
     return {
         "g.xlsx": written(_frame().to_excel, engine="openpyxl"),
+        "g.ods": spreadsheet([("source", "target"), ("a", "b")]),
         "g.mat": written(scipy.io.savemat, {"net": _matrix()}),
     }
 

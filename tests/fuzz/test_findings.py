@@ -42,6 +42,10 @@ def test_a_no_break_space_does_not_cut_a_sif_name(saved):
     assert names(saved("a pp b\xa0c\n", "g.sif")) == {"a", "b\xa0c"}
 
 
+def test_a_sif_file_may_have_blank_lines(saved):
+    assert names(saved("a pp b\n\n  \nb pp c\n\n", "g.sif")) == {"a", "b", "c"}
+
+
 def test_a_header_stands_though_a_node_has_one_of_its_words(saved):
     assert names(saved("source;target\nsource;0source\na;b\n")) == {"source", "0source", "a", "b"}
 
