@@ -1,6 +1,7 @@
 """Reading a TOML file that a person wrote."""
 
 import codecs
+import math
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         # Windows editors and shells save with a byte-order mark, or as UTF-16.
         is_utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = raw.decode("utf-16" if is_utf16 else "utf-8-sig")
-        values = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+        values = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"), parse_float=_finite)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
@@ -27,3 +28,9 @@ def read_toml(path: Path) -> dict[str, Any]:
     if "\\u0000" in text or "\\U00000000" in text:
         raise InputError(f"{path} has a null character, which no name or path can hold.")
     return values
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"numbers must be finite, but one is {text}")
+    return number

@@ -58,6 +58,13 @@ def test_any_white_space_may_follow_a_closing_quote(saved):
     assert names(saved('source,target\n"a,b"\u3000,c\n')) == {"a,b", "c"}
 
 
+def test_a_name_on_two_lines_may_start_with_a_quote(saved):
+    assert names(saved('source,target\na,"""\nb"\n')) == {"a", '"\nb'}
+    for separator in ", ":
+        with pytest.raises(InputError, match="line 3 opens a quote"):
+            read_graph(saved('a,b\nb,c\na,"d\nc,"e"\n'.replace(",", separator)))
+
+
 def test_a_date_may_lie_beyond_the_range_of_nanoseconds(saved):
     graph = read_graph(saved("from,to,date\na,b,31.01.2024\nb,c,3 Mar 2924\n"))
     assert graph.times[1] == np.datetime64("2924-03-03", "s").astype(int)
@@ -143,8 +150,12 @@ def test_odd_text_is_refused_with_its_cause(saved, text, cause):
 
 @pytest.mark.parametrize(
     ("line", "cause"),
-    [(f"runs = {DIGITS}", "not valid TOML"), ('out = "\\u0000"', "null character")],
-    ids=["endless number", "null"],
+    [
+        (f"runs = {DIGITS}", "not valid TOML"),
+        ('out = "\\u0000"', "null character"),
+        ("model.gcn.restarts = nan", "must be finite"),
+    ],
+    ids=["endless number", "null", "nan"],
 )
 def test_odd_settings_are_refused_with_their_cause(saved, line, cause):
     with pytest.raises(InputError, match=cause):

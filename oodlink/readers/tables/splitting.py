@@ -50,6 +50,9 @@ def split_line(line: str, separator: str) -> list[str] | None:
         found = cell.match(line, position)
         assert found is not None
         inside, plain, ending = found.groups()
+        if inside is None and "\n" in plain:
+            # The quote that let this record span lines was not closed as a cell is.
+            return None
         cells.append((plain if inside is None else inside.replace('""', '"')).strip())
         if not ending:
             return cells
@@ -59,7 +62,7 @@ def split_line(line: str, separator: str) -> list[str] | None:
 
 @cache
 def _patterns(separator: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    ending = f"[{_ASCII_BLANKS}]+" if separator == BLANKS else re.escape(separator)
+    ending = r"[ \t\v\f]+" if separator == BLANKS else re.escape(separator)
     # Any white space may stand around quotes, unless it is the separator.
     parting = _ASCII_BLANKS if separator == BLANKS else re.escape(separator) * (len(separator) == 1)
     padding = rf"[^\S{parting}]*"
@@ -85,8 +88,6 @@ def _unquoted(rows: Rows, lines: pa.Array, separator: str) -> Rows:
             if last == len(lines) or last - first > _MAX_LINES_IN_A_CELL:
                 raise InputError(f"line {first + 1} opens a quote that is never closed.")
             text += lines[last].as_py()
-        if last > first and any(cell.startswith('"') and "\n" in cell for cell in record):
-            raise InputError(f"line {first + 1} opens a quote that is never closed.")
         keep[first + 1 : last + 1] = False
         records.append(record)
         redone.append(first)
