@@ -71,9 +71,12 @@ def test_one_seed_gives_one_model_however_the_graphs_are_shared_out():
         (("--graphs", 10**12), "fewer --graphs"),
         (("--workers", 0), "workers must be at least 1"),
         (("--seed", -1), "seed must be at least 0"),
-        ((), "not part of a saved model"),
     ],
 )
 def test_bad_requests_are_refused_before_any_work(flags, cause, tmp_path):
-    (tmp_path / "notes.txt").touch()
     assert cause in refusal("pretrain", "--out", tmp_path, *flags)
+
+
+def test_a_folder_with_other_files_is_refused_before_any_work(tmp_path):
+    (tmp_path / "notes.txt").touch()
+    assert "not part of a saved model" in refusal("pretrain", "--out", tmp_path)
