@@ -2,10 +2,11 @@
 
 PYTHON ?= $(firstword $(foreach name,python3.11 python3.12 python3.13 python3,\
 	$(shell $(name) -c '' 2>/dev/null && echo $(name))))
+MINUTES ?= 30
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt $(PIP_FLAGS)
 
-.PHONY: demo test quick-tests test-all lint bench install browser
+.PHONY: demo test quick-tests test-all lint fuzz bench install browser
 
 demo: install
 	$(BIN)/oodlink demo
@@ -23,6 +24,9 @@ lint: .venv/dev-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
+
+fuzz: .venv/fuzz-installed
+	$(BIN)/python -m tests.fuzz --minutes $(MINUTES)
 
 bench: .venv/bench-installed
 	$(BIN)/python -m benchmarks.speed "$(ONLY)"
@@ -45,11 +49,8 @@ $(BIN)/python:
 	$(INSTALL) --editable .
 	@touch $@
 
-.venv/dev-installed: pyproject.toml constraints.txt | $(BIN)/python
-	@echo "Installing oodlink and its test tools. The first time takes a few minutes."
-	$(INSTALL) --editable '.[dev]'
-	@touch .venv/installed $@
-
-.venv/bench-installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[bench]'
+# With the extra of that name.
+.venv/%-installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing oodlink and its $* tools. The first time takes a few minutes."
+	$(INSTALL) --editable '.[$*]'
 	@touch .venv/installed $@
