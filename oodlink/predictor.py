@@ -125,6 +125,7 @@ class LinkPredictor(BaseEstimator):
         missing: float = 0.1,
         search: str = "auto",
         self_check: bool = True,
+        skip_unknown: bool = False,
     ) -> Prediction:
         """The likeliest missing links. Give either `top` or `per_node`.
 
@@ -137,6 +138,7 @@ class LinkPredictor(BaseEstimator):
             missing: The share of the true links that the graph is assumed to lack, at random.
             search: `exact`, `candidates`, or `auto` for an exact search where it is quick.
             self_check: Whether to repeat the work with known edges hidden, to see how it does.
+            skip_unknown: Whether names in `nodes` that the graph lacks get a warning, not an error.
 
         Returns:
             A `Prediction`. Its `links` are a DataFrame of `source, target, probability, reason`,
@@ -150,7 +152,7 @@ class LinkPredictor(BaseEstimator):
             finder.graph,
             k,
             per_node=top is None,
-            nodes=None if nodes is None else read_nodes(nodes, finder.graph),
+            nodes=None if nodes is None else read_nodes(nodes, finder.graph, None, skip_unknown),
             excluded=None if exclude is None else read_exclusions(exclude, finder.graph),
             search=search,
         )

@@ -43,6 +43,9 @@ def predict(
     nodes: Annotated[
         str | None, Option(metavar="FILE", help="Only links of the nodes listed here.")
     ] = None,
+    skip_unknown: Annotated[
+        bool, Option("--skip-unknown", help="Skip names in --nodes that the graph lacks.")
+    ] = False,
     exclude: Annotated[
         str | None, Option(metavar="FILE", help="Pairs never to list, such as those tested.")
     ] = None,
@@ -96,6 +99,7 @@ def predict(
         per_node=per_node,
         search=search,
         nodes=nodes,
+        skip_unknown=skip_unknown,
         exclude=exclude,
         exclude_columns=exclude_columns,
     )

@@ -36,6 +36,7 @@ def retrain(
     top: Annotated[int | None, Option(metavar="K", help="As for predict.")] = None,
     per_node: Annotated[int | None, Option(metavar="K", help="As for predict.")] = None,
     nodes: Annotated[Path | None, Option(metavar="FILE", help="As for predict.")] = None,
+    skip_unknown: Annotated[bool, Option("--skip-unknown", help="As for predict.")] = False,
     exclude: Annotated[Path | None, Option(metavar="FILE", help="As for predict.")] = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="As for predict.")] = None,
     self_check: Annotated[bool, Option(help="As for predict.")] = True,
@@ -67,7 +68,8 @@ def retrain(
     values |= {"sample": sample, "sampler": sampler, "max_shrink": max_shrink}
     values["gate"] = _given(metric=metric, min_gain=min_gain)
     if wanted:
-        values["predictions"] = wanted | {"missing": missing, "self_check": self_check}
+        defaulted = {"missing": missing, "self_check": self_check, "skip_unknown": skip_unknown}
+        values["predictions"] = wanted | defaulted
     with explained():
         settings = Retraining.model_validate(values)
     settings.check()

@@ -10,7 +10,18 @@ from pathlib import Path
 from oodlink.diagnosis.findings import Check, Finding, pip_install
 from oodlink.version import __version__
 
-_SHOWN = "torch", "dgl", "numpy", "scipy", "numba", "scikit-learn", "ogb", "prefect", "mlflow"
+_SHOWN = (
+    "torch",
+    "dgl",
+    "numpy",
+    "scipy",
+    "numba",
+    "pandas",
+    "scikit-learn",
+    "ogb",
+    "prefect",
+    "mlflow",
+)
 # A right version of a library with machine code can still fail to load. Lower layers come first.
 _COMPILED = {
     "numpy": "numpy",

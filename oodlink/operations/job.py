@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from oodlink.operations.gate import Decision
+from oodlink.operations.intake import contents_of
 from oodlink.operations.settings import Retraining, Wanted
 from oodlink.operations.snapshot import Snapshot
 from oodlink.operations.workspace import Workspace
-from oodlink.readers.reading import source_fingerprint
 
 _SETTINGS_THAT_DECIDE = {"read", "seed", "model", "sample", "sampler", "gate"}
 
@@ -31,7 +31,7 @@ class Job:
 
     def predictions_key(self, wanted: Wanted, input_key: str) -> str:
         """Stands for an input, and for all that is asked about it."""
-        lists = [source_fingerprint(path) for path in (wanted.nodes, wanted.exclude) if path]
+        lists = [contents_of(str(path)) for path in (wanted.nodes, wanted.exclude) if path]
         # From another working folder, the same names are other files.
         places = [str(output.absolute()) for output in self.drafts(wanted)]
         return _digest([input_key, [wanted.model_dump(mode="json"), places], lists])

@@ -1,12 +1,17 @@
 """The files of a prediction, for the command and the flows alike."""
 
+import warnings
+from functools import partial
 from pathlib import Path
 
-from oodlink.errors import InputError
+import numpy as np
+
+from oodlink.errors import InputError, OodlinkWarning
 from oodlink.files import expanded
 from oodlink.graph import Graph
+from oodlink.pairs import pair_keys, pairs_from_keys
 from oodlink.prediction.scope import Scope, requested_rows
-from oodlink.readers.file_sets import would_match
+from oodlink.readers.file_sets import matching_files, would_match
 from oodlink.readers.list_files import read_list
 from oodlink.readers.node_lists import read_nodes
 from oodlink.readers.options import ReadOptions
@@ -14,6 +19,11 @@ from oodlink.readers.pair_lists import read_exclusions
 from oodlink.writers import require_page_path, require_table_path
 
 File = str | Path
+
+_WEAK_ROWS = (
+    "Rows under --min-weight count as unlinked, so the likeliest links may be in your file "
+    "already. For new pairs only, give the same file to --exclude."
+)
 
 
 def require_outputs(out: Path, report: Path | None, *inputs: File | None) -> None:
@@ -38,16 +48,22 @@ def read_scope(
     search: str,
     nodes: File | None,
     exclude: File | None,
+    skip_unknown: bool,
     exclude_columns: str | None = None,
 ) -> Scope:
     """Refused if it leaves nothing to predict, or more rows than `out` can hold."""
     listed = barred = None
     if nodes is not None:
-        listed = read_list(read_nodes, nodes, graph, of_graph, "nodes")
+        reader = partial(read_nodes, skip_unknown=skip_unknown)
+        listed = read_list(reader, nodes, graph, of_graph, "nodes")
     if exclude is not None:
-        barred = read_list(
-            read_exclusions, exclude, graph, of_graph, "exclude", columns=exclude_columns
-        )
+        lists = [
+            read_list(read_exclusions, file, graph, of_graph, "exclude", columns=exclude_columns)
+            for file in matching_files(str(exclude))
+        ]
+        barred = pairs_from_keys(np.unique(pair_keys(np.concatenate(lists))))
+    elif of_graph.min_weight is not None:
+        warnings.warn(_WEAK_ROWS, OodlinkWarning, stacklevel=2)
     scope = Scope(graph, requested_rows(top, per_node, search), top is None, listed, barred, search)
     scope.require_open_pairs()
     require_table_path(out, scope.rows)

@@ -24,6 +24,7 @@ class Wanted(Settings):
     top: Count | None = Field(None, description="The K likeliest links of the graph.")
     per_node: Count | None = Field(None, description="Or the K likeliest of each node.")
     nodes: Path | None = Field(None, description="A file of the only nodes whose links are listed.")
+    skip_unknown: bool = Field(False, description="Skip names in nodes that the graph lacks.")
     exclude: Path | None = Field(None, description="A file of pairs that are never listed.")
     missing: Share = Field(0.1, description="The share of true links that the graph lacks.")
     search: Literal["auto", "exact", "candidates"] = "auto"
@@ -39,7 +40,7 @@ class Wanted(Settings):
         require_outputs(self.out, self.report, graph, self.nodes, self.exclude)
 
     def scope_in(self, graph: Graph, of_graph: ReadOptions) -> Scope:
-        request = self.model_dump(include={"top", "per_node", "search", "nodes", "exclude"})
+        request = self.model_dump(exclude={"out", "missing", "self_check", "report"})
         return read_scope(graph, of_graph, self.out, **request)
 
 

@@ -91,6 +91,10 @@ class Explanation:
     def __str__(self) -> str:
         return account(self)
 
+    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
+        """For notebooks."""
+        printer.text(str(self))
+
 
 def explain_pair(
     model: LinkModel,

@@ -23,7 +23,7 @@ class SelfCheck:
         nodes: How many nodes were searched from, if rows were asked for per node.
         rows: The rows that the check listed at `k`.
         hits: How many hidden edges came back among those rows, for the model first, and then for
-            `resource allocation` and `degree alone`.
+            `resource allocation` (in a bipartite graph, `paths of three`) and `degree alone`.
         chance_hits: How many would come back among rows chosen at random.
         stated_hits: The sum of the probabilities that the model stated for those rows.
         auc: The model's, for hidden edges against random unlinked pairs.

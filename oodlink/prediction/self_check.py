@@ -13,7 +13,7 @@ from oodlink.inspection import count_unlinked
 from oodlink.kernels.candidates import Mix
 from oodlink.metrics import Scores, auc
 from oodlink.models.base import LinkModel, scorer
-from oodlink.models.heuristics import PreferentialAttachment, ResourceAllocation
+from oodlink.models.heuristics import PathsOfThree, PreferentialAttachment, ResourceAllocation
 from oodlink.pairs import choose_rows
 from oodlink.prediction.calibration import Calibrated
 from oodlink.prediction.examples import lists_isolated_nodes
@@ -29,11 +29,6 @@ HIDDEN_SHARE, LEAST_EDGES = 0.1, 30
 _MOST_NODES = 3000
 _MOST_CURVE_ROWS, _MOST_AUC_PAIRS = 20_000, 5000
 _SIGNIFICANCE = 0.001
-# Each gets the candidates that suit it, so that a search among candidates is fair to it.
-_BASELINES: dict[str, tuple[type[LinkModel], Mix]] = {
-    "resource allocation": (ResourceAllocation, Mix(1, 0, 0, 0)),
-    "degree alone": (PreferentialAttachment, Mix(0, 0, 0, 0)),
-}
 
 
 def self_check(
@@ -73,7 +68,7 @@ def self_check(
 
         found = {name: best_links(score, for_curve, proposals, note)}
     with progress("Self-check: searching with two heuristics", None):
-        for baseline, (kind, mix) in _BASELINES.items():
+        for baseline, (kind, mix) in _baselines(observed).items():
             suited = Proposals(replace(scope, search="auto"), mix)
             found[baseline] = best_links(scorer(kind(), observed), for_curve, suited)
 
@@ -114,6 +109,15 @@ def self_check(
     )
 
 
+def _baselines(graph: Graph) -> dict[str, tuple[type[LinkModel], Mix]]:
+    """Each gets the candidates that suit it, so that a search among candidates is fair to it."""
+    by_degree = {"degree alone": (PreferentialAttachment, Mix(0, 0, 0, 0))}
+    if graph.sides is None:
+        return {"resource allocation": (ResourceAllocation, Mix(1, 0, 0, 0)), **by_degree}
+    # Nodes of different sides share no neighbour.
+    return {"paths of three": (PathsOfThree, Mix(0, 0, 1, 0)), **by_degree}
+
+
 def _hide(asked: Scope, rng: np.random.Generator) -> tuple[Graph, Scope, np.ndarray]:
     """The graph, the request with edges hidden, and those edges.
 
@@ -128,7 +132,10 @@ def _hide(asked: Scope, rng: np.random.Generator) -> tuple[Graph, Scope, np.ndar
     nodes = np.flatnonzero(asked.is_source[staying])
     if asked.per_node:
         nodes = np.sort(choose_rows(nodes, _MOST_NODES, rng))
-    excluded = None if asked.excluded is None else whole.pairs_within(staying, asked.excluded)
+    excluded = asked.excluded
+    if excluded is not None:
+        # A list of tested pairs holds known links too. That bars nothing from the real rows.
+        excluded = whole.pairs_within(staying, excluded[~whole.has_edges(excluded)])
     scope = replace(asked, graph=observed.subgraph(staying), nodes=nodes, excluded=excluded)
     return whole.subgraph(staying), scope, whole.pairs_within(staying, hidden)
 

@@ -16,7 +16,6 @@ from oodlink.readers.known_names import (
     nearest_name,
     node_names,
     not_a_node,
-    unknown_count,
 )
 from oodlink.readers.node_rows import NodeRows, node_rows
 from oodlink.readers.options import ReadOptions
@@ -28,24 +27,47 @@ from oodlink.readers.tables.headers import MAX_TITLE_ROWS, is_value
 _MEASURE_WORDS = {"degree", "rank", "priority", "size", "cluster", "community"}
 # How alike a first row and a name must be for the row to count as a misspelling, not a header.
 _MISSPELT = 0.75
+_MOST_NAMED = 10
 
 
-def read_nodes(source: Any, graph: Graph, options: ReadOptions | None = None) -> np.ndarray:
+def read_nodes(
+    source: Any, graph: Graph, options: ReadOptions | None = None, skip_unknown: bool = False
+) -> np.ndarray:
     """Sorted, distinct node ids. A name on both sides of a bipartite graph means both nodes.
 
     Args:
         source: A file with a name to a line, a table with one column of names, or a list, array,
             Series or set of names.
+        skip_unknown: Warn of names that the graph lacks, and do not refuse them.
     """
     names = node_names(graph)
     request = list_request(names, options)
     with naming_faults(source):
-        listed = _listed_names(node_rows(source, request), request, source_name(source))
+        listed, places = _listed_names(node_rows(source, request), request, source_name(source))
+        _answer_unknown(listed, places, request, skip_unknown)
     request.report.raise_warnings()
     return np.flatnonzero(mask(pc.is_in(names, texts(listed)))).astype(np.int32)
 
 
-def _listed_names(rows: NodeRows, request: Request, source: str) -> list[str]:
+def _answer_unknown(listed: list[str], places: list[str], request: Request, skip: bool) -> None:
+    known = request.known_names or ()
+    if not (unknown := [k for k, name in enumerate(listed) if name not in known]):
+        return
+    names = [shown(listed[k]) for k in unknown[:_MOST_NAMED]] + ["…"] * (len(unknown) > _MOST_NAMED)
+    count = f"{len(unknown):,} of the {len(listed):,} listed names"
+    if len(unknown) < len(listed) and skip:
+        request.report.warnings.append(f"Skipped {count}, not in the graph: {', '.join(names)}.")
+        return
+    message = f"{places[unknown[0]]} {not_a_node(listed[unknown[0]], known)}"
+    if len(unknown) > 1:
+        message += f" The graph lacks {count}: {', '.join(names)}."
+    if len(unknown) < len(listed):
+        message += " To go on with the others, use --skip-unknown."
+    raise InputError(message)
+
+
+def _listed_names(rows: NodeRows, request: Request, source: str) -> tuple[list[str], list[str]]:
+    """The names, and where in the source each stands."""
     known, doubts = request.known_names or (), request.report.warnings
     if not rows.cells:
         raise InputError("it has no names.")
@@ -70,10 +92,7 @@ def _listed_names(rows: NodeRows, request: Request, source: str) -> list[str]:
                     f"The names in {source} were taken from column {column + 1}. Other cells, such "
                     f"as {shown(others[0])} on {places[wide[0]]}, were ignored."
                 )
-    if unknown := [k for k, name in enumerate(listed) if name not in known]:
-        fault = not_a_node(listed[unknown[0]], known)
-        raise InputError(f"{places[unknown[0]]} {fault}{unknown_count(len(unknown))}")
-    return listed
+    return listed, places
 
 
 def _first_listed_row(rows: NodeRows, request: Request, source: str) -> int:

@@ -92,3 +92,5 @@ class Evaluation:
 
     def __str__(self) -> str:
         return "\n".join([*(table.markdown() for table in self.tables()), self.verdict])
+
+    __repr__ = __str__

@@ -1,5 +1,6 @@
 """What `predict` found, as a table, as sentences and as a page."""
 
+import html
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from os import PathLike
@@ -22,7 +23,7 @@ from oodlink.writers import write_page, write_table
 if TYPE_CHECKING:
     import pandas as pd
 
-_WRITTEN_DIGITS = 4
+_WRITTEN_DIGITS, _NOTEBOOK_ROWS = 4, 10
 
 
 class Prediction:
@@ -62,6 +63,15 @@ class Prediction:
 
     def __str__(self) -> str:
         return "\n\n".join(" ".join(part) for part in (self.notes, self.verdict) if part)
+
+    def __repr__(self) -> str:
+        table = self.head().drop(columns="reason").to_string(index=False)
+        return f"{table}\n\n{self}"
+
+    def _repr_html_(self) -> str:
+        """For notebooks, where the rows must not be seen without the verdict."""
+        paragraphs = "".join(f"<p>{html.escape(part)}</p>" for part in str(self).split("\n\n"))
+        return self.head(_NOTEBOOK_ROWS).to_html(index=False) + paragraphs
 
     @cached_property
     def links(self) -> "pd.DataFrame":

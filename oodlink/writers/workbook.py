@@ -10,7 +10,7 @@ from oodlink.errors import InputError
 from oodlink.writers.blocks import Blocks, Columns, plain_values
 
 MAX_SHEET_ROWS = 1_048_576
-_MAX_SHEET_CELL = 32_767
+_MAX_SHEET_CELL, _COLUMN_WIDTH = 32_767, 18
 
 
 def write_workbook(
@@ -25,7 +25,10 @@ def write_workbook(
         # This format keeps a name text when someone edits its cell, too.
         as_text = book.add_format({"num_format": "@"})
         rows = (row for block in blocks for row in zip(*map(plain_values, block), strict=True))
-        _fill_sheet(book.add_worksheet("links"), chain([columns], rows), as_text)
+        sheet = book.add_worksheet("links")
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(0, len(columns) - 1, _COLUMN_WIDTH)
+        _fill_sheet(sheet, chain([columns], rows), as_text)
         if notes:
             # They have one column, so the reader does not take them for a second table.
             _fill_sheet(book.add_worksheet("notes"), ([note] for note in notes), as_text)

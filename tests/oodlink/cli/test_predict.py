@@ -133,3 +133,19 @@ def test_a_glob_is_one_graph_and_never_takes_in_the_output(tmp_path):
 
 def test_explain_suggests_a_name():
     assert "Did you mean 'Valjean'" in refusal("explain", EXAMPLE, "Valjan", "Cosette")
+
+
+@pytest.mark.filterwarnings("always::oodlink.errors.OodlinkWarning")
+def test_weak_rows_are_pointed_out_and_excluding_them_keeps_the_self_check(tmp_path):
+    graph = clustered_graph(100)
+    rows = [f"n{i},n{j},{0.9 if k % 5 else 0.1}" for k, (i, j) in enumerate(graph.edges)]
+    for day, part in enumerate((rows[::2], rows[1::2])):
+        (tmp_path / f"{day}.csv").write_text("\n".join(["source,target,weight", *part, ""]))
+    files = tmp_path / "*.csv"
+    flags = "--min-weight", 0.5, "--top", 20, "--model", "dice", "--out", "-"
+    assert "give the same file to --exclude" in succeeds("predict", files, *flags).stderr
+
+    result = succeeds("predict", files, *flags, "--exclude", files)
+    listed = {frozenset(row.split(",")[:2]) for row in result.stdout.splitlines()}
+    assert not listed & {frozenset(row.split(",")[:2]) for row in rows}
+    assert "Self-check: with" in result.stderr

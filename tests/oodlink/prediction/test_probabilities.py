@@ -186,3 +186,14 @@ def test_on_usair_the_probabilities_add_up_to_the_hits(public_data):
     precision, promised = precision_and_promise(graph, "lookalike", 0)
     assert precision > 0.45
     assert promised == pytest.approx(precision, rel=0.2)
+
+
+def test_across_two_sides_the_rival_is_one_that_can_score_and_a_notebook_shows_it():
+    graph = read_graph(PROJECT / "examples/purchases.csv", bipartite=True)
+    prediction = LinkPredictor("paths-3").fit(graph).predict_links(top=50)
+    hits = prediction.self_check.hits
+    assert list(hits) == ["paths-3", "paths of three", "degree alone"]
+    assert hits["paths of three"] > 3 * prediction.self_check.chance_hits
+    for shown in (repr(prediction), prediction._repr_html_()):
+        assert prediction.links["target"][0] in shown
+        assert "paths of three" in shown

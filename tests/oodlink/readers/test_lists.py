@@ -67,7 +67,7 @@ def test_python_objects(kind):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("NA\n\nasprin\nx\n", "line 3 names 'asprin'.*mean 'aspirin'.*2 rows"),
+        ("NA\n\nasprin\nx\n", "line 3 names 'asprin'.*mean 'aspirin'.*2 of the 3"),
         ("asprin\nNA\n", "line 1 names 'asprin'"),
         ("drug\nvitamin Q\nNA\n", "line 2 names 'vitamin Q'"),
         ("wanted\nvitamin Q\nNA\n", "line [12] names"),
@@ -134,3 +134,15 @@ def test_a_list_borrows_the_graphs_separator_but_not_its_flags(file):
         excluded("d2::p1\n")
     with pytest.raises(InputError, match="with --exclude-columns"):
         excluded("source,target,a,b\nx,y,d2,p1\n")
+
+
+def test_unknown_nodes_are_all_named_and_can_be_skipped():
+    panel = ["NA", "TP53", "7", "MDM2"]
+    with pytest.raises(
+        InputError, match=r"2 of the 4 listed names: 'TP53', 'MDM2'.*--skip-unknown"
+    ):
+        read_nodes(panel, GRAPH)
+    with pytest.warns(OodlinkWarning, match="Skipped 2 of the 4"):
+        assert set(GRAPH.names[read_nodes(panel, GRAPH, skip_unknown=True)]) == {"NA", "7"}
+    with pytest.raises(InputError, match="TP53"):
+        read_nodes(["TP53"], GRAPH, skip_unknown=True)
