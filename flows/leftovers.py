@@ -1,12 +1,14 @@
 """Closing the Prefect runs that a process left open, which also frees their concurrency slots."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 from uuid import UUID
 
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
 from prefect.client.schemas.objects import TERMINAL_STATES, FlowRun, StateType
+from prefect.exceptions import PrefectHTTPStatusError
 from prefect.states import Cancelled, Crashed
 
 from tasks.claims import abandoned
@@ -27,8 +29,11 @@ def close_abandoned_runs(client: SyncPrefectClient, claims: Path) -> list[str]:
         where = (
             {"id": {"any_": [note["id"]]}} if "id" in note else {"tags": {"all_": [note["tag"]]}}
         )
-        closed += close_runs(client, _flow_runs(client, where), _GONE)
-        claim.settle()
+        # The server refuses to end a run whose deployment was deleted, until its lease is revoked.
+        # That claim waits for a later call, and holds up neither the others nor this command.
+        with suppress(PrefectHTTPStatusError):
+            closed += close_runs(client, _flow_runs(client, where), _GONE)
+            claim.settle()
     return closed
 
 

@@ -53,10 +53,12 @@ def serve(
         # The loop below tries again in any case, and should not be silent for a minute first.
         cleanup.enter_context(temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 1}))
         client = cleanup.enter_context(get_client(sync_client=True))
+        troubles = _Troubles(say)
+        # First, since a run's slot cannot be released once its deployment has been removed.
+        _close_what_is_abandoned(client, prefect, troubles, say)
         deployed = deploy(client, [*jobs, *jobs_by_hand()], is_shared=not prefect.is_own)
         folder = jobs_file.absolute().parent if jobs_file else Path.cwd()
         dispatcher = Dispatcher(client, deployed, folder, flow_claims(prefect), say)
-        troubles = _Troubles(say)
         cleanup.callback(_close_what_is_abandoned, client, prefect, troubles, say)
         cleanup.callback(dispatcher.stop)
         when_ready(servers.addresses, jobs)
