@@ -12,10 +12,17 @@ from oodlink.samplers import suitable_sampler
 from oodlink.structure import components, has_odd_cycle
 
 _PROBED_EDGES = 20_000
+_HUBS_SHOWN = 5
 # Under either of these, a model has too little to learn from.
 FEW_EDGES, _FEW_UNLINKED_PAIRS = 300, 50
 # Under this, so has a sample of a tenth.
 _FEW_EDGES_TO_SAMPLE = 10_000
+
+
+@dataclass(frozen=True)
+class Hub:
+    name: str
+    links: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +30,7 @@ class Inspection:
     """Facts about a graph.
 
     Attributes:
+        most_linked: A few nodes, among which a mark for a missing name tends to show.
         largest_component: Its nodes. Each isolated node counts as a component.
         edges_in_triangles: The share of edges whose ends have a common neighbour.
         sides: The nodes on each side, if the graph was read as bipartite.
@@ -33,6 +41,7 @@ class Inspection:
     edges: int
     density: float
     degrees: dict[str, float]
+    most_linked: list[Hub]
     isolated_nodes: int
     components: int
     largest_component: int
@@ -54,12 +63,19 @@ class Inspection:
             "Edges": f"{self.edges:,}, of which {self.edges_in_triangles:.0%} are in a triangle",
             "Density": f"{self.density:.3g}",
             "Degrees": degrees,
+            "Most links": ", ".join(f"{hub.name!r} ({hub.links:,})" for hub in self.most_linked),
             "Components": f"{self.components:,}; the largest has {self.largest_component:,} nodes",
             "Bipartite": shape,
             "Model": self.model,
             "Sampler": self.sampler,
         }
         return [f"{name:<12}{value}" for name, value in facts.items()]
+
+
+def _most_linked(graph: Graph) -> list[Hub]:
+    nodes = np.argsort(-graph.degrees.astype(np.int64), kind="stable")[:_HUBS_SHOWN]
+    names = nodes if graph.names is None else graph.names[nodes]
+    return list(map(Hub, map(str, names), graph.degrees[nodes].tolist()))
 
 
 def count_unlinked(graph: Graph) -> int:
@@ -120,6 +136,7 @@ def inspect_graph(graph: Graph, columns_are_disjoint: bool = False) -> Inspectio
         edges=graph.num_edges,
         density=graph.density,
         degrees={name: round(float(value), 2) for name, value in spread.items()},
+        most_linked=_most_linked(graph),
         isolated_nodes=int((degrees == 0).sum()),
         components=len(sizes),
         largest_component=int(sizes.max()),

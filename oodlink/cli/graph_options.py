@@ -32,7 +32,7 @@ _FLAGS = {
     "time_column": _text("--time-column", "COLUMN", "When each edge appeared."),
     "bipartite": _switch("--bipartite", "The two endpoint columns are two kinds of node."),
     "sheet": _text("--sheet", "NAME", "The sheet of a workbook, by name or by number from 1."),
-    "key": _text("--key", "NAME", "The array in a .mat or .npz file, or the file in an archive."),
+    "key": _text("--key", "NAME", "An array in a .mat or .npz, an archive's file, or FILE/ARRAY."),
 }
 
 

@@ -22,4 +22,5 @@ def inspect(graph: GraphSource, as_json: AsJson = False, *, reading: ReadOptions
     if as_json:
         print(json.dumps(asdict(found) | {"reading": read.report.as_dict()}, indent=2))
     else:
-        print("\n\n".join(map("\n".join, [read.report.lines(), found.lines(), found.advice])))
+        blocks = [read.report.lines(), read.report.row_lines(), found.lines(), found.advice]
+        print("\n\n".join(map("\n".join, blocks)))

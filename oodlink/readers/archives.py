@@ -12,11 +12,10 @@ from itertools import islice
 from pathlib import PurePosixPath
 from typing import IO, Any
 
-from oodlink.errors import InputError, require_known
+from oodlink.errors import InputError
 from oodlink.readers.confined.process import call_confined
 from oodlink.readers.confined.zip_member import load_member
 from oodlink.readers.contents import Contents, read_past
-from oodlink.readers.options import ReadOptions
 from oodlink.readers.report import ReadReport
 from oodlink.readers.size_limits import MAX_ARCHIVE_LAYERS, require_unpacked_size, unpacked_limit
 
@@ -25,12 +24,15 @@ _COMPRESSIONS: dict[str, tuple[bytes, Any]] = {
     "bzip2": (rb"BZh[1-9](1AY&SY|\x17rE8P)", bz2),
     "xz": (rb"\xfd7zXZ\x00", lzma),
 }
-_CLUTTER = re.compile(r"(^|/)(__MACOSX/|\.[^/]*$|(readme|licen[cs]e|meta\.)[^/]*$)", re.IGNORECASE)
+_ENCRYPTED_FLAG = 1
+_CLUTTER = re.compile(
+    r"(^|/)(__MACOSX/|(\.|~\$)[^/]*$|(readme|licen[cs]e|meta\.)[^/]*$)", re.IGNORECASE
+)
 
 
-def unpacked(contents: Contents, options: ReadOptions, report: ReadReport) -> Contents:
+def unpacked(contents: Contents, report: ReadReport) -> Contents:
     layers: list[str] = []
-    while found := _inside(contents, options.key):
+    while found := _inside(contents):
         layer, contents = found
         layers.append(layer)
         if len(layers) > MAX_ARCHIVE_LAYERS:
@@ -47,7 +49,7 @@ def zipped_format(data: bytes) -> str | None:
     return "npz" if members and all(name.endswith(".npy") for name in members) else None
 
 
-def _inside(contents: Contents, key: str | None) -> tuple[str, Contents] | None:
+def _inside(contents: Contents) -> tuple[str, Contents] | None:
     data, stream = contents.data, io.BytesIO(contents.data)
     for layer, (magic, module) in _COMPRESSIONS.items():
         if re.match(magic, data):
@@ -58,18 +60,19 @@ def _inside(contents: Contents, key: str | None) -> tuple[str, Contents] | None:
             # An entry of negative size sends Python's reader round in circles.
             entries = islice(tar, len(data) // tarfile.BLOCKSIZE)
             files = {entry.name: entry for entry in entries if entry.isfile()}
-            name = _choose_member(list(files), key)
+            name, contents = _choose_member(list(files), contents)
             return "tar", _member(contents, name, tar.extractfile(files[name]))
     if not (members := _zip_members(data)):
         return None
     archive = zipfile.ZipFile(stream)
     if zipped_format(data):
+        _require_no_password(*archive.infolist())
         total = sum(entry.file_size for entry in archive.infolist())
         require_unpacked_size(total, contents.packed_bytes)
         return None
     if any(name.endswith("/data.pkl") for name in members):
         raise InputError("it is a pickle, which can run code. Save the edges as a table.")
-    name = _choose_member(members, key)
+    name, contents = _choose_member(members, contents)
     return "zip", _member(contents, name, _open_zipped(archive, name, contents))
 
 
@@ -81,6 +84,7 @@ def _zip_members(data: bytes) -> list[str]:
 
 def _open_zipped(archive: zipfile.ZipFile, name: str, contents: Contents) -> IO[bytes]:
     entry, packed_bytes = archive.getinfo(name), contents.packed_bytes
+    _require_no_password(entry)
     require_unpacked_size(entry.file_size, packed_bytes)
     if entry.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         return archive.open(name)
@@ -90,18 +94,18 @@ def _open_zipped(archive: zipfile.ZipFile, name: str, contents: Contents) -> IO[
     )
 
 
+def _require_no_password(*entries: zipfile.ZipInfo) -> None:
+    if any(entry.flag_bits & _ENCRYPTED_FLAG for entry in entries):
+        raise InputError("it is protected by a password. Unpack it first.")
+
+
 def _member(outer: Contents, name: str, stream: Any) -> Contents:
     data = read_past(stream, unpacked_limit(outer.packed_bytes))
     require_unpacked_size(len(data), outer.packed_bytes)
     return replace(outer, name=PurePosixPath(name).name.lower(), data=data)
 
 
-def _choose_member(names: list[str], key: str | None) -> str:
-    names = [name for name in names if not _CLUTTER.search(name)]
-    if len(names) == 1:
-        return names[0]
-    if key is None:
-        listed = ", ".join(names[:10]) or "none"
-        raise InputError(f"the archive holds {len(names)} files ({listed}). Choose one with --key.")
-    require_known("--key", key, names)
-    return key
+def _choose_member(names: list[str], archive: Contents) -> tuple[str, Contents]:
+    """The file's name, and the archive with what is left of its key."""
+    name, key = archive.key.choose_file([name for name in names if not _CLUTTER.search(name)])
+    return name, replace(archive, key=key)

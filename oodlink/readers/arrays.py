@@ -1,18 +1,16 @@
-"""Files of named arrays: opening NumPy's safely, and choosing the array that is the graph."""
+"""Opening NumPy's files safely."""
 
 import io
 import math
 import zipfile
-from collections.abc import Collection
 from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
 
-from oodlink.errors import InputError, require_known
+from oodlink.errors import InputError
 from oodlink.readers.size_limits import require_unpacked_size
 
-_USUAL_KEYS = ("net", "network", "A", "adj", "adjacency", "edge_index", "edges")
 # NumPy itself refuses a header of over 10,000 characters.
 _HEADER_BYTES = 2**14
 
@@ -31,18 +29,6 @@ def load_arrays(stream: IO[bytes]) -> Any:
         _require_true_header(stream, size)
     stream.seek(0)
     return np.load(stream, allow_pickle=False)
-
-
-def choose_array(names: Collection[str], wanted: str | None) -> str:
-    if wanted is not None:
-        require_known("--key", wanted, names)
-        return wanted
-    if not names:
-        raise InputError("it holds no matrix.")
-    candidates = [name for name in names if name in _USUAL_KEYS or len(names) == 1]
-    if len(candidates) != 1:
-        raise InputError(f"it holds several arrays ({', '.join(names)}). Choose with --key.")
-    return candidates[0]
 
 
 def _require_sound_archive(archive: zipfile.ZipFile, size: int) -> None:

@@ -1,7 +1,7 @@
 """Columns of text. Every table's cells become text first, so that all formats share one meaning."""
 
 import datetime
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -61,3 +61,9 @@ def text_column(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 def shown(text: str) -> str:
     """Quoted for a message, and cut short."""
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listed(items: Sequence[str], most: int = 4) -> str:
+    """For a message: `a, b and c`, or the first few and the count of the rest."""
+    *others, last = items if len(items) <= most else [*items[:most], f"{len(items) - most:,} more"]
+    return f"{', '.join(others)} and {last}" if others else last

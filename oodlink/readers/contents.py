@@ -8,6 +8,7 @@ from typing import IO
 from oodlink.errors import InputError
 from oodlink.files import expanded
 from oodlink.readers import size_limits
+from oodlink.readers.keys import Key
 
 _CHUNK_BYTES = 2**24
 
@@ -19,14 +20,16 @@ class Contents:
     Attributes:
         name: In lower case, and without the suffix of its compression.
         packed_bytes: The size of the outermost file, on which the limits depend.
+        key: Which of its files or arrays is wanted.
     """
 
     name: str
     data: bytes
     packed_bytes: int
+    key: Key
 
 
-def read_contents(source: str) -> Contents:
+def read_contents(source: str, key: str | None) -> Contents:
     path = expanded(source)
     if source == "-":
         if sys.stdin.isatty():
@@ -37,7 +40,7 @@ def read_contents(source: str) -> Contents:
     else:
         with path.open("rb") as stream:
             data = _read_all(stream)
-    return Contents(path.name.lower(), data, len(data))
+    return Contents(path.name.lower(), data, len(data), Key(key))
 
 
 def read_past(stream: IO[bytes], limit: int) -> bytes:

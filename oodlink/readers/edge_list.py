@@ -1,7 +1,6 @@
 """What every reader returns, and how it becomes a `Graph`."""
 
 from dataclasses import dataclass, replace
-from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -10,10 +9,14 @@ import pyarrow.compute as pc
 from oodlink.errors import InputError
 from oodlink.graph import Graph
 from oodlink.pairs import pair_keys
-from oodlink.readers.cells import shown, texts
+from oodlink.readers.cells import shown
 from oodlink.readers.long_columns import numbered, order_by_length
+from oodlink.readers.name_doubts import doubts_about_twins
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.report import ReadReport
+from oodlink.readers.weight_doubts import doubts_about_entries, weight_range
+
+_ROWS_QUOTED = 3
 
 
 class NoEdgesError(InputError):
@@ -27,6 +30,7 @@ class EdgeList:
     Attributes:
         names: The text of each node's name.
         pairs: `[rows, 2]` positions in `names`.
+        weights: A matrix's entries. Other sources give them only if there is a minimum.
         declares_nodes: Whether a name counts as a node even if no kept row has it.
     """
 
@@ -56,6 +60,7 @@ def build_graph(edges: EdgeList, options: ReadOptions, report: ReadReport) -> Gr
         raise NoEdgesError("it has no edges.")
     if options.time_column is not None and edges.times is None:
         raise InputError("it holds no times for --time-column to choose.")
+    _quote_rows(edges, report)
     if options.min_weight is not None:
         edges = _heavy_enough(edges, options.min_weight, report)
     in_first, in_second = (_occurs(edges.pairs[:, k], len(edges.names)) for k in (0, 1))
@@ -87,19 +92,30 @@ def build_graph(edges: EdgeList, options: ReadOptions, report: ReadReport) -> Gr
     if graph.num_edges == 0:
         raise InputError("it has no edges but self-loops. Check the --columns.")
     _count_folded(pairs, graph, report)
-    _warn_of_twins(edges.names, report)
+    report.warnings += doubts_about_twins(edges.names)
+    if options.min_weight is None and edges.weights is not None:
+        report.warnings += doubts_about_entries(pairs, edges.weights, graph)
     return graph
+
+
+def _quote_rows(edges: EdgeList, report: ReadReport) -> None:
+    """A second header or a footer that passed for an edge is among these."""
+    report.first_rows, report.last_rows = (
+        [edges.names.take(pair).to_pylist() for pair in pairs]
+        for pairs in (edges.pairs[:_ROWS_QUOTED], edges.pairs[-_ROWS_QUOTED:])
+    )
 
 
 def _heavy_enough(edges: EdgeList, min_weight: float, report: ReadReport) -> EdgeList:
     if edges.weights is None:
         raise InputError("it holds no weights for --min-weight. Name them with --weight-column.")
-    keep = edges.weights >= min_weight
-    if not keep.any():
+    lowest, highest = report.weight_range = weight_range(edges.pairs, edges.weights)
+    if highest < min_weight:
         raise NoEdgesError(
-            f"it has no edges with --min-weight {min_weight:g}: the largest weight is "
-            f"{edges.weights.max():g}."
+            f"it has no edges with --min-weight {min_weight:g}: the weights range from {lowest:g} "
+            f"to {highest:g}."
         )
+    keep = edges.weights >= min_weight
     report.under_min_weight = int((~keep).sum())
     times = None if edges.times is None else edges.times[keep]
     return replace(edges, pairs=edges.pairs[keep], weights=None, times=times)
@@ -119,28 +135,3 @@ def _count_folded(pairs: np.ndarray, graph: Graph, report: ReadReport) -> None:
         arcs.sort()
         report.exact_repeats = int((arcs[1:] == arcs[:-1]).sum())
         report.reversed_repeats = repeats - report.exact_repeats
-
-
-def _warn_of_twins(names: pa.Array, report: ReadReport) -> None:
-    """Names stay as typed, but these differences are seldom meant."""
-    suspects = names.filter(pc.or_(pc.ends_with(names, ".0"), pc.invert(pc.string_is_ascii(names))))
-    plain = texts(normalize("NFC", name).removesuffix(".0") for name in suspects.to_pylist())
-    is_twin = pc.and_(
-        pc.not_equal(plain, suspects), pc.is_in(plain, names) if len(plain) else False
-    )
-    if count := len(twins := suspects.filter(is_twin)):
-        report.warnings.append(
-            f"{count:,} of the names, such as {shown(twins[0].as_py())}, differ from another only "
-            "in a final .0 or in how an accent is stored. They were read as separate nodes."
-        )
-    lower = pc.utf8_lower(names)
-    is_lower = pc.equal(lower, names)
-    # Most files keep to one case, which spares them a table of all names.
-    if not 0 < pc.sum(is_lower).as_py() < len(names):
-        return
-    is_capitalized_twin = pc.and_not(pc.is_in(lower, names.filter(is_lower)), is_lower)
-    if count := len(twins := names.filter(is_capitalized_twin)):
-        report.warnings.append(
-            f"{count:,} of the names, such as {shown(twins[0].as_py())}, also occur in lower case. "
-            "They were read as separate nodes."
-        )

@@ -4,6 +4,7 @@ import glob
 from contextlib import suppress
 from dataclasses import fields, replace
 from fnmatch import fnmatch
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +14,19 @@ import pyarrow.compute as pc
 from oodlink.errors import InputError
 from oodlink.files import expanded
 from oodlink.graph import Graph
+from oodlink.readers import file_set_reports
 from oodlink.readers.edge_list import EdgeList, NoEdgesError, build_graph
+from oodlink.readers.file_set_reports import endpoint_titles
 from oodlink.readers.known_names import node_names
 from oodlink.readers.ogb_sets import is_ogb_name
 from oodlink.readers.options import ReadOptions
-from oodlink.readers.reading import Reading, read_source
+from oodlink.readers.reading import Reading, read_part, read_source
 from oodlink.readers.report import ReadReport
+from oodlink.readers.weight_doubts import doubts_about_minimum
 from oodlink.structure import has_odd_cycle
+
+# Excel keeps such a file beside each workbook that is open.
+_LOCK_PREFIX = "~$"
 
 
 def matching_files(pattern: str) -> list[str]:
@@ -27,10 +34,14 @@ def matching_files(pattern: str) -> list[str]:
     path = expanded(pattern)
     if path.exists() or is_ogb_name(pattern) or not glob.has_magic(pattern):
         return [pattern]
-    found = sorted(name for name in glob.glob(str(path), recursive=True) if Path(name).is_file())  # noqa: PTH207
+    found = sorted(filter(_may_hold_edges, glob.glob(str(path), recursive=True)))  # noqa: PTH207
     if not found:
         raise InputError(f"No file matches {pattern}.")
     return found
+
+
+def _may_hold_edges(name: str) -> bool:
+    return Path(name).is_file() and not Path(name).name.startswith(_LOCK_PREFIX)
 
 
 def would_match(pattern: str, path: Path) -> bool:
@@ -69,18 +80,35 @@ def read_files(files: list[str], options: ReadOptions) -> Reading:
                 "All files of one graph need the same columns."
             )
     report = ReadReport(format=f"{len(files)} files")
-    graph = build_graph(_joined([part.graph for part in parts.values()]), ReadOptions(), report)
-    for count in (field.name for field in fields(ReadReport) if field.type is int):
-        earlier = sum(getattr(part.report, count) for part in parts.values())
-        setattr(report, count, earlier + getattr(report, count) * (count != "rows"))
+    edges, is_apart = _joined([part.graph for part in parts.values()])
+    graph = build_graph(edges, ReadOptions(), report)
+    reports = {file: part.report for file, part in parts.items()}
+    _add_up(list(reports.values()), report)
     # The joined edges have lost their columns.
-    each_is_disjoint = all(part.report.columns_are_disjoint for part in parts.values())
+    each_is_disjoint = all(own.columns_are_disjoint for own in reports.values())
     report.columns_are_disjoint = each_is_disjoint and not has_odd_cycle(graph)
-    for file, part in parts.items():
-        report.warnings += [f"{file}: {warning}" for warning in part.report.warnings]
+    report.notes += file_set_reports.ways_of_reading(reports)
+    report.warnings += [
+        *file_set_reports.own_warnings(reports),
+        *file_set_reports.doubts_about_columns(reports, graph.sides is not None),
+        *file_set_reports.doubts_about_strays(reports, list(compress(parts, is_apart))),
+    ]
     if empty := [file for file in files if file not in parts]:
         report.notes.append(f"Files without edges: {len(empty):,}, the last of them {empty[-1]}.")
+    else:
+        # The counts lack the rows of a file from which the minimum took every edge.
+        report.warnings += doubts_about_minimum(options.min_weight, report)
     return Reading(graph, report)
+
+
+def _add_up(parts: list[ReadReport], whole: ReadReport) -> None:
+    """Add what each file's reading dropped to what the joining did."""
+    for count in (field.name for field in fields(ReadReport) if field.type is int):
+        earlier = sum(getattr(part, count) for part in parts)
+        setattr(whole, count, earlier + getattr(whole, count) * (count != "rows"))
+    whole.first_rows, whole.last_rows = parts[0].first_rows, parts[-1].last_rows
+    if bounds := [bound for part in parts for bound in part.weight_range or ()]:
+        whole.weight_range = min(bounds), max(bounds)
 
 
 def _read_each(files: list[str], options: ReadOptions) -> dict[str, Reading]:
@@ -88,18 +116,18 @@ def _read_each(files: list[str], options: ReadOptions) -> dict[str, Reading]:
     parts = {}
     for file in files:
         with suppress(NoEdgesError):
-            parts[file] = read_source(file, options)
-    headers = {_titles(part.report) for part in parts.values() if part.report.header} - {()}
+            parts[file] = read_part(file, options)
+    headers = {endpoint_titles(part.report) for part in parts.values() if part.report.header} - {()}
     if not headers or options.header is not None:
         return parts
     # With few rows or none below it, a header can pass for an edge. The other files give it away.
     for file in [file for file, part in parts.items() if _has_titles_as_nodes(part, headers)]:
         try:
-            again = read_source(file, replace(options, header=True))
+            again = read_part(file, replace(options, header=True))
         except NoEdgesError:
             del parts[file]
             continue
-        if _titles(again.report) in headers:
+        if endpoint_titles(again.report) in headers:
             parts[file] = again
     return parts
 
@@ -111,13 +139,9 @@ def _has_titles_as_nodes(part: Reading, headers: set[tuple[str, ...]]) -> bool:
     return any(map(names.issuperset, headers))
 
 
-def _titles(report: ReadReport) -> tuple[str, ...]:
-    """Of the endpoint columns, which a report gives as `1 (drug)`."""
-    titles = tuple(label.partition(" (")[2].removesuffix(")") for label in report.columns or ())
-    return titles if all(titles) else ()
+def _joined(graphs: list[Graph]) -> tuple[EdgeList, np.ndarray]:
+    """All edges, and for each graph whether it shares no node with any other."""
 
-
-def _joined(graphs: list[Graph]) -> EdgeList:
     def together(name: str) -> np.ndarray | None:
         arrays = [getattr(graph, name) for graph in graphs]
         return None if arrays[0] is None else np.concatenate(arrays)
@@ -130,9 +154,10 @@ def _joined(graphs: list[Graph]) -> EdgeList:
     )
     offsets = np.cumsum([0, *(graph.num_nodes for graph in graphs)])
     pairs = np.concatenate([g.edges + offset for g, offset in zip(graphs, offsets, strict=False)])
-    return EdgeList(
+    edges = EdgeList(
         names.take(firsts),
         ids[pairs].astype(np.int32),
         times=together("times"),
         sides=None if sides is None else sides[firsts],
     )
+    return edges, np.maximum.reduceat(np.bincount(ids)[ids], offsets[:-1]) == 1

@@ -11,6 +11,7 @@ from oodlink.readers.cells import counting_names
 from oodlink.readers.declared import declared_edges
 from oodlink.readers.edge_list import EdgeList
 from oodlink.readers.matrices import matrix_edges
+from oodlink.readers.named_matrices import frame_matrix_edges, has_same_labels_twice
 from oodlink.readers.request import Request
 from oodlink.readers.size_limits import require_node_count
 from oodlink.readers.tables.edges import weights_and_times
@@ -20,8 +21,16 @@ from oodlink.readers.tables.table import Table
 
 def read_object(source: Any, request: Request) -> EdgeList | Table:
     report = request.report
+    is_adjacency = (request.options.format or "").lower() == "adjacency"
     if hasattr(source, "iloc") and hasattr(source, "columns"):
         report.format = "pandas"
+        if is_adjacency:
+            return frame_matrix_edges(source, request)
+        if request.options.columns is None and has_same_labels_twice(source):
+            raise InputError(
+                "it looks like an adjacency matrix, not a list of edges. Read it with "
+                'format="adjacency".'
+            )
         return frame_table(source)
     if hasattr(source, "is_multigraph") and hasattr(source, "adjacency"):
         report.format = "networkx"
@@ -47,7 +56,7 @@ def read_object(source: Any, request: Request) -> EdgeList | Table:
         array = _array(source)
         is_square = array.ndim == 2 and len(array) == array.shape[1] > 2
         is_matrix = is_square and array.dtype.kind in "biuf" and request.known_names is None
-        if is_matrix and (len(array) > 3 or not array.diagonal().any()):
+        if is_adjacency or (is_matrix and (len(array) > 3 or not array.diagonal().any())):
             report.format = "matrix"
             return matrix_edges(array, 0, request)
         return array_table(array) if array.ndim != 1 else records_table(list(array))

@@ -24,7 +24,7 @@ class ReadOptions:
         min_weight: Rows with a smaller weight are dropped.
         bipartite: The first endpoint column is one side, and the second the other.
         sheet: The sheet of a workbook, by name or by number from 1.
-        key: The array in a `.mat` or `.npz` file, or the file in a zip archive.
+        key: The array in a `.mat` or `.npz` file, the file in an archive, or `FILE/ARRAY`.
     """
 
     format: str | None = None

@@ -16,6 +16,7 @@ from oodlink.readers.request import Request
 from oodlink.readers.sources import naming_faults, open_source
 from oodlink.readers.tables.edges import table_edges
 from oodlink.readers.tables.table import Table
+from oodlink.readers.weight_doubts import doubts_about_minimum
 
 _MAY_BE_BIPARTITE = (
     "No name is in both endpoint columns. If they are two kinds of node, use --bipartite."
@@ -44,9 +45,17 @@ def size_line(graph: Graph) -> str:
 
 def read_source(source: Any, options: ReadOptions | None = None) -> Reading:
     """`read_graph`, with a report of what was decided and dropped."""
+    options = options or ReadOptions()
+    read = read_part(source, options)
+    read.report.warnings += doubts_about_minimum(options.min_weight, read.report)
+    return read
+
+
+def read_part(source: Any, options: ReadOptions) -> Reading:
+    """`read_source`, without the warnings that only hold of a whole graph."""
     if isinstance(source, Graph):
         return Reading(source, ReadReport(format="graph", rows=source.num_edges))
-    request = Request(options or ReadOptions())
+    request = Request(options)
     with naming_faults(source):
         found = open_source(source, request)
         if isinstance(found, Table):

@@ -5,6 +5,7 @@ from typing import Any
 from warnings import warn
 
 from oodlink.errors import OodlinkWarning
+from oodlink.readers.cells import shown
 
 _DROPPED = {
     "self_loops": "self-loop{s}",
@@ -27,6 +28,8 @@ class ReadReport:
     Attributes:
         rows: Pairs found, which is the graph's edges plus the four kinds that are dropped.
         columns_are_disjoint: No name occurs in both endpoint columns, as in a bipartite graph.
+        weight_range: The lowest and the highest weight, if there was a minimum for them.
+        first_rows: The two names in each of a few rows, as they were read. So too `last_rows`.
         notes: Decisions that have no field of their own.
         warnings: Decisions that may be wrong, each with the option that overrides it.
     """
@@ -50,6 +53,9 @@ class ReadReport:
     empty_lines: int = 0
     repeated_headers: int = 0
     columns_are_disjoint: bool = False
+    weight_range: tuple[float, float] | None = None
+    first_rows: list[list[str]] = field(default_factory=list)
+    last_rows: list[list[str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -72,6 +78,8 @@ class ReadReport:
             lines.append(f"Endpoints are columns {' and '.join(self.columns)}.")
         if self.weight_column:
             lines.append(f"Weights come from {self.weight_column}.")
+        if self.weight_range:
+            lines.append("Weights range from {:g} to {:g}.".format(*self.weight_range))
         if self.time_column:
             lines.append(f"Times come from {self.time_column}.")
         lines += [*self.notes, f"Read {self.rows:,} row{'s' * (self.rows != 1)}."]
@@ -80,3 +88,11 @@ class ReadReport:
             if parts := [f"{n:,} {label.format(s='s' * (n != 1))}" for n, label in counts if n]:
                 lines.append(f"{verb} {', '.join(parts)}.")
         return lines
+
+    def row_lines(self) -> list[str]:
+        """The first and the last rows as they were read, where a stray header or footer shows."""
+        ends = {"First rows": self.first_rows, "Last rows": self.last_rows}
+        return [
+            f"{label:<12}{', '.join(' - '.join(map(shown, row)) for row in rows)}"
+            for label, rows in ends.items()
+        ]

@@ -31,7 +31,7 @@ def open_source(source: Any, request: Request) -> EdgeList | Table:
 
 def open_file(path: str | os.PathLike, request: Request) -> Contents:
     """What is inside any archive. Its format goes into the report."""
-    contents = unpacked(read_contents(os.fspath(path)), request.options, request.report)
+    contents = unpacked(read_contents(os.fspath(path), request.options.key), request.report)
     request.report.format = choose_format(contents, request.options.format)
     return contents
 

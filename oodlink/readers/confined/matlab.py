@@ -7,18 +7,19 @@ from typing import Any
 import scipy.io
 
 from oodlink.errors import InputError
-from oodlink.readers.arrays import choose_array
+from oodlink.readers.keys import Key
 from oodlink.readers.size_limits import MAX_DENSE_CELLS, require_node_count
 
 
-def load_matrix(data: bytes, wanted: str | None) -> tuple[str, Any]:
-    """The variable's name, and its dense or sparse matrix."""
+def load_matrix(data: bytes, wanted: Key) -> tuple[str, Any, list[str]]:
+    """The variable's name, its dense or sparse matrix, and the variables that may label it."""
+    variables = scipy.io.whosmat(io.BytesIO(data))
     found = {
         name: (shape, kind)
-        for name, shape, kind in scipy.io.whosmat(io.BytesIO(data))
+        for name, shape, kind in variables
         if kind == "struct" or (kind not in ("char", "cell") and min(shape, default=0) > 1)
     }
-    key = choose_array(found, wanted)
+    key = wanted.choose_array(found)
     shape, kind = found[key]
     require_node_count(max(shape))
     if kind not in ("sparse", "logical") and math.prod(shape) > MAX_DENSE_CELLS:
@@ -29,4 +30,9 @@ def load_matrix(data: bytes, wanted: str | None) -> tuple[str, Any]:
         matrix = matrix["A"][0, 0]
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise InputError(f"its variable {key!r} is not a real matrix.")
-    return key, matrix
+    labels = [
+        name
+        for name, shape, kind in variables
+        if kind in ("cell", "char") and math.prod(shape) in matrix.shape and math.prod(shape) > 1
+    ]
+    return key, matrix, labels

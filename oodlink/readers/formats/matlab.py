@@ -3,6 +3,7 @@
 import numpy as np
 
 from oodlink.errors import InputError
+from oodlink.readers.cells import listed, shown
 from oodlink.readers.confined.process import call_confined
 from oodlink.readers.contents import Contents
 from oodlink.readers.edge_list import EdgeList
@@ -17,10 +18,10 @@ def read_matlab(contents: Contents, request: Request) -> EdgeList | Table:
 
     if contents.data.startswith(b"MATLAB 7.3"):
         raise InputError("it is a MATLAB 7.3 file. Save it again with save(..., '-v7').")
-    key, matrix = call_confined(
+    key, matrix, labels = call_confined(
         load_matrix,
         contents.data,
-        request.options.key,
+        contents.key,
         packed_bytes=contents.packed_bytes,
         advice="Save the graph alone, as a sparse matrix.",
     )
@@ -28,4 +29,9 @@ def read_matlab(contents: Contents, request: Request) -> EdgeList | Table:
     is_narrow = isinstance(matrix, np.ndarray) and len(matrix) > matrix.shape[1] in (2, 3)
     if is_narrow and matrix[:, :2].max() > 1:
         return array_table(matrix)
+    if labels:
+        request.report.notes.append(
+            f"Any names in {listed(list(map(shown, labels)))} are not used: node 1 is the first "
+            "row. To keep the names, save a table of named pairs."
+        )
     return matrix_edges(matrix, 1, request)

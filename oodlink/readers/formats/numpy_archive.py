@@ -5,7 +5,7 @@ import io
 import numpy as np
 
 from oodlink.errors import InputError
-from oodlink.readers.arrays import choose_array, load_arrays
+from oodlink.readers.arrays import load_arrays
 from oodlink.readers.contents import Contents
 from oodlink.readers.edge_list import EdgeList
 from oodlink.readers.matrices import matrix_edges
@@ -19,28 +19,28 @@ _CSR_PARTS = ("data", "indices", "indptr")
 
 def read_numpy_archive(contents: Contents, request: Request) -> EdgeList | Table:
     try:
-        return _read_arrays(contents.data, request)
+        return _read_arrays(contents, request)
     except ValueError as error:
         if "allow_pickle" not in str(error):
             raise
         raise InputError("it holds a pickle, which can run code. Save plain arrays.") from None
 
 
-def _read_arrays(data: bytes, request: Request) -> EdgeList | Table:
+def _read_arrays(contents: Contents, request: Request) -> EdgeList | Table:
     import scipy.sparse
 
-    arrays = load_arrays(io.BytesIO(data))
+    arrays = load_arrays(io.BytesIO(contents.data))
     if isinstance(arrays, np.ndarray):
         return _read_array(arrays, request)
     if {"format", "shape", "data"} <= set(arrays):
         require_node_count(int(arrays["shape"].max()))
-        return matrix_edges(scipy.sparse.load_npz(io.BytesIO(data)), 0, request)
-    if request.options.key is None and "adj_indptr" in arrays:
+        return matrix_edges(scipy.sparse.load_npz(io.BytesIO(contents.data)), 0, request)
+    if contents.key.wanted is None and "adj_indptr" in arrays:
         # The layout in which Cora-ML and its kin are shared.
         require_node_count(int(arrays["adj_shape"].max()))
         parts = tuple(arrays[f"adj_{part}"] for part in _CSR_PARTS)
         return matrix_edges(scipy.sparse.csr_array(parts, tuple(arrays["adj_shape"])), 0, request)
-    key = choose_array(list(arrays), request.options.key)
+    key = contents.key.choose_array(list(arrays))
     request.report.notes.append(f"The array is {key!r}.")
     return _read_array(arrays[key], request)
 

@@ -48,7 +48,8 @@ def read_pajek(contents: Contents, request: Request) -> EdgeList:
     if names is None:
         raise InputError("it has no *Vertices line. For a list of edges, use --format delimited.")
     sides = np.arange(count) >= first_side if first_side else None
-    return EdgeList(names, np.concatenate(pairs), np.concatenate(weights), sides=sides)
+    all_weights = None if request.options.min_weight is None else np.concatenate(weights)
+    return EdgeList(names, np.concatenate(pairs), all_weights, sides=sides)
 
 
 def _names(body: Rows, count: int, request: Request) -> pa.Array:

@@ -1,13 +1,28 @@
 """Spreadsheets: xlsx, xls and ods."""
 
+from dataclasses import replace
+
 from oodlink.errors import InputError
-from oodlink.readers.cells import text_of
+from oodlink.readers.archives import zipped_format
+from oodlink.readers.cells import shown, text_of
 from oodlink.readers.confined.process import call_confined
 from oodlink.readers.confined.sheets import Grid, load_sheets
 from oodlink.readers.contents import Contents
 from oodlink.readers.request import Request
 from oodlink.readers.tables.layout import find_table
 from oodlink.readers.tables.table import Rows, Table
+
+# The container of xls files, and of any workbook that has a password.
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+_ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
+_ADVICE_ON_GAPS = (
+    "An error such as #N/A counts as empty, and so do merged cells after the first. Fill in the "
+    "name or delete the row. If other columns hold the names, choose them with --columns."
+)
+
+
+def is_workbook(data: bytes) -> bool:
+    return data.startswith(_COMPOUND_FILE) or zipped_format(data) == "xlsx"
 
 
 def read_workbook(contents: Contents, request: Request) -> Table:
@@ -25,11 +40,31 @@ def read_workbook(contents: Contents, request: Request) -> Table:
         else:
             rows.append(row)
             numbers.append(number)
-    return find_table(Rows.from_lists(rows, numbers, "row"), request)
+    if (end := _start_of_notes(rows, numbers)) < len(rows):
+        request.report.notes.append(
+            f"The text from row {numbers[end]} on, {shown(''.join(rows[end]))}, was skipped as a "
+            "note."
+        )
+    table = find_table(Rows.from_lists(rows[:end], numbers[:end], "row"), request)
+    return replace(table, advice_on_gaps=_ADVICE_ON_GAPS)
+
+
+def _start_of_notes(rows: list[list[str]], numbers: list[int]) -> int:
+    """Notes are the last rows, of one cell each, below a blank row. Half an edge is no note."""
+    start = len(rows)
+    for k in range(len(rows) - 1, 0, -1):
+        if sum(map(bool, rows[k])) > 1:
+            break
+        if numbers[k] > numbers[k - 1] + 1:
+            start = k
+    notes = {cell for row in rows[start:] for cell in row if cell}
+    return start if notes and all(map(notes.isdisjoint, rows[:start])) else len(rows)
 
 
 def sheet_grids(contents: Contents, request: Request) -> dict[str, Grid]:
     """The sheet that was asked for, or else each visible one."""
+    if contents.data.startswith(_COMPOUND_FILE) and _ENCRYPTED in contents.data:
+        raise InputError("it is protected by a password. Save a copy without one.")
     return call_confined(
         load_sheets,
         contents.data,

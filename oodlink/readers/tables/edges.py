@@ -8,6 +8,7 @@ import numpy as np
 from oodlink.errors import InputError
 from oodlink.readers.cells import matches, shown, texts
 from oodlink.readers.edge_list import EdgeList, NoEdgesError, from_name_columns
+from oodlink.readers.name_doubts import doubts_about_rows
 from oodlink.readers.request import Request
 from oodlink.readers.tables.column_names import names_a_time, names_a_weight, words
 from oodlink.readers.tables.endpoints import endpoint_columns
@@ -33,6 +34,8 @@ def table_edges(table: Table, request: Request) -> EdgeList:
     if request.report.separator is not None and request.options.separator is None:
         _require_whole_names(edges, table, request)
     weights, times = weights_and_times(table, request, ends)
+    is_kept = True if weights is None else weights >= request.options.min_weight
+    request.report.warnings += doubts_about_rows(edges.names, edges.pairs, is_kept, table.place)
     return replace(edges, weights=weights, times=times)
 
 
@@ -61,11 +64,22 @@ def weights_and_times(
     if options.min_weight is not None:
         if weight is None:
             weight = _weight_column(table, [k for k in others if k != time])
-        weights = parse_numbers(table.column(weight), table.place)
+        weights = _weights(table, weight)
         report.weight_column = f"column {table.label(weight)}"
     elif weight is not None:
         report.warnings.append("--weight-column has no effect without --min-weight.")
     return weights, times
+
+
+def _weights(table: Table, k: int) -> np.ndarray:
+    column = table.column(k)
+    try:
+        return parse_numbers(column, lambda row: f"{table.place(row)}, in column {table.label(k)}")
+    except InputError as error:
+        raise InputError(
+            f"{error} Mend or remove such rows, choose another --weight-column, or leave out "
+            "--min-weight."
+        ) from None
 
 
 def _weight_column(table: Table, others: list[int]) -> int:

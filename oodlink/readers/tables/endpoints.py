@@ -173,6 +173,15 @@ def _refuse_matrix(table: Table, samples: dict[int, list[str]]) -> None:
     has_zero_diagonal = is_square and all(not samples[k][k].strip("0.,e+") for k in samples)
     row_names = samples.get(0, [])
     is_labelled = table.header is not None and table.header[1:] == row_names
+    # Since a matrix's names recur down its side, its top row can pass for an edge.
+    top_row = [cells[0] for k, cells in samples.items() if k > 0]
+    is_labelled |= (
+        len(top_row) >= 3
+        and not any(map(is_value, top_row))
+        and _is_unique(row_names)
+        and all(number.fullmatch(c) for k in samples if k > 0 for c in samples[k][1:100])
+        and not set(top_row).isdisjoint(row_names)
+    )
     has_bits = table.length >= 3 and holds_only(bit, 1) and (table.width > 3 or holds_only(bit, 0))
     counts = [cells[:100] for k, cells in samples.items() if k > 0]
     is_count_table = (

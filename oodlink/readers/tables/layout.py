@@ -16,6 +16,7 @@ from oodlink.readers.tables.table import Rows, Table, column_key
 from oodlink.readers.tables.widths import require_regular_rows, usual
 
 _SAMPLE_ROWS = 200
+_ADVICE_ON_GAPS = "Each row needs two names: mend it, or check the --separator and --columns."
 
 
 def find_table(
@@ -58,7 +59,9 @@ def find_table(
         require_regular_rows(body, header, by_blanks)
     width = max(len(header or []), int(body.used_widths.max(initial=2)))
     header = header and header + [""] * (width - len(header))
-    return Table(header, width, len(body), cache(body.column), body.place)
+    return Table(
+        header, width, len(body), cache(body.column), body.place, body.row, _ADVICE_ON_GAPS
+    )
 
 
 class _Top:

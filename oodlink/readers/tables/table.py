@@ -69,13 +69,20 @@ class Rows:
 
 @dataclass(frozen=True)
 class Table:
-    """Columns of trimmed text, each made only when it is asked for."""
+    """Columns of trimmed text, each made only when it is asked for.
+
+    Attributes:
+        row: A row's cells, where they are at hand for a message.
+        advice_on_gaps: What to do about a row that lacks a name.
+    """
 
     header: list[str] | None
     width: int
     length: int
     column: Callable[[int], pa.Array]
     place: Place
+    row: Callable[[int], list[str]] | None = None
+    advice_on_gaps: str = "Each row needs two names: mend it or drop it."
 
     @property
     def column_names(self) -> list[str]:
@@ -105,10 +112,12 @@ class Table:
         """A column in which no cell may be empty."""
         column = self.column(k).cast(TEXT)
         if len(column) and pc.min(pc.binary_length(column)).as_py() == 0:
+            first, *others = np.flatnonzero(is_empty(column)).tolist()
+            cells = f" ({', '.join(map(shown, self.row(first)[:6]))})" if self.row else ""
+            more = f", like {len(others):,} more below it" if others else ""
             raise InputError(
-                f"{self.place(int(is_empty(column).argmax()))} has no name in column "
-                f"{self.label(k)}. Each row needs two names: mend it, or check the --separator "
-                "and --columns."
+                f"{self.place(first)}{cells} has no name in column {self.label(k)}{more}. "
+                f"{self.advice_on_gaps}"
             )
         return column
 

@@ -42,6 +42,14 @@ def test_inspect_says_what_was_read_and_dropped():
     )
 
 
+def test_inspect_shows_names(folder):
+    (folder / "footer.csv").write_text("from,to\na,b\nb,c\nb,d\nd,e\nTotal,4\n")
+    shown = succeeds("inspect", "footer.csv").stdout
+    assert "First rows  'a' - 'b'," in shown
+    assert "'Total' - '4'\n" in shown
+    assert "Most links  'b' (3), 'd' (2)," in shown
+
+
 def test_inspect_advises_the_model_that_fit_takes(folder):
     (folder / "dense.txt").write_text("".join(f"{i} {j}\n" for i, j in all_pairs(30)[20:]))
     assert json.loads(succeeds("inspect", "dense.txt", "--json").stdout)["model"] == "pretrained"

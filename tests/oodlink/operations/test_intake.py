@@ -54,7 +54,7 @@ def test_a_quiet_day_stops_nothing_and_its_header_is_no_edge(tmp_path, header, d
     os.utime(tmp_path / "2.csv", (1, 1))
     reading, now = read(tmp_path / "*.csv")
     assert (reading.graph.num_edges, check_intake(now, before, 0.05)) == (edges, [])
-    assert ("2.csv" in " ".join(reading.report.lines())) == (edges == 2)
+    assert ("Files without edges: 1" in " ".join(reading.report.lines())) == (edges == 2)
 
 
 def test_some_file_of_a_glob_must_have_edges(tmp_path):

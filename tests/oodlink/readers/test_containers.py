@@ -4,6 +4,7 @@ import bz2
 import io
 import lzma
 import tarfile
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,28 @@ def test_one_of_several_arrays(tmp_path):
         read_graph(tmp_path / "two.mat")
     assert edges_of(tmp_path / "two.mat", key="after") == as_set(ARRAY + 1)
     assert edges_of(tmp_path / "index.npy") == EDGES
+
+
+def test_a_key_leads_through_an_archive_to_an_array(tmp_path):
+    np.savez(tmp_path / "one.npz", pairs=ARRAY)
+    np.savez(tmp_path / "two.npz", before=ARRAY + 5, after=ARRAY)
+    with zipfile.ZipFile(path := tmp_path / "all.zip", "w") as archive:
+        for name in ("one.npz", "two.npz"):
+            archive.write(tmp_path / name, f"data/{name}")
+    assert edges_of(path, key="data/one.npz") == edges_of(path, key="data/two.npz/after") == EDGES
+    with pytest.raises(InputError, match=r"before, after.*--key data/two\.npz/ARRAY"):
+        read_graph(path, key="data/two.npz")
+
+
+def test_a_password_is_not_called_damage(tmp_path):
+    with zipfile.ZipFile(tmp_path / "locked.zip", "w") as archive:
+        archive.writestr("edges.txt", TEXT)
+        archive.getinfo("edges.txt").flag_bits |= 1
+    workbook = b"\xd0\xcf\x11\xe0".ljust(512, b"\0") + "EncryptedPackage".encode("utf-16-le")
+    (tmp_path / "locked.xlsx").write_bytes(workbook)
+    for name in ("locked.zip", "locked.xlsx"):
+        with pytest.raises(InputError, match="protected by a password"):
+            read_graph(tmp_path / name)
 
 
 def test_ogb_sets_by_name(tmp_path, monkeypatch):
