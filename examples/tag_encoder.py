@@ -6,10 +6,11 @@ oodlink experiment examples/tag_encoder.toml
 
 from typing import Any
 
+from oodlink import NodeModel  # Before DGL, since it lets DGL 2.1 load with a newer torch.
+
+# isort: split
 from dgl.nn import TAGConv
 from torch import Tensor, nn
-
-from oodlink import NodeModel
 
 
 class TagEncoder(NodeModel):

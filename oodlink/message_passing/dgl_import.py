@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from functools import cache
 from importlib import import_module, metadata
 from types import ModuleType
@@ -20,12 +21,8 @@ def import_dgl(device: torch.device) -> ModuleType:
 @cache
 def dgl_problem(device_type: str) -> str | None:
     """Why DGL cannot be used on this kind of device, or None if it can."""
-    # Without this DGL prints a notice and writes to the home folder.
-    os.environ.setdefault("DGLBACKEND", "pytorch")
     try:
-        if metadata.version("dgl").startswith(("2.0.", "2.1.", "2.2.")):
-            # These releases stop unless GraphBolt, which is not used here, matches torch's version.
-            sys.modules.setdefault("dgl.graphbolt", ModuleType("dgl.graphbolt"))
+        _prepare_for_dgl()
         dgl = import_module("dgl")
     except metadata.PackageNotFoundError:
         return "DGL is not installed"
@@ -38,3 +35,16 @@ def dgl_problem(device_type: str) -> str | None:
         except dgl.DGLError:
             return f"the installed DGL has no {device_type} kernels"
     return None
+
+
+def _prepare_for_dgl() -> None:
+    # Without this DGL prints a notice and writes to the home folder.
+    os.environ.setdefault("DGLBACKEND", "pytorch")
+    if metadata.version("dgl").startswith(("2.0.", "2.1.", "2.2.")):
+        # These releases stop unless GraphBolt, which is not used here, matches torch's version.
+        sys.modules.setdefault("dgl.graphbolt", ModuleType("dgl.graphbolt"))
+
+
+# Every model's base class imports this module, so the `import dgl` in a user's file works after it.
+with suppress(metadata.PackageNotFoundError):
+    _prepare_for_dgl()
