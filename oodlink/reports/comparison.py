@@ -1,8 +1,7 @@
 """The report of a link prediction experiment."""
 
 import json
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
 from typing import Any
 
@@ -17,9 +16,11 @@ from oodlink.reports.run_charts import runs_chart, size_chart
 from oodlink.reports.split_sizes import sizes_table
 from oodlink.reports.statistics import RESULT_COLUMNS, Estimate, paired_differences, summarize
 from oodlink.reports.tables import Table, metric_title
+from oodlink.reports.training_faults import training_faults
 
 # A run with an MCC under this has fallen to chance.
 COLLAPSED_BELOW = 0.15
+_COLLAPSE_NOTE = f"A run has collapsed if its MCC is under {100 * COLLAPSED_BELOW:.0f} %."
 _HEADLINE_METRICS = 3
 
 
@@ -32,7 +33,7 @@ def comparison_report(
     runs = f"{experiment.runs} runs" if experiment.runs > 1 else "1 run"
     report = Report(experiment, plan, f"{experiment.name}: {len(families)} models, {runs}")
     report.notes = list(_notes(experiment, published))
-    report.warnings = list(_divergences(outcomes))
+    report.warnings = list(training_faults(outcomes))
     summary = summarize(results)
     report.data = {
         "results": results,
@@ -89,16 +90,6 @@ def _training_rows(
             )
 
 
-def _divergences(outcomes: Sequence[Outcome]) -> Iterator[str]:
-    """A numerical fault would otherwise pass for the collapse that the experiment is about."""
-    diverged = (o.candidates[0].label for o in outcomes if o.histories[o.chosen]["diverged"])
-    for model, count in Counter(diverged).items():
-        yield (
-            f"{model} reached a loss that was not finite in {count} of its runs, and was tested at "
-            "its best checkpoint before that. Check the model, or lower its learning_rate."
-        )
-
-
 def _by_dataset(results: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     parts = results["scenario"].str.rpartition("/")
     yield from results.assign(scenario=parts[2]).groupby(parts[0], sort=False)
@@ -108,20 +99,24 @@ def _metric_table(title: str, results: pd.DataFrame, published: Published) -> Ta
     metric, scenarios = results["metric"].iloc[0], results["scenario"].unique()
     values = {key: part["value"] for key, part in results.groupby(["model", "scenario"])}
     models = results["model"].unique()
-    columns = [("model", list(models))]
+    columns, notes = [("model", list(models))], [_interval_note(results)]
     for scenario in scenarios:
         columns.append((scenario, [Estimate.of(values[m, scenario]).text() for m in models]))
         figures = [published.get((scenario, model, metric)) for model in models]
         if any(figure is not None for figure in figures):
-            columns.append(("published", ["" if f is None else f"{f:.1f}" for f in figures]))
+            texts = ["" if figure is None else f"{figure:.1f}" for figure in figures]
+            columns.append((f"published ({scenario})", texts))
+    if cited := [scenario for scenario, _, name in published if name == metric]:
+        notes.append(_source_note(cited))
     if metric == "mcc":
         hardest = "ood" if "ood" in scenarios else scenarios[-1]
         fell = [values[model, hardest] < COLLAPSED_BELOW for model in models]
         columns.append(
             (f"collapsed ({hardest})", [f"{runs.sum()} of {len(runs)}" for runs in fell])
         )
+        notes.append(_COLLAPSE_NOTE)
     header, cells = zip(*columns, strict=True)
-    return Table(title, header, list(zip(*cells, strict=True)))
+    return Table(title, header, list(zip(*cells, strict=True)), " ".join(notes))
 
 
 def _difference_table(title: str, results: pd.DataFrame) -> Table:
@@ -134,19 +129,29 @@ def _difference_table(title: str, results: pd.DataFrame) -> Table:
         ]
         for model, other in combinations(results["model"].unique(), 2)
     ]
-    return Table(title, ["models", *scenarios], rows)
+    note = f"The first model minus the second, run by run. {_interval_note(results)}"
+    return Table(title, ["models", *scenarios], rows, note)
+
+
+def _interval_note(results: pd.DataFrame) -> str:
+    if (runs := results["run"].nunique()) == 1:
+        return "One run gives no interval."
+    return f"Means, ± half the width of the 95 % Student-t interval over {runs} runs."
+
+
+def _source_note(scenarios: Collection[str]) -> str:
+    return (
+        "Published figures are from Zhou, Kutyniok and Ribeiro (NeurIPS 2022)."
+        + " Those for the official test set are from the OGB leaderboard."
+        * ("official" in scenarios)
+    )
 
 
 def _notes(experiment: LinkExperiment, published: Published) -> Iterator[str]:
     yield from dict.fromkeys(data.description() for data in experiment.datasets().values())
     yield (
         "In each run, all models see the same graphs and pairs. Tables give means with 95 % "
-        "Student-t intervals over runs. A run has collapsed if its MCC is under "
-        f"{100 * COLLAPSED_BELOW:.0f} %."
+        f"Student-t intervals over runs. {_COLLAPSE_NOTE}"
     )
     if published:
-        has_official = any(scenario == "official" for scenario, _, _ in published)
-        yield (
-            "Published figures are from Zhou, Kutyniok and Ribeiro (NeurIPS 2022)."
-            + " Those for the official test set are from the OGB leaderboard." * has_official
-        )
+        yield _source_note([scenario for scenario, _, _ in published])

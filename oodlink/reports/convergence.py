@@ -63,6 +63,7 @@ def convergence_report(experiment: Convergence, plan: Plan, sweeps: Sequence[Swe
                 [m, str(runs[m]), *(slopes[m, metric].text(1, 3) for metric in _METRICS)]
                 for m in models
             ],
+            "Means over runs, ± half the width of their 95 % Student-t intervals.",
         )
     ]
     report.tables = [*report.headline_tables, *(_gap_table(results, metric) for metric in _METRICS)]

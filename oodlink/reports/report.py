@@ -49,7 +49,7 @@ class Report:
         for name, tables in (("tables", self.tables), ("differences", self.differences)):
             if tables:
                 texts[f"{name}.md"] = "\n".join(table.markdown() for table in tables)
-                texts[f"{name}.tex"] = "\n".join(table.latex() for table in tables)
+                texts[f"{name}.tex"] = "\n".join(table.latex(self.name) for table in tables)
         texts |= {f"{chart.name}.svg": chart.svg for chart in self.charts}
         texts |= {"settings.toml": self._settings, "report.html": self._page()}
         contents = {name: text.encode() for name, text in texts.items()}

@@ -21,15 +21,22 @@ _LATEX = {
     "≥": r"$\geq$",
 }
 _METRIC_TITLES = {"mcc": "MCC", "auc": "AUC", "mrr": "MRR", "rms_gap": "RMS gap"}
+# A float cannot break across pages.
+_ROWS_PER_FLOAT = 30
 
 
 @dataclass(frozen=True)
 class Table:
-    """The first column names the rows; the others hold numbers."""
+    """The first column names the rows; the others hold numbers.
+
+    Attributes:
+        note: How to read it, for the Markdown and LaTeX forms, which are copied out of the report.
+    """
 
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    note: str = ""
 
     def terminal(self) -> rich.table.Table:
         table = rich.table.Table(
@@ -53,26 +60,41 @@ class Table:
         head, *body = (" | ".join(map(escaped, row)) for row in (self.header, *self.rows))
         rule = " | ".join(["---", *["---:"] * (len(self.header) - 1)])
         lines = "".join(f"| {line} |\n" for line in (head, rule, *body))
-        return f"**{escaped(self.title)}**\n\n{lines}"
+        note = self.note and f"\n{escaped(self.note)}\n"
+        return f"**{escaped(self.title)}**\n\n{lines}{note}"
 
-    def latex(self) -> str:
-        """Needs the booktabs package."""
+    def latex(self, prefix: str = "") -> str:
+        """One float, or several for a long table. Needs the booktabs package.
 
-        def escaped(text: str) -> str:
-            plain = "".join(_LATEX.get(character, character) for character in text)
-            return re.sub(r"(?<![\w-])-(?=\d)", "$-$", plain)
+        The label is `prefix` and the title up to its comma, so the count of runs is no part of it.
+        """
+        words = re.findall(r"\w+", f"{prefix} {self.title.partition(',')[0]}".lower(), re.ASCII)
+        label, floats = f"tab:{'-'.join(words)}", []
+        for part, start in enumerate(range(0, max(len(self.rows), 1), _ROWS_PER_FLOAT), 1):
+            title = f"{self.title} (continued)" if start else self.title
+            caption = f"{title}. {self.note}" if self.note else title
+            rows = self.rows[start : start + _ROWS_PER_FLOAT]
+            floats.append(_float(caption, f"{label}-{part}" if start else label, self.header, rows))
+        return "\n".join(floats)
 
-        head, *body = (" & ".join(map(escaped, row)) + r" \\" for row in (self.header, *self.rows))
-        lines = [
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{escaped(self.title)}}}",
-            rf"\begin{{tabular}}{{l{'r' * (len(self.header) - 1)}}}",
-            *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),
-            r"\end{tabular}",
-            r"\end{table}",
-        ]
-        return "\n".join(lines) + "\n"
+
+def _float(caption: str, label: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    def escaped(text: str) -> str:
+        plain = "".join(_LATEX.get(character, character) for character in text)
+        return re.sub(r"(?<![\w-])-(?=\d)", "$-$", plain)
+
+    head, *body = (" & ".join(map(escaped, row)) + r" \\" for row in (header, *rows))
+    lines = [
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{escaped(caption)}}}",
+        rf"\label{{{label}}}",
+        rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}",
+        *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
 
 
 def metric_title(metric: str) -> str:

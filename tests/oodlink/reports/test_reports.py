@@ -1,11 +1,13 @@
 import math
+import re
 import shutil
 
 import pandas as pd
 import pytest
 from scipy import stats
 
-from oodlink import Runtime
+from oodlink import Runtime, TrainingSettings
+from oodlink.experiments.candidates import Candidate
 from oodlink.experiments.loading import load_experiment
 from oodlink.experiments.outcomes import Outcome
 from oodlink.experiments.planning import Plan
@@ -15,9 +17,11 @@ from oodlink.reports.published import published_figures
 from oodlink.reports.report_folder import write_report_files
 from oodlink.reports.statistics import Estimate
 from oodlink.reports.tables import Table
+from oodlink.reports.training_faults import training_faults
 
 PART = {"nodes": 50, "observed_edges": 900, "positives": 10, "negatives": 10}
 SIZES = {"train": [PART | {"positives": 80}], "validation": PART, "tests": {"ood": PART}}
+LEARNT = {"attempts": 1, "validation_auc": 0.95, "diverged": False}
 MCC = {
     "gcn": [0.0, 0.9, 0.1, -0.1],
     "dice": [0.80, 0.90, 0.70, 0.60],
@@ -34,7 +38,7 @@ def folder(tmp_path_factory):
             run,
             "",
             experiment.candidates(model),
-            [{"diverged": model == "gcn" and run == 0}],
+            [LEARNT | {"diverged": model == "gcn" and run == 0}],
             0,
             {"ood": {"mcc": mcc, "hits_at_10": math.nan}},
             SIZES,
@@ -86,6 +90,51 @@ def test_tables_show_published_figures_collapses_and_undefined_values(folder):
     assert "| gcn | 22.5 ± 72.8 | -4.9 | 3 of 4 |" in markdown
     assert "| dice | undefined |" in markdown
     assert r"gcn & 22.5 $\pm$ 72.8 & $-$4.9 & 3 of 4 \\" in (folder / "tables.tex").read_text()
+
+
+@pytest.mark.parametrize("file", ["tables.md", "tables.tex"])
+def test_a_copied_table_explains_itself(folder, file):
+    mcc_table = (folder / file).read_text().partition("Hits@10")[0]
+    for words in ("Student-t interval over 4 runs", "from Zhou, Kutyniok", "published (ood)"):
+        assert words in mcc_table
+
+
+def test_latex_tables_have_labels(folder):
+    text = (folder / "tables.tex").read_text() + (folder / "differences.tex").read_text()
+    assert re.findall(r"\\label\{tab:sbm-(.*)\}", text) == [
+        "mcc",
+        "hits-10",
+        "edges-and-pairs-in-the-first-run",
+        "paired-differences-in-mcc",
+    ]
+
+
+def test_a_long_table_is_split_into_floats():
+    floats = Table("Long", ["model"], [["row"]] * 55).latex().split(r"\begin{table}")[1:]
+    assert [part.count("row") for part in floats] == [30, 25]
+    assert "\\caption{Long (continued)}\n\\label{tab:long-2}" in floats[1]
+
+
+def outcome_of(reference, run=0, mcc=0.9, **history):
+    candidate = Candidate(reference=reference, options={}, training=TrainingSettings())
+    return Outcome(run, "", [candidate], [LEARNT | history], 0, {"transductive": {"mcc": mcc}}, {})
+
+
+def test_a_model_that_did_not_learn_is_named():
+    runs = [outcome_of("mine.py:Mine", 0, mcc=0, validation_auc=0.6), outcome_of("mine.py:Mine", 1)]
+    [warning] = training_faults(runs)
+    assert re.match("Mine ended .* under restart_below_auc in 1 of 2 runs", warning)
+
+
+def test_a_low_auc_is_no_fault_in_a_heuristic_or_where_the_oracle_has_it_too():
+    heuristic, oracle = (outcome_of(m, attempts=0, validation_auc=0.7) for m in ("dice", "oracle"))
+    assert list(training_faults([heuristic])) == []
+    assert list(training_faults([outcome_of("gcn", validation_auc=0.7), oracle])) == []
+
+
+def test_an_own_model_that_gives_every_pair_one_answer_is_named():
+    [warning] = training_faults([outcome_of("mine.py:Mine", mcc=0), outcome_of("gcn", mcc=0)])
+    assert warning.startswith("Mine put every transductive test pair on one side")
 
 
 def test_hidden_edges_are_counted_apart_from_observed_ones(folder):
