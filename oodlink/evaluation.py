@@ -1,10 +1,12 @@
 """Scoring a model on a task."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from oodlink.arguments import refusal
+from oodlink.errors import OodlinkWarning
 from oodlink.metrics import Scores, metric_named
 from oodlink.models.base import LinkModel, require_model
 from oodlink.splits import LinkTask, require_task
@@ -37,7 +39,7 @@ def measure(
     Args:
         metrics: Any of `auc`, `average_precision`, `mrr`, `mcc`, `balanced_accuracy`, `hits_at_K`
             and `precision_at_K`, with a number for K. MCC and balanced accuracy cut the scores at
-            `model.threshold`.
+            `model.threshold`. A heuristic's is 0 until `train` has chosen it.
 
     Returns:
         Each metric as a fraction, by name. One that is undefined, such as Hits@K with fewer than K
@@ -49,4 +51,18 @@ def measure(
         raise refusal("metrics", 'a list of names, such as ["auc", "mrr"]', metrics)
     functions = {name: metric_named(name) for name in metrics}
     scores = score_task(model, task)
+    if functions.keys() & {"mcc", "balanced_accuracy"} and _lacks_a_threshold(model, scores):
+        message = (
+            f"{type(model).__name__} was never given a threshold, so MCC and balanced accuracy cut "
+            "its scores at 0. Call train(model, [], validation) first."
+        )
+        warnings.warn(message, OodlinkWarning, stacklevel=2)
     return {name: function(scores) for name, function in functions.items()}
+
+
+def _lacks_a_threshold(model: LinkModel, scores: Scores) -> bool:
+    """A model without weights that gives scores on both sides of 0 may well mean them as logits."""
+    is_unset = model.threshold == 0 and "threshold" not in vars(model)
+    return (
+        is_unset and not model.is_trainable and min(scores.positives[0], scores.negatives[0]) >= 0
+    )

@@ -2,16 +2,17 @@
 
 import math
 import time
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
 
 from oodlink.arguments import require_type
-from oodlink.errors import InputError
+from oodlink.errors import InputError, OodlinkWarning
 from oodlink.evaluation import score_task
 from oodlink.metrics import auc, best_threshold
 from oodlink.models.base import LinkModel, require_model
-from oodlink.pairs import choose_rows
+from oodlink.pairs import choose_rows, pair_keys
 from oodlink.seeding import generator
 from oodlink.splits import LinkTask, require_task, require_tasks
 from oodlink.training.descent import train_on_examples
@@ -33,8 +34,8 @@ def train(
 
     Args:
         folds: A list of one or more tasks. Steps take their batches from each in turn.
-        validation: Chooses the checkpoint, and when to stop. `Split(folds, validation)` checks
-            that it shares no pair with the folds.
+        validation: Chooses the checkpoint, and when to stop. Pairs that it shares with a fold on
+            its graph get a warning; `Split(folds, validation)` refuses any leak.
         seed: Decides the initial weights and the batches.
 
     Returns:
@@ -53,6 +54,7 @@ def train(
     prepared = model.prepare(validation.graph)
 
     if model.is_trainable:
+        _warn_of_shared_pairs(folds, validation)
         held_out = described(model, prepared, validation)
         examples = []
         for fold in folds:
@@ -65,6 +67,18 @@ def train(
         model.threshold, history.validation_auc = best_threshold(scores), auc(scores)
     history.seconds = time.perf_counter() - started
     return history
+
+
+def _warn_of_shared_pairs(folds: Sequence[LinkTask], validation: LinkTask) -> None:
+    # On another graph, the same ids may stand for other nodes.
+    on_same_graph = (fold for fold in folds if fold.graph is validation.graph)
+    held_out = pair_keys(validation.pairs)
+    if any(np.isin(held_out, pair_keys(fold.pairs)).any() for fold in on_same_graph):
+        message = (
+            "validation shares pairs with the folds, so overfitting goes unseen and validation_auc "
+            "is too high. Give it pairs of its own."
+        )
+        warnings.warn(message, OodlinkWarning, stacklevel=3)
 
 
 def _thinned(task: LinkTask, max_pairs: int, rng: np.random.Generator) -> LinkTask:

@@ -6,6 +6,7 @@ from oodlink import (
     InputError,
     LinkModel,
     OodlinkError,
+    OodlinkWarning,
     TrainingSettings,
     build_model,
     measure,
@@ -86,3 +87,21 @@ def test_a_loss_that_stops_being_finite_is_recorded(split):
 
     history = train(Unstable(1.0, (1,)), split.train, split.validation)
     assert (history.diverged, history.best_step) == (True, 0)
+
+
+@pytest.mark.filterwarnings("error::oodlink.errors.OodlinkWarning")
+def test_validating_on_the_training_pairs_gets_a_warning(split):
+    model, brief = build_model("gcn"), TrainingSettings(max_steps=1, restarts=0)
+    train(model, split.train, split.validation, brief)
+    with pytest.warns(OodlinkWarning, match="validation shares pairs with the folds"):
+        train(model, split.train, split.train[0], brief)
+
+
+@pytest.mark.filterwarnings("error::oodlink.errors.OodlinkWarning")
+def test_the_mcc_of_a_heuristic_without_a_threshold_gets_a_warning(split):
+    dice, test = build_model("dice"), split.tests["transductive"]
+    assert measure(dice, test, ["auc"])["auc"] > 0.9
+    with pytest.warns(OodlinkWarning, match="never given a threshold"):
+        measure(dice, test, ["mcc"])
+    train(dice, [], split.validation)
+    assert measure(dice, test, ["mcc"])["mcc"] > 0.85
