@@ -1,5 +1,6 @@
 """`oodlink experiment` and `oodlink demo`."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,6 +8,7 @@ from typer import Argument, Option
 
 from oodlink.cli.options import Device, comma_separated
 from oodlink.cli.printing import notice, print_tables, warn
+from oodlink.errors import OodlinkError
 
 if TYPE_CHECKING:
     from oodlink.experiments.settings import Experiment
@@ -91,15 +93,32 @@ def experiment(
     settings = load_experiment(name, flags, assignments or ())
     if dry_run:
         plan_for(settings)
+        _check_own_models(settings)
         print(as_toml(settings), end="")
     else:
         _run(settings)
+
+
+def _check_own_models(settings: "Experiment") -> None:
+    """A broken rule is only a warning here: the model may break it on purpose."""
+    from oodlink.contract import check_model
+    from oodlink.models.registry import MODELS
+
+    for reference in settings.models:
+        if reference not in MODELS:
+            try:
+                check_model(
+                    partial(settings.candidates(reference)[0].build, settings.any_graphon())
+                )
+            except OodlinkError as error:
+                warn(f"check-model {reference}: {error}")
 
 
 def _run(settings: "Experiment") -> None:
     from flows.launch import plan_for, run_experiment
 
     plan = plan_for(settings)
+    _check_own_models(settings)
     notice(
         f"Running {settings.name}. Runs: {settings.runs}. Workers: {plan.workers}. "
         f"Device: {plan.runtime.device}. Back end: {plan.runtime.backend}."

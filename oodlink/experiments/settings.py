@@ -15,6 +15,7 @@ from oodlink.experiments.graphon_data import GraphonData, NodeCount, ScaledData
 from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.experiments.saved_splits import SavedSplits
 from oodlink.experiments.strict import Count, Name, Seed, Settings, Share, explained
+from oodlink.graphons.base import Graphon
 from oodlink.metrics import metric_named
 from oodlink.models.registry import MODELS, family, find_model
 from oodlink.seeding import derive_seed
@@ -40,6 +41,11 @@ AnyData = Annotated[
 ]
 
 
+def _class_of(reference: str) -> str:
+    """A model's class, as a user's code can name it."""
+    return label_of(reference) if ":" in reference else f'type(oodlink.build_model("{reference}"))'
+
+
 class Experiment(Settings):
     """What all experiments have. The reference in the manual describes each setting."""
 
@@ -60,7 +66,11 @@ class Experiment(Settings):
         for reference in self.models:
             find_model(reference)
             if self.labels.count(label := label_of(reference)) > 1:
-                raise InputError(f"Two of the models are called {label!r}. Drop or rename one.")
+                raise InputError(
+                    f"Two of the models are called {label!r}. Drop one. To compare two settings, "
+                    f"give one a name of its own with `class Other({_class_of(reference)}): pass` "
+                    "in a file, list it as FILE.py:Other, and set its options in [model.Other]."
+                )
         self._require_labels("model", self.model)
         return self
 
@@ -89,6 +99,10 @@ class Experiment(Settings):
         """The configurations of one model."""
         fixed = self.model.get(label_of(reference), {})
         return expand_grid(reference, TrainingSettings(), fixed, grid={})
+
+    def any_graphon(self) -> Graphon | None:
+        """One of the graphons that models are built for, if it is known."""
+        raise NotImplementedError
 
     def identity(self) -> dict[str, Any]:
         """What all models of the experiment have in common."""
@@ -128,6 +142,9 @@ class LinkExperiment(Experiment):
         label = label_of(reference)
         fixed, grid = self.model.get(label, {}), self.grid.get(label, {})
         return expand_grid(reference, self.training, fixed, grid)
+
+    def any_graphon(self) -> Graphon | None:
+        return next(iter(self.datasets().values())).known_graphon()
 
     def identity(self) -> dict[str, Any]:
         datasets = {name: data.identity(0) for name, data in self.datasets().items()}
@@ -200,6 +217,9 @@ class Convergence(Experiment):
 
     def is_pairwise(self, reference: str) -> bool:
         return self.families[label_of(reference)] == "pairwise"
+
+    def any_graphon(self) -> Graphon:
+        return self.graphon.build()
 
     def identity(self) -> dict[str, Any]:
         sweep = self.model_dump(include={"sizes", "fit_from"})

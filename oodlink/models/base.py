@@ -142,6 +142,17 @@ def constructor_parameters(kind: type[LinkModel]) -> list[inspect.Parameter]:
     return [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
 
 
+def rows_on_device(model: LinkModel, prepared: Any, pairs: np.ndarray) -> Tensor:
+    """`describe`, checked and moved to the model's device."""
+    rows = model.describe(prepared, pairs)
+    if not hasattr(rows, "to"):
+        raise InputError(
+            f"{type(model).__name__}.describe must return a torch tensor, but returned "
+            f"{type(rows).__name__}. Wrap it in torch.tensor(..., dtype=torch.float32)."
+        )
+    return rows.to(model.runtime.device)
+
+
 def scorer(
     model: LinkModel, graph: Graph, batch_size: int = 2**18
 ) -> Callable[[np.ndarray], np.ndarray]:
@@ -154,7 +165,7 @@ def scorer(
         scores = np.empty(len(pairs))
         for start in range(0, len(pairs), batch_size):
             batch = slice(start, start + batch_size)
-            rows = model.describe(prepared, pairs[batch]).to(model.runtime.device)
+            rows = rows_on_device(model, prepared, pairs[batch])
             scores[batch] = model.logits(prepared, rows).cpu().numpy()
         return scores
 

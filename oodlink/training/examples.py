@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from oodlink.models.base import LinkModel
+from oodlink.models.base import LinkModel, rows_on_device
 from oodlink.splits import LinkTask
 
 
@@ -20,7 +20,7 @@ class Examples(NamedTuple):
 
 
 def described(model: LinkModel, prepared: Any, task: LinkTask) -> Examples:
-    rows = model.describe(prepared, task.pairs).to(model.runtime.device)
+    rows = rows_on_device(model, prepared, task.pairs)
     labels = torch.arange(len(rows), device=rows.device) < len(task.positives)
     weight = torch.tensor(len(task.negatives) / len(task.positives), device=rows.device)
     return Examples(prepared, rows, labels.float(), weight)

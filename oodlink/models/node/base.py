@@ -11,8 +11,9 @@ from oodlink.errors import InputError
 from oodlink.graph import Graph, require_graph
 from oodlink.message_passing.base import MessageGraph, SparseGraph
 from oodlink.models.base import LinkModel, Workload
-from oodlink.models.mlp import link_head
+from oodlink.models.mlp import MLP, link_head
 from oodlink.pairs import as_pairs
+from oodlink.plugins import describe_failure
 
 
 class NodeInputs(NamedTuple):
@@ -23,7 +24,8 @@ class NodeInputs(NamedTuple):
 class NodeModel(LinkModel):
     """The base of a model that embeds nodes. A subclass calls `__init__` and defines `encode`.
 
-    A pair with embeddings u and v gets the logit `(MLP[u, v] + MLP[v, u]) / 2`.
+    A pair with embeddings u and v gets the logit `(MLP[u, v] + MLP[v, u]) / 2`. That MLP is
+    `self.head`, so a subclass's own layers need other names.
 
     Args:
         width: The width of the embeddings.
@@ -75,15 +77,44 @@ class NodeModel(LinkModel):
         return torch.cat([degrees, degrees.new_tensor(signals)], dim=1)
 
     def forward(self, prepared: NodeInputs, rows: Tensor) -> Tensor:
-        embeddings = self.encode(*prepared)
-        if embeddings.shape != (len(prepared.features), self.width):
+        embeddings, nodes = self.encode(*prepared), len(prepared.features)
+        if embeddings.shape != (nodes, self.width):
             raise InputError(
-                f"{type(self).__name__}.encode must return [nodes, {self.width}], to match its "
-                f"width, but returned {list(embeddings.shape)}."
+                f"{type(self).__name__}.encode must return [nodes, width], which is [{nodes}, "
+                f"{self.width}] on this graph, but returned {list(embeddings.shape)}."
             )
         both_orders = torch.cat([rows, rows.flip(1)])
         joined = embeddings.index_select(0, both_orders.flatten()).reshape(-1, 2 * self.width)
-        return self.head(joined).reshape(2, -1).mean(dim=0)
+        return self._apply_head(joined).reshape(2, -1).mean(dim=0)
+
+    def _apply_head(self, joined: Tensor) -> Tensor:
+        """A subclass may replace the head on purpose, but more often takes its name by chance."""
+        if isinstance(self.head, MLP):
+            return self.head(joined)
+        try:
+            return self.head(joined).reshape(len(joined))
+        except (RuntimeError, TypeError) as error:
+            raise InputError(
+                f"{type(self).__name__} overwrites self.head, with which NodeModel turns [pairs, "
+                f"{2 * self.width}] into [pairs, 1]. Give your layer another name. "
+                f"{describe_failure(error)}"
+            ) from error
+
+    def logits(self, prepared: Any, rows: Tensor) -> Tensor:
+        """`forward`, checked, and with the cause of a common slip in a subclass."""
+        try:
+            return super().logits(prepared, rows)
+        except (AttributeError, RuntimeError, TypeError, ValueError) as error:
+            kind = type(self)
+            if kind.encode is NodeModel.encode and kind.forward is not NodeModel.forward:
+                cause = "defines forward, but a node encoder defines encode(graph, x). Rename it."
+            elif isinstance(error, AttributeError) and isinstance(error.obj, MessageGraph):
+                cause = (
+                    f"uses graph.{error.name}, which does not exist. DGL's layers take graph.dgl."
+                )
+            else:
+                raise
+            raise InputError(f"{kind.__name__} {cause} {describe_failure(error)}") from error
 
     def backend(self, prepared: NodeInputs) -> str:
         return prepared.graph.backend

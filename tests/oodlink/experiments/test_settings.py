@@ -85,7 +85,7 @@ def test_an_argument_that_is_named_like_a_training_setting_has_its_own_identity(
         ("missing.toml", "missing.toml cannot be read"),
         ("sbm --runs 0", "runs: Input should be greater than or equal to 1"),
         ("sbm --models graphsag", "Did you mean 'graphsage'"),
-        ("sbm --models gcn,gcn", "Two of the models"),
+        ("sbm --models gcn,gcn", 'class Other(type(oodlink.build_model("gcn")))'),
         ("sbm --models nowhere.py:Mine", "does not exist"),
         ("sbm --device tpu", "device: Input should be"),
         ("sbm --set data.test_node=5", "Did you mean 'test_nodes'"),
