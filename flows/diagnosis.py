@@ -4,9 +4,10 @@ import os
 import socket
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from flows.cluster import configured_cluster
@@ -15,7 +16,7 @@ from oodlink.diagnosis.findings import Finding
 from oodlink.files import home_folder
 from tasks.databases import without_password
 from tasks.discovery import served
-from tasks.mlflow_store import foreign_uri, tracking_uri
+from tasks.mlflow_store import foreign_uri, own_artifacts, tracking_uri
 
 _ANSWER_SECONDS = 5
 
@@ -26,7 +27,7 @@ def check_prefect(usual_port: int) -> Iterator[Finding]:
     else:
         yield Finding("ok", "Prefect: none is running, so each flow starts a private server.")
         yield from _port_in_use(usual_port, "--prefect-port")
-    yield from _damage_to(home_folder() / "prefect" / "prefect.db")
+    yield from _damage_to(home_folder() / "prefect" / "prefect.db", "the history of flow runs")
 
 
 def check_mlflow(usual_port: int) -> Iterator[Finding]:
@@ -44,7 +45,8 @@ def check_mlflow(usual_port: int) -> Iterator[Finding]:
         yield Finding("ok", f"MLflow: no server, so runs go straight to {without_password(uri)}")
         if not served("mlflow") and not os.environ.get("MLFLOW_TRACKING_URI"):
             yield from _port_in_use(usual_port, "--mlflow-port")
-    yield from _damage_to(home_folder() / "mlflow" / "mlflow.db")
+    database, loss = home_folder() / "mlflow" / "mlflow.db", "all runs, versions and champions"
+    yield from _damage_to(database, loss) or _lost_models(database)
 
 
 def check_dask() -> Iterator[Finding]:
@@ -73,10 +75,9 @@ def _answer_of(name: str, address: str, is_own: bool, variable: str) -> Finding:
         return Finding("ok", f"{name} answers at {shown}" + (", run by `oodlink up`" * is_own))
     if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
         return Finding("ok", f"{name} at {shown} asks for a login, which is not checked here.")
-    log = home_folder() / "up" / f"{name.lower()}.log"
-    fix = (
-        f"Read {log}, and restart `oodlink up`." if is_own else f"Correct {variable}, or unset it."
-    )
+    fix = f"Start it, or correct or unset {variable}."
+    if is_own:
+        fix = f"Read {home_folder() / 'up' / name.lower()}.log, and restart `oodlink up`."
     answer = f"answers with HTTP {status}" if status else "does not answer"
     return Finding("fault", f"{name} {answer} at {shown}.", fix)
 
@@ -89,20 +90,32 @@ def _port_in_use(port: int, flag: str) -> Iterator[Finding]:
         yield Finding("warning", text, f"Give `oodlink up` another with {flag}.")
 
 
-def _damage_to(database: Path) -> Iterator[Finding]:
-    if not database.exists():
-        return
+def _damage_to(database: Path, loss: str) -> list[Finding]:
+    # One that is being created has a mark beside it.
+    if not database.exists() or database.with_suffix(".unfinished").exists():
+        return []
     try:
-        with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
-            (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
+        has_tables = _first_value(database, "SELECT count(*) FROM sqlite_master")
+        verdict = _first_value(database, "PRAGMA quick_check(1)") if has_tables else "it is empty"
     except sqlite3.OperationalError as error:
-        yield Finding("warning", f"{database} could not be checked: {error}.", "Try again later.")
-        return
+        return [Finding("warning", f"{database} could not be checked: {error}.", "Try again.")]
     except sqlite3.DatabaseError as error:
         verdict = str(error)
-    if verdict != "ok":
-        yield Finding(
-            "fault",
-            f"{database} is damaged: {verdict.splitlines()[-1]}.",
-            "Restore it from a backup, or move it aside to start without its runs.",
-        )
+    if verdict == "ok":
+        return []
+    fix = f"Restore it from a backup. Or move it aside to start anew, which loses {loss}."
+    return [Finding("fault", f"{database} is damaged: {verdict.splitlines()[-1]}.", fix)]
+
+
+def _lost_models(database: Path) -> Iterator[Finding]:
+    with suppress(sqlite3.OperationalError):
+        if _first_value(database, "SELECT count(*) FROM model_versions") and not any(
+            own_artifacts().glob("*")
+        ):
+            text = f"Models are registered, but their files are missing from {own_artifacts()}."
+            yield Finding("fault", text, "Restore that folder from a backup.")
+
+
+def _first_value(database: Path, query: str) -> Any:
+    with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
+        return connection.execute(query).fetchone()[0]

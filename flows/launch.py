@@ -5,7 +5,7 @@ Imports wait until they are needed, so that those of Prefect and torch overlap t
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from flows.cluster import configured_cluster
 from flows.server import prefect_server
@@ -71,7 +71,8 @@ def run_retraining(settings: "Retraining") -> "Outcome":
     with prefect_server():
         from flows.retraining import retrain
 
-        return retrain(settings)
+        # Prefect gives the caller the data of the state that the flow returns.
+        return cast("Outcome", retrain(settings))
 
 
 def run_prediction(

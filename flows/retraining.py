@@ -3,6 +3,7 @@
 import time
 
 from prefect import flow, get_run_logger
+from prefect.states import Completed, State
 
 from flows.prediction import predict_and_write
 from oodlink.operations.job import Job, Outcome
@@ -16,7 +17,7 @@ from tasks.tracking import tracking
 
 
 @flow(name="retrain", flow_run_name="retrain {settings.name}")
-def retrain(settings: Retraining) -> Outcome:
+def retrain(settings: Retraining) -> State[Outcome]:
     """Train on a sample of the newest edges, promote the model if it is better, and predict."""
     settings.check()
     with exclusive(settings.name, wait=True) as workspace:
@@ -29,8 +30,9 @@ def retrain(settings: Retraining) -> Outcome:
         if settings.predictions is not None and outcome.champion is not None:
             _predict(job, settings.predictions, outcome.champion, outcome.input_key)
             outcome.written = steps.publish_predictions(job, outcome.champion)
-    get_run_logger().info(" ".join(outcome.lines()))
-    return outcome
+    get_run_logger().info(summary := " ".join(outcome.lines()))
+    # A refusal is no failure, so only the message tells it from a promotion in a list of runs.
+    return Completed(message=summary, data=outcome)
 
 
 def _challenge(job: Job, standing: Standing) -> Outcome:

@@ -91,7 +91,10 @@ def _private_server() -> Iterator[None]:
     with process, reporting_to(address):
         assert process.stdout is not None
         if b"ready\n" not in process.stdout:
-            raise OodlinkError(f"The Prefect server did not start. {log} says why.")
+            raise OodlinkError(
+                f"The Prefect server did not start. {log} says why, and `oodlink doctor` may say "
+                "how to mend it."
+            )
         yield
 
 

@@ -2,8 +2,9 @@
 
 import time
 from contextlib import AbstractContextManager
+from dataclasses import asdict
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from oodlink.errors import InputError
 from oodlink.graph import Graph
@@ -11,6 +12,7 @@ from oodlink.operations.gate import Decision
 from oodlink.operations.holdout import hold_out
 from oodlink.operations.settings import GateRules
 from oodlink.operations.workspace import exclusive
+from oodlink.readers.options import ReadOptions
 from oodlink.runtime import Runtime
 from oodlink.storage.models import load_model
 from tasks.promotion import judge, log_decision, register, try_candidate
@@ -36,7 +38,12 @@ class Rollback(NamedTuple):
 
 
 def promote_by_hand(
-    name: str, candidate: str | Path, graph: Graph | None, rules: GateRules | None, runtime: Runtime
+    name: str,
+    candidate: str | Path,
+    graph: Graph | None,
+    read_with: ReadOptions,
+    rules: GateRules | None,
+    runtime: Runtime,
 ) -> Promotion:
     """`candidate` is a version's number or a saved model. Without `rules` it skips the gate."""
     registry, decision, warnings = Registry(name), None, list[str]()
@@ -44,8 +51,11 @@ def promote_by_hand(
         model, lineage = load_model(candidate), None
     else:
         registry.require_registered()
-        candidate = str(registry.version(candidate).version)
+        version = registry.version(candidate)
+        candidate = str(version.version)
         model, lineage = registry.load(candidate), registry.lineage(candidate)
+        if rules is not None:
+            warnings += _read_otherwise(candidate, registry.record(version).get("read"), read_with)
 
     with exclusive(name) as workspace:
         if candidate == registry.champion():
@@ -53,7 +63,8 @@ def promote_by_hand(
         if rules is not None:
             assert graph is not None
             trial = try_candidate(registry, model, lineage, graph, hold_out(graph), runtime, seed=0)
-            decision, warnings = judge(registry, trial, rules, seed=0)
+            decision, of_gate = judge(registry, trial, rules, seed=0)
+            warnings += of_gate
 
         with _new_run(name, "promotion by hand") as tracker:
             tracker.log(Record({"candidate": Path(candidate).name}))
@@ -66,6 +77,8 @@ def promote_by_hand(
                 candidate = register(
                     registry, tracker, candidate, None, graph, decision, {}, workspace.scratch
                 )
+            else:
+                tracker.log(Record(tags={"version": candidate}))
             if decision is None or decision.promoted:
                 registry.promote(candidate)
     return Promotion(candidate, decision, warnings)
@@ -78,11 +91,23 @@ def roll_back(name: str) -> Rollback:
         left, returned = registry.last_two_champions()
         # The alias moves last: a command that failed after it would be repeated, and go back twice.
         with _new_run(name, "rollback") as tracker:
-            tracker.log(Record({"from": left, "to": returned}, tags={"decision": "rolled back"}))
+            tags = {"decision": "rolled back", "version": returned}
+            tracker.log(Record({"from": left, "to": returned}, tags=tags))
             restored = workspace.publish_predictions(returned)
             registry.roll_back(left, returned)
         stale = sorted(workspace.published(left) - workspace.published(returned))
     return Rollback(left, returned, restored, stale)
+
+
+def _read_otherwise(version: str, then: dict[str, Any] | None, now: ReadOptions) -> list[str]:
+    """`then` is None for a version whose record does not say how its graph was read."""
+    if then is None:
+        return []
+    before = asdict(ReadOptions(**then))
+    differing = [name for name, value in asdict(now).items() if value != before[name]]
+    flags = ", ".join(f"--{name.replace('_', '-')}" for name in differing)
+    message = f"The graph that version {version} was trained on was read with another {flags}."
+    return [f"{message} The gate's figures are not comparable with that run's."] * bool(differing)
 
 
 def _new_run(name: str, run_name: str) -> AbstractContextManager[Tracker]:

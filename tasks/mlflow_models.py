@@ -22,6 +22,7 @@ from oodlink.storage.graph_folders import save_graph_folder
 from oodlink.storage.models import MODEL_FORMAT
 from oodlink.version import __version__
 from tasks import oodlink_pyfunc
+from tasks.databases import without_password
 from tasks.mlflow_client import connection
 from tasks.mlflow_store import tracking_uri
 from tasks.model_uris import artifact_location
@@ -100,6 +101,11 @@ def _saved_model_in(location: str, uri: str) -> str:
         return f"{location}/{SAVED_MODEL}"
     if MODEL_FORMAT.manifest_name in names:
         return location
+    if not names and uri.startswith("models:"):
+        raise InputError(
+            f"{uri} is registered, but its files are missing from {without_password(location)}. "
+            "Restore them from a backup, or promote another version."
+        )
     found = f"it holds {', '.join(names[:8])}" if names else "there are no files there"
     raise InputError(
         f"{uri} is not a model of oodlink's: {found}. Runs that trained a model keep it as "

@@ -91,9 +91,10 @@ def register(
     tracker.log(Record(files=[folder]))
     record = {**record, "has_lineage": lineage is not None}
     if decision is None:
-        return registry.register(
-            tracker.run_id, "forced", "It did not go through the gate.", record
-        )
-    record["auc"] = decision.aucs[CANDIDATE]
-    state = "passed" if decision.promoted else "refused"
-    return registry.register(tracker.run_id, state, decision.reason, record)
+        state, reason = "forced", "It did not go through the gate."
+    else:
+        state, reason = "passed" if decision.promoted else "refused", decision.reason
+        record["auc"] = decision.aucs[CANDIDATE]
+    version = registry.register(tracker.run_id, state, reason, record)
+    tracker.log(Record(tags={"version": version}))
+    return version

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from warnings import warn
 
 from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact
 
+from oodlink.errors import OodlinkWarning
 from oodlink.models.base import require_memory
 from oodlink.models.registry import model_for_own_graph
 from oodlink.operations.drift import drift_warnings
@@ -15,6 +17,7 @@ from oodlink.operations.intake import Intake, check_intake, contents_of, read_se
 from oodlink.operations.job import Job
 from oodlink.operations.lineage import Lineage
 from oodlink.operations.snapshot import Snapshot
+from oodlink.readers.reading import size_line
 from oodlink.runtime import Runtime
 from oodlink.seeding import derive_seed
 from oodlink.storage.models import load_model, save_model
@@ -44,6 +47,14 @@ def look_up_champion(job: Job) -> Standing:
     # Versions that were added by hand have no input.
     last = next((v for v in registry.versions() if "key" in registry.record(v)), None)
     if last is None:
+        if job.workspace.has_had_a_champion() and not registry.versions():
+            warn(
+                f"MLflow has no version of {registry.name}, though this OODLINK_HOME has had a "
+                "champion of that name. If the registry was lost or moved, the next candidate "
+                "need only beat the heuristics.",
+                OodlinkWarning,
+                stacklevel=1,
+            )
         return Standing(registry.champion())
     number, record = str(last.version), registry.record(last)
     if last.tags["decision"] == "passed" and registry.champion() in (record["beat"], number):
@@ -80,7 +91,7 @@ def sample_nodes(job: Job, snapshot: Snapshot) -> None:
     split = training_split(snapshot.held_out, settings.sample, settings.sampler, settings.seed)
     save_split(split, scratch / "split")
     Lineage(pairs_seen(split), snapshot.profile).save(scratch / "lineage")
-    get_run_logger().info(f"Training on {split.validation.graph}.")
+    get_run_logger().info(f"Training on {size_line(split.validation.graph)}")
 
 
 @step
@@ -141,6 +152,7 @@ def register_candidate(
     log_decision(tracker, decision, warnings, scratch)
     remembered = {name: value for name, value in intake._asdict().items() if name != "contents"}
     record = {"key": job.input_key(intake.contents), "input": remembered, "beat": beat}
+    record["read"] = job.settings.model_dump(mode="json", exclude_defaults=True).get("read", {})
     candidate = scratch / "model", Lineage.load(scratch / "lineage")
     version = register(registry, tracker, *candidate, graph, decision, record, scratch)
     if decision.promoted:

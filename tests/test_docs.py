@@ -22,7 +22,7 @@ from flows.serving.jobs import load_jobs
 from oodlink.experiments.loading import load_experiment
 from tests import interface
 from tests.graphs import needs_dgl
-from tests.running import PROJECT, succeeds
+from tests.running import PROJECT, oodlink
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 
@@ -103,7 +103,9 @@ def test_sessions_print_what_is_shown(page, request):
 
 def output_of(command):
     if command.startswith("oodlink "):
-        return succeeds(*shlex.split(command)[1:]).stdout
+        result = oodlink(*shlex.split(command)[1:])
+        assert result.returncode == (3 if "was refused" in result.stdout else 0), result.stderr
+        return result.stdout
     return subprocess.check_output(command, shell=True, text=True)
 
 

@@ -36,6 +36,8 @@ def execute(kind: str, run_id: UUID) -> None:
             # Also after the flow has failed: Prefect's own message starts with words of its own.
             logger.error(str(error))
             client.set_flow_run_state(run_id, Failed(message=str(error)), force=True)
+        if state := client.read_flow_run(run_id).state:
+            print(f"{state.name}. {state.message or ''}", flush=True)
 
 
 def _call_for(settings: Settings) -> Call[Any]:

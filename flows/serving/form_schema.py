@@ -13,6 +13,8 @@ _DESCRIPTIONS = {
     "search": "Score every pair, or only likely candidates.",
     "gate": "What a candidate must show to become the champion.",
     "predictions": "Which links are predicted, and where they are written.",
+    "format": "Such as delimited, xlsx or graphml. By default, the file's content decides.",
+    "separator": "Its text, or tab, comma, semicolon, pipe or space.",
     "encoding": "Such as utf-8 or cp1252.",
     "time_column": "The column that says when an edge appeared.",
 }

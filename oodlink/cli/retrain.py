@@ -111,13 +111,15 @@ def promote(
     read = None if graph is None else read_files(matching_files(graph), reading)
     model = candidate if is_version else model_folder(candidate)
     runtime = Runtime.choose(device or "auto")
-    done = promote_by_hand(name, model, read.graph if read else None, rules, runtime)
+    done = promote_by_hand(name, model, read.graph if read else None, reading, rules, runtime)
 
     if done.decision is None:
         verdict = f"Version {done.version} was promoted without the gate."
     else:
         verdict = done.decision.verdict(done.version)
-    _conclude(done.decision, [verdict], [*(read.report.warnings if read else []), *done.warnings])
+    is_champion = done.decision is None or done.decision.promoted
+    lines = [verdict, *["The next `retrain` writes its predictions."] * is_champion]
+    _conclude(done.decision, lines, [*(read.doubts() if read else []), *done.warnings])
 
 
 def rollback(name: Annotated[str, Argument(metavar="NAME", help=_NAME)]) -> None:

@@ -109,7 +109,7 @@ def decide(scores: Mapping[str, PairScores], rules: GateRules, seed: int) -> Dec
             "worse than" if high < 0 else "better than" if promoted else "not clearly better than"
         )
         reason = (
-            f"It is {standing} the champion: {title} {gain[1]:+.4f}, with a "
+            f"It is {standing} the champion: its lead in {title} is {gain[1]:+.4f}, with a "
             f"{100 * rules.confidence:g} % interval of {low:+.4f} to {high:+.4f}, which must lie "
             f"above {rules.min_gain:g}."
         )

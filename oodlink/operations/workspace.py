@@ -30,6 +30,9 @@ class Workspace:
         """For what one step hands to the next. It is emptied before and after each run."""
         return self.folder / "scratch"
 
+    def has_had_a_champion(self) -> bool:
+        return any(self.folder.glob("version-*"))
+
     def has_predictions(self, version: str, key: str) -> bool:
         """Whether those kept for `version` were made from what `key` stands for."""
         with suppress(InputError):

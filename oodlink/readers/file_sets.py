@@ -75,10 +75,10 @@ def read_files(files: list[str], options: ReadOptions) -> Reading:
     for lacking in ("times", "sides"):
         without = [file for file, part in parts.items() if getattr(part.graph, lacking) is None]
         if without and (others := [file for file in parts if file not in without]):
-            raise InputError(
-                f"{others[0]} has {lacking}, and {without[0]} has none. "
-                "All files of one graph need the same columns."
-            )
+            fix = "All files of one graph need the same columns."
+            if parts[others[0]].report.header and parts[without[0]].report.header is False:
+                fix = f"{without[0]} has no header to name its columns: add one."
+            raise InputError(f"{others[0]} has {lacking}, and {without[0]} has none. {fix}")
     report = ReadReport(format=f"{len(files)} files")
     edges, is_apart = _joined([part.graph for part in parts.values()])
     graph = build_graph(edges, ReadOptions(), report)

@@ -87,8 +87,20 @@ def read_graph(
 
     Args:
         source: A path, `-` for standard input, an OGB name such as `ogbl-ddi`, a list or array of
-            pairs, a DataFrame, a SciPy matrix, or a NetworkX, DGL or PyG graph. `ReadOptions`
-            describes the other arguments.
+            pairs, a DataFrame, a SciPy matrix, or a NetworkX, DGL or PyG graph.
+        format: Such as `delimited`, `xlsx` or `adjacency`. By default, the content decides, as it
+            does for every argument that is left out.
+        columns: The two endpoint columns, by name or by number from 1.
+        header: Whether the first row names the columns.
+        separator: Its text, or `tab`, `comma`, `semicolon`, `pipe` or `space`.
+        encoding: Such as `cp1251`.
+        comments: Whether lines that start with `#` or `%` are comments.
+        weight_column: What `min_weight` applies to.
+        min_weight: Rows with a smaller weight are dropped.
+        time_column: When each edge appeared.
+        bipartite: The first endpoint column is one side, and the second the other.
+        sheet: The sheet of a workbook, by name or by number from 1.
+        key: The array in a `.mat` or `.npz` file, the file in an archive, or `FILE/ARRAY`.
     """
     options = ReadOptions(
         format=format,

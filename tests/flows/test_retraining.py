@@ -82,7 +82,9 @@ def test_only_a_better_model_is_promoted_and_rollback_undoes_it(weak_champion, p
     assert links.read_text() == earlier
     assert "champion is version 1" in succeeds(*command(name)).stdout
     assert "no earlier champion" in refusal("rollback", name)
-    assert "Version 3 was promoted" in succeeds("promote", name, 3, "edges.csv").stdout
+    again = succeeds("promote", name, 3, "edges.csv", "--no-header")
+    assert "Version 3 was promoted" in again.stdout
+    assert "was read with another --header" in again.stderr
     assert decisions(name) == ["promoted", "refused", "promoted", "refused"]
 
     client, _ = open_experiment(f"retrain-{name}")

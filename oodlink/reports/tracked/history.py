@@ -29,9 +29,9 @@ def runs_over_time(runs: Sequence[TrackedRun], metrics: Sequence[str] | None, la
     tables = [
         Table(
             f"{title}: {metric_title(metric)}",
-            ["started", "id", "outcome", *(prefix_of(key) or key for key in some)],
+            ["started", "id", "version", "outcome", *(prefix_of(key) or key for key in some)],
             [
-                [run.local_start, run.short_id, _outcome(run)]
+                [run.local_start, run.short_id, run.tags.get("version", ABSENT), _outcome(run)]
                 + [number(run.metrics.get(key)) for key in some]
                 for run in shown
             ],

@@ -75,6 +75,7 @@ def test_a_schedule_fires_and_registers_a_model_and_sigterm_stops_all(tmp_path, 
         assert len(up.prefect("deployments/filter", {})) == 1 + 5
         run = eventually(lambda: up.runs("Completed", "Failed", "Crashed"))[0]
         assert (run["state_name"], run["auto_scheduled"]) == ("Completed", True), up.said()
+        assert run["state"]["message"].startswith("Version 1 was promoted.")
         assert run["name"].startswith("retrain often 20")
         version = up.mlflow("registered-models/alias?name=purchases&alias=champion")
         link = up.prefect("artifacts/mlflow-run/latest")["data"]

@@ -92,17 +92,20 @@ def test_a_full_disk_is_a_warning(home, monkeypatch):
     assert str(home / "cache") in fix
 
 
-def test_a_taken_port_and_a_damaged_database_are_found(home, taken_port):
+def test_a_taken_port_lost_models_and_a_damaged_database_are_found(home, taken_port):
     database = home / "mlflow" / "mlflow.db"
     database.parent.mkdir(parents=True)
     with closing(sqlite3.connect(database)) as connection:
-        connection.execute("create table runs as select zeroblob(50000)")
-    [(_, _, fix)] = troubles(diagnosis.check_mlflow(taken_port))
+        connection.execute("create table model_versions as select zeroblob(50000)")
+    [(_, _, fix), (_, lost, _)] = troubles(diagnosis.check_mlflow(taken_port))
     assert "--mlflow-port" in fix
+    assert "their files are missing" in lost
 
-    database.write_bytes(database.read_bytes()[:10_000])
-    [(status, text, _)] = troubles(diagnosis.check_mlflow(0))
-    assert (status, text.startswith(f"{database} is damaged")) == ("fault", True)
+    for size in (10_000, 0):
+        database.write_bytes(database.read_bytes()[:size])
+        [(status, text, fix)] = troubles(diagnosis.check_mlflow(0))
+        assert (status, text.startswith(f"{database} is damaged")) == ("fault", True)
+        assert "champions" in fix
 
 
 def test_the_doctor_itself_needs_no_library_that_it_checks():
