@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,11 @@ from unittest import mock
 
 PROJECT = Path(__file__).parent.parent
 PROGRAM = str(Path(sys.executable).with_name("oodlink"))
+
+
+def hear_ctrl_c():
+    """A `preexec_fn`. A suite that was started in the background would hand on its deafness."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def oodlink(*arguments):

@@ -13,7 +13,7 @@ import pytest
 
 from tests.dask_cluster import DaskCluster
 from tests.graphs import clustered_graph
-from tests.running import PROGRAM, oodlink, refusal, succeeds
+from tests.running import PROGRAM, hear_ctrl_c, oodlink, refusal, succeeds
 from tests.waiting import eventually
 
 pytestmark = pytest.mark.slow
@@ -148,7 +148,10 @@ def test_ctrl_c_stops_the_work_on_the_workers(cluster):
     flags = "--models", "own.py:Degrees", "--set", "model.Degrees.hangs=true", *cluster.flags
     signs = [worker.home / "busy" for worker in cluster.workers()]
     with subprocess.Popen(
-        [PROGRAM, "experiment", "small.toml", *flags], stderr=subprocess.PIPE, text=True
+        [PROGRAM, "experiment", "small.toml", *flags],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=hear_ctrl_c,
     ) as process:
         eventually(lambda: process.poll() or all(sign.exists() for sign in signs))
         process.send_signal(signal.SIGINT)

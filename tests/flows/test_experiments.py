@@ -6,7 +6,6 @@ import shutil
 import signal
 import subprocess
 import sys
-from functools import partial
 
 import pandas as pd
 import psutil
@@ -16,7 +15,7 @@ from oodlink import load_model, load_split, measure
 from oodlink.files import home_folder
 from tasks.mlflow_client import open_experiment
 from tests.graphs import clustered_graph, needs_dgl
-from tests.running import PROGRAM, PROJECT, refusal, succeeds
+from tests.running import PROGRAM, PROJECT, hear_ctrl_c, refusal, succeeds
 from tests.waiting import eventually, is_running
 
 SMALL = """
@@ -218,10 +217,8 @@ def test_ctrl_c_stops_running_tasks_at_once(prefect, tmp_path):
         "--runs=1",
         "--workers=1",
     ]
-    # A suite that was started in the background would hand on its deafness to Ctrl-C.
-    hearing = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     with psutil.Popen(
-        command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=hearing
+        command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c
     ) as process:
         eventually(lambda: process.poll() or (tmp_path / "started").exists())
         helpers = process.children(recursive=True)
