@@ -2,8 +2,8 @@
 
 import time
 
-from prefect import flow, get_run_logger
-from prefect.states import Completed, State
+from prefect import State, flow, get_run_logger
+from prefect.states import Completed
 
 from flows.prediction import predict_and_write
 from oodlink.operations.job import Job, Outcome
