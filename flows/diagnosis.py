@@ -12,29 +12,31 @@ from urllib.parse import urlsplit
 
 from flows.cluster import configured_cluster
 from flows.server import existing_server
+from flows.server_process import prefect_database
+from flows.serving.services import SERVICES
+from flows.serving.supervision import log_path
 from oodlink.diagnosis.findings import Finding
-from oodlink.files import home_folder
 from tasks.databases import without_password
 from tasks.discovery import served
-from tasks.mlflow_store import foreign_uri, own_artifacts, tracking_uri
+from tasks.mlflow_store import foreign_uri, own_artifacts, own_database, tracking_uri
 
 _ANSWER_SECONDS = 5
 
 
 def check_prefect(usual_port: int) -> Iterator[Finding]:
     if server := existing_server():
-        yield _answer_of("Prefect", server.api, server.is_own, "PREFECT_API_URL")
+        yield _answer_of("prefect", server.api, server.is_own)
     else:
         yield Finding("ok", "Prefect: none is running, so each flow starts a private server.")
         yield from _port_in_use(usual_port, "--prefect-port")
-    yield from _damage_to(home_folder() / "prefect" / "prefect.db", "the history of flow runs")
+    yield from _damage_to(prefect_database(), "the history of flow runs")
 
 
 def check_mlflow(usual_port: int) -> Iterator[Finding]:
     import_module("mlflow")
     uri = tracking_uri()
     if uri.startswith("http"):
-        yield _answer_of("MLflow", uri, foreign_uri() is None, "MLFLOW_TRACKING_URI")
+        yield _answer_of("mlflow", uri, foreign_uri() is None)
     elif urlsplit(uri).scheme in ("", "file") and uri != "databricks":
         yield Finding(
             "warning",
@@ -45,7 +47,7 @@ def check_mlflow(usual_port: int) -> Iterator[Finding]:
         yield Finding("ok", f"MLflow: no server, so runs go straight to {without_password(uri)}")
         if not served("mlflow") and not os.environ.get("MLFLOW_TRACKING_URI"):
             yield from _port_in_use(usual_port, "--mlflow-port")
-    database, loss = home_folder() / "mlflow" / "mlflow.db", "all runs, versions and champions"
+    database, loss = own_database(), "all runs, versions and champions"
     yield from _damage_to(database, loss) or _lost_models(database)
 
 
@@ -63,10 +65,10 @@ def check_dask() -> Iterator[Finding]:
         yield Finding("fault", f"The Dask scheduler at {cluster.address} has no workers.", fix)
 
 
-def _answer_of(name: str, address: str, is_own: bool, variable: str) -> Finding:
+def _answer_of(service: str, address: str, is_own: bool) -> Finding:
     import httpx
 
-    shown = without_password(address)
+    (name, variable, _), shown = SERVICES[service], without_password(address)
     try:
         status = httpx.get(f"{address.rstrip('/')}/health", timeout=_ANSWER_SECONDS).status_code
     except (httpx.HTTPError, httpx.InvalidURL):
@@ -77,7 +79,7 @@ def _answer_of(name: str, address: str, is_own: bool, variable: str) -> Finding:
         return Finding("ok", f"{name} at {shown} asks for a login, which is not checked here.")
     fix = f"Start it, or correct or unset {variable}."
     if is_own:
-        fix = f"Read {home_folder() / 'up' / name.lower()}.log, and restart `oodlink up`."
+        fix = f"Read {log_path(service)}, and restart `oodlink up`."
     answer = f"answers with HTTP {status}" if status else "does not answer"
     return Finding("fault", f"{name} {answer} at {shown}.", fix)
 

@@ -14,6 +14,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import IO, Any
 
 from oodlink.files import home_folder
@@ -50,6 +51,10 @@ def start_server(
     )
 
 
+def prefect_database() -> Path:
+    return home_folder() / "prefect" / "prefect.db"
+
+
 def serve_prefect(listener: socket.socket, is_private: bool) -> None:
     """A private server records the flows of one command. The other has schedules and pages."""
     home = home_folder() / "prefect"
@@ -78,7 +83,7 @@ def serve_prefect(listener: socket.socket, is_private: bool) -> None:
     from prefect.server.api.server import create_app
 
     app = create_app(final=True)
-    _serve(lambda: app, listener, first_start(home / "prefect.db"), 1.5 * _FLUSH_SECONDS)
+    _serve(lambda: app, listener, first_start(prefect_database()), 1.5 * _FLUSH_SECONDS)
 
 
 def serve_mlflow(listener: socket.socket) -> None:

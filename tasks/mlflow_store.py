@@ -39,20 +39,20 @@ def foreign_uri() -> str | None:
 
 def own_database_uri() -> str:
     given = os.environ.get("MLFLOW_BACKEND_STORE_URI")
-    return given or f"sqlite:///{quote(str(_database()), '/ :')}"
+    return given or f"sqlite:///{quote(str(own_database()), '/ :')}"
 
 
 def own_artifacts() -> Path:
-    return _database().parent / "artifacts"
+    return own_database().parent / "artifacts"
 
 
 def opening(uri: str) -> AbstractContextManager[object]:
     """Lets one process at a time create the tables, or an experiment."""
     if not uri.startswith("http"):
-        return first_start(_database())
+        return first_start(own_database())
     # Not the database's lock: a server that is restarting needs it before it can answer.
-    _database().parent.mkdir(parents=True, exist_ok=True)
-    return FileLock(_database().with_name("experiments.lock"))
+    own_database().parent.mkdir(parents=True, exist_ok=True)
+    return FileLock(own_database().with_name("experiments.lock"))
 
 
 def how_to_open() -> str:
@@ -76,5 +76,5 @@ def _front_page() -> str:
     return server.page if server and server.api == uri else without_password(uri).rstrip("/")
 
 
-def _database() -> Path:
+def own_database() -> Path:
     return home_folder() / "mlflow" / "mlflow.db"

@@ -107,7 +107,7 @@ def _keys(annotation, prefix=""):
         for name, field in annotation.model_fields.items():
             key = prefix + (field.alias or name)
             yield from list(_keys(field.annotation, f"{key}.")) or [key]
-    elif dataclasses.is_dataclass(annotation):
+    elif inspect.isclass(annotation) and dataclasses.is_dataclass(annotation):
         yield from (prefix + field.name for field in dataclasses.fields(annotation))
     for inner in get_args(annotation):
         yield from _keys(inner, prefix)

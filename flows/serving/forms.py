@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from oodlink.errors import InputError
 from oodlink.experiments.loading import load_experiment
 from oodlink.experiments.settings import Experiment
-from oodlink.experiments.strict import Count, Seed, Settings, explained
+from oodlink.experiments.strict import Count, Output, Seed, Settings, explained
 from oodlink.operations.settings import Predicting, Retraining
 from oodlink.pretraining import Pretraining
 
@@ -49,7 +49,7 @@ class Converging(Experimenting):
 class PretrainingInto(Settings):
     """Rebuild the pretrained model from generated graphs."""
 
-    out: Path = Field(description="The folder in which the model is saved.")
+    out: Output = Field(description="The folder in which the model is saved.")
     graphs: Count = Field(Pretraining.graphs, description="How many graphs to train on.")
     seed: Seed = Field(0, description="Of the graphs and the weights.")
     workers: Count | None = Field(None, description=_WORKERS)

@@ -104,14 +104,16 @@ def _check_own_models(settings: "Experiment") -> None:
     from oodlink.contract import check_model
     from oodlink.models.registry import MODELS
 
-    for reference in settings.models:
-        if reference not in MODELS:
-            try:
-                check_model(
-                    partial(settings.candidates(reference)[0].build, settings.any_graphon())
-                )
-            except OodlinkError as error:
-                warn(f"check-model {reference}: {error}")
+    graphon = settings.any_graphon()
+    for reference in (name for name in settings.models if name not in MODELS):
+        build = partial(settings.candidates(reference)[0].build, graphon)
+        # The contract's graphs have signals only for a model that says how many it reads.
+        if graphon is not None and graphon.signal_width and not hasattr(build(), "signals"):
+            continue
+        try:
+            check_model(build)
+        except OodlinkError as error:
+            warn(f"check-model {reference}: {error}")
 
 
 def _run(settings: "Experiment") -> None:

@@ -91,6 +91,8 @@ def predict(
         notice(f"Workers at {cluster.address}: {len(cluster_machines('cpu', 'torch'))}.")
 
     read = read_aloud(graph, reading)
+    if read.report.under_min_weight and exclude is None:
+        warn(_about_weak_rows(reading))
     scope = read_scope(
         read.graph,
         reading,
@@ -129,6 +131,14 @@ def predict(
     if report is not None:
         found.write_report(report, report_title(graph), read.lines(), read.doubts())
         notice(f"Wrote the report to {report}")
+
+
+def _about_weak_rows(reading: ReadOptions) -> str:
+    columns = f", with --exclude-columns {','.join(reading.columns)}" if reading.columns else ""
+    return (
+        "Rows under --min-weight count as unlinked, so the likeliest links may be in your file "
+        f"already. If it is a list of edges, give the same file to --exclude{columns}."
+    )
 
 
 def _preview(found: "Prediction") -> None:

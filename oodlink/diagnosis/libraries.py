@@ -6,9 +6,13 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from importlib import import_module, metadata
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from oodlink.diagnosis.findings import Check, Finding, pip_install
 from oodlink.version import __version__
+
+if TYPE_CHECKING:
+    from packaging.requirements import Requirement
 
 _SHOWN = (
     "torch",
@@ -54,9 +58,7 @@ def check_versions() -> Iterator[Finding]:
 def unmet_requirements(lines: Iterable[str]) -> Iterator[Finding]:
     from packaging.requirements import Requirement
 
-    for needed in map(Requirement, lines):
-        if needed.marker and not needed.marker.evaluate({"extra": ""}):
-            continue
+    for needed in filter(_applies_here, map(Requirement, lines)):
         version = _installed_version(needed.name)
         fix = pip_install(f"{needed.name}{needed.specifier}")
         # The torch back end stands in for DGL.
@@ -77,11 +79,19 @@ def loading_checks() -> list[Check]:
 
 
 def reinstall(name: str) -> str:
-    version = _installed_version(name)
-    if version is None:
-        return pip_install(name)
-    # A local label such as +cpu is known only to the index that it came from.
-    return pip_install("--force-reinstall", "--no-deps", f"{name}=={version.partition('+')[0]}")
+    if (version := _installed_version(name)) is None:
+        from packaging.requirements import Requirement
+
+        needs = map(Requirement, metadata.requires("oodlink") or [])
+        ranges = (str(n.specifier) for n in needs if n.name == name and _applies_here(n))
+        return pip_install(name + next(ranges, ""))
+    command = pip_install("--force-reinstall", "--no-deps", f"{name}=={version}")
+    # A build such as 2.13.0+cpu is not on PyPI, whose own has other dependencies.
+    return f"{command} --index-url THE-INDEX-IT-CAME-FROM" if "+" in version else command
+
+
+def _applies_here(needed: "Requirement") -> bool:
+    return needed.marker is None or needed.marker.evaluate({"extra": ""})
 
 
 def _load(module: str) -> list[Finding]:

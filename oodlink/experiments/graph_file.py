@@ -1,5 +1,6 @@
 """A user's graph file as the data of an experiment."""
 
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from oodlink.datasets.own_graph_protocol import NEGATIVE_KINDS, Protocol
-from oodlink.errors import InputError
+from oodlink.errors import InputError, OodlinkWarning
 from oodlink.experiments.data import Data, workloads_of
 from oodlink.experiments.strict import Share
 from oodlink.files import expanded
@@ -53,7 +54,9 @@ class GraphFileData(Data):
         return f"Models train on {small}, and are tested there (transductive) and on {test} (ood)."
 
     def split(self, graphs: Mapping[str, Graph], run: int, seed: int) -> Split:
-        graph = read_source(self.graph, self.read).graph
+        return self._split_of(read_source(self.graph, self.read).graph, seed)
+
+    def _split_of(self, graph: Graph, seed: int) -> Split:
         protocol = Protocol(
             train_on=None if self.train_on is None else read_source(self.train_on, self.read).graph,
             split=self.split_by,
@@ -65,7 +68,11 @@ class GraphFileData(Data):
         return splits.get("small") or splits["whole"]
 
     def workloads(self, runs: int) -> list[Workload]:
-        return workloads_of(self.split({}, run=0, seed=0).sizes())
+        """Planning is the one reading of the file that the user sees, so its doubts come here."""
+        read = read_source(self.graph, self.read)
+        for doubt in read.doubts():
+            warnings.warn(f"{self.graph}: {doubt}", OodlinkWarning, stacklevel=1)
+        return workloads_of(self._split_of(read.graph, seed=0).sizes())
 
     def identity(self, run: int) -> dict[str, Any]:
         """Files count by their content, wherever they are."""

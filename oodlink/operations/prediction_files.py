@@ -20,11 +20,6 @@ from oodlink.writers import require_page_path, require_table_path
 
 File = str | Path
 
-_WEAK_ROWS = (
-    "Rows under --min-weight count as unlinked, so the likeliest links may be in your file "
-    "already. For new pairs only, give the same file to --exclude."
-)
-
 
 def require_outputs(out: Path, report: Path | None, *inputs: File | None) -> None:
     """Refuse places that cannot be written, or that are read, before any work is done."""
@@ -57,13 +52,7 @@ def read_scope(
         reader = partial(read_nodes, skip_unknown=skip_unknown)
         listed = read_list(reader, nodes, graph, of_graph, "nodes")
     if exclude is not None:
-        lists = [
-            read_list(read_exclusions, file, graph, of_graph, "exclude", columns=exclude_columns)
-            for file in matching_files(str(exclude))
-        ]
-        barred = pairs_from_keys(np.unique(pair_keys(np.concatenate(lists))))
-    elif of_graph.min_weight is not None:
-        warnings.warn(_WEAK_ROWS, OodlinkWarning, stacklevel=2)
+        barred = _excluded_pairs(str(exclude), graph, of_graph, exclude_columns)
     scope = Scope(graph, requested_rows(top, per_node, search), top is None, listed, barred, search)
     scope.require_open_pairs()
     require_table_path(out, scope.rows)
@@ -72,6 +61,19 @@ def read_scope(
 
 def report_title(graph: str) -> str:
     return f"The likeliest missing links of {'stdin' if graph == '-' else Path(graph).name}"
+
+
+def _excluded_pairs(
+    pattern: str, graph: Graph, of_graph: ReadOptions, columns: str | None
+) -> np.ndarray:
+    files = matching_files(pattern)
+    reader = partial(read_exclusions, is_one_of_many=len(files) > 1)
+    lists = [read_list(reader, file, graph, of_graph, "exclude", columns=columns) for file in files]
+    pairs = pairs_from_keys(np.unique(pair_keys(np.concatenate(lists))))
+    if len(files) > 1 and len(pairs) == 0:
+        message = f"No row of {pattern} could be a link of the graph, so nothing is excluded."
+        warnings.warn(message, OodlinkWarning, stacklevel=2)
+    return pairs
 
 
 def _is_read(output: Path, given: str) -> bool:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from oodlink.errors import InputError, require_known
-from oodlink.experiments.strict import Count, Name, Seed, Settings, Share
+from oodlink.experiments.strict import Count, Name, Output, Seed, Settings, Share
 from oodlink.graph import Graph
 from oodlink.metrics import metric_named
 from oodlink.models.registry import MODELS
@@ -20,7 +20,7 @@ Fraction = Annotated[float, Field(ge=0, le=1)]
 class Wanted(Settings):
     """Which links are predicted, and where they are written."""
 
-    out: Path = Field(description="A csv, tsv, parquet, xlsx or jsonl file.")
+    out: Output = Field(description="A csv, tsv, parquet, xlsx or jsonl file.")
     top: Count | None = Field(None, description="The K likeliest links of the graph.")
     per_node: Count | None = Field(None, description="Or the K likeliest of each node.")
     nodes: Path | None = Field(None, description="A file of the only nodes whose links are listed.")
@@ -29,7 +29,7 @@ class Wanted(Settings):
     missing: Share = Field(0.1, description="The share of true links that the graph lacks.")
     search: Literal["auto", "exact", "candidates"] = "auto"
     self_check: bool = Field(True, description="Repeat the work with known edges hidden.")
-    report: Path | None = Field(None, description="An HTML page with the evidence.")
+    report: Output | None = Field(None, description="An HTML page with the evidence.")
 
     @model_validator(mode="after")
     def _asks_for_rows(self) -> Self:

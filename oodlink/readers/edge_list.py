@@ -90,7 +90,7 @@ def build_graph(edges: EdgeList, options: ReadOptions, report: ReadReport) -> Gr
         sides=None if edges.sides is None else edges.sides[order],
     )
     if graph.num_edges == 0:
-        raise InputError("it has no edges but self-loops. Check the --columns.")
+        raise NoEdgesError("it has no edges but self-loops. Check the --columns.")
     _count_folded(pairs, graph, report)
     report.warnings += doubts_about_twins(edges.names)
     if options.min_weight is None and edges.weights is not None:

@@ -46,13 +46,14 @@ def _may_hold_edges(name: str) -> bool:
 
 def would_match(pattern: str, path: Path) -> bool:
     """Whether `matching_files` would find `path`, which need not exist yet."""
-    given = expanded(pattern).absolute()
+    given = expanded(pattern)
     if given.exists() or not glob.has_magic(pattern):
         return given.resolve() == path.resolve()
     if any(Path(name).resolve() == path.resolve() for name in glob.glob(str(given))):  # noqa: PTH207
         return True
     fixed = next(parent for parent in given.parents if not glob.has_magic(str(parent)))
-    whole = fixed.resolve() / given.relative_to(fixed)
+    # A `[` in the working folder's name is no part of the pattern.
+    whole = Path(glob.escape(str(fixed.resolve()))) / given.relative_to(fixed)
     return _parts_match(whole.parts, (path.parent.resolve() / path.name).parts)
 
 

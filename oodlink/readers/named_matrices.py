@@ -76,4 +76,7 @@ def _is_unnamed(labels: Any) -> bool:
 
 def _starts_with_names(frame: Any) -> bool:
     """As a matrix does that pandas read from a file without `index_col`."""
-    return frame.columns[0] == "Unnamed: 0" or isinstance(frame.iloc[0, 0], str)
+    if frame.columns[0] == "Unnamed: 0" or isinstance(frame.iloc[0, 0], str):
+        return True
+    is_named = not _is_unnamed(frame.columns)
+    return is_named and set(map(text_of, frame.iloc[:, 0])) == set(map(text_of, frame.columns[1:]))

@@ -47,11 +47,14 @@ def read_pairs(source: Any, graph: Graph, options: ReadOptions | None = None) ->
     return pairs
 
 
-def read_exclusions(source: Any, graph: Graph, options: ReadOptions | None = None) -> np.ndarray:
+def read_exclusions(
+    source: Any, graph: Graph, options: ReadOptions | None = None, is_one_of_many: bool = False
+) -> np.ndarray:
     """`[count, 2]` distinct pairs `i < j`, sorted, that are never to be listed.
 
     A record of what was tested outlives any one graph, so rows that could not be a link of this
-    one are skipped with a warning. If all rows are such, it is the wrong file and is refused.
+    one are skipped with a warning. If all rows are such, it is the wrong file and is refused,
+    unless it is one of many.
     """
     names = node_names(graph)
     request = list_request(names, options)
@@ -60,14 +63,15 @@ def read_exclusions(source: Any, graph: Graph, options: ReadOptions | None = Non
         table = _open_table(source, request)
         if table.length == 0:
             message = f"There are no pairs in {source_name(source)}, so nothing is excluded."
-            warn(message, OodlinkWarning, stacklevel=2)
+            if not is_one_of_many:
+                warn(message, OodlinkWarning, stacklevel=2)
             return np.empty((0, 2), np.int32)
         columns = [table.column(k) for k in endpoint_columns(table, request)]
         pairs = _node_ids(columns, names, graph.sides)
         if not (is_possible := _can_be_linked(pairs, graph)).all():
             row = int(is_possible.argmin())
             example = f"{table.place(row)} {_fault(pairs, columns, row, known)}"
-            if not is_possible.any():
+            if not (is_possible.any() or is_one_of_many):
                 fix = " If other columns hold the pairs, name them with --columns."
                 raise InputError(
                     f"no row could be a link of the graph: {example}{fix * (table.width > 2)}"

@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from oodlink.datasets.graphon_protocol import split_sampled_graphs
 from oodlink.files import replacing
 from oodlink.operations.holdout import pair_hashes
 from oodlink.operations.lineage import Lineage
+from oodlink.operations.workspace import Workspace
 from oodlink.serving import PairScorer
 from oodlink.storage.graph_folders import load_graph_folder
 from oodlink.storage.graphs import load_graph, save_graph
@@ -121,6 +124,13 @@ def test_what_was_stored_in_format_1_still_gives_its_scores(name):
     test = load_split(stored / "split-1").tests["whole"]
     scores = load_model(stored / f"model-1-{name}").score(test.graph, test.pairs)
     assert scores == pytest.approx(json.loads((stored / "scores.json").read_text())[name], abs=1e-4)
+
+
+def test_predictions_that_were_kept_in_format_1_are_still_found(tmp_path):
+    shutil.copytree(PROJECT / "tests" / "stored" / "predictions-1", tmp_path / "version-3")
+    workspace = Workspace(tmp_path)
+    assert workspace.has_predictions("3", "input-key")
+    assert workspace._places("3") == {tmp_path / "version-3/out.csv": Path("/srv/links.csv")}
 
 
 def test_what_a_registry_holds_in_format_1_still_opens():

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from oodlink.readers.cells import is_empty, texts
 from oodlink.readers.contents import Contents
@@ -14,6 +15,7 @@ from oodlink.readers.named_matrices import named_matrix_edges
 from oodlink.readers.request import Request
 from oodlink.readers.size_limits import require_cell_count
 from oodlink.readers.tables.headers import is_value
+from oodlink.readers.tables.table import Table
 from oodlink.readers.values import parse_numbers
 
 
@@ -30,11 +32,23 @@ def read_adjacency(contents: Contents, request: Request) -> EdgeList:
     # A matrix may stand anywhere on its sheet.
     while is_sheet and len(columns) > 2 and is_empty(columns[0]).all():
         del columns[0]
-    is_named = request.options.header or not is_value(columns[0][0].as_py())
-    skip = int(is_named)
-    filled = (texts([cell or "0" for cell in c[skip:].to_pylist()]) for c in columns[skip:])
-    matrix = np.column_stack([parse_numbers(c, lambda k: table.place(k + skip)) for c in filled])
-    if not is_named:
-        return matrix_edges(matrix, 1, request)
-    left, top = columns[0][1:].to_pylist(), [column[0].as_py() for column in columns[1:]]
-    return named_matrix_edges(matrix, left, top, request)
+    top = [column[0].as_py() for column in columns]
+    if not request.options.header and is_value(top[0]):
+        return matrix_edges(_numbers(columns, 0, table), 1, request)
+    left = columns[0][1:].to_pylist()
+    if top[0] and len(left) == len(top) and _are_entries(left):
+        return named_matrix_edges(_numbers(columns, 1, table), top, top, request)
+    # R leaves the corner out, so that its top row ends a cell early.
+    top = top[:-1] if top[0] and not top[-1] else top[1:]
+    return named_matrix_edges(_numbers(columns[1:], 1, table), left, top, request)
+
+
+def _are_entries(cells: list[str]) -> bool:
+    """Whether a first column is part of the matrix. Rows may be named by distinct whole numbers."""
+    could_name_rows = all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells)
+    return all(is_value(cell or "0") for cell in cells) and not could_name_rows
+
+
+def _numbers(columns: list[pa.Array], first_row: int, table: Table) -> np.ndarray:
+    filled = (texts([cell or "0" for cell in c[first_row:].to_pylist()]) for c in columns)
+    return np.column_stack([parse_numbers(c, lambda k: table.place(k + first_row)) for c in filled])

@@ -4,6 +4,7 @@ from functools import cache
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from oodlink.errors import InputError
 from oodlink.readers.cells import text_column
@@ -32,9 +33,19 @@ def read_parquet(contents: Contents, request: Request) -> Table:
     def column(k: int) -> pa.Array:
         own = [c for c in chunks if f"{c.path_in_schema}.".startswith(f"{header[k]}.")]
         require_cell_count(sum(chunk.num_values for chunk in own), packed_bytes)
+        if pa.types.is_dictionary(file.schema_arrow.field(header[k]).type):
+            return text_column(_read_categories(file, header[k], packed_bytes))
         return text_column(_read_column(file, header[k], own, packed_bytes))
 
     return Table(header, len(header), file.metadata.num_rows, column, row_place)
+
+
+def _read_categories(file: Any, name: str, packed_bytes: int) -> pa.ChunkedArray:
+    """At once, since each batch would come with its own copy of all the categories."""
+    parts = file.read([name], use_threads=False).column(name).chunks
+    lengths = (pc.binary_length(part.dictionary).take(part.indices) for part in parts)
+    require_unpacked_size(sum(pc.sum(part).as_py() or 0 for part in lengths), packed_bytes)
+    return _joined([part.dictionary_decode() for part in parts], file, name)
 
 
 def _read_column(file: Any, name: str, chunks: list[Any], packed_bytes: int) -> pa.ChunkedArray:
@@ -48,10 +59,13 @@ def _read_column(file: Any, name: str, chunks: list[Any], packed_bytes: int) -> 
     rows = min(unpacked_limit(packed_bytes) // max([1, *longest]) + 1, _MAX_BATCH_ROWS)
     parts, size = [], 0
     for batch in file.iter_batches(rows, columns=[name], use_threads=False):
-        part = batch.column(name)
-        parts.append(part.dictionary_decode() if pa.types.is_dictionary(part.type) else part)
+        parts.append(batch.column(name))
         size += parts[-1].get_total_buffer_size()
         require_unpacked_size(size, packed_bytes)
+    return _joined(parts, file, name)
+
+
+def _joined(parts: list[pa.Array], file: Any, name: str) -> pa.ChunkedArray:
     if sum(map(len, parts)) != file.metadata.num_rows:
         raise InputError(f"its column {name!r} has another number of rows than it declares.")
     return pa.chunked_array(parts, None if parts else pa.null())

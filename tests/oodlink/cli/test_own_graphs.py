@@ -9,7 +9,7 @@ import pytest
 
 from oodlink.models.registry import MODELS
 from tests.graphs import CASES, all_pairs, clustered_graph
-from tests.running import refusal, succeeds
+from tests.running import PROJECT, refusal, succeeds
 
 
 @pytest.fixture(scope="module")
@@ -146,3 +146,10 @@ def test_evaluate_says_that_a_flag_has_nothing_to_apply_to():
 )
 def test_bad_input_is_refused_with_the_cause(command, cause):
     assert cause in refusal(*command.split())
+
+
+@pytest.mark.filterwarnings("always::oodlink.errors.OodlinkWarning")
+def test_an_experiment_on_a_file_tells_the_readers_doubts():
+    flags = "--models", "dice", "--set", "data.sample=1.0", "--dry-run"
+    result = succeeds("experiment", PROJECT / "examples/purchases.csv", *flags)
+    assert result.stderr.count("use --bipartite") == 1

@@ -141,6 +141,7 @@ def test_weak_rows_are_pointed_out_and_excluding_them_keeps_the_self_check(tmp_p
     rows = [f"n{i},n{j},{0.9 if k % 5 else 0.1}" for k, (i, j) in enumerate(graph.edges)]
     for day, part in enumerate((rows[::2], rows[1::2])):
         (tmp_path / f"{day}.csv").write_text("\n".join(["source,target,weight", *part, ""]))
+    (tmp_path / "weak.csv").write_text("source,target,weight\nnew,newer,0.1\n")
     files = tmp_path / "*.csv"
     flags = "--min-weight", 0.5, "--top", 20, "--model", "dice", "--out", "-"
     assert "give the same file to --exclude" in succeeds("predict", files, *flags).stderr

@@ -135,3 +135,8 @@ def test_two_kinds_of_node_are_noticed_across_files(tmp_path, second_day, is_dou
         read(tmp_path / f"{day}.csv", f"source,target\n{rows}".encode())
     doubts = read(tmp_path / "*.csv")[0].doubts()
     assert any("--bipartite" in doubt for doubt in doubts) == is_doubted
+
+
+def test_a_jobs_output_may_start_at_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert Wanted(out="~/next.csv", top=5).out == tmp_path / "next.csv"

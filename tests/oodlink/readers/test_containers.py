@@ -104,3 +104,10 @@ def test_ogb_sets_by_name(tmp_path, monkeypatch):
     assert read_graph("ogbl-vessel").num_nodes == 6
     with pytest.raises(InputError, match="directed or typed"):
         read_graph("ogbl-citation2")
+
+
+def test_parquet_categories_are_names(tmp_path):
+    rows = pd.DataFrame({"source": ["007", "b", "b"], "target": ["b", "c", "NA"]})
+    rows.astype("category").to_parquet(tmp_path / "edges.parquet", row_group_size=2)
+    graph = read_graph(tmp_path / "edges.parquet")
+    assert graph.names[graph.edges].tolist() == [["b", "c"], ["b", "NA"], ["b", "007"]]

@@ -1,8 +1,10 @@
 """What a glob says of the files that it joins."""
 
+from pathlib import Path
+
 import pytest
 
-from oodlink.readers.file_sets import matching_files, read_files
+from oodlink.readers.file_sets import matching_files, read_files, would_match
 from oodlink.readers.options import ReadOptions
 
 
@@ -58,3 +60,16 @@ def test_the_minimum_is_judged_on_all_files(read_glob):
     assert read_glob(files, min_weight=3).warnings == []
     (warning,) = read_glob(files, min_weight=1).warnings
     assert warning.endswith("dropped nothing: the weights range from 2 to 9.")
+
+
+def test_a_day_of_self_loops_is_a_quiet_day(tmp_path):
+    for day, rows in enumerate(["a,b\nb,c\n", "c,c\n"]):
+        (tmp_path / f"{day}.csv").write_text(f"source,target\n{rows}")
+    assert read_files(matching_files(f"{tmp_path}/*.csv"), ReadOptions()).graph.num_edges == 2
+
+
+def test_a_bracket_in_the_working_folder_is_no_part_of_a_glob(tmp_path, monkeypatch):
+    (tmp_path / "run[1]").mkdir()
+    monkeypatch.chdir(tmp_path / "run[1]")
+    assert would_match("edges/*.csv", Path("edges/a.csv"))
+    assert not would_match("edges/*.csv", Path("a.csv"))

@@ -63,3 +63,24 @@ def test_shared_numbers_are_two_sides_with_a_warning():
     read = read_source(frame, ReadOptions(format="adjacency"))
     assert read.graph.sides.sum() == 3
     assert "both a row and a column" in read.report.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A,B,C\n1.0,0.9,0.2\n0.9,1.0,0.7\n0.2,0.7,1.0\n",
+        "A,B,C\n0,1,0\n1,0,1\n0,1,0\n",
+        '"A" "B" "C"\n"A" 0 1 0\n"B" 1 0 1\n"C" 0 1 0\n',
+    ],
+    ids=["weights under names", "ones under names", "as R writes it"],
+)
+def test_a_matrix_may_lack_its_left_names_or_its_corner(tmp_path, text):
+    (tmp_path / "matrix.txt").write_text(text)
+    graph = read_graph(tmp_path / "matrix.txt", format="adjacency", min_weight=0.5)
+    assert graph.names[graph.edges].tolist() == [["A", "B"], ["B", "C"]]
+
+
+def test_a_frames_first_column_of_numbers_may_name_its_rows():
+    frame = pd.DataFrame({"id": [7, 8, 9], "7": [0, 1, 0], "8": [1, 0, 1], "9": [0, 1, 0]})
+    graph = read_graph(frame, format="adjacency")
+    assert graph.names[graph.edges].tolist() == [["7", "8"], ["8", "9"]]
