@@ -18,6 +18,7 @@ def named_matrix_edges(
     """Rows and columns are the same nodes if their names say so, and else two sides."""
     if len(set(left) - {""}) < len(left) or len(set(top) - {""}) < len(top):
         raise InputError("the names along its top or left repeat, or one is missing.")
+    request.report.warnings += _doubts_about_totals(matrix, left, top)
     pairs, weights = np.argwhere(matrix), matrix[matrix != 0]
     if not request.options.bipartite and _are_one_kind(left, top, request):
         position = {name: k for k, name in enumerate(dict.fromkeys(left + top))}
@@ -26,6 +27,16 @@ def named_matrix_edges(
     request.report.notes.append("Rows are one side, and columns the other.")
     pairs[:, 1] += len(left)
     return EdgeList(texts(left + top), pairs, weights, sides=np.repeat([False, True], matrix.shape))
+
+
+def _doubts_about_totals(matrix: np.ndarray, left: list[str], top: list[str]) -> list[str]:
+    """A pivot table's margins would be nodes that link to all others."""
+    return [
+        f"The last {kind}, {shown(names[-1])}, is the sum of the others, but was read as a node. "
+        "If it is a total, remove it."
+        for kind, lines, names in (("row", matrix, left), ("column", matrix.T, top))
+        if len(lines) > 3 and lines[-1].all() and np.allclose(lines[-1], lines[:-1].sum(axis=0))
+    ]
 
 
 def _are_one_kind(left: list[str], top: list[str], request: Request) -> bool:

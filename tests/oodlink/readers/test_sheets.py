@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from oodlink.errors import InputError
+from oodlink.errors import InputError, OodlinkWarning
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.reading import read_graph, read_source
 
@@ -84,3 +84,10 @@ def test_a_frames_first_column_of_numbers_may_name_its_rows():
     frame = pd.DataFrame({"id": [7, 8, 9], "7": [0, 1, 0], "8": [1, 0, 1], "9": [0, 1, 0]})
     graph = read_graph(frame, format="adjacency")
     assert graph.names[graph.edges].tolist() == [["7", "8"], ["8", "9"]]
+
+
+def test_a_pivot_tables_margins_are_pointed_out():
+    table = pd.crosstab(pd.Series(list("aabc")), pd.Series(list("xyyz")), margins=True)
+    with pytest.warns(OodlinkWarning, match="'All', is the sum of the others") as caught:
+        read_graph(table, format="adjacency")
+    assert sum("is the sum" in str(warning.message) for warning in caught) == 2
