@@ -100,12 +100,13 @@ def _metric_table(title: str, results: pd.DataFrame, published: Published) -> Ta
     values = {key: part["value"] for key, part in results.groupby(["model", "scenario"])}
     models = results["model"].unique()
     columns, notes = [("model", list(models))], [_interval_note(results)]
-    for scenario in scenarios:
-        columns.append((scenario, [Estimate.of(values[m, scenario]).text() for m in models]))
-        figures = [published.get((scenario, model, metric)) for model in models]
-        if any(figure is not None for figure in figures):
-            texts = ["" if figure is None else f"{figure:.1f}" for figure in figures]
-            columns.append((f"published ({scenario})", texts))
+
+    def cell(model: str, scenario: str) -> str:
+        text = Estimate.of(values[model, scenario]).text()
+        figure = published.get((scenario, model, metric))
+        return text if figure is None else f"{text} ({figure:.1f})"
+
+    columns += [(scenario, [cell(model, scenario) for model in models]) for scenario in scenarios]
     if cited := [scenario for scenario, _, name in published if name == metric]:
         notes.append(_source_note(cited))
     if metric == "mcc":
@@ -141,7 +142,7 @@ def _interval_note(results: pd.DataFrame) -> str:
 
 def _source_note(scenarios: Collection[str]) -> str:
     return (
-        "Published figures are from Zhou, Kutyniok and Ribeiro (NeurIPS 2022)."
+        "Published means, in brackets, are from Zhou, Kutyniok and Ribeiro (NeurIPS 2022)."
         + " Those for the official test set are from the OGB leaderboard."
         * ("official" in scenarios)
     )

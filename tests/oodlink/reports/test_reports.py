@@ -87,15 +87,15 @@ def test_differences_are_paired(folder):
 
 def test_tables_show_published_figures_collapses_and_undefined_values(folder):
     markdown = (folder / "tables.md").read_text()
-    assert "| gcn | 22.5 ± 72.8 | -4.9 | 3 of 4 |" in markdown
+    assert "| gcn | 22.5 ± 72.8 (-4.9) | 3 of 4 |" in markdown
     assert "| dice | undefined |" in markdown
-    assert r"gcn & 22.5 $\pm$ 72.8 & $-$4.9 & 3 of 4 \\" in (folder / "tables.tex").read_text()
+    assert r"gcn & 22.5 $\pm$ 72.8 ($-$4.9) & 3 of 4 \\" in (folder / "tables.tex").read_text()
 
 
 @pytest.mark.parametrize("file", ["tables.md", "tables.tex"])
 def test_a_copied_table_explains_itself(folder, file):
     mcc_table = (folder / file).read_text().partition("Hits@10")[0]
-    for words in ("Student-t interval over 4 runs", "from Zhou, Kutyniok", "published (ood)"):
+    for words in ("Student-t interval over 4 runs", "from Zhou, Kutyniok", "in brackets"):
         assert words in mcc_table
 
 
