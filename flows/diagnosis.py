@@ -10,14 +10,15 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+import httpx
+
 from flows.cluster import configured_cluster
 from flows.server import existing_server
 from flows.server_process import prefect_database
 from flows.serving.services import SERVICES
 from flows.serving.supervision import log_path
 from oodlink.diagnosis.findings import Finding
-from tasks.databases import without_password
-from tasks.discovery import served
+from tasks.databases import unfinished_mark, without_password
 from tasks.mlflow_store import foreign_uri, own_artifacts, own_database, tracking_uri
 
 _ANSWER_SECONDS = 5
@@ -45,7 +46,7 @@ def check_mlflow(usual_port: int) -> Iterator[Finding]:
         )
     else:
         yield Finding("ok", f"MLflow: no server, so runs go straight to {without_password(uri)}")
-        if not served("mlflow") and not os.environ.get("MLFLOW_TRACKING_URI"):
+        if not os.environ.get("MLFLOW_TRACKING_URI"):
             yield from _port_in_use(usual_port, "--mlflow-port")
     database, loss = own_database(), "all runs, versions and champions"
     yield from _damage_to(database, loss) or _lost_models(database)
@@ -66,8 +67,6 @@ def check_dask() -> Iterator[Finding]:
 
 
 def _answer_of(service: str, address: str, is_own: bool) -> Finding:
-    import httpx
-
     (name, variable, _), shown = SERVICES[service], without_password(address)
     try:
         status = httpx.get(f"{address.rstrip('/')}/health", timeout=_ANSWER_SECONDS).status_code
@@ -93,8 +92,7 @@ def _port_in_use(port: int, flag: str) -> Iterator[Finding]:
 
 
 def _damage_to(database: Path, loss: str) -> list[Finding]:
-    # One that is being created has a mark beside it.
-    if not database.exists() or database.with_suffix(".unfinished").exists():
+    if not database.exists() or unfinished_mark(database).exists():
         return []
     try:
         has_tables = _first_value(database, "SELECT count(*) FROM sqlite_master")

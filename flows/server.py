@@ -9,7 +9,7 @@ from pathlib import Path
 
 from flows.server_process import start_server
 from oodlink.errors import InputError, OodlinkError
-from oodlink.files import home_folder, require_writable
+from oodlink.files import home_folder, require_writable_home
 from tasks.claims import Claim, claims_folder
 from tasks.databases import without_password
 from tasks.discovery import Address, served
@@ -22,7 +22,7 @@ def prefect_server() -> Iterator[None]:
 
     Runs that dead processes left open are closed first, and the block's own runs are claimed.
     """
-    require_writable(home_folder(), "Set OODLINK_HOME to another folder.")
+    require_writable_home()
     server, name = existing_server(), f"command-{uuid.uuid4().hex[:8]}"
     claims = flow_claims(server)
     # The claim outlasts a private server, or another command would take the tasks that are still

@@ -70,3 +70,7 @@ def require_writable(folder: Path, fix: str) -> None:
         tempfile.TemporaryFile(dir=existing).close()
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}. {fix}") from None
+
+
+def require_writable_home() -> None:
+    require_writable(home_folder(), "Set OODLINK_HOME to another folder.")

@@ -67,3 +67,8 @@ def first_repeat(pairs: np.ndarray) -> tuple[int, int] | None:
 def choose_rows(rows: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """At most `count` rows, drawn without replacement."""
     return rows if len(rows) <= count else rows[rng.choice(len(rows), count, replace=False)]
+
+
+def distinct_pairs(pairs: np.ndarray) -> np.ndarray:
+    """Each pair once, with its smaller id first, sorted."""
+    return pairs_from_keys(np.unique(pair_keys(pairs)))

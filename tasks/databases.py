@@ -16,7 +16,7 @@ def first_start(database: Path) -> Iterator[None]:
     leaves a schema that cannot be finished. Such a database holds no runs yet, and is made anew.
     """
     database.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = database.with_suffix(".unfinished")
+    unfinished = unfinished_mark(database)
     with FileLock(database.with_suffix(".lock")):
         if unfinished.exists():
             for part in database.parent.glob(f"{database.name}*"):
@@ -25,6 +25,11 @@ def first_start(database: Path) -> Iterator[None]:
             unfinished.touch()
         yield
         unfinished.unlink(missing_ok=True)
+
+
+def unfinished_mark(database: Path) -> Path:
+    """It lies beside a database whose tables are being created, or never were to the end."""
+    return database.with_suffix(".unfinished")
 
 
 def without_password(text: str) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NoReturn
 from flows.server import flow_claims, reporting_to, require_answer
 from flows.serving.servers import Servers
 from flows.serving.services import SERVICES
-from oodlink.files import home_folder, require_writable
+from oodlink.files import require_writable_home
 from tasks.databases import without_password
 from tasks.discovery import Address, announce, being_the_only_up
 from tasks.run_endings import end_abandoned_runs
@@ -31,7 +31,7 @@ def serve(
     say: Say,
 ) -> NoReturn:
     """Ends only by an exception, such as that of Ctrl-C. Nothing that it started is left then."""
-    require_writable(home_folder(), "Set OODLINK_HOME to another folder.")
+    require_writable_home()
     with being_the_only_up(), ExitStack() as cleanup:
         servers = Servers(host, ports, cleanup)
         # Prefect and torch take seconds to import. Only a jobs file needs them before the start.

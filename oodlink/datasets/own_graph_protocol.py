@@ -14,7 +14,7 @@ from oodlink.datasets.self_supervision import (
 )
 from oodlink.errors import InputError, require, require_known
 from oodlink.graph import Graph
-from oodlink.pairs import pair_keys, pairs_from_keys
+from oodlink.pairs import distinct_pairs
 from oodlink.samplers import require_sampling, sample_nodes
 from oodlink.seeding import generator
 from oodlink.splits import LinkTask, Split
@@ -67,7 +67,7 @@ class Protocol:
         rng = generator(seed, "whole")
         given = []
         if not isinstance(self.negatives, str):
-            given.append(pairs_from_keys(np.unique(pair_keys(self.negatives))))
+            given.append(distinct_pairs(self.negatives))
         pool = NegativePool(graph, given)
         hidden = hide(graph, self.hidden_share, self.split, rng)
         on_whole = training_tasks(hidden.observed, pool, self.split, rng)

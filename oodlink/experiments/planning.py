@@ -13,7 +13,7 @@ from oodlink.errors import InputError
 from oodlink.experiments.settings import Convergence, Experiment, LinkExperiment
 from oodlink.experiments.strict import explained
 from oodlink.experiments.trial import try_out
-from oodlink.files import home_folder, require_writable
+from oodlink.files import require_writable, require_writable_home
 from oodlink.graphons.base import Graphon
 from oodlink.models.base import LinkModel, Workload
 from oodlink.resources import available_cores, available_memory, format_bytes
@@ -58,7 +58,7 @@ def plan_experiment(experiment: Experiment, cluster: Sequence[Machine] = ()) -> 
     """Refuse what cannot run, with the cause; otherwise say how it will run."""
     plan = _plan_on(cluster, experiment) if cluster else _plan_here(experiment)
     require_writable(experiment.folder, "Choose another folder with --out.")
-    require_writable(home_folder(), "Set OODLINK_HOME to another folder.")
+    require_writable_home()
     return plan
 
 

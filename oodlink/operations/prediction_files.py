@@ -9,7 +9,7 @@ import numpy as np
 from oodlink.errors import InputError, OodlinkWarning
 from oodlink.files import expanded
 from oodlink.graph import Graph
-from oodlink.pairs import pair_keys, pairs_from_keys
+from oodlink.pairs import distinct_pairs
 from oodlink.prediction.scope import Scope, requested_rows
 from oodlink.readers.file_sets import matching_files, would_match
 from oodlink.readers.list_files import read_list
@@ -69,7 +69,7 @@ def _excluded_pairs(
     files = matching_files(pattern)
     reader = partial(read_exclusions, is_one_of_many=len(files) > 1)
     lists = [read_list(reader, file, graph, of_graph, "exclude", columns=columns) for file in files]
-    pairs = pairs_from_keys(np.unique(pair_keys(np.concatenate(lists))))
+    pairs = distinct_pairs(np.concatenate(lists))
     if len(files) > 1 and len(pairs) == 0:
         message = f"No row of {pattern} could be a link of the graph, so nothing is excluded."
         warnings.warn(message, OodlinkWarning, stacklevel=2)

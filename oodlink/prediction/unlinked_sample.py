@@ -13,7 +13,7 @@ from oodlink.graph import Graph
 from oodlink.kernels.common_neighbors import common_neighbors
 from oodlink.kernels.lookalikes import lookalike_evidence
 from oodlink.kernels.weighted_overlaps import weighted_index
-from oodlink.pairs import pair_keys, pairs_from_keys
+from oodlink.pairs import distinct_pairs
 from oodlink.prediction.proposals import Proposals
 from oodlink.prediction.scope import Scope
 
@@ -54,7 +54,7 @@ def sample_unlinked(graph: Graph, draws: int, rng: np.random.Generator) -> Sampl
         np.stack([step(middle), step(middle)], axis=1),
         np.stack([step(second), step(step(second))], axis=1),
     ]
-    pairs = pairs_from_keys(np.unique(pair_keys(np.concatenate(ends))))
+    pairs = distinct_pairs(np.concatenate(ends))
     pairs = pairs[(pairs[:, 0] != pairs[:, 1]) & ~graph.has_edges(pairs)]
 
     chances = [

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from oodlink.errors import InputError, OodlinkWarning
 from oodlink.graph import Graph
-from oodlink.pairs import pair_keys, pairs_from_keys
+from oodlink.pairs import distinct_pairs
 from oodlink.readers.cells import shown, text_of, texts
 from oodlink.readers.known_names import (
     list_request,
@@ -85,7 +85,7 @@ def read_exclusions(
         pairs = pairs[is_possible]
         _warn_of_shared_names(pairs, graph, report)
     report.raise_warnings()
-    return pairs_from_keys(np.unique(pair_keys(pairs)))
+    return distinct_pairs(pairs)
 
 
 def find_pair(graph: Graph, a: str, b: str) -> tuple[int, int]:
