@@ -13,11 +13,11 @@ import numpy as np
 from oodlink import Graph, LinkTask, Split, build_model, hide_edges, measure, read_graph, train
 from oodlink.datasets.negative_pool import NegativePool
 from oodlink.datasets.self_supervision import training_folds
-from oodlink.files import data_folder
 from oodlink.reports.statistics import Estimate
 from oodlink.reports.tables import Table
 from oodlink.runtime import set_threads
-from oodlink.seeding import generator
+from oodlink.utils.files import data_folder
+from oodlink.utils.seeding import generator
 
 # SEAL and MPLP, from Dong, Guo and Chawla, "Pure Message Passing Can Estimate Common Neighbor for
 # Link Prediction" (2024).

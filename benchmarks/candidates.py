@@ -10,9 +10,9 @@ import numpy as np
 
 from benchmarks.prediction import hidden_tenth
 from oodlink import LinkPredictor, read_graph
-from oodlink.files import data_folder
 from oodlink.pairs import choose_rows
-from oodlink.seeding import generator
+from oodlink.utils.files import data_folder
+from oodlink.utils.seeding import generator
 
 NODES, ROWS_PER_NODE, LEAST_KEPT = 100, 10, 0.95
 

@@ -12,12 +12,12 @@ import numpy as np
 from oodlink import Graph, LinkTask, build_model, hide_edges, measure, read_graph, train
 from oodlink.datasets.negative_pool import NegativePool
 from oodlink.datasets.self_supervision import training_tasks
-from oodlink.files import data_folder
 from oodlink.reports.statistics import Estimate
 from oodlink.reports.tables import Table
 from oodlink.runtime import set_threads
 from oodlink.samplers import sample_nodes
-from oodlink.seeding import generator
+from oodlink.utils.files import data_folder
+from oodlink.utils.seeding import generator
 
 GRAPHS = {
     "Cora": "citation/cora.cites",

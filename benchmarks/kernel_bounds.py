@@ -14,7 +14,6 @@ import torch
 from benchmarks.comparisons import threads
 from benchmarks.comparisons.real_graphs import GOWALLA
 from oodlink.compiled import kernel
-from oodlink.files import data_folder
 from oodlink.kernels.lanes import load, popcount, store
 from oodlink.kernels.narrow_mlp import Layers, mlp_forward
 from oodlink.kernels.overlap_rows import OverlapIndex
@@ -22,6 +21,7 @@ from oodlink.kernels.text import number_hashes
 from oodlink.models.pairwise.knot_product import at_knots
 from oodlink.reports.tables import Table
 from oodlink.runtime import set_threads
+from oodlink.utils.files import data_folder
 
 
 class Bound(NamedTuple):

@@ -9,10 +9,10 @@ import sys
 import numpy as np
 
 from oodlink import Graph, LinkPredictor, hide_edges, read_graph
-from oodlink.files import data_folder
 from oodlink.pairs import pair_keys
 from oodlink.reports.tables import Table
-from oodlink.seeding import generator
+from oodlink.utils.files import data_folder
+from oodlink.utils.seeding import generator
 
 # The file, and the least precision.
 GRAPHS = {

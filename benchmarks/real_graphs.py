@@ -4,10 +4,10 @@ import sys
 from typing import Any
 
 from oodlink import evaluate, read_graph
-from oodlink.files import data_folder
 from oodlink.reports.statistics import Estimate
 from oodlink.reports.tables import Table, metric_title
 from oodlink.runtime import set_threads
+from oodlink.utils.files import data_folder
 
 GRAPHS: dict[str, tuple[str, dict[str, Any], str]] = {
     "Cora": ("citation/cora.cites", {}, "random"),

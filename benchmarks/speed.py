@@ -13,9 +13,9 @@ from pathlib import Path
 
 from benchmarks import commands, kernel_bounds
 from benchmarks.measuring import Row, measure, processor
-from oodlink.files import data_folder, replacing
 from oodlink.reports.tables import Table
-from oodlink.source_hash import library_versions
+from oodlink.utils.files import data_folder, replacing
+from oodlink.utils.source_hash import library_versions
 
 MODULES = ("threads", "pairwise", "block_model", "node_models", "real_graphs", "reading")
 RESULTS = Path(__file__).with_name("results.json")

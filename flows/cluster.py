@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-from oodlink.errors import InputError
 from oodlink.shared_store import SharedStore, without_credentials
+from oodlink.utils.errors import InputError
 
 SCHEDULER, ARTIFACTS = "OODLINK_DASK", "OODLINK_ARTIFACTS"
 

@@ -16,7 +16,7 @@ from oodlink.experiments.planning import Plan
 from oodlink.experiments.settings import LinkExperiment
 from oodlink.reports.comparison import comparison_report
 from oodlink.reports.report import Report
-from oodlink.seeding import derive_seed
+from oodlink.utils.seeding import derive_seed
 from tasks.data import hide_and_split, sample_graph
 from tasks.models import Origin, evaluate_model, train_model
 from tasks.reporting import export_split, write_report

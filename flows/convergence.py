@@ -15,7 +15,7 @@ from oodlink.experiments.planning import Plan
 from oodlink.experiments.settings import Convergence
 from oodlink.reports.convergence import convergence_report, slope_of
 from oodlink.reports.report import Report
-from oodlink.seeding import derive_seed
+from oodlink.utils.seeding import derive_seed
 from tasks.data import sample_graph
 from tasks.reporting import write_report
 from tasks.sweeps import measure_gaps

@@ -18,9 +18,9 @@ from prefect.context import SettingsContext
 
 from flows.cluster import SCHEDULER, Cluster
 from flows.dask_worker import Check, describe_machine
-from oodlink.errors import InputError, OodlinkError
 from oodlink.experiments.planning import Machine
-from oodlink.source_hash import library_versions, package_hash
+from oodlink.utils.errors import InputError, OodlinkError
+from oodlink.utils.source_hash import library_versions, package_hash
 
 CONNECT_SECONDS = 10
 # A worker's first job imports torch and Prefect, perhaps from a slow network disk.
@@ -110,7 +110,7 @@ def sealed(job: Callable[[Any], Any]) -> Callable[..., Any]:
         try:
             # `tasks` turns Prefect's telemetry off, before anything imports Prefect.
             import tasks  # noqa: F401
-            from oodlink import source_hash
+            from oodlink.utils import source_hash
         except ImportError as error:
             raise ImportError(f"It cannot import oodlink: {error}. {fix}") from None
         if source_hash.package_hash() != code:

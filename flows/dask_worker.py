@@ -14,12 +14,12 @@ from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 
 from oodlink.cache import sharing
-from oodlink.errors import InputError, OodlinkError
 from oodlink.experiments.planning import Machine
-from oodlink.files import home_folder, require_writable
-from oodlink.resources import available_memory
 from oodlink.runtime import Runtime, set_threads
 from oodlink.shared_store import SharedStore, without_credentials
+from oodlink.utils.errors import InputError, OodlinkError
+from oodlink.utils.files import home_folder, require_writable
+from oodlink.utils.resources import available_memory
 from tasks.user_code import Parcel, with_references
 
 _SECONDS_BETWEEN_LOOKS = 0.5

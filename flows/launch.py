@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, cast
 
 from flows.cluster import configured_cluster
 from flows.server import prefect_server
-from oodlink.files import require_writable
+from oodlink.utils.files import require_writable
 
 if TYPE_CHECKING:
     from flows.dask_worker import Check

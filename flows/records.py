@@ -13,7 +13,7 @@ from oodlink.experiments.planning import Plan
 from oodlink.experiments.settings import Experiment
 from oodlink.pretraining import Pretraining
 from oodlink.reports.report import Report
-from oodlink.source_hash import library_versions
+from oodlink.utils.source_hash import library_versions
 from tasks.tracking import Record, Tracker, tracking
 
 

@@ -8,8 +8,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from flows.server_process import start_server
-from oodlink.errors import InputError, OodlinkError
-from oodlink.files import home_folder, require_writable_home
+from oodlink.utils.errors import InputError, OodlinkError
+from oodlink.utils.files import home_folder, require_writable_home
 from tasks.claims import Claim, claims_folder
 from tasks.databases import without_password
 from tasks.discovery import Address, served

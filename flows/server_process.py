@@ -17,7 +17,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import IO, Any
 
-from oodlink.files import home_folder
+from oodlink.utils.files import home_folder
 from tasks.databases import first_start
 
 # Nothing here uses work pools or pauses, and polling for them would take time.

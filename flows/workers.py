@@ -15,8 +15,8 @@ from prefect import Task
 from prefect.task_runners import ProcessPoolTaskRunner
 
 from flows.cluster import configured_cluster
-from oodlink.errors import OodlinkError
 from oodlink.plugins import inherit_user_folders, user_folders
+from oodlink.utils.errors import OodlinkError
 
 if TYPE_CHECKING:
     from flows.dask_runner import DaskWorkers

@@ -11,9 +11,6 @@ if TYPE_CHECKING:
     from oodlink.assessment import evaluate as evaluate
     from oodlink.continuous_limits import continuous_limit as continuous_limit
     from oodlink.contract import check_model as check_model
-    from oodlink.errors import InputError as InputError
-    from oodlink.errors import OodlinkError as OodlinkError
-    from oodlink.errors import OodlinkWarning as OodlinkWarning
     from oodlink.evaluation import measure as measure
     from oodlink.graph import Graph as Graph
     from oodlink.graphons.function import FunctionGraphon as FunctionGraphon
@@ -36,31 +33,34 @@ if TYPE_CHECKING:
     from oodlink.storage.splits import save_split as save_split
     from oodlink.training import TrainingSettings as TrainingSettings
     from oodlink.training import train as train
+    from oodlink.utils.errors import InputError as InputError
+    from oodlink.utils.errors import OodlinkError as OodlinkError
+    from oodlink.utils.errors import OodlinkWarning as OodlinkWarning
 
 from oodlink.version import __version__ as __version__
 
 _PUBLIC = {
-    "assessment": ["evaluate"],
-    "continuous_limits": ["continuous_limit"],
-    "contract": ["check_model"],
-    "errors": ["InputError", "OodlinkError", "OodlinkWarning"],
-    "evaluation": ["measure"],
-    "graph": ["Graph"],
-    "graphons.function": ["FunctionGraphon"],
-    "graphons.sbm": ["SBM"],
-    "models.base": ["LinkModel"],
-    "models.node.base": ["NodeModel"],
-    "models.pairwise.base": ["PairwiseModel"],
-    "models.pairwise.functions": ["PairLayer"],
-    "models.registry": ["build_model"],
-    "negatives": ["sample_non_edges"],
-    "predictor": ["LinkPredictor"],
-    "readers.reading": ["read_graph"],
-    "runtime": ["Runtime"],
-    "splits": ["LinkTask", "Split", "hide_edges"],
-    "storage.models": ["load_model", "save_model"],
-    "storage.splits": ["load_split", "save_split"],
-    "training": ["TrainingSettings", "train"],
+    "oodlink.assessment": ["evaluate"],
+    "oodlink.continuous_limits": ["continuous_limit"],
+    "oodlink.contract": ["check_model"],
+    "oodlink.utils.errors": ["InputError", "OodlinkError", "OodlinkWarning"],
+    "oodlink.evaluation": ["measure"],
+    "oodlink.graph": ["Graph"],
+    "oodlink.graphons.function": ["FunctionGraphon"],
+    "oodlink.graphons.sbm": ["SBM"],
+    "oodlink.models.base": ["LinkModel"],
+    "oodlink.models.node.base": ["NodeModel"],
+    "oodlink.models.pairwise.base": ["PairwiseModel"],
+    "oodlink.models.pairwise.functions": ["PairLayer"],
+    "oodlink.models.registry": ["build_model"],
+    "oodlink.negatives": ["sample_non_edges"],
+    "oodlink.predictor": ["LinkPredictor"],
+    "oodlink.readers.reading": ["read_graph"],
+    "oodlink.runtime": ["Runtime"],
+    "oodlink.splits": ["LinkTask", "Split", "hide_edges"],
+    "oodlink.storage.models": ["load_model", "save_model"],
+    "oodlink.storage.splits": ["load_split", "save_split"],
+    "oodlink.training": ["TrainingSettings", "train"],
 }
 _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}
 __all__ = sorted(_MODULE_OF)
@@ -69,7 +69,7 @@ __all__ = sorted(_MODULE_OF)
 def __getattr__(name: str) -> Any:
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'oodlink' has no attribute {name!r}")
-    return getattr(import_module(f"oodlink.{_MODULE_OF[name]}"), name)
+    return getattr(import_module(_MODULE_OF[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -7,11 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from oodlink.arguments import require_number, require_type, require_whole
 from oodlink.chance import Chance
 from oodlink.datasets.own_graph_protocol import Protocol
 from oodlink.datasets.self_supervision import TooSmallError
-from oodlink.errors import InputError, OodlinkWarning, require
 from oodlink.evaluation import measure
 from oodlink.experiments.candidates import label_of
 from oodlink.experiments.graph_file import read_negatives
@@ -24,9 +22,11 @@ from oodlink.reports.evaluation import Evaluation
 from oodlink.reports.statistics import RESULT_COLUMNS
 from oodlink.runtime import Runtime
 from oodlink.samplers import suitable_sampler
-from oodlink.seeding import derive_seed
 from oodlink.splits import Split
 from oodlink.training import train
+from oodlink.utils.arguments import require_number, require_type, require_whole
+from oodlink.utils.errors import InputError, OodlinkWarning, require
+from oodlink.utils.seeding import derive_seed
 
 MODELS = (
     "lookalike",

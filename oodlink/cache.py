@@ -18,9 +18,9 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
-from oodlink.files import home_folder
 from oodlink.shared_store import SharedStore
-from oodlink.source_hash import package_hash
+from oodlink.utils.files import home_folder
+from oodlink.utils.source_hash import package_hash
 
 KEPT_DAYS = 14
 

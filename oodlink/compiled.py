@@ -17,7 +17,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
-from oodlink.files import home_folder
+from oodlink.utils.files import home_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

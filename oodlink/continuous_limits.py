@@ -12,8 +12,6 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from oodlink.arguments import as_positions, refusal, require_type
-from oodlink.errors import InputError
 from oodlink.graphons.base import Graphon
 from oodlink.graphons.sbm import SBM
 from oodlink.message_passing.dense_graph import DenseGraph
@@ -21,6 +19,8 @@ from oodlink.models.base import LinkModel, require_model
 from oodlink.models.node.base import NodeModel
 from oodlink.models.pairwise.base import PairwiseModel
 from oodlink.models.pairwise.general import PairGraph
+from oodlink.utils.arguments import as_positions, refusal, require_type
+from oodlink.utils.errors import InputError
 
 # Midpoints, since a graphon such as `xy` has no limit at its very edge.
 _GRID = (np.arange(256) + 0.5) / 256

@@ -14,7 +14,7 @@ from oodlink.models.base import LinkModel, Workload
 from oodlink.models.node.base import NodeModel
 from oodlink.models.pairwise.base import PairwiseModel
 from oodlink.models.pairwise.general import PairGraph
-from oodlink.seeding import derive_seed
+from oodlink.utils.seeding import derive_seed
 
 _HISTOGRAM_PAIRS = 2000
 _PROBES, _MOST_DRAWS = 16, 5

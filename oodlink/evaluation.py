@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from oodlink.arguments import refusal
-from oodlink.errors import OodlinkWarning
 from oodlink.metrics import Scores, metric_named
 from oodlink.models.base import LinkModel, require_model
 from oodlink.splits import LinkTask, require_task
+from oodlink.utils.arguments import refusal
+from oodlink.utils.errors import OodlinkWarning
 
 DEFAULT_METRICS = (
     "mcc",

@@ -19,7 +19,7 @@ from oodlink.prediction.search import BLOCK_PAIRS, best_links, checked
 from oodlink.prediction.self_check import self_check
 from oodlink.reports.predicted_links import Prediction
 from oodlink.reports.prediction_notes import assumption_notes, expectation_note, search_notes
-from oodlink.seeding import generator
+from oodlink.utils.seeding import generator
 
 
 def score_pairs(model: LinkModel, graph: Graph, pairs: np.ndarray) -> np.ndarray:

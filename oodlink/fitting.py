@@ -4,17 +4,17 @@ import copy
 import warnings
 from dataclasses import dataclass
 
-from oodlink.arguments import require_type, require_whole
 from oodlink.datasets.negative_pool import NegativePool
 from oodlink.datasets.own_graph_protocol import require_enough_edges
 from oodlink.datasets.self_supervision import TooSmallError, require_split, training_tasks
-from oodlink.errors import OodlinkWarning
 from oodlink.graph import Graph
 from oodlink.inspection import FEW_EDGES, count_unlinked
 from oodlink.models.base import LinkModel, require_memory
 from oodlink.samplers import require_sampling, sample_nodes
-from oodlink.seeding import derive_seed, generator
 from oodlink.training import History, train
+from oodlink.utils.arguments import require_type, require_whole
+from oodlink.utils.errors import OodlinkWarning
+from oodlink.utils.seeding import derive_seed, generator
 
 
 @dataclass(frozen=True)

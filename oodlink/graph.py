@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oodlink.arguments import (
+from oodlink.pairs import as_distinct_nodes, as_pairs, pair_keys, pairs_from_keys
+from oodlink.sorted_edges import adjacency_lists, contains, is_canonical
+from oodlink.utils.arguments import (
     as_array,
     as_mask,
     as_positions,
@@ -19,9 +21,7 @@ from oodlink.arguments import (
     require_type,
     require_whole,
 )
-from oodlink.errors import InputError, require, require_known
-from oodlink.pairs import as_distinct_nodes, as_pairs, pair_keys, pairs_from_keys
-from oodlink.sorted_edges import adjacency_lists, contains, is_canonical
+from oodlink.utils.errors import InputError, require, require_known
 
 MAX_NODES = 2**31 - 1
 # The type and the number of dimensions of each optional array with a row per node.

@@ -13,8 +13,8 @@ from functools import partial
 
 import numpy as np
 
-from oodlink.arguments import require_type
-from oodlink.errors import InputError, OodlinkError, require_known
+from oodlink.utils.arguments import require_type
+from oodlink.utils.errors import InputError, OodlinkError, require_known
 
 
 @dataclass(frozen=True)

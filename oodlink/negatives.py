@@ -4,10 +4,16 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from oodlink.arguments import as_array, refusal, require_generator, require_type, require_whole
-from oodlink.errors import InputError
 from oodlink.graph import Graph, require_graph
 from oodlink.pairs import as_pairs
+from oodlink.utils.arguments import (
+    as_array,
+    refusal,
+    require_generator,
+    require_type,
+    require_whole,
+)
+from oodlink.utils.errors import InputError
 
 
 def sample_non_edges(

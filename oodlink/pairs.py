@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oodlink.arguments import as_array, refusal
-from oodlink.errors import InputError
+from oodlink.utils.arguments import as_array, refusal
+from oodlink.utils.errors import InputError
 
 
 def as_pairs(pairs: ArrayLike, num_nodes: int, name: str = "pairs") -> np.ndarray:

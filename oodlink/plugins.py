@@ -9,9 +9,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from oodlink.errors import InputError, require_known
-from oodlink.files import expanded
-from oodlink.source_hash import source_hash
+from oodlink.utils.errors import InputError, require_known
+from oodlink.utils.files import expanded
+from oodlink.utils.source_hash import source_hash
 
 _user_folders: list[str] = []
 

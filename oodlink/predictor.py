@@ -9,9 +9,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from oodlink.arguments import require_type
 from oodlink.datasets.self_supervision import require_split
-from oodlink.errors import InputError, OodlinkWarning
 from oodlink.finder import LinkFinder, score_pairs
 from oodlink.fitting import Fitting
 from oodlink.graph import Graph
@@ -27,6 +25,8 @@ from oodlink.readers.reading import read_graph
 from oodlink.reports.predicted_links import Prediction
 from oodlink.runtime import Runtime
 from oodlink.storage.models import load_model, save_model
+from oodlink.utils.arguments import require_type
+from oodlink.utils.errors import InputError, OodlinkWarning
 
 
 class LinkPredictor(BaseEstimator):

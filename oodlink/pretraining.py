@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 
 from oodlink.datasets.synthetic_protocol import synthetic_tasks
-from oodlink.errors import InputError, require_at_least
 from oodlink.models.lookalike.model import Lookalike
-from oodlink.resources import available_cores, available_memory, format_bytes
-from oodlink.seeding import derive_seed, generator
 from oodlink.synthetic.mixture import FAMILIES, random_graph
 from oodlink.training import Examples, History, TrainingSettings, described, train_on_examples
+from oodlink.utils.errors import InputError, require_at_least
+from oodlink.utils.resources import available_cores, available_memory, format_bytes
+from oodlink.utils.seeding import derive_seed, generator
 
 _GRAPHS_PER_SHARD, _GRAPHS_PER_VALIDATION_GRAPH, _STEPS_PER_GRAPH = 100, 20, 6
 # A graph's rows are held twice while they are pooled.

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import torch
 
 from oodlink.compiled import set_kernel_threads
-from oodlink.errors import InputError, require_known
 from oodlink.graph import Graph
 from oodlink.message_passing.base import SparseGraph
 from oodlink.message_passing.dgl_graph import DglGraph
 from oodlink.message_passing.dgl_import import dgl_problem
 from oodlink.message_passing.torch_graph import TorchGraph
+from oodlink.utils.errors import InputError, require_known
 
 BACKENDS: dict[str, type[SparseGraph]] = {"dgl": DglGraph, "torch": TorchGraph}
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from oodlink.compiled import kernel
-from oodlink.errors import require, require_known
 from oodlink.graph import Graph
+from oodlink.utils.errors import require, require_known
 
 RESTART_CHANCE = 0.02
 # Under this median degree, a uniform sample has too few shared neighbours left to learn from.

@@ -11,7 +11,6 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from oodlink.errors import InputError
 from oodlink.graph import Graph
 from oodlink.models.base import LinkModel, require_memory, scorer
 from oodlink.readers.cells import text_of
@@ -20,6 +19,7 @@ from oodlink.readers.pair_lists import find_pair
 from oodlink.runtime import Runtime
 from oodlink.storage.graph_folders import load_graph_folder
 from oodlink.storage.models import load_model
+from oodlink.utils.errors import InputError
 
 
 class PairScorer:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from oodlink.errors import InputError, OodlinkError
+from oodlink.utils.errors import InputError, OodlinkError
 
 _USER, _QUERY = r"(?<=://)(.*)@", r"\?(.*)"
 

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from oodlink.arguments import (
+from oodlink.graph import Graph, require_graph
+from oodlink.pairs import as_pairs, first_repeat, pair_keys, pairs_from_keys
+from oodlink.utils.arguments import (
     as_array,
     frozen,
     read_only,
@@ -14,9 +16,7 @@ from oodlink.arguments import (
     require_number,
     require_type,
 )
-from oodlink.errors import InputError
-from oodlink.graph import Graph, require_graph
-from oodlink.pairs import as_pairs, first_repeat, pair_keys, pairs_from_keys
+from oodlink.utils.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)

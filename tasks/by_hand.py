@@ -6,7 +6,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from oodlink.errors import InputError
 from oodlink.graph import Graph
 from oodlink.operations.gate import Decision
 from oodlink.operations.holdout import hold_out
@@ -15,6 +14,7 @@ from oodlink.operations.workspace import exclusive
 from oodlink.readers.options import ReadOptions
 from oodlink.runtime import Runtime
 from oodlink.storage.models import load_model
+from oodlink.utils.errors import InputError
 from tasks.promotion import judge, log_decision, register, try_candidate
 from tasks.registry import Registry, experiment_for
 from tasks.tracking import Record, Tracker, tracking

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from oodlink.files import home_folder, replacing
+from oodlink.utils.files import home_folder, replacing
 
 _FORMAT = 1
 

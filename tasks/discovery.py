@@ -13,8 +13,8 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from oodlink.errors import InputError, OodlinkError
-from oodlink.files import home_folder, replacing
+from oodlink.utils.errors import InputError, OodlinkError
+from oodlink.utils.files import home_folder, replacing
 
 _FORMAT = 1
 

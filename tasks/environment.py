@@ -3,7 +3,7 @@
 import os
 import warnings
 
-from oodlink.files import home_folder
+from oodlink.utils.files import home_folder
 
 NO_TELEMETRY = {
     "DO_NOT_TRACK": "true",

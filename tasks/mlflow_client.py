@@ -11,7 +11,7 @@ from mlflow.store.entities import PagedList
 from requests import RequestException
 from sqlalchemy.exc import SQLAlchemyError
 
-from oodlink.errors import InputError, OodlinkError, require_known
+from oodlink.utils.errors import InputError, OodlinkError, require_known
 from tasks.databases import without_password
 from tasks.mlflow_store import foreign_uri, opening, own_artifacts, tracking_uri
 

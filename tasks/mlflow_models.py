@@ -14,12 +14,12 @@ from filelock import FileLock
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 
-from oodlink.errors import InputError
-from oodlink.files import home_folder, replacing
 from oodlink.graph import Graph
 from oodlink.readers.known_names import node_names
 from oodlink.storage.graph_folders import save_graph_folder
 from oodlink.storage.models import MODEL_FORMAT
+from oodlink.utils.errors import InputError
+from oodlink.utils.files import home_folder, replacing
 from oodlink.version import __version__
 from tasks import oodlink_pyfunc
 from tasks.databases import without_password

@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
-from oodlink.files import home_folder
+from oodlink.utils.files import home_folder
 from tasks.databases import first_start, without_password
 from tasks.discovery import served
 

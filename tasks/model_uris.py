@@ -5,7 +5,7 @@ import re
 from mlflow import MlflowClient
 from mlflow.entities.model_registry import ModelVersion
 
-from oodlink.errors import InputError
+from oodlink.utils.errors import InputError
 from tasks.mlflow_client import found_or_none, registered_model
 
 _RUN = re.compile(r"runs:/(?P<run>[^/]+)(?P<path>/.*)?")

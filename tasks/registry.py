@@ -14,10 +14,10 @@ from typing import Any
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 from mlflow.exceptions import MlflowException
 
-from oodlink.errors import InputError, OodlinkError
 from oodlink.models.base import LinkModel
 from oodlink.operations.lineage import Lineage
 from oodlink.storage.models import load_model
+from oodlink.utils.errors import InputError, OodlinkError
 from tasks.mlflow_client import all_pages, connection, found_or_none, registered_model
 from tasks.mlflow_models import fetch_model
 

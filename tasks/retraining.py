@@ -7,7 +7,6 @@ from warnings import warn
 from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact
 
-from oodlink.errors import OodlinkWarning
 from oodlink.models.base import require_memory
 from oodlink.models.registry import model_for_own_graph
 from oodlink.operations.drift import drift_warnings
@@ -19,10 +18,11 @@ from oodlink.operations.lineage import Lineage
 from oodlink.operations.snapshot import Snapshot
 from oodlink.readers.reading import size_line
 from oodlink.runtime import Runtime
-from oodlink.seeding import derive_seed
 from oodlink.storage.models import load_model, save_model
 from oodlink.storage.splits import load_split, save_split
 from oodlink.training import train
+from oodlink.utils.errors import OodlinkWarning
+from oodlink.utils.seeding import derive_seed
 from tasks.promotion import Trial, judge, log_decision, register, try_candidate
 from tasks.registry import Registry
 from tasks.retries import retried

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from filelock import BaseFileLock, FileLock
 
-from oodlink.files import home_folder
+from oodlink.utils.files import home_folder
 from tasks.claims import Claim, abandoned, claim_names, claims_folder
 from tasks.mlflow_store import foreign_uri, tracking_uri
 

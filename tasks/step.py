@@ -10,8 +10,8 @@ import torch
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 
-from oodlink.errors import OodlinkError
 from oodlink.plugins import describe_failure
+from oodlink.utils.errors import OodlinkError
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")

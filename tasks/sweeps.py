@@ -10,8 +10,8 @@ from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.experiments.planning import Plan
 from oodlink.graphons.sbm import SBM
 from oodlink.models.node.base import NodeModel
-from oodlink.resources import return_freed_memory
-from oodlink.seeding import generator
+from oodlink.utils.resources import return_freed_memory
+from oodlink.utils.seeding import generator
 from tasks.data import graph_in
 from tasks.step import running_model, step
 

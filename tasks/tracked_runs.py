@@ -9,8 +9,8 @@ from functools import cache
 from mlflow import MlflowClient
 from mlflow.entities import Run
 
-from oodlink.errors import InputError
 from oodlink.reports.tracked.runs import TrackedRun
+from oodlink.utils.errors import InputError
 from tasks.mlflow_client import all_pages, found_or_none
 from tasks.run_endings import PARENT
 

@@ -20,7 +20,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run
 from mlflow.exceptions import MlflowException
 
-from oodlink.errors import OodlinkError, OodlinkWarning
+from oodlink.utils.errors import OodlinkError, OodlinkWarning
 from tasks.claims import Claim
 from tasks.mlflow_client import open_experiment
 from tasks.mlflow_store import run_page

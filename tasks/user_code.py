@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from oodlink.cache import Entry, cached
-from oodlink.errors import InputError
 from oodlink.experiments.candidates import Candidate
 from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.models.registry import find_model
 from oodlink.plugins import load_reference
+from oodlink.utils.errors import InputError
 
 _REFERENCE_FIELDS = {Candidate: "reference", GraphonSettings: "function"}
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.comparisons import Comparison, Job
 from oodlink import Graph, LinkPredictor, build_model, hide_edges, read_graph, sample_non_edges
-from oodlink.files import data_folder
+from oodlink.utils.files import data_folder
 
 GOWALLA, FACEBOOK = "gowalla/gowalla.txt.gz", "ego_facebook/facebook_combined.txt"
 PAIRS, TOP = 100_000, 500

@@ -15,7 +15,7 @@ from prefect.client.schemas.objects import ConcurrencyLimitStrategy, Concurrency
 from flows.serving.form_schema import form_schema
 from flows.serving.forms import FLOWS
 from flows.serving.jobs import Job
-from oodlink.files import home_folder
+from oodlink.utils.files import home_folder
 
 
 @dataclass(frozen=True)

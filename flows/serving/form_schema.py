@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from oodlink.experiments.strict import Settings
+from oodlink.utils.settings import Settings
 
 _DESCRIPTIONS = {
     "seed": "All randomness comes from it.",

@@ -6,12 +6,12 @@ from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from oodlink.errors import InputError
 from oodlink.experiments.loading import load_experiment
 from oodlink.experiments.settings import Experiment
-from oodlink.experiments.strict import Count, Output, Seed, Settings, explained
 from oodlink.operations.settings import Predicting, Retraining
 from oodlink.pretraining import Pretraining
+from oodlink.utils.errors import InputError
+from oodlink.utils.settings import Count, Output, Seed, Settings, explained
 
 _WORKERS = "Worker processes. Default: as many as fit the machine."
 

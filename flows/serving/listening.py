@@ -6,7 +6,7 @@ import socket
 import warnings
 
 from flows.serving.services import SERVICES
-from oodlink.errors import InputError, OodlinkWarning
+from oodlink.utils.errors import InputError, OodlinkWarning
 from tasks.discovery import Address
 
 

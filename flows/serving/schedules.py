@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from cronsim import CronSim, CronSimError
 from prefect.client.schemas.schedules import CronSchedule, IntervalSchedule
 
-from oodlink.errors import InputError, require
+from oodlink.utils.errors import InputError, require
 
 Schedule = CronSchedule | IntervalSchedule
 

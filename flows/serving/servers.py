@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from flows.serving.listening import address_of, listen
 from flows.serving.services import SERVICES
 from flows.serving.supervision import Supervised, answers
-from oodlink.errors import InputError
+from oodlink.utils.errors import InputError
 from tasks.databases import without_password
 from tasks.discovery import Address
 

@@ -15,8 +15,8 @@ import httpx
 
 from flows.server_process import start_server
 from flows.serving.services import SERVICES
-from oodlink.errors import OodlinkError
-from oodlink.files import data_folder, home_folder
+from oodlink.utils.errors import OodlinkError
+from oodlink.utils.files import data_folder, home_folder
 from tasks.databases import without_password
 
 _MOST_RESTARTS, _WITHIN_SECONDS = 3, 600

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from oodlink.cli.options import AsJson, comma_separated
 from oodlink.cli.printing import notice, print_tables
-from oodlink.errors import InputError, require_at_least
+from oodlink.utils.errors import InputError, require_at_least
 
 if TYPE_CHECKING:
     from oodlink.reports.tracked.view import View

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from oodlink.cli.options import Device, comma_separated
 from oodlink.cli.printing import notice, print_tables, warn
-from oodlink.errors import OodlinkError
+from oodlink.utils.errors import OodlinkError
 
 if TYPE_CHECKING:
     from oodlink.experiments.settings import Experiment

@@ -28,9 +28,9 @@ def fit(
     reading: ReadOptions,
 ) -> None:
     """Train a model on a graph, and save it. It can then score pairs in any graph."""
-    from oodlink.files import require_writable
     from oodlink.predictor import LinkPredictor
     from oodlink.storage.models import MODEL_FORMAT
+    from oodlink.utils.files import require_writable
 
     predictor = LinkPredictor(
         model, sample=sample, sampler=sampler, split=split, seed=seed, device=device or "auto"

@@ -28,7 +28,7 @@ from oodlink.cli import (
 )
 from oodlink.cli.own_packages import prefer_own_packages
 from oodlink.cli.printing import warn
-from oodlink.errors import InputError, OodlinkError
+from oodlink.utils.errors import InputError, OodlinkError
 from oodlink.version import __version__
 
 app = typer.Typer(

@@ -23,8 +23,8 @@ from oodlink.cli.options import (
     TableOut,
 )
 from oodlink.cli.printing import notice, stage, warn
-from oodlink.errors import InputError
 from oodlink.readers.options import ReadOptions
+from oodlink.utils.errors import InputError
 
 if TYPE_CHECKING:
     from oodlink.reports.predicted_links import Prediction

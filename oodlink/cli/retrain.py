@@ -9,8 +9,8 @@ from oodlink.cli.graph_options import with_read_options
 from oodlink.cli.models import model_folder
 from oodlink.cli.options import Device, Missing, Sampler, Seed
 from oodlink.cli.printing import print_tables, warn, working
-from oodlink.errors import InputError
 from oodlink.readers.options import ReadOptions
+from oodlink.utils.errors import InputError
 
 if TYPE_CHECKING:
     from oodlink.operations.gate import Decision
@@ -56,8 +56,8 @@ def retrain(
 ) -> None:
     """Train on the newest edges, promote the model if it is better, and predict. A Prefect flow."""
     from flows.launch import run_retraining
-    from oodlink.experiments.strict import explained
     from oodlink.operations.settings import Retraining
+    from oodlink.utils.settings import explained
 
     wanted = _given(
         out=out, top=top, per_node=per_node, nodes=nodes, exclude=exclude, report=report
@@ -93,10 +93,10 @@ def promote(
     reading: ReadOptions,
 ) -> None:
     """Make a model the champion, if it passes the gate on GRAPH."""
-    from oodlink.experiments.strict import explained, require_name
     from oodlink.operations.settings import GateRules
     from oodlink.readers.file_sets import matching_files, read_files
     from oodlink.runtime import Runtime
+    from oodlink.utils.settings import explained, require_name
     from tasks.by_hand import promote_by_hand
 
     require_name(name)
@@ -124,7 +124,7 @@ def promote(
 
 def rollback(name: Annotated[str, Argument(metavar="NAME", help=_NAME)]) -> None:
     """Go back to the champion before this one, and to the predictions that it last wrote."""
-    from oodlink.experiments.strict import require_name
+    from oodlink.utils.settings import require_name
     from tasks.by_hand import roll_back
 
     require_name(name)

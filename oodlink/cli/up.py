@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from oodlink.cli.printing import notice
-from oodlink.errors import InputError
+from oodlink.utils.errors import InputError
 
 if TYPE_CHECKING:
     from flows.serving.jobs import Job

@@ -3,13 +3,13 @@
 import warnings
 from collections.abc import Callable
 
-from oodlink.arguments import refusal
 from oodlink.contract.doubts import doubts_about
 from oodlink.contract.rules import RULES, explained, faults_of
 from oodlink.contract.subject import Subject
-from oodlink.errors import OodlinkError, OodlinkWarning
 from oodlink.models.base import LinkModel, require_runtime
 from oodlink.runtime import Runtime
+from oodlink.utils.arguments import refusal
+from oodlink.utils.errors import OodlinkError, OodlinkWarning
 
 
 def check_model(build: Callable[[], LinkModel], runtime: Runtime | None = None) -> list[str]:

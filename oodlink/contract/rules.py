@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from oodlink.contract.subject import Subject
-from oodlink.errors import OodlinkError
 from oodlink.models.oracle import Oracle
 from oodlink.plugins import describe_failure
 from oodlink.storage.models import load_model, save_model
+from oodlink.utils.errors import OodlinkError
 
 
 def _ignores_labels(subject: Subject) -> bool:

@@ -5,13 +5,13 @@ from itertools import combinations
 
 import numpy as np
 
-from oodlink.errors import InputError
 from oodlink.graph import Graph
 from oodlink.graphons.base import Graphon
 from oodlink.graphons.sbm import SBM
 from oodlink.negatives import sample_non_edges
-from oodlink.seeding import generator
 from oodlink.splits import LinkTask, Split, hide_edges
+from oodlink.utils.errors import InputError
+from oodlink.utils.seeding import generator
 
 HELD_OUT_SHARE = 0.1
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.stats import rankdata
 
-from oodlink.errors import InputError
 from oodlink.graph import Graph
 from oodlink.kernels.proximity import pagerank_row, resource_row
 from oodlink.negatives import UnlinkedPairs
 from oodlink.pairs import pair_keys, pairs_from_keys
+from oodlink.utils.errors import InputError
 
 RIVALS_PER_END = 250
 _MATCHING_ROUNDS = 50

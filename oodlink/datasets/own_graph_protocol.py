@@ -12,12 +12,12 @@ from oodlink.datasets.self_supervision import (
     require_split,
     training_tasks,
 )
-from oodlink.errors import InputError, require, require_known
 from oodlink.graph import Graph
 from oodlink.pairs import distinct_pairs
 from oodlink.samplers import require_sampling, sample_nodes
-from oodlink.seeding import generator
 from oodlink.splits import LinkTask, Split
+from oodlink.utils.errors import InputError, require, require_known
+from oodlink.utils.seeding import generator
 
 NEGATIVE_KINDS = ("uniform", "degree", "hard")
 # A hard positive brings 500 negatives with it.

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from oodlink.datasets.negative_pool import NegativePool
-from oodlink.errors import InputError, require_known
 from oodlink.graph import Graph
 from oodlink.pairs import choose_rows
 from oodlink.splits import LinkTask, hide_edges, hide_folds
+from oodlink.utils.errors import InputError, require_known
 
 FOLDS, NEGATIVES_PER_POSITIVE = 10, 4
 # A model with a few thousand weights gains nothing from more, so a large graph's fit stays quick.

@@ -3,12 +3,12 @@
 import numpy as np
 
 from oodlink.datasets.ogb_files import OfficialSplit
-from oodlink.errors import InputError
 from oodlink.graph import Graph
 from oodlink.negatives import sample_non_edges
 from oodlink.pairs import choose_rows
-from oodlink.seeding import generator
 from oodlink.splits import LinkTask, Split, hide_folds
+from oodlink.utils.errors import InputError
+from oodlink.utils.seeding import generator
 
 
 def split_by_nodes(

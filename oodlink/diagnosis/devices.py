@@ -16,7 +16,7 @@ _EDGES = [(0, 1), (0, 2), (1, 2), (1, 3), (2, 3)]
 
 
 def check_processor() -> Iterator[Finding]:
-    from oodlink.resources import available_cores, available_memory, format_bytes
+    from oodlink.utils.resources import available_cores, available_memory, format_bytes
 
     free = available_memory()
     text = f"CPU cores: {available_cores()}. Free memory: {format_bytes(free)}."
@@ -30,7 +30,7 @@ def check_processor() -> Iterator[Finding]:
 def check_gpus() -> Iterator[Finding]:
     import torch
 
-    from oodlink.resources import format_bytes
+    from oodlink.utils.resources import format_bytes
 
     if torch.cuda.is_available():
         for gpu in map(torch.cuda.get_device_properties, range(torch.cuda.device_count())):

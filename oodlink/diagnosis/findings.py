@@ -9,7 +9,7 @@ from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from oodlink.errors import OodlinkError
+from oodlink.utils.errors import OodlinkError
 
 NEW_ENVIRONMENT = "Install oodlink again, in a new virtual environment."
 

@@ -7,14 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from oodlink.diagnosis.findings import Finding
-from oodlink.files import data_folder, home_folder, require_writable
+from oodlink.utils.files import data_folder, home_folder, require_writable
 
 _LITTLE_SPACE = 1e9
 _NETWORK_FILE_SYSTEMS = "nfs", "cifs", "smb", "fuse.sshfs"
 
 
 def check_home() -> Iterator[Finding]:
-    from oodlink.resources import format_bytes
+    from oodlink.utils.resources import format_bytes
 
     home = home_folder()
     require_writable(home, "Set OODLINK_HOME to a folder that you can write to.")

@@ -7,13 +7,13 @@ from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter
 
-from oodlink.errors import InputError, require_known
-from oodlink.experiments.strict import Settings, explained
 from oodlink.graphons.base import Graphon
 from oodlink.models.base import LinkModel, constructor_parameters
 from oodlink.models.oracle import Oracle
 from oodlink.models.registry import construct, find_model
 from oodlink.training import TrainingSettings
+from oodlink.utils.errors import InputError, require_known
+from oodlink.utils.settings import Settings, explained
 
 _TRAINING_KEYS = [field.name for field in fields(TrainingSettings)]
 

@@ -11,15 +11,15 @@ from oodlink.datasets.graphon_protocol import (
     require_room_for_negatives,
     split_sampled_graphs,
 )
-from oodlink.errors import InputError
 from oodlink.experiments.data import Data
 from oodlink.experiments.graphon_settings import GraphonSettings
-from oodlink.experiments.strict import Count, Share
 from oodlink.graph import MAX_NODES, Graph
 from oodlink.graphons.base import Graphon
 from oodlink.graphons.sbm import SBM
 from oodlink.models.base import Workload
 from oodlink.splits import Split
+from oodlink.utils.errors import InputError
+from oodlink.utils.settings import Count, Share
 
 NodeCount = Annotated[int, Field(strict=True, ge=2, le=MAX_NODES)]
 

@@ -4,12 +4,12 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from oodlink.errors import InputError
-from oodlink.experiments.strict import Settings
 from oodlink.graphons.base import Graphon
 from oodlink.graphons.function import FunctionGraphon
 from oodlink.graphons.sbm import SBM
 from oodlink.plugins import load_reference
+from oodlink.utils.errors import InputError
+from oodlink.utils.settings import Settings
 
 
 class GraphonSettings(Settings):

@@ -10,14 +10,14 @@ from typing import Any
 import tomli_w
 
 from oodlink.datasets.own_graph_protocol import NEGATIVE_KINDS
-from oodlink.errors import InputError, require_known
 from oodlink.experiments.candidates import label_of
 from oodlink.experiments.settings import Comparison, Convergence, Experiment, SizeCurve
-from oodlink.experiments.strict import explained
 from oodlink.experiments.toml_files import read_toml
-from oodlink.files import expanded
 from oodlink.plugins import anchored
 from oodlink.readers.ogb_sets import is_ogb_name
+from oodlink.utils.errors import InputError, require_known
+from oodlink.utils.files import expanded
+from oodlink.utils.settings import explained
 
 EXPERIMENTS: dict[str, type[Experiment]] = {
     "sbm": Comparison,

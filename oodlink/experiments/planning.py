@@ -9,15 +9,15 @@ import torch
 
 from oodlink.continuous_limits import LimitTable, require_limit
 from oodlink.convergence import gap_memory
-from oodlink.errors import InputError
 from oodlink.experiments.settings import Convergence, Experiment, LinkExperiment
-from oodlink.experiments.strict import explained
 from oodlink.experiments.trial import try_out
-from oodlink.files import require_writable, require_writable_home
 from oodlink.graphons.base import Graphon
 from oodlink.models.base import LinkModel, Workload
-from oodlink.resources import available_cores, available_memory, format_bytes
 from oodlink.runtime import Runtime
+from oodlink.utils.errors import InputError
+from oodlink.utils.files import require_writable, require_writable_home
+from oodlink.utils.resources import available_cores, available_memory, format_bytes
+from oodlink.utils.settings import explained
 
 # A worker that has imported torch, DGL and Prefect.
 _IDLE_WORKER_BYTES = 700_000_000

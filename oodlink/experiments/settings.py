@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
-from oodlink.errors import InputError, require_known
 from oodlink.evaluation import DEFAULT_METRICS
 from oodlink.experiments.candidates import Candidate, expand_grid, label_of, with_overrides
 from oodlink.experiments.data import Data
@@ -14,12 +13,13 @@ from oodlink.experiments.graph_file import GraphFileData
 from oodlink.experiments.graphon_data import GraphonData, NodeCount, ScaledData
 from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.experiments.saved_splits import SavedSplits
-from oodlink.experiments.strict import Count, Name, Seed, Settings, Share, explained
 from oodlink.graphons.base import Graphon
 from oodlink.metrics import metric_named
 from oodlink.models.registry import MODELS, family, find_model
-from oodlink.seeding import derive_seed
 from oodlink.training import TrainingSettings
+from oodlink.utils.errors import InputError, require_known
+from oodlink.utils.seeding import derive_seed
+from oodlink.utils.settings import Count, Name, Seed, Settings, Share, explained
 
 _DATA_KINDS = ("graphon", "ddi", "graph", "splits")
 _Choices = Annotated[list[Any], Field(min_length=1)]

@@ -6,9 +6,9 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from oodlink.errors import InputError
 from oodlink.readers.json_values import depth_of
 from oodlink.readers.size_limits import require_nesting
+from oodlink.utils.errors import InputError
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from oodlink.errors import InputError
 from oodlink.experiments.candidates import Candidate
 from oodlink.graphons.base import Graphon
 from oodlink.graphons.sbm import SBM
@@ -12,6 +11,7 @@ from oodlink.models.base import LinkModel
 from oodlink.models.registry import MODELS
 from oodlink.plugins import describe_failure
 from oodlink.runtime import Runtime
+from oodlink.utils.errors import InputError
 
 _NODES = 24
 

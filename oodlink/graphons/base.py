@@ -5,9 +5,9 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oodlink.arguments import as_positions
-from oodlink.errors import InputError
 from oodlink.graph import Graph
+from oodlink.utils.arguments import as_positions
+from oodlink.utils.errors import InputError
 
 
 class Graphon(ABC):

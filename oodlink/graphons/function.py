@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oodlink.arguments import as_positions, read_only, require_type, require_whole
-from oodlink.errors import InputError
 from oodlink.graph import Graph
 from oodlink.graphons.base import Graphon, as_position_pairs
-from oodlink.seeding import generator
+from oodlink.utils.arguments import as_positions, read_only, require_type, require_whole
+from oodlink.utils.errors import InputError
+from oodlink.utils.seeding import generator
 
 _PAIRS_PER_BLOCK = 2**20
 _PANELS, _POINTS_PER_PANEL = 64, 4

@@ -9,7 +9,7 @@ from types import ModuleType
 
 import torch
 
-from oodlink.errors import InputError
+from oodlink.utils.errors import InputError
 
 
 def import_dgl(device: torch.device) -> ModuleType:

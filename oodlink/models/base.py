@@ -10,12 +10,12 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
-from oodlink.arguments import require_type, require_whole
-from oodlink.errors import InputError
 from oodlink.graph import Graph, require_graph
 from oodlink.pairs import as_pairs
-from oodlink.resources import available_memory, format_bytes
 from oodlink.runtime import Runtime
+from oodlink.utils.arguments import require_type, require_whole
+from oodlink.utils.errors import InputError
+from oodlink.utils.resources import available_memory, format_bytes
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from oodlink.arguments import require_type
-from oodlink.errors import InputError
 from oodlink.graph import Graph
 from oodlink.graphons.base import Graphon
 from oodlink.graphons.sbm import SBM
 from oodlink.models.heuristics import Heuristic
+from oodlink.utils.arguments import require_type
+from oodlink.utils.errors import InputError
 
 
 class Oracle(Heuristic):

@@ -8,8 +8,6 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from oodlink.arguments import require_type
-from oodlink.errors import InputError, require_known
 from oodlink.models import heuristics
 from oodlink.models.base import LinkModel, constructor_parameters
 from oodlink.models.lookalike.model import Lookalike
@@ -25,6 +23,8 @@ from oodlink.models.pairwise.base import PairwiseModel
 from oodlink.models.pairwise.fixed import PairwiseFixed
 from oodlink.models.pairwise.learned import PairwiseLearned
 from oodlink.plugins import Loaded, describe_failure, load_reference
+from oodlink.utils.arguments import require_type
+from oodlink.utils.errors import InputError, require_known
 
 MODELS: dict[str, type[LinkModel]] = {
     "graphsage": GraphSAGE,

@@ -13,8 +13,8 @@ from oodlink.models.base import LinkModel, require_memory
 from oodlink.models.registry import MODELS, family
 from oodlink.operations.settings import GateRules
 from oodlink.reports.tables import Table, metric_title
-from oodlink.seeding import generator
 from oodlink.splits import LinkTask
+from oodlink.utils.seeding import generator
 
 CANDIDATE, CHAMPION = "candidate", "champion"
 LEAST_POSITIVES, _RESAMPLES = 20, 1000

@@ -14,8 +14,8 @@ from oodlink.datasets.self_supervision import Hidden, TooSmallError, hide, train
 from oodlink.graph import Graph
 from oodlink.pairs import choose_rows
 from oodlink.samplers import sample_nodes
-from oodlink.seeding import generator
 from oodlink.splits import LinkTask, Split
+from oodlink.utils.seeding import generator
 
 _HELD_OUT_ONE_IN = 10
 _LEAST_SAMPLE_EDGES = 2000

@@ -5,11 +5,11 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from oodlink.errors import InputError, OodlinkError
-from oodlink.files import expanded
 from oodlink.readers.file_sets import matching_files, read_files
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.reading import Reading, source_fingerprint
+from oodlink.utils.errors import InputError, OodlinkError
+from oodlink.utils.files import expanded
 
 # A file is read once nothing has written to it for this long.
 QUIET_SECONDS = 2.0

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from oodlink.errors import InputError
 from oodlink.operations.drift import Profile
 from oodlink.readers.arrays import load_arrays
 from oodlink.storage.manifest import Format
+from oodlink.utils.errors import InputError
 
 LINEAGE_FORMAT = Format("lineage", version=1)
 _PAIRS = "pair_hashes.npy"

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from oodlink.errors import InputError
 from oodlink.graph import Graph
 from oodlink.models.base import LinkModel
 from oodlink.models.registry import MODELS, model_for_own_graph
 from oodlink.predictor import LinkPredictor
 from oodlink.runtime import Runtime
 from oodlink.storage.models import MODEL_FORMAT
+from oodlink.utils.errors import InputError
 
 
 def is_uri(model: str) -> bool:

@@ -6,8 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from oodlink.errors import InputError, OodlinkWarning
-from oodlink.files import expanded
 from oodlink.graph import Graph
 from oodlink.pairs import distinct_pairs
 from oodlink.prediction.scope import Scope, requested_rows
@@ -16,6 +14,8 @@ from oodlink.readers.list_files import read_list
 from oodlink.readers.node_lists import read_nodes
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.pair_lists import read_exclusions
+from oodlink.utils.errors import InputError, OodlinkWarning
+from oodlink.utils.files import expanded
 from oodlink.writers import require_page_path, require_table_path
 
 File = str | Path

@@ -5,14 +5,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from oodlink.errors import InputError, require_known
-from oodlink.experiments.strict import Count, Name, Output, Seed, Settings, Share
 from oodlink.graph import Graph
 from oodlink.metrics import metric_named
 from oodlink.models.registry import MODELS
 from oodlink.operations.prediction_files import read_scope, require_outputs
 from oodlink.prediction.scope import Scope, requested_rows
 from oodlink.readers.options import ReadOptions
+from oodlink.utils.errors import InputError, require_known
+from oodlink.utils.settings import Count, Name, Output, Seed, Settings, Share
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from oodlink.errors import InputError, OodlinkError, OodlinkWarning
-from oodlink.files import home_folder, replacing
 from oodlink.storage.manifest import Format
+from oodlink.utils.errors import InputError, OodlinkError, OodlinkWarning
+from oodlink.utils.files import home_folder, replacing
 
 PREDICTIONS_FORMAT = Format("predictions", version=1)
 _KEPT_CHAMPIONS = 5

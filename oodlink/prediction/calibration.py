@@ -12,7 +12,7 @@ from oodlink.prediction.examples import Fold, weighted_folds
 from oodlink.prediction.odds import OddsCurve
 from oodlink.prediction.search import checked
 from oodlink.prediction.sharpening import Examples, sharpen
-from oodlink.seeding import generator
+from oodlink.utils.seeding import generator
 
 # With fewer links or unlinked pairs, tuning thousands of weights finds more noise than signal.
 _LEAST_TO_SHARPEN = 1000

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oodlink.errors import InputError
 from oodlink.graph import Graph
 from oodlink.kernels.closest_lookalikes import Votes, lookalike_votes
 from oodlink.kernels.short_paths import Paths, shared_neighbors, three_step_paths
@@ -19,6 +18,7 @@ from oodlink.models.base import LinkModel
 from oodlink.models.lookalike.model import Lookalike
 from oodlink.pairs import as_pairs
 from oodlink.structure import components
+from oodlink.utils.errors import InputError
 
 NAMED_NODES, NAMED_PATHS = 3, 2
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from oodlink.errors import require
+from oodlink.utils.errors import require
 
 # A knot is put wherever this share of the links scores higher, if that is enough links.
 _SHARES_ABOVE = (0.98, 0.9, 0.75, 0.6, 0.45, 0.3, 0.18, 0.1, 0.04, 0.015, 0.005)

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from oodlink.arguments import require_type
-from oodlink.errors import InputError, require, require_known
 from oodlink.graph import Graph
 from oodlink.inspection import count_unlinked
+from oodlink.utils.arguments import require_type
+from oodlink.utils.errors import InputError, require, require_known
 
 SEARCHES = ("auto", "exact", "candidates")
 # Far beyond what can be written, and far from overflowing the counts of candidates.

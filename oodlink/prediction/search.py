@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from oodlink.errors import OodlinkError
 from oodlink.pairs import pair_keys, pairs_from_keys
 from oodlink.prediction.findings import Links
 from oodlink.prediction.proposals import Proposals
 from oodlink.prediction.scope import Scope
+from oodlink.utils.errors import OodlinkError
 
 # Large enough that a block's set-up, which grows with the nodes, is a small part of its time.
 BLOCK_PAIRS = 2**20

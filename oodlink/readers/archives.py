@@ -12,12 +12,12 @@ from itertools import islice
 from pathlib import PurePosixPath
 from typing import IO, Any
 
-from oodlink.errors import InputError
 from oodlink.readers.confined.process import call_confined
 from oodlink.readers.confined.zip_member import load_member
 from oodlink.readers.contents import Contents, read_past
 from oodlink.readers.report import ReadReport
 from oodlink.readers.size_limits import MAX_ARCHIVE_LAYERS, require_unpacked_size, unpacked_limit
+from oodlink.utils.errors import InputError
 
 _COMPRESSIONS: dict[str, tuple[bytes, Any]] = {
     "gzip": (rb"\x1f\x8b", gzip),

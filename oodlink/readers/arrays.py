@@ -8,8 +8,8 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from oodlink.errors import InputError
 from oodlink.readers.size_limits import require_unpacked_size
+from oodlink.utils.errors import InputError
 
 # NumPy itself refuses a header of over 10,000 characters.
 _HEADER_BYTES = 2**14

@@ -5,10 +5,10 @@ import sys
 from dataclasses import dataclass
 from typing import IO
 
-from oodlink.errors import InputError
-from oodlink.files import expanded
 from oodlink.readers import size_limits
 from oodlink.readers.keys import Key
+from oodlink.utils.errors import InputError
+from oodlink.utils.files import expanded
 
 _CHUNK_BYTES = 2**24
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from oodlink.errors import InputError
 from oodlink.readers.cells import shown, text_of, texts
 from oodlink.readers.edge_list import EdgeList
 from oodlink.readers.report import ReadReport
 from oodlink.readers.request import Request
 from oodlink.readers.tables.edges import weights_and_times
 from oodlink.readers.tables.records import records_table
+from oodlink.utils.errors import InputError
 
 Attributes = Mapping[str, Any]
 

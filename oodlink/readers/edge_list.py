@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oodlink.errors import InputError
 from oodlink.graph import Graph
 from oodlink.pairs import pair_keys
 from oodlink.readers.cells import shown
@@ -15,6 +14,7 @@ from oodlink.readers.name_doubts import doubts_about_twins
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.report import ReadReport
 from oodlink.readers.weight_doubts import doubts_about_entries, weight_range
+from oodlink.utils.errors import InputError
 
 _ROWS_QUOTED = 3
 

@@ -11,8 +11,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oodlink.errors import InputError
-from oodlink.files import expanded
 from oodlink.graph import Graph
 from oodlink.readers import file_set_reports
 from oodlink.readers.edge_list import EdgeList, NoEdgesError, build_graph
@@ -24,6 +22,8 @@ from oodlink.readers.reading import Reading, read_part, read_source
 from oodlink.readers.report import ReadReport
 from oodlink.readers.weight_doubts import doubts_about_minimum
 from oodlink.structure import has_odd_cycle
+from oodlink.utils.errors import InputError
+from oodlink.utils.files import expanded
 
 # Excel keeps such a file beside each workbook that is open.
 _LOCK_PREFIX = "~$"

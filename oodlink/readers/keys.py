@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from oodlink.errors import InputError, require_known
+from oodlink.utils.errors import InputError, require_known
 
 _USUAL_ARRAYS = ("net", "network", "A", "adj", "adjacency", "edge_index", "edges")
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from oodlink.errors import InputError, OodlinkWarning
-from oodlink.files import expanded
 from oodlink.graph import Graph
 from oodlink.readers.advice import advice_for_list
 from oodlink.readers.options import ReadOptions
+from oodlink.utils.errors import InputError, OodlinkWarning
+from oodlink.utils.files import expanded
 
 
 def read_list(

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from oodlink.errors import InputError
 from oodlink.readers.cells import counting_names
 from oodlink.readers.edge_list import EdgeList
 from oodlink.readers.request import Request
 from oodlink.readers.size_limits import require_node_count
+from oodlink.utils.errors import InputError
 
 
 def matrix_edges(matrix: Any, first_name: int, request: Request) -> EdgeList:

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from oodlink.errors import InputError
 from oodlink.readers.cells import shown, text_of, texts
 from oodlink.readers.edge_list import EdgeList
 from oodlink.readers.matrices import matrix_edges
 from oodlink.readers.request import Request
 from oodlink.readers.tables.headers import is_value
+from oodlink.utils.errors import InputError
 
 
 def named_matrix_edges(

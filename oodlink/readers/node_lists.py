@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from oodlink.errors import InputError
 from oodlink.graph import Graph
 from oodlink.readers.cells import mask, shown, texts
 from oodlink.readers.known_names import (
@@ -23,6 +22,7 @@ from oodlink.readers.request import Request
 from oodlink.readers.sources import naming_faults, source_name
 from oodlink.readers.tables import column_names
 from oodlink.readers.tables.headers import MAX_TITLE_ROWS, is_value
+from oodlink.utils.errors import InputError
 
 _MEASURE_WORDS = {"degree", "rank", "priority", "size", "cluster", "community"}
 # How alike a first row and a name must be for the row to count as a misspelling, not a header.

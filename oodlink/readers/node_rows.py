@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from oodlink.errors import InputError
 from oodlink.readers.cells import text_of
 from oodlink.readers.contents import Contents
 from oodlink.readers.formats.delimited import DECLARATION, FORMULA_GUARD
@@ -22,6 +21,7 @@ from oodlink.readers.tables.separators import DELIMITERS
 from oodlink.readers.tables.splitting import BLANKS, split_rows
 from oodlink.readers.tables.table import Table
 from oodlink.readers.text import as_utf8, split_lines
+from oodlink.utils.errors import InputError
 
 # No text holds this, so it leaves each line whole.
 _NO_SEPARATOR = "\0"

@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oodlink.errors import InputError
 from oodlink.readers.cells import mask, shown
 from oodlink.readers.report import ReadReport
 from oodlink.readers.tables.table import Rows
 from oodlink.readers.values import parse_numbers
+from oodlink.utils.errors import InputError
 
 
 def without_comments(rows: Rows, report: ReadReport) -> Rows:

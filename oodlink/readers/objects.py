@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from oodlink.errors import InputError
 from oodlink.pairs import as_pairs
 from oodlink.readers.cells import counting_names
 from oodlink.readers.declared import declared_edges
@@ -17,6 +16,7 @@ from oodlink.readers.size_limits import require_node_count
 from oodlink.readers.tables.edges import weights_and_times
 from oodlink.readers.tables.records import array_table, frame_table, records_table, values_as_text
 from oodlink.readers.tables.table import Table
+from oodlink.utils.errors import InputError
 
 
 def read_object(source: Any, request: Request) -> EdgeList | Table:

@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from oodlink.errors import InputError
-from oodlink.files import data_folder, home_folder
+from oodlink.utils.errors import InputError
+from oodlink.utils.files import data_folder, home_folder
 
 _DOWNLOAD_TIMEOUT_SECONDS = 30
 

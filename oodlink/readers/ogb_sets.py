@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from oodlink.errors import InputError, require_known
 from oodlink.pairs import as_pairs
 from oodlink.readers.arrays import load_arrays
 from oodlink.readers.cells import counting_names
@@ -21,6 +20,7 @@ from oodlink.readers.edge_list import EdgeList
 from oodlink.readers.ogb_downloads import archive_source, find_set
 from oodlink.readers.report import ReadReport
 from oodlink.readers.size_limits import require_node_count
+from oodlink.utils.errors import InputError, require_known
 
 _EDGES, _NODE_COUNT = "raw/edge.csv.gz", "raw/num-node-list.csv.gz"
 _YEARS, _WEIGHTS = "raw/edge_year.csv.gz", "raw/edge_weight.csv.gz"

@@ -4,7 +4,7 @@ import codecs
 import math
 from dataclasses import dataclass
 
-from oodlink.errors import InputError, require
+from oodlink.utils.errors import InputError, require
 
 SEPARATOR_NAMES = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 _SEPARATOR_SPELLINGS = SEPARATOR_NAMES | {"\\t": "\t", "whitespace": " "}

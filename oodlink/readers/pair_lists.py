@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oodlink.errors import InputError, OodlinkWarning
 from oodlink.graph import Graph
 from oodlink.pairs import distinct_pairs
 from oodlink.readers.cells import shown, text_of, texts
@@ -25,6 +24,7 @@ from oodlink.readers.request import Request
 from oodlink.readers.sources import naming_faults, open_source, source_name
 from oodlink.readers.tables.endpoints import endpoint_columns
 from oodlink.readers.tables.table import Table
+from oodlink.utils.errors import InputError, OodlinkWarning
 
 
 def read_pairs(source: Any, graph: Graph, options: ReadOptions | None = None) -> np.ndarray:

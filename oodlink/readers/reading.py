@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from oodlink.errors import InputError
-from oodlink.files import expanded
 from oodlink.graph import Graph
 from oodlink.readers.edge_list import build_graph
 from oodlink.readers.ogb_sets import is_ogb_name, training_files
@@ -17,6 +15,8 @@ from oodlink.readers.sources import naming_faults, open_source
 from oodlink.readers.tables.edges import table_edges
 from oodlink.readers.tables.table import Table
 from oodlink.readers.weight_doubts import doubts_about_minimum
+from oodlink.utils.errors import InputError
+from oodlink.utils.files import expanded
 
 _MAY_BE_BIPARTITE = (
     "No name is in both endpoint columns. If they are two kinds of node, use --bipartite."

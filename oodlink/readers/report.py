@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 from warnings import warn
 
-from oodlink.errors import OodlinkWarning
 from oodlink.readers.cells import shown
+from oodlink.utils.errors import OodlinkWarning
 
 _DROPPED = {
     "self_loops": "self-loop{s}",

@@ -1,6 +1,6 @@
 """Limits that stop a damaged or hostile file before it exhausts the machine."""
 
-from oodlink.errors import InputError
+from oodlink.utils.errors import InputError
 
 MAX_BYTES = 4 * 2**30
 MAX_LINE_BYTES = 2**20

@@ -7,7 +7,6 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from oodlink.errors import InputError
 from oodlink.readers.archives import unpacked
 from oodlink.readers.contents import Contents, read_contents
 from oodlink.readers.edge_list import EdgeList
@@ -16,6 +15,7 @@ from oodlink.readers.objects import read_object
 from oodlink.readers.ogb_sets import is_ogb_name, read_ogb
 from oodlink.readers.request import Request
 from oodlink.readers.tables.table import Table
+from oodlink.utils.errors import InputError
 
 
 def open_source(source: Any, request: Request) -> EdgeList | Table:

@@ -6,10 +6,10 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from oodlink.errors import InputError
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.report import ReadReport
 from oodlink.readers.size_limits import MAX_LINE_BYTES
+from oodlink.utils.errors import InputError
 
 # UTF-32 comes first, since its little-endian mark starts like that of UTF-16.
 _MARKS = {

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oodlink.errors import InputError
 from oodlink.readers.cells import matches, shown
+from oodlink.utils.errors import InputError
 
 # Says where a row is, as in "line 7".
 Place = Callable[[int], str]

@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from oodlink.arguments import require_type
-from oodlink.errors import require
 from oodlink.graph import Graph
 from oodlink.prediction.calibration import Calibrated
 from oodlink.prediction.findings import Links, SelfCheck
@@ -18,6 +16,8 @@ from oodlink.prediction.labels import namesakes
 from oodlink.prediction.reasons import Reasons
 from oodlink.prediction.self_check import HIDDEN_SHARE
 from oodlink.reports.prediction_notes import verdict_notes
+from oodlink.utils.arguments import require_type
+from oodlink.utils.errors import require
 from oodlink.writers import write_page, write_table
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from oodlink.reports.drawing import Chart
 from oodlink.reports.pages import render_page
 from oodlink.reports.report_folder import write_report_files
 from oodlink.reports.tables import Table
-from oodlink.source_hash import library_versions
+from oodlink.utils.source_hash import library_versions
 
 
 # Not a dataclass, which Prefect would search field by field for futures.

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from oodlink.files import replacing
+from oodlink.utils.files import replacing
 
 # The checksum of each file of the latest report, by name.
 _RECORD, _VERSION = ".report-files.json", 1

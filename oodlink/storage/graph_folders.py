@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from oodlink.errors import InputError
 from oodlink.graph import Graph
 from oodlink.storage.graphs import load_graph, save_graph
 from oodlink.storage.manifest import Format
+from oodlink.utils.errors import InputError
 
 GRAPH_FORMAT = Format("graph", version=1)
 _ARRAYS = "graph.npz"

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from oodlink.compiled import kernel
-from oodlink.errors import InputError
 from oodlink.graph import Graph
 from oodlink.readers.arrays import load_arrays
 from oodlink.readers.json_values import parse_json
 from oodlink.readers.size_limits import require_node_count
+from oodlink.utils.errors import InputError
 
 _OPTIONAL_ARRAYS = ("sides", "times", "signals", "positions")
 

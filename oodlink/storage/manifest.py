@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from oodlink.errors import InputError
-from oodlink.files import replacing
 from oodlink.readers.json_values import parse_json
+from oodlink.utils.errors import InputError
+from oodlink.utils.files import replacing
 
 MAX_MANIFEST_BYTES = 64 * 2**20
 MAX_FILE_BYTES = 64 * 2**30

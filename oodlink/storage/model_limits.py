@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
-from oodlink.errors import InputError, require
+from oodlink.utils.errors import InputError, require
 
 MAX_PARTS = 1000
 SPARE_NUMBERS = 10_000_000

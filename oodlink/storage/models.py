@@ -8,11 +8,11 @@ from typing import Any
 import safetensors.torch
 from torch import Tensor
 
-from oodlink.errors import InputError
 from oodlink.models.base import LinkModel
 from oodlink.models.registry import MODELS, model_name
 from oodlink.storage.manifest import Format
 from oodlink.storage.model_limits import TensorBudget, require_few_parts
+from oodlink.utils.errors import InputError
 from oodlink.version import __version__
 
 MODEL_FORMAT = Format("model", version=1)

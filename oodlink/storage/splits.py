@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from oodlink.errors import InputError, require_at_least
 from oodlink.readers.arrays import load_arrays
 from oodlink.splits import LinkTask, Split
 from oodlink.storage.graphs import load_graph, require_stored_nodes, save_graph
 from oodlink.storage.manifest import Format
+from oodlink.utils.errors import InputError, require_at_least
 
 SPLIT_FORMAT = Format("split", version=1)
 _PAIRS = "pairs.npz"

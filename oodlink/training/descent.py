@@ -9,13 +9,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from oodlink.errors import OodlinkError
 from oodlink.metrics import Scores, auc
 from oodlink.models.base import LinkModel
-from oodlink.seeding import derive_seed
 from oodlink.training.examples import Examples
 from oodlink.training.history import CurvePoint, History
 from oodlink.training.settings import TrainingSettings
+from oodlink.utils.errors import OodlinkError
+from oodlink.utils.seeding import derive_seed
 
 
 def train_on_examples(

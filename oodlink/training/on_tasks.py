@@ -7,18 +7,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oodlink.arguments import require_type
-from oodlink.errors import InputError, OodlinkWarning
 from oodlink.evaluation import score_task
 from oodlink.metrics import auc, best_threshold
 from oodlink.models.base import LinkModel, require_model
 from oodlink.pairs import choose_rows, pair_keys
-from oodlink.seeding import generator
 from oodlink.splits import LinkTask, require_task, require_tasks
 from oodlink.training.descent import train_on_examples
 from oodlink.training.examples import described
 from oodlink.training.history import History
 from oodlink.training.settings import TrainingSettings
+from oodlink.utils.arguments import require_type
+from oodlink.utils.errors import InputError, OodlinkWarning
+from oodlink.utils.seeding import generator
 
 
 def train(

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from numbers import Real
 
-from oodlink.arguments import require_number, require_whole
-from oodlink.errors import require
+from oodlink.utils.arguments import require_number, require_whole
+from oodlink.utils.errors import require
 
 
 @dataclass(frozen=True, kw_only=True)

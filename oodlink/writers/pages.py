@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from oodlink.errors import InputError
-from oodlink.files import replacing, require_writable
+from oodlink.utils.errors import InputError
+from oodlink.utils.files import replacing, require_writable
 
 
 def require_page_path(path: Path) -> None:

@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from oodlink.errors import InputError, OodlinkError
-from oodlink.files import replacing
+from oodlink.utils.errors import InputError, OodlinkError
+from oodlink.utils.files import replacing
 from oodlink.writers.blocks import Blocks, Columns, in_blocks
 from oodlink.writers.delimited import delimited_text, write_delimited
 from oodlink.writers.json_lines import write_json_lines

@@ -6,7 +6,7 @@ from itertools import chain
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
-from oodlink.errors import InputError
+from oodlink.utils.errors import InputError
 from oodlink.writers.blocks import Blocks, Columns, plain_values
 
 MAX_SHEET_ROWS = 1_048_576

@@ -174,7 +174,7 @@ def test_a_store_or_a_server_that_workers_do_not_reach_is_refused(cluster):
             assert f"cannot reach the Prefect server at {address}" in refusal(*command)
 
 
-OTHER_CODE = "import oodlink.source_hash as s; s.package_hash = lambda: 'edited'"
+OTHER_CODE = "import oodlink.utils.source_hash as s; s.package_hash = lambda: 'edited'"
 
 
 @pytest.mark.parametrize(

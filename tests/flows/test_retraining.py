@@ -14,8 +14,8 @@ import numpy as np
 import pytest
 
 from oodlink import build_model, save_model
-from oodlink.files import home_folder
 from oodlink.operations.workspace import exclusive
+from oodlink.utils.files import home_folder
 from tasks.mlflow_client import connection, open_experiment
 from tasks.registry import Registry
 from tests.running import oodlink, refusal, succeeds

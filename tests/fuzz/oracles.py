@@ -9,12 +9,12 @@ from unittest import mock
 
 import numpy as np
 
-from oodlink.errors import InputError
 from oodlink.readers import long_columns, size_limits
 from oodlink.readers.node_lists import read_nodes
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.pair_lists import read_exclusions, read_pairs
 from oodlink.readers.reading import read_graph, read_source
+from oodlink.utils.errors import InputError
 from tests.fuzz.samples import NAMES, TEXTS
 
 OPTIONS = [

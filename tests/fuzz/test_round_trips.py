@@ -11,10 +11,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oodlink.errors import InputError
 from oodlink.readers.reading import read_graph, read_source
 from oodlink.readers.tables.splitting import BLANKS, split_line, split_rows
 from oodlink.readers.text import split_lines
+from oodlink.utils.errors import InputError
 from oodlink.writers import write_table
 from tests.fuzz.damage import fuzzing
 

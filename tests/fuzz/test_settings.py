@@ -10,8 +10,8 @@ import tomli_w
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oodlink.errors import InputError
 from oodlink.experiments.loading import EXPERIMENTS, as_toml, load_experiment
+from oodlink.utils.errors import InputError
 from tests.fuzz.damage import damaged, fuzzing, spoiled
 from tests.running import PROJECT
 

@@ -6,8 +6,8 @@ from oodlink import LinkPredictor, build_model, evaluate, load_model, save_model
 from oodlink.models.lookalike import pretrained
 from oodlink.models.lookalike.model import Lookalike
 from oodlink.pretraining import Pretraining, generated_rows, pooled, pretrain
-from oodlink.seeding import generator
 from oodlink.synthetic.cliques import clique_union
+from oodlink.utils.seeding import generator
 from tests.running import refusal
 
 PAIRS = np.argwhere(np.tri(30, k=-1))

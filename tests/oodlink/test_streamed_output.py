@@ -8,9 +8,9 @@ import openpyxl
 import pyarrow.parquet
 import pytest
 
-from oodlink.errors import InputError
 from oodlink.readers.pair_lists import read_exclusions, read_pairs
 from oodlink.readers.reading import read_graph
+from oodlink.utils.errors import InputError
 from oodlink.writers import blocks, delimited, require_table_path, write_table
 
 CASES = Path(__file__).parent.parent / "cases"

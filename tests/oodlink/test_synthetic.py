@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from oodlink.datasets.synthetic_protocol import synthetic_tasks
-from oodlink.seeding import generator
 from oodlink.structure import components, has_odd_cycle
 from oodlink.synthetic.blocks import degree_corrected_blocks
 from oodlink.synthetic.growth import clustered_attachment
 from oodlink.synthetic.mixture import FAMILIES, random_graph
 from oodlink.synthetic.spatial import utility_network, worn_grid
+from oodlink.utils.seeding import generator
 
 
 @pytest.mark.parametrize("family", FAMILIES)

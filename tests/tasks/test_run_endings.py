@@ -6,8 +6,8 @@ import pytest
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
-from oodlink.errors import OodlinkError, OodlinkWarning
-from oodlink.files import home_folder
+from oodlink.utils.errors import OodlinkError, OodlinkWarning
+from oodlink.utils.files import home_folder
 from tasks.claims import Claim, abandoned
 from tasks.discovery import Address, announce, being_the_only_up
 from tasks.mlflow_client import open_experiment

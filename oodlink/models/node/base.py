@@ -6,14 +6,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from oodlink.arguments import require_whole
-from oodlink.errors import InputError
 from oodlink.graph import Graph, require_graph
 from oodlink.message_passing.base import MessageGraph, SparseGraph
 from oodlink.models.base import LinkModel, Workload
 from oodlink.models.mlp import MLP, link_head
 from oodlink.pairs import as_pairs
 from oodlink.plugins import describe_failure
+from oodlink.utils.arguments import require_whole
+from oodlink.utils.errors import InputError
 
 
 class NodeInputs(NamedTuple):

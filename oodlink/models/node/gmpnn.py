@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor, nn
 
-from oodlink.errors import require_known
 from oodlink.message_passing.base import MessageGraph, NeighborMessage
 from oodlink.models.mlp import MLP
 from oodlink.models.node.base import LayeredNodeModel, graph_norm
+from oodlink.utils.errors import require_known
 
 
 class JointMLP(MLP):

@@ -7,8 +7,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from oodlink.arguments import require_type, require_whole
-from oodlink.errors import InputError, require_known
 from oodlink.graph import Graph, require_graph
 from oodlink.models.base import LinkModel, Workload
 from oodlink.models.mlp import link_head
@@ -16,6 +14,8 @@ from oodlink.models.pairwise.functions import LOG_FLOOR, PairLayer
 from oodlink.models.pairwise.general import PairEmbeddings, PairGraph
 from oodlink.models.pairwise.two_layer import TwoLayerGraph
 from oodlink.pairs import as_pairs
+from oodlink.utils.arguments import require_type, require_whole
+from oodlink.utils.errors import InputError, require_known
 
 
 class PairwiseModel(LinkModel):

@@ -4,12 +4,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from oodlink.arguments import require_whole
 from oodlink.message_passing.base import NeighborMessage
 from oodlink.models.pairwise.base import PositivePairwiseModel
 from oodlink.models.pairwise.functions import PairLayer, Ratio
 from oodlink.models.pairwise.general import PairGraph
 from oodlink.models.pairwise.two_layer import TwoLayerGraph
+from oodlink.utils.arguments import require_whole
 
 
 class PairwiseFixed(PositivePairwiseModel):

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from oodlink.arguments import refusal
 from oodlink.models.mlp import MLP
+from oodlink.utils.arguments import refusal
 
 # Added before a logarithm, since a positive quantity is 0 between two isolated nodes.
 LOG_FLOOR = 1e-6

@@ -3,14 +3,14 @@
 import numpy as np
 from torch import Tensor, nn
 
-from oodlink.arguments import require_whole
-from oodlink.errors import require_known
 from oodlink.message_passing.base import NeighborMessage
 from oodlink.models.pairwise.base import PositivePairwiseModel
 from oodlink.models.pairwise.functions import KnotUpdate, LogMLP, PairLayer
 from oodlink.models.pairwise.general import PairGraph
 from oodlink.models.pairwise.knot_product import at_knots
 from oodlink.models.pairwise.two_layer import TwoLayerGraph
+from oodlink.utils.arguments import require_whole
+from oodlink.utils.errors import require_known
 
 
 class PairwiseLearned(PositivePairwiseModel):

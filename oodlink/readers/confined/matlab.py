@@ -6,9 +6,9 @@ from typing import Any
 
 import scipy.io
 
-from oodlink.errors import InputError
 from oodlink.readers.keys import Key
 from oodlink.readers.size_limits import MAX_DENSE_CELLS, require_node_count
+from oodlink.utils.errors import InputError
 
 
 def load_matrix(data: bytes, wanted: Key) -> tuple[str, Any, list[str]]:

@@ -13,8 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from oodlink.errors import InputError
 from oodlink.readers.size_limits import parser_memory
+from oodlink.utils.errors import InputError
 
 Result = TypeVar("Result")
 

@@ -6,7 +6,7 @@ from tempfile import NamedTemporaryFile
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from oodlink.errors import InputError, require_known
+from oodlink.utils.errors import InputError, require_known
 
 # The values in each row that has any, by the row's number.
 Grid = dict[int, list]

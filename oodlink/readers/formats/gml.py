@@ -7,7 +7,6 @@ import html
 import re
 from typing import Any
 
-from oodlink.errors import InputError
 from oodlink.readers.cells import shown
 from oodlink.readers.contents import Contents
 from oodlink.readers.declared import declared_edges
@@ -15,6 +14,7 @@ from oodlink.readers.edge_list import EdgeList
 from oodlink.readers.request import Request
 from oodlink.readers.size_limits import require_nesting
 from oodlink.readers.text import as_utf8
+from oodlink.utils.errors import InputError
 
 _TOKEN = re.compile(r'"[^"]*"|#.*|[\[\]"]|[^\s\[\]"]+')
 _ENTITY = re.compile(r"&#?\w+;")

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, ParseError
 
-from oodlink.errors import InputError
 from oodlink.readers.cells import shown
 from oodlink.readers.contents import Contents
 from oodlink.readers.declared import declared_edges
@@ -13,6 +12,7 @@ from oodlink.readers.edge_list import EdgeList
 from oodlink.readers.request import Request
 from oodlink.readers.size_limits import require_nesting, require_unpacked_size
 from oodlink.readers.text import as_utf8, evident_encoding
+from oodlink.utils.errors import InputError
 
 _BYTES_PER_VALUE = 32
 _DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")

@@ -3,13 +3,13 @@
 import json
 from typing import Any
 
-from oodlink.errors import InputError
 from oodlink.readers.contents import Contents
 from oodlink.readers.json_values import parse_json
 from oodlink.readers.request import Request
 from oodlink.readers.tables.records import records_table
 from oodlink.readers.tables.table import Table
 from oodlink.readers.text import as_utf8, split_lines
+from oodlink.utils.errors import InputError
 
 
 def read_json_lines(contents: Contents, request: Request) -> Table:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from oodlink.errors import InputError
 from oodlink.readers.cells import listed, shown
 from oodlink.readers.confined.process import call_confined
 from oodlink.readers.contents import Contents
@@ -11,6 +10,7 @@ from oodlink.readers.matrices import matrix_edges
 from oodlink.readers.request import Request
 from oodlink.readers.tables.records import array_table
 from oodlink.readers.tables.table import Table
+from oodlink.utils.errors import InputError
 
 
 def read_matlab(contents: Contents, request: Request) -> EdgeList | Table:

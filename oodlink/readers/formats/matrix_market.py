@@ -6,7 +6,6 @@ entries as a header claims, and has crashed on cut files.
 
 import numpy as np
 
-from oodlink.errors import InputError
 from oodlink.readers.contents import Contents
 from oodlink.readers.edge_list import EdgeList
 from oodlink.readers.matrices import entry_edges, matrix_edges
@@ -16,6 +15,7 @@ from oodlink.readers.size_limits import require_node_count
 from oodlink.readers.tables.splitting import BLANKS, split_rows
 from oodlink.readers.text import as_utf8, split_lines
 from oodlink.readers.values import parse_numbers
+from oodlink.utils.errors import InputError
 
 
 def read_matrix_market(contents: Contents, request: Request) -> EdgeList:

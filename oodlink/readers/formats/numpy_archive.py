@@ -4,7 +4,6 @@ import io
 
 import numpy as np
 
-from oodlink.errors import InputError
 from oodlink.readers.arrays import load_arrays
 from oodlink.readers.contents import Contents
 from oodlink.readers.edge_list import EdgeList
@@ -13,6 +12,7 @@ from oodlink.readers.request import Request
 from oodlink.readers.size_limits import require_node_count
 from oodlink.readers.tables.records import array_table
 from oodlink.readers.tables.table import Table
+from oodlink.utils.errors import InputError
 
 _CSR_PARTS = ("data", "indices", "indptr")
 

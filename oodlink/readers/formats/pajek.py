@@ -4,7 +4,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oodlink.errors import InputError
 from oodlink.readers.cells import counting_names, mask, texts
 from oodlink.readers.contents import Contents
 from oodlink.readers.declared import labels_or_ids
@@ -16,6 +15,7 @@ from oodlink.readers.tables.splitting import BLANKS, split_rows
 from oodlink.readers.tables.table import Rows
 from oodlink.readers.text import as_utf8, split_lines
 from oodlink.readers.values import parse_numbers
+from oodlink.utils.errors import InputError
 
 
 def read_pajek(contents: Contents, request: Request) -> EdgeList:

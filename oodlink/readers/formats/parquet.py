@@ -6,13 +6,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oodlink.errors import InputError
 from oodlink.readers.cells import text_column
 from oodlink.readers.contents import Contents
 from oodlink.readers.request import Request
 from oodlink.readers.size_limits import require_cell_count, require_unpacked_size, unpacked_limit
 from oodlink.readers.tables.records import row_place
 from oodlink.readers.tables.table import Table
+from oodlink.utils.errors import InputError
 
 _MAX_BATCH_ROWS = 2**20
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from oodlink.errors import InputError, require_known
 from oodlink.readers.archives import zipped_format
 from oodlink.readers.contents import Contents
 from oodlink.readers.edge_list import EdgeList
@@ -24,6 +23,7 @@ from oodlink.readers.formats.workbook import read_workbook
 from oodlink.readers.request import Request
 from oodlink.readers.tables.table import Table
 from oodlink.readers.text import evident_encoding
+from oodlink.utils.errors import InputError, require_known
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """Cytoscape's simple interaction format: a node, a type of edge, and any number of partners."""
 
-from oodlink.errors import InputError
 from oodlink.readers.contents import Contents
 from oodlink.readers.declared import declared_edges
 from oodlink.readers.edge_list import EdgeList
 from oodlink.readers.request import Request
 from oodlink.readers.tables.splitting import BLANKS, split_line
 from oodlink.readers.text import as_utf8, split_lines
+from oodlink.utils.errors import InputError
 
 
 def read_sif(contents: Contents, request: Request) -> EdgeList:

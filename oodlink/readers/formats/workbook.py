@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from oodlink.errors import InputError
 from oodlink.readers.archives import zipped_format
 from oodlink.readers.cells import shown, text_of
 from oodlink.readers.confined.process import call_confined
@@ -11,6 +10,7 @@ from oodlink.readers.contents import Contents
 from oodlink.readers.request import Request
 from oodlink.readers.tables.layout import find_table
 from oodlink.readers.tables.table import Rows, Table
+from oodlink.utils.errors import InputError
 
 # The container of xls files, and of any workbook that has a password.
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"

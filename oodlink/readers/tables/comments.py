@@ -4,12 +4,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oodlink.errors import InputError
 from oodlink.readers.cells import mask, matches, shown
 from oodlink.readers.request import Request
 from oodlink.readers.tables.column_names import looks_like_column_name
 from oodlink.readers.tables.table import Rows
 from oodlink.readers.tables.widths import usual
+from oodlink.utils.errors import InputError
 
 MARKS = ("#", "%", "//")
 _LIKE_A_NAME = r"^[#%][^\s#%]"

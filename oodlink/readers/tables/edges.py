@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from oodlink.errors import InputError
 from oodlink.readers.cells import matches, shown, texts
 from oodlink.readers.edge_list import EdgeList, NoEdgesError, from_name_columns
 from oodlink.readers.name_doubts import doubts_about_rows
@@ -14,6 +13,7 @@ from oodlink.readers.tables.column_names import names_a_time, names_a_weight, wo
 from oodlink.readers.tables.endpoints import endpoint_columns
 from oodlink.readers.tables.table import Table
 from oodlink.readers.values import parse_numbers, parse_times
+from oodlink.utils.errors import InputError
 
 _MARKS = "|".join(
     [

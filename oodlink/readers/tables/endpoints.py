@@ -6,13 +6,13 @@ from functools import partial
 from itertools import combinations
 from typing import NoReturn
 
-from oodlink.errors import InputError
 from oodlink.readers.cells import shown
 from oodlink.readers.request import Request
 from oodlink.readers.tables import column_names
 from oodlink.readers.tables.headers import is_value
 from oodlink.readers.tables.table import Table
 from oodlink.readers.values import DATE
+from oodlink.utils.errors import InputError
 
 _SAMPLE_ROWS = 20_000
 _COLUMNS_SEARCHED = 12

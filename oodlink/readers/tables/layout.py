@@ -7,13 +7,13 @@ from functools import cache
 import numpy as np
 import pyarrow.compute as pc
 
-from oodlink.errors import InputError
 from oodlink.readers.cells import mask, shown
 from oodlink.readers.request import Request
 from oodlink.readers.tables.column_names import looks_like_column_name, names_the_ends
 from oodlink.readers.tables.headers import MAX_TITLE_ROWS, header_reason, is_value
 from oodlink.readers.tables.table import Rows, Table, column_key
 from oodlink.readers.tables.widths import require_regular_rows, usual
+from oodlink.utils.errors import InputError
 
 _SAMPLE_ROWS = 200
 _ADVICE_ON_GAPS = "Each row needs two names: mend it, or check the --separator and --columns."

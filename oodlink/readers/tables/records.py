@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from oodlink.errors import InputError
 from oodlink.readers.cells import shown, text_column, text_of, texts
 from oodlink.readers.tables.table import Table
 from oodlink.readers.values import Place
+from oodlink.utils.errors import InputError
 
 
 def row_place(k: int) -> str:

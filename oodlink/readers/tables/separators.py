@@ -7,12 +7,12 @@ from itertools import permutations
 
 import pyarrow.compute as pc
 
-from oodlink.errors import InputError
 from oodlink.readers.cells import shown, texts
 from oodlink.readers.options import SEPARATOR_NAMES
 from oodlink.readers.tables.column_names import names_the_ends
 from oodlink.readers.tables.headers import MAX_TITLE_ROWS
 from oodlink.readers.tables.splitting import BLANKS, split_line
+from oodlink.utils.errors import InputError
 
 # Of separators that fit equally, the earlier is the less likely to be part of a name.
 DELIMITERS = "\t;,|"

@@ -12,10 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oodlink.errors import InputError
 from oodlink.readers.cells import mask, matches
 from oodlink.readers.long_columns import split_and_trim
 from oodlink.readers.tables.table import Rows
+from oodlink.utils.errors import InputError
 
 BLANKS = " "
 _MAX_LINES_IN_A_CELL = 100

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oodlink.errors import InputError
 from oodlink.readers.cells import TEXT, is_empty, mask, shown, texts
 from oodlink.readers.values import Place
+from oodlink.utils.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from oodlink.errors import InputError
 from oodlink.readers.cells import is_empty, matches, shown
 from oodlink.readers.tables.table import Rows
+from oodlink.utils.errors import InputError
 
 _NUMBER = r"^[+-]?[\d.,]+([eE][+-]?\d+)?$"
 

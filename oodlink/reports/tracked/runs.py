@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any
 
-from oodlink.errors import require_known
+from oodlink.utils.errors import require_known
 
 ABSENT = "-"
 _SCENARIO_ORDER = ("transductive", "inductive", "ood", "official")

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from oodlink.errors import InputError
-from oodlink.files import replacing, require_writable
 from oodlink.reports.drawing import Chart
 from oodlink.reports.pages import render_page
 from oodlink.reports.tables import Table
+from oodlink.utils.errors import InputError
+from oodlink.utils.files import replacing, require_writable
 
 _FORMATS = (".png", ".svg", ".html")
 

@@ -14,7 +14,7 @@ from flows.serving.forms import FLOWS
 from flows.serving.jobs import load_jobs
 from flows.serving.listening import resolved_host
 from flows.serving.schedules import described
-from oodlink.errors import OodlinkWarning
+from oodlink.utils.errors import OodlinkWarning
 from tasks.discovery import being_the_only_up
 from tests.running import PROJECT, refusal
 

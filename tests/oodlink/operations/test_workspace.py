@@ -3,8 +3,8 @@ import warnings
 
 import pytest
 
-from oodlink.errors import OodlinkError
 from oodlink.operations.workspace import exclusive
+from oodlink.utils.errors import OodlinkError
 
 
 def test_a_retraining_waits_for_its_turn_and_a_command_by_hand_does_not():

@@ -8,7 +8,6 @@ from scipy.special import expit
 
 from benchmarks.prediction import precision_and_promise
 from oodlink import SBM, Graph, InputError, LinkPredictor, build_model, hide_edges, read_graph
-from oodlink.errors import OodlinkWarning
 from oodlink.fitting import Fitting
 from oodlink.models.base import LinkModel
 from oodlink.prediction.calibration import calibrate
@@ -18,6 +17,7 @@ from oodlink.prediction.progress import quietly
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.self_check import self_check
 from oodlink.prediction.unlinked_sample import sample_unlinked, thin_by_rank
+from oodlink.utils.errors import OodlinkWarning
 from tests.graphs import all_pairs, as_set, clustered_graph, random_graph
 from tests.running import PROJECT
 

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 import scipy.io
 
-from oodlink.errors import InputError
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.reading import read_source
+from oodlink.utils.errors import InputError
 
 GENES = list(pairwise(["CDC20", "PLK1", "BUB1", "AURKA", "TTK", "CDK1", "NDC80"]))
 IDS = list(pairwise(map(str, range(100, 140))))

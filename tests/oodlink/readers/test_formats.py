@@ -14,9 +14,9 @@ import typer
 from typer.testing import CliRunner
 
 from oodlink.cli.graph_options import with_read_options
-from oodlink.errors import InputError
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.reading import read_graph, source_fingerprint
+from oodlink.utils.errors import InputError
 from tests.forging import spreadsheet
 
 EDGES = [[0, 1], [1, 2], [2, 3]]

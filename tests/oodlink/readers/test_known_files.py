@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from oodlink.errors import InputError
 from oodlink.readers.reading import read_graph, read_source
+from oodlink.utils.errors import InputError
 
 CASES = Path(__file__).parents[2] / "cases"
 

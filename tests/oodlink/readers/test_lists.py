@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oodlink.errors import InputError, OodlinkWarning
 from oodlink.readers.list_files import read_list
 from oodlink.readers.node_lists import read_nodes
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.pair_lists import find_pair, read_exclusions
 from oodlink.readers.reading import read_graph
+from oodlink.utils.errors import InputError, OodlinkWarning
 from oodlink.writers import write_table
 
 pytestmark = pytest.mark.filterwarnings("error")

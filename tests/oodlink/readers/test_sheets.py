@@ -3,9 +3,9 @@
 import pandas as pd
 import pytest
 
-from oodlink.errors import InputError, OodlinkWarning
 from oodlink.readers.options import ReadOptions
 from oodlink.readers.reading import read_graph, read_source
+from oodlink.utils.errors import InputError, OodlinkWarning
 
 HEADER, ROWS = ("bait", "prey"), [("a", "b"), ("b", "c"), ("c", "d"), ("d", "e"), ("b", "e")]
 CROSS_TABLE = pd.crosstab(*map(pd.Series, zip(*ROWS, strict=True)))

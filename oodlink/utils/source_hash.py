@@ -28,7 +28,7 @@ def library_versions() -> dict[str, str]:
 @cache
 def package_hash() -> str:
     """A hash of oodlink's own code and weights, and of the versions of its numerical libraries."""
-    root = Path(__file__).parent
+    root = Path(__file__).parents[1]
     files = [
         path for path in root.rglob("*.py") if path.relative_to(root).parts[0] not in _PRESENTATION
     ]

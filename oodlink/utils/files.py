@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from oodlink.errors import InputError
+from oodlink.utils.errors import InputError
 
 
 def expanded(path: str | Path) -> Path:

@@ -8,7 +8,7 @@ import hashlib
 
 import numpy as np
 
-from oodlink.arguments import require_whole
+from oodlink.utils.arguments import require_whole
 
 
 def derive_seed(seed: int, *purpose: str | int) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oodlink.errors import InputError, require, require_at_least
+from oodlink.utils.errors import InputError, require, require_at_least
 
 
 def refusal(name: str, allowed: str, got: object) -> InputError:

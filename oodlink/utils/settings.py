@@ -9,8 +9,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from oodlink.errors import InputError
-from oodlink.files import expanded
+from oodlink.utils.errors import InputError
+from oodlink.utils.files import expanded
 
 Output = Annotated[Path, AfterValidator(expanded)]
 Count = Annotated[int, Field(strict=True, ge=1)]
