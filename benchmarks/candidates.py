@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.prediction import hidden_tenth
 from oodlink import LinkPredictor, read_graph
-from oodlink.pairs import choose_rows
+from oodlink.graph.pairs import choose_rows
 from oodlink.utils.files import data_folder
 from oodlink.utils.seeding import generator
 

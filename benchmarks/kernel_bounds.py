@@ -13,7 +13,7 @@ import torch
 
 from benchmarks.comparisons import threads
 from benchmarks.comparisons.real_graphs import GOWALLA
-from oodlink.compiled import kernel
+from oodlink.kernels.compiling import kernel
 from oodlink.kernels.lanes import load, popcount, store
 from oodlink.kernels.narrow_mlp import Layers, mlp_forward
 from oodlink.kernels.overlap_rows import OverlapIndex

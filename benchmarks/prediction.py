@@ -9,7 +9,7 @@ import sys
 import numpy as np
 
 from oodlink import Graph, LinkPredictor, hide_edges, read_graph
-from oodlink.pairs import pair_keys
+from oodlink.kernels.pair_keys import pair_keys
 from oodlink.reports.tables import Table
 from oodlink.utils.files import data_folder
 from oodlink.utils.seeding import generator

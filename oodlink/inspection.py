@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from oodlink.graph import Graph
+from oodlink.graph.connectivity import components, has_odd_cycle
+from oodlink.graph.pairs import choose_rows
 from oodlink.kernels.common_neighbors import common_neighbors
-from oodlink.pairs import choose_rows
 from oodlink.samplers import suitable_sampler
-from oodlink.structure import components, has_odd_cycle
 
 _PROBED_EDGES = 20_000
 _HUBS_SHOWN = 5

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from oodlink.graph import Graph, require_graph
-from oodlink.pairs import as_pairs
+from oodlink.graph.pairs import as_pairs
 from oodlink.utils.arguments import (
     as_array,
     refusal,

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import torch
 
-from oodlink.compiled import set_kernel_threads
 from oodlink.graph import Graph
+from oodlink.kernels.compiling import set_kernel_threads
 from oodlink.message_passing.base import SparseGraph
 from oodlink.message_passing.dgl_graph import DglGraph
 from oodlink.message_passing.dgl_import import dgl_problem

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from oodlink.compiled import kernel
 from oodlink.graph import Graph
+from oodlink.kernels.compiling import kernel
 from oodlink.utils.errors import require, require_known
 
 RESTART_CHANCE = 0.02

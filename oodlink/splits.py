@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from oodlink.graph import Graph, require_graph
-from oodlink.pairs import as_pairs, first_repeat, pair_keys, pairs_from_keys
+from oodlink.graph.pairs import as_pairs, first_repeat
+from oodlink.kernels.pair_keys import pair_keys, pairs_from_keys
 from oodlink.utils.arguments import (
     as_array,
     frozen,

@@ -13,7 +13,7 @@ from oodlink.datasets.self_supervision import (
     training_tasks,
 )
 from oodlink.graph import Graph
-from oodlink.pairs import distinct_pairs
+from oodlink.graph.pairs import distinct_pairs
 from oodlink.samplers import require_sampling, sample_nodes
 from oodlink.splits import LinkTask, Split
 from oodlink.utils.errors import InputError, require, require_known

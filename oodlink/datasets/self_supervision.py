@@ -9,7 +9,7 @@ import numpy as np
 
 from oodlink.datasets.negative_pool import NegativePool
 from oodlink.graph import Graph
-from oodlink.pairs import choose_rows
+from oodlink.graph.pairs import choose_rows
 from oodlink.splits import LinkTask, hide_edges, hide_folds
 from oodlink.utils.errors import InputError, require_known
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from oodlink.datasets.ogb_files import OfficialSplit
 from oodlink.graph import Graph
+from oodlink.graph.pairs import choose_rows
 from oodlink.negatives import sample_non_edges
-from oodlink.pairs import choose_rows
 from oodlink.splits import LinkTask, Split, hide_folds
 from oodlink.utils.errors import InputError
 from oodlink.utils.seeding import generator

@@ -7,7 +7,7 @@ import numpy as np
 from oodlink.datasets.negative_pool import NegativePool
 from oodlink.datasets.self_supervision import hide
 from oodlink.graph import Graph
-from oodlink.pairs import choose_rows
+from oodlink.graph.pairs import choose_rows
 from oodlink.splits import LinkTask
 
 POSITIVES_PER_GRAPH, NEGATIVES_PER_POSITIVE, HIDDEN_SHARES = 150, 10, (0.05, 0.35)

@@ -83,9 +83,9 @@ def check_backend() -> Iterator[Finding]:
 def check_kernels() -> Iterator[Finding]:
     import numpy as np
 
-    from oodlink.compiled import cache_folder
     from oodlink.graph import Graph
     from oodlink.kernels.common_neighbors import common_neighbors
+    from oodlink.kernels.compiling import cache_folder
 
     folder = cache_folder()
     if common_neighbors(Graph.from_edges(_EDGES), np.array([[0, 3], [0, 1]])).tolist() != [2, 1]:

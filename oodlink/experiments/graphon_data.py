@@ -13,7 +13,8 @@ from oodlink.datasets.graphon_protocol import (
 )
 from oodlink.experiments.data import Data
 from oodlink.experiments.graphon_settings import GraphonSettings
-from oodlink.graph import MAX_NODES, Graph
+from oodlink.graph import Graph
+from oodlink.graph.graph import MAX_NODES
 from oodlink.graphons.base import Graphon
 from oodlink.graphons.sbm import SBM
 from oodlink.models.base import Workload

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oodlink.compiled import kernel, run_in_slices
+from oodlink.kernels.compiling import kernel, run_in_slices
 from oodlink.kernels.weighted_overlaps import WeightedIndex, add_overlaps
 
 # How many arcs a ranking may follow for a node: a floor, and more for each place.

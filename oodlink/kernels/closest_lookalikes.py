@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oodlink.compiled import kernel, run_in_slices
+from oodlink.kernels.compiling import kernel, run_in_slices
 from oodlink.kernels.queries import QueryGroups, group_queries
 from oodlink.kernels.shortlist import clear_shortlist, offer
 from oodlink.kernels.weighted_overlaps import WeightedIndex, add_overlaps

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from oodlink.compiled import kernel, run_in_slices
-from oodlink.graph import Graph
+from oodlink.kernels.adjacency import Adjacency
+from oodlink.kernels.compiling import kernel, run_in_slices
 from oodlink.kernels.queries import QueryGroups, group_queries
 
 
 def common_neighbors(
-    graph: Graph, pairs: np.ndarray, weights: np.ndarray | None = None
+    graph: Adjacency, pairs: np.ndarray, weights: np.ndarray | None = None
 ) -> np.ndarray:
     """`Σ_z A_iz A_jz weights[z]` for each pair, in float64. The weights default to 1."""
     # Marking the larger neighbourhood and scanning the smaller keeps hubs cheap.

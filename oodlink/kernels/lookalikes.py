@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oodlink.compiled import kernel, run_in_slices, vector_kernel
+from oodlink.kernels.compiling import kernel, run_in_slices, vector_kernel
 from oodlink.kernels.lanes import filled, load, store, unless_above, widened
 from oodlink.kernels.queries import QueryGroups, group_queries
 from oodlink.kernels.returning_evidence import gather_returning

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oodlink.compiled import kernel, run_in_slices
+from oodlink.kernels.compiling import kernel, run_in_slices
 from oodlink.kernels.lanes import filled, folded, load, store, unless_above
 
 _TILE = 64

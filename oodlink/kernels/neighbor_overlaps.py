@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from oodlink.compiled import kernel, run_in_slices
+from oodlink.kernels.compiling import kernel, run_in_slices
 from oodlink.kernels.overlap_rows import OverlapIndex, overlap_row, row_scratch
 from oodlink.kernels.queries import QueryGroups, group_queries
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oodlink.compiled import kernel
-from oodlink.graph import Graph
+from oodlink.kernels.adjacency import Adjacency
+from oodlink.kernels.compiling import kernel
 from oodlink.kernels.lanes import popcount
 from oodlink.kernels.queries import QueryGroups
 
@@ -29,7 +29,7 @@ class OverlapIndex(NamedTuple):
     bits: np.ndarray
 
 
-def overlap_index(graph: Graph, use_bits: bool | None = None) -> OverlapIndex:
+def overlap_index(graph: Adjacency, use_bits: bool | None = None) -> OverlapIndex:
     if use_bits is None:
         use_bits = graph.density >= BIT_SET_DENSITY
     # Rows are padded to 512 bits, the widest vector register.

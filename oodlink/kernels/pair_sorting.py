@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from oodlink.compiled import kernel
+from oodlink.kernels.compiling import kernel
 from oodlink.kernels.lanes import popcount
-from oodlink.pairs import pairs_from_keys
+from oodlink.kernels.pair_keys import pairs_from_keys
 
 
 def sorted_pairs(keys: np.ndarray, num_nodes: int) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oodlink.compiled import kernel
+from oodlink.kernels.compiling import kernel
 
 TELEPORT = 0.15
 # PageRank is exact to this much per unit of degree, at a cost of at most 1 / (TELEPORT · this).

@@ -7,7 +7,7 @@ of those would cost a hundred times one walk from i. Given a summary of each j, 
 
 import numpy as np
 
-from oodlink.compiled import kernel
+from oodlink.kernels.compiling import kernel
 from oodlink.kernels.lanes import load, store
 from oodlink.kernels.queries import QueryGroups
 from oodlink.kernels.similarity_rows import (

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oodlink.compiled import kernel, run_in_slices
-from oodlink.graph import Graph
+from oodlink.kernels.adjacency import Adjacency
+from oodlink.kernels.compiling import kernel, run_in_slices
 from oodlink.kernels.queries import QueryGroups, group_queries
 from oodlink.kernels.shortlist import NOBODY, clear_shortlist, offer
 
@@ -20,7 +20,7 @@ class Paths(NamedTuple):
     named: np.ndarray
 
 
-def shared_neighbors(graph: Graph, pairs: np.ndarray, named: int) -> Paths:
+def shared_neighbors(graph: Adjacency, pairs: np.ndarray, named: int) -> Paths:
     """`named` is `[pairs, named]`: those with the fewest links."""
     groups, _ = _from_larger_end(graph, pairs)
     found = Paths(np.empty(len(pairs), np.int32), np.empty((len(pairs), named), np.int32))
@@ -29,7 +29,7 @@ def shared_neighbors(graph: Graph, pairs: np.ndarray, named: int) -> Paths:
     return found
 
 
-def three_step_paths(graph: Graph, pairs: np.ndarray, named: int, is_hub: np.ndarray) -> Paths:
+def three_step_paths(graph: Adjacency, pairs: np.ndarray, named: int, is_hub: np.ndarray) -> Paths:
     """The paths `i – u – z – j`, but for those on which both u and z are hubs.
 
     `named` is `[pairs, named, 2]`, u before z: the paths with the smallest `d_u d_z`, each through
@@ -43,7 +43,7 @@ def three_step_paths(graph: Graph, pairs: np.ndarray, named: int, is_hub: np.nda
     return found
 
 
-def _from_larger_end(graph: Graph, pairs: np.ndarray) -> tuple[QueryGroups, np.ndarray]:
+def _from_larger_end(graph: Adjacency, pairs: np.ndarray) -> tuple[QueryGroups, np.ndarray]:
     # Marking around the larger end once and scanning the smaller keeps hubs cheap.
     i, j = pairs[:, 0], pairs[:, 1]
     swap = graph.degrees[i] < graph.degrees[j]

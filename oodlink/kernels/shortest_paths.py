@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from oodlink.compiled import kernel, run_in_slices
-from oodlink.graph import Graph
+from oodlink.kernels.adjacency import Adjacency
+from oodlink.kernels.compiling import kernel, run_in_slices
 
 # The most arcs that one pair's search may scan, which bounds the cost of hubs.
 SEARCH_BUDGET = 20_000
@@ -12,7 +12,7 @@ _NEW = 4
 
 
 def shortest_paths(
-    graph: Graph, pairs: np.ndarray, budget: int = SEARCH_BUDGET
+    graph: Adjacency, pairs: np.ndarray, budget: int = SEARCH_BUDGET
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each pair's distance, and the sum over its shortest paths of `Π 1 / d` over inner nodes.
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oodlink.compiled import kernel
+from oodlink.kernels.compiling import kernel
 
 NOBODY = -1
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oodlink.compiled import kernel, run_in_slices
+from oodlink.kernels.compiling import kernel, run_in_slices
 from oodlink.kernels.lanes import filled, load, store
 
 # Four sums of sixteen lanes fill half of AVX2's registers, and keep its multipliers busy.

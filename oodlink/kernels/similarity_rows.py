@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from oodlink.compiled import kernel
+from oodlink.kernels.compiling import kernel
 
 POWERS = (1, 4, 16, 64)
 # A row of evidence has a share for each power, and then these.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oodlink.compiled import kernel
+from oodlink.kernels.compiling import kernel
 from oodlink.kernels.lanes import prefetch
 
 # A table of millions of names is far larger than the cache, so it is asked for this far ahead.

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oodlink.compiled import kernel, vector_kernel
-from oodlink.graph import Graph
+from oodlink.kernels.adjacency import Adjacency
+from oodlink.kernels.compiling import kernel, vector_kernel
 from oodlink.kernels.lanes import load, popcount, store
 from oodlink.kernels.overlap_rows import BIT_SET_DENSITY
 
@@ -36,7 +36,7 @@ class WeightedIndex(NamedTuple):
     word_weights: np.ndarray
 
 
-def weighted_index(graph: Graph, use_bits: bool | None = None) -> WeightedIndex:
+def weighted_index(graph: Adjacency, use_bits: bool | None = None) -> WeightedIndex:
     degrees = graph.degrees
     is_hub = degrees > max(HUB_DEGREE, HUB_RATIO * graph.mean_degree)
     rounded = 2 ** (np.round(2 * np.log2(np.maximum(degrees, 1))) / 2)

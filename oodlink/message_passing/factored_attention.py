@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from oodlink.compiled import kernel, run_in_slices
+from oodlink.kernels.compiling import kernel, run_in_slices
 from oodlink.message_passing.base import ATTENTION_SLOPE
 from oodlink.message_passing.dgl_import import import_dgl
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
 from oodlink.graph import Graph, require_graph
-from oodlink.pairs import as_pairs
+from oodlink.graph.pairs import as_pairs
 from oodlink.runtime import Runtime
 from oodlink.utils.arguments import require_type, require_whole
 from oodlink.utils.errors import InputError

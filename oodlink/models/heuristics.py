@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 
 from oodlink.graph import Graph
+from oodlink.graph.pairs import as_pairs
 from oodlink.kernels.common_neighbors import common_neighbors
 from oodlink.kernels.neighbor_overlaps import walks_of_three
 from oodlink.kernels.overlap_rows import overlap_index
 from oodlink.models.base import LinkModel
-from oodlink.pairs import as_pairs
 
 
 class Heuristic(LinkModel):

@@ -12,7 +12,7 @@ import numpy as np
 from oodlink.datasets.negative_pool import NegativePool
 from oodlink.datasets.self_supervision import Hidden, TooSmallError, hide, training_tasks
 from oodlink.graph import Graph
-from oodlink.pairs import choose_rows
+from oodlink.graph.pairs import choose_rows
 from oodlink.samplers import sample_nodes
 from oodlink.splits import LinkTask, Split
 from oodlink.utils.seeding import generator

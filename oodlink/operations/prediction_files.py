@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from oodlink.graph import Graph
-from oodlink.pairs import distinct_pairs
+from oodlink.graph.pairs import distinct_pairs
 from oodlink.prediction.scope import Scope, requested_rows
 from oodlink.readers.file_sets import matching_files, would_match
 from oodlink.readers.list_files import read_list

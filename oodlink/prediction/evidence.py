@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from oodlink.graph import Graph
+from oodlink.graph.connectivity import components
+from oodlink.graph.pairs import as_pairs
 from oodlink.kernels.closest_lookalikes import Votes, lookalike_votes
 from oodlink.kernels.short_paths import Paths, shared_neighbors, three_step_paths
 from oodlink.kernels.shortest_paths import shortest_paths
@@ -16,8 +18,6 @@ from oodlink.kernels.weighted_overlaps import WeightedIndex, weighted_index
 from oodlink.models import heuristics
 from oodlink.models.base import LinkModel
 from oodlink.models.lookalike.model import Lookalike
-from oodlink.pairs import as_pairs
-from oodlink.structure import components
 from oodlink.utils.errors import InputError
 
 NAMED_NODES, NAMED_PATHS = 3, 2

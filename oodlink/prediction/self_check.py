@@ -9,12 +9,12 @@ from scipy.stats import poisson
 from oodlink.chance import Chance
 from oodlink.datasets.negative_pool import NegativePool
 from oodlink.graph import Graph
+from oodlink.graph.pairs import choose_rows
 from oodlink.inspection import count_unlinked
 from oodlink.kernels.candidates import Mix
 from oodlink.metrics import Scores, auc
 from oodlink.models.base import LinkModel, scorer
 from oodlink.models.heuristics import PathsOfThree, PreferentialAttachment, ResourceAllocation
-from oodlink.pairs import choose_rows
 from oodlink.prediction.calibration import Calibrated
 from oodlink.prediction.examples import lists_isolated_nodes
 from oodlink.prediction.findings import Links, SelfCheck

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from oodlink.graph import Graph
+from oodlink.graph.pairs import distinct_pairs
 from oodlink.kernels.common_neighbors import common_neighbors
 from oodlink.kernels.lookalikes import lookalike_evidence
 from oodlink.kernels.weighted_overlaps import weighted_index
-from oodlink.pairs import distinct_pairs
 from oodlink.prediction.proposals import Proposals
 from oodlink.prediction.scope import Scope
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oodlink.graph import Graph
-from oodlink.pairs import pair_keys
+from oodlink.kernels.pair_keys import pair_keys
 from oodlink.readers.cells import shown
 from oodlink.readers.long_columns import numbered, order_by_length
 from oodlink.readers.name_doubts import doubts_about_twins

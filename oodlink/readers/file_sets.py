@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oodlink.graph import Graph
+from oodlink.graph.connectivity import has_odd_cycle
 from oodlink.readers import file_set_reports
 from oodlink.readers.edge_list import EdgeList, NoEdgesError, build_graph
 from oodlink.readers.file_set_reports import endpoint_titles
@@ -21,7 +22,6 @@ from oodlink.readers.options import ReadOptions
 from oodlink.readers.reading import Reading, read_part, read_source
 from oodlink.readers.report import ReadReport
 from oodlink.readers.weight_doubts import doubts_about_minimum
-from oodlink.structure import has_odd_cycle
 from oodlink.utils.errors import InputError
 from oodlink.utils.files import expanded
 

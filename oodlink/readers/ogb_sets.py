@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from oodlink.pairs import as_pairs
+from oodlink.graph.pairs import as_pairs
 from oodlink.readers.arrays import load_arrays
 from oodlink.readers.cells import counting_names
 from oodlink.readers.edge_list import EdgeList

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oodlink.graph import Graph
-from oodlink.pairs import distinct_pairs
+from oodlink.graph.pairs import distinct_pairs
 from oodlink.readers.cells import shown, text_of, texts
 from oodlink.readers.known_names import (
     list_request,

@@ -4,7 +4,7 @@ import numpy as np
 
 from oodlink.graph import Graph
 from oodlink.inspection import count_unlinked
-from oodlink.pairs import pair_keys
+from oodlink.kernels.pair_keys import pair_keys
 from oodlink.prediction.findings import SelfCheck
 from oodlink.prediction.proposals import Proposals
 from oodlink.prediction.reasons import counted

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from oodlink.compiled import kernel
 from oodlink.graph import Graph
+from oodlink.kernels.compiling import kernel
 from oodlink.readers.arrays import load_arrays
 from oodlink.readers.json_values import parse_json
 from oodlink.readers.size_limits import require_node_count

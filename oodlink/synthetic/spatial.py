@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
 from oodlink.graph import Graph
-from oodlink.pairs import choose_rows
+from oodlink.graph.pairs import choose_rows
 from oodlink.synthetic.drawing import popularities
 
 _NEAREST = 8

@@ -1,6 +1,7 @@
 import os
 
-from oodlink import cache, compiled
+from oodlink import cache
+from oodlink.kernels import compiling as compiled
 
 
 def test_entries_that_are_not_used_are_removed(tmp_path, monkeypatch):

@@ -6,14 +6,14 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oodlink.compiled import set_kernel_threads
 from oodlink.kernels.common_neighbors import common_neighbors
+from oodlink.kernels.compiling import set_kernel_threads
 from oodlink.kernels.neighbor_overlaps import dice_histograms, dice_sums, walks_of_three
 from oodlink.kernels.overlap_rows import overlap_index
+from oodlink.kernels.pair_keys import pair_keys
 from oodlink.kernels.pair_sorting import sorted_pairs
 from oodlink.models.mlp import MLP
 from oodlink.models.pairwise.knot_product import at_knots, by_torch
-from oodlink.pairs import pair_keys
 from tests.graphs import adjacency, all_pairs, graphs, random_graph
 
 KNOTS = np.linspace(-1.5, 0.2, 6)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from oodlink.datasets.synthetic_protocol import synthetic_tasks
-from oodlink.structure import components, has_odd_cycle
+from oodlink.graph.connectivity import components, has_odd_cycle
 from oodlink.synthetic.blocks import degree_corrected_blocks
 from oodlink.synthetic.growth import clustered_attachment
 from oodlink.synthetic.mixture import FAMILIES, random_graph

@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oodlink.compiled import run_in_slices
 from oodlink.graph import Graph
+from oodlink.graph.connectivity import adjacency_matrix, components
 from oodlink.kernels.common_neighbors import common_neighbors
+from oodlink.kernels.compiling import run_in_slices
 from oodlink.kernels.lookalikes import Evidence, lookalike_evidence
 from oodlink.kernels.shortest_paths import shortest_paths
 from oodlink.kernels.similarity_rows import blank_summaries
 from oodlink.kernels.weighted_overlaps import weighted_index
 from oodlink.models.dense_overlaps import DenseOverlaps, suits_a_gpu
-from oodlink.structure import adjacency_matrix, components
 
 PAIR_FEATURES, END_FEATURES = 15, 14
 # The arithmetic on this many pairs stays in the cache.

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from oodlink.graph import Graph, require_graph
+from oodlink.graph.pairs import as_pairs
 from oodlink.message_passing.base import MessageGraph, SparseGraph
 from oodlink.models.base import LinkModel, Workload
 from oodlink.models.mlp import MLP, link_head
-from oodlink.pairs import as_pairs
 from oodlink.plugins import describe_failure
 from oodlink.utils.arguments import require_whole
 from oodlink.utils.errors import InputError

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from oodlink.graph import Graph, require_graph
+from oodlink.graph.pairs import as_pairs
 from oodlink.models.base import LinkModel, Workload
 from oodlink.models.mlp import link_head
 from oodlink.models.pairwise.functions import LOG_FLOOR, PairLayer
 from oodlink.models.pairwise.general import PairEmbeddings, PairGraph
 from oodlink.models.pairwise.two_layer import TwoLayerGraph
-from oodlink.pairs import as_pairs
 from oodlink.utils.arguments import require_type, require_whole
 from oodlink.utils.errors import InputError, require_known
 

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from oodlink.compiled import kernel
+from oodlink.kernels.compiling import kernel
 from oodlink.kernels.lanes import filled, load, store
 from oodlink.models.mlp import suits_a_kernel
 

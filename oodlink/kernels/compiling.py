@@ -21,7 +21,7 @@ from oodlink.utils.files import home_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_PACKAGE = Path(__file__).parent
+_KERNELS = Path(__file__).parent
 # Below this many elementary steps, starting threads costs more than it saves.
 _SMALLEST_THREADED_JOB = 200_000
 _SLICES_PER_THREAD = 4
@@ -47,10 +47,10 @@ def cache_folder() -> Path | None:
 
     numba notices a change to a kernel's own file, but not to the kernels that it calls.
     """
-    sources = sorted((_PACKAGE / "kernels").glob("*.py"))
+    sources = sorted(_KERNELS.glob("*.py"))
     digest = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:12]
     of_user = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "oodlink"
-    places = [numba.config.CACHE_DIR, _PACKAGE / "__pycache__", of_user, home_folder() / "compiled"]
+    places = [numba.config.CACHE_DIR, _KERNELS / "__pycache__", of_user, home_folder() / "compiled"]
     for place in filter(None, places):
         with suppress(OSError):
             (folder := Path(place) / f"kernels-{digest}").mkdir(parents=True, exist_ok=True)

@@ -1,8 +1,9 @@
-"""Node pairs as `[count, 2]` arrays, and as one integer each for sorting and set operations."""
+"""Node pairs as `[count, 2]` arrays: checking them, drawing from them and removing repeats."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from oodlink.kernels.pair_keys import pair_keys, pairs_from_keys
 from oodlink.utils.arguments import as_array, refusal
 from oodlink.utils.errors import InputError
 
@@ -40,21 +41,6 @@ def _as_ids(array: np.ndarray, num_nodes: int, name: str) -> np.ndarray:
             f"{lowest if lowest < 0 else highest}."
         )
     return np.ascontiguousarray(array, np.int32)
-
-
-def pair_keys(pairs: np.ndarray) -> np.ndarray:
-    """The same int64 for `(i, j)` and `(j, i)`. Keys sort as pairs `i < j` do."""
-    keys = np.minimum(pairs[:, 0], pairs[:, 1]).astype(np.int64)
-    keys <<= 32
-    keys |= np.maximum(pairs[:, 0], pairs[:, 1])
-    return keys
-
-
-def pairs_from_keys(keys: np.ndarray) -> np.ndarray:
-    halves = np.ascontiguousarray(keys, "<i8").view("<i4").reshape(-1, 2)
-    pairs = np.empty(halves.shape, np.int32)
-    pairs[:, 0], pairs[:, 1] = halves[:, 1], halves[:, 0]
-    return pairs
 
 
 def first_repeat(pairs: np.ndarray) -> tuple[int, int] | None:

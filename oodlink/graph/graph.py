@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oodlink.pairs import as_distinct_nodes, as_pairs, pair_keys, pairs_from_keys
-from oodlink.sorted_edges import adjacency_lists, contains, is_canonical
+from oodlink.graph.pairs import as_distinct_nodes, as_pairs
+from oodlink.kernels.pair_keys import pair_keys, pairs_from_keys
+from oodlink.kernels.sorted_edges import adjacency_lists, contains, is_canonical
 from oodlink.utils.arguments import (
     as_array,
     as_mask,
