@@ -11,8 +11,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from oodlink import Graph, LinkTask, Split, build_model, hide_edges, measure, read_graph, train
-from oodlink.datasets.negative_pool import NegativePool
-from oodlink.datasets.self_supervision import training_folds
+from oodlink.data.negative_pool import NegativePool
+from oodlink.data.training_tasks import training_folds
 from oodlink.reports.statistics import Estimate
 from oodlink.reports.tables import Table
 from oodlink.runtime import set_threads

@@ -10,12 +10,12 @@ from collections import defaultdict
 import numpy as np
 
 from oodlink import Graph, LinkTask, build_model, hide_edges, measure, read_graph, train
-from oodlink.datasets.negative_pool import NegativePool
-from oodlink.datasets.self_supervision import training_tasks
+from oodlink.data.negative_pool import NegativePool
+from oodlink.data.samplers import sample_nodes
+from oodlink.data.training_tasks import training_tasks
 from oodlink.reports.statistics import Estimate
 from oodlink.reports.tables import Table
 from oodlink.runtime import set_threads
-from oodlink.samplers import sample_nodes
 from oodlink.utils.files import data_folder
 from oodlink.utils.seeding import generator
 

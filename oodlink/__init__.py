@@ -11,22 +11,22 @@ if TYPE_CHECKING:
     from oodlink.assessment import evaluate as evaluate
     from oodlink.continuous_limits import continuous_limit as continuous_limit
     from oodlink.contract import check_model as check_model
+    from oodlink.data.graphons.function import FunctionGraphon as FunctionGraphon
+    from oodlink.data.graphons.sbm import SBM as SBM
+    from oodlink.data.negatives import sample_non_edges as sample_non_edges
+    from oodlink.data.splits import LinkTask as LinkTask
+    from oodlink.data.splits import Split as Split
+    from oodlink.data.splits import hide_edges as hide_edges
     from oodlink.evaluation import measure as measure
     from oodlink.graph import Graph as Graph
-    from oodlink.graphons.function import FunctionGraphon as FunctionGraphon
-    from oodlink.graphons.sbm import SBM as SBM
     from oodlink.models.base import LinkModel as LinkModel
     from oodlink.models.node.base import NodeModel as NodeModel
     from oodlink.models.pairwise.base import PairwiseModel as PairwiseModel
     from oodlink.models.pairwise.functions import PairLayer as PairLayer
     from oodlink.models.registry import build_model as build_model
-    from oodlink.negatives import sample_non_edges as sample_non_edges
     from oodlink.predictor import LinkPredictor as LinkPredictor
     from oodlink.readers.reading import read_graph as read_graph
     from oodlink.runtime import Runtime as Runtime
-    from oodlink.splits import LinkTask as LinkTask
-    from oodlink.splits import Split as Split
-    from oodlink.splits import hide_edges as hide_edges
     from oodlink.storage.models import load_model as load_model
     from oodlink.storage.models import save_model as save_model
     from oodlink.storage.splits import load_split as load_split
@@ -46,18 +46,18 @@ _PUBLIC = {
     "oodlink.utils.errors": ["InputError", "OodlinkError", "OodlinkWarning"],
     "oodlink.evaluation": ["measure"],
     "oodlink.graph": ["Graph"],
-    "oodlink.graphons.function": ["FunctionGraphon"],
-    "oodlink.graphons.sbm": ["SBM"],
+    "oodlink.data.graphons.function": ["FunctionGraphon"],
+    "oodlink.data.graphons.sbm": ["SBM"],
     "oodlink.models.base": ["LinkModel"],
     "oodlink.models.node.base": ["NodeModel"],
     "oodlink.models.pairwise.base": ["PairwiseModel"],
     "oodlink.models.pairwise.functions": ["PairLayer"],
     "oodlink.models.registry": ["build_model"],
-    "oodlink.negatives": ["sample_non_edges"],
+    "oodlink.data.negatives": ["sample_non_edges"],
     "oodlink.predictor": ["LinkPredictor"],
     "oodlink.readers.reading": ["read_graph"],
     "oodlink.runtime": ["Runtime"],
-    "oodlink.splits": ["LinkTask", "Split", "hide_edges"],
+    "oodlink.data.splits": ["LinkTask", "Split", "hide_edges"],
     "oodlink.storage.models": ["load_model", "save_model"],
     "oodlink.storage.splits": ["load_split", "save_split"],
     "oodlink.training": ["TrainingSettings", "train"],

@@ -8,8 +8,10 @@ from typing import Any
 import pandas as pd
 
 from oodlink.chance import Chance
-from oodlink.datasets.own_graph_protocol import Protocol
-from oodlink.datasets.self_supervision import TooSmallError
+from oodlink.data.protocols.own_graph import Protocol
+from oodlink.data.samplers import suitable_sampler
+from oodlink.data.splits import Split
+from oodlink.data.training_tasks import TooSmallError
 from oodlink.evaluation import measure
 from oodlink.experiments.candidates import label_of
 from oodlink.experiments.graph_file import read_negatives
@@ -21,8 +23,6 @@ from oodlink.readers.reading import read_graph
 from oodlink.reports.evaluation import Evaluation
 from oodlink.reports.statistics import RESULT_COLUMNS
 from oodlink.runtime import Runtime
-from oodlink.samplers import suitable_sampler
-from oodlink.splits import Split
 from oodlink.training import train
 from oodlink.utils.arguments import require_number, require_type, require_whole
 from oodlink.utils.errors import InputError, OodlinkWarning, require

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import digamma
 
-from oodlink.splits import LinkTask
+from oodlink.data.splits import LinkTask
 
 _LEAST_USEFUL_AUC = 0.55
 

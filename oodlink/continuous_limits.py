@@ -12,8 +12,8 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from oodlink.graphons.base import Graphon
-from oodlink.graphons.sbm import SBM
+from oodlink.data.graphons.base import Graphon
+from oodlink.data.graphons.sbm import SBM
 from oodlink.message_passing.dense_graph import DenseGraph
 from oodlink.models.base import LinkModel, require_model
 from oodlink.models.node.base import NodeModel

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from oodlink.continuous_limits import LimitTable, continuous_limit
+from oodlink.data.graphons.base import Graphon
+from oodlink.data.graphons.sbm import SBM
 from oodlink.graph import Graph
-from oodlink.graphons.base import Graphon
-from oodlink.graphons.sbm import SBM
 from oodlink.models.base import LinkModel, Workload
 from oodlink.models.node.base import NodeModel
 from oodlink.models.pairwise.base import PairwiseModel

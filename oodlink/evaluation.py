@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from oodlink.data.splits import LinkTask, require_task
 from oodlink.metrics import Scores, metric_named
 from oodlink.models.base import LinkModel, require_model
-from oodlink.splits import LinkTask, require_task
 from oodlink.utils.arguments import refusal
 from oodlink.utils.errors import OodlinkWarning
 

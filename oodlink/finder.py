@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from oodlink.datasets.self_supervision import TooSmallError
+from oodlink.data.training_tasks import TooSmallError
 from oodlink.graph import Graph
 from oodlink.models.base import LinkModel, require_memory, scorer
 from oodlink.models.registry import model_name

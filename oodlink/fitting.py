@@ -4,13 +4,13 @@ import copy
 import warnings
 from dataclasses import dataclass
 
-from oodlink.datasets.negative_pool import NegativePool
-from oodlink.datasets.own_graph_protocol import require_enough_edges
-from oodlink.datasets.self_supervision import TooSmallError, require_split, training_tasks
+from oodlink.data.inspection import FEW_EDGES, count_unlinked
+from oodlink.data.negative_pool import NegativePool
+from oodlink.data.protocols.own_graph import require_enough_edges
+from oodlink.data.samplers import require_sampling, sample_nodes
+from oodlink.data.training_tasks import TooSmallError, require_split, training_tasks
 from oodlink.graph import Graph
-from oodlink.inspection import FEW_EDGES, count_unlinked
 from oodlink.models.base import LinkModel, require_memory
-from oodlink.samplers import require_sampling, sample_nodes
 from oodlink.training import History, train
 from oodlink.utils.arguments import require_type, require_whole
 from oodlink.utils.errors import OodlinkWarning

@@ -9,11 +9,11 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from oodlink.datasets.self_supervision import require_split
+from oodlink.data.inspection import what_training_lacks
+from oodlink.data.training_tasks import require_split
 from oodlink.finder import LinkFinder, score_pairs
 from oodlink.fitting import Fitting
 from oodlink.graph import Graph
-from oodlink.inspection import what_training_lacks
 from oodlink.models.base import LinkModel
 from oodlink.models.registry import model_for_own_graph
 from oodlink.prediction.explanation import Explanation

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from oodlink.datasets.synthetic_protocol import synthetic_tasks
+from oodlink.data.protocols.synthetic import synthetic_tasks
+from oodlink.data.synthetic.mixture import FAMILIES, random_graph
 from oodlink.models.lookalike.model import Lookalike
-from oodlink.synthetic.mixture import FAMILIES, random_graph
 from oodlink.training import Examples, History, TrainingSettings, described, train_on_examples
 from oodlink.utils.errors import InputError, require_at_least
 from oodlink.utils.resources import available_cores, available_memory, format_bytes

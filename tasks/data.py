@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from oodlink.cache import Entry, cached
+from oodlink.data.splits import Split
 from oodlink.experiments.data import Data
 from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.graph import Graph
-from oodlink.splits import Split
 from oodlink.storage.graphs import load_graph, save_graph
 from oodlink.storage.splits import load_split, save_split
 from tasks.step import step

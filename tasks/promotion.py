@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from oodlink.datasets.self_supervision import Hidden
+from oodlink.data.training_tasks import Hidden
 from oodlink.graph import Graph
 from oodlink.models.base import LinkModel
 from oodlink.operations.drift import decay_warnings

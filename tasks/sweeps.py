@@ -5,10 +5,10 @@ from typing import Any
 
 from oodlink.cache import Entry, cached
 from oodlink.convergence import block_differences, draw_weights, limit_gaps
+from oodlink.data.graphons.sbm import SBM
 from oodlink.experiments.candidates import Candidate
 from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.experiments.planning import Plan
-from oodlink.graphons.sbm import SBM
 from oodlink.models.node.base import NodeModel
 from oodlink.utils.resources import return_freed_memory
 from oodlink.utils.seeding import generator

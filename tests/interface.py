@@ -14,6 +14,7 @@ import typer
 import oodlink
 from flows.serving.forms import FLOWS
 from oodlink.cli.main import app
+from oodlink.data.samplers import SAMPLERS
 from oodlink.experiments.loading import EXPERIMENTS
 from oodlink.metrics import METRICS
 from oodlink.models.registry import MODELS
@@ -22,7 +23,6 @@ from oodlink.prediction.findings import SelfCheck
 from oodlink.readers.formats.registry import FORMATS
 from oodlink.reports.evaluation import Evaluation
 from oodlink.reports.predicted_links import Prediction
-from oodlink.samplers import SAMPLERS
 from oodlink.training import History
 
 # Users get these from a call, and never make one.

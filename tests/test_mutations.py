@@ -20,13 +20,13 @@ class Mutation(NamedTuple):
 
 MUTATIONS = {
     "a hidden edge stays in the graph": Mutation(
-        "oodlink/splits.py",
+        "oodlink/data/splits.py",
         "keep[rows] = False",
         "keep[rows[1:]] = False",
         "tests/oodlink/test_splits.py",
     ),
     "a task takes an observed edge": Mutation(
-        "oodlink/splits.py",
+        "oodlink/data/splits.py",
         "(self.graph.has_edges(pairs), ",
         "(np.zeros(len(pairs), bool), ",
         "tests/oodlink/test_splits.py",

@@ -9,7 +9,7 @@ import pyarrow.csv
 
 from benchmarks.comparisons import Comparison, Job
 from oodlink import read_graph
-from oodlink.synthetic.blocks import degree_corrected_blocks
+from oodlink.data.synthetic.blocks import degree_corrected_blocks
 from oodlink.utils.files import replacing
 
 _MEAN_DEGREE, _COMMUNITY_SIZE = 20, 200

@@ -12,7 +12,7 @@ from oodlink.readers.options import ReadOptions
 @with_read_options
 def inspect(graph: GraphSource, as_json: AsJson = False, *, reading: ReadOptions) -> None:
     """Say how a graph was read, what it is like, and which model and sampler suit it."""
-    from oodlink.inspection import inspect_graph
+    from oodlink.data.inspection import inspect_graph
     from oodlink.readers.file_sets import matching_files, read_files
 
     read = read_files(matching_files(graph), reading)

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from oodlink.datasets.graphon_protocol import split_sampled_graphs
+from oodlink.data.graphons.sbm import SBM
+from oodlink.data.protocols.graphon import split_sampled_graphs
 from oodlink.graph import Graph
-from oodlink.graphons.sbm import SBM
 from oodlink.models.base import LinkModel
 from oodlink.runtime import Runtime
 from oodlink.training import TrainingSettings, train

@@ -7,7 +7,7 @@ from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter
 
-from oodlink.graphons.base import Graphon
+from oodlink.data.graphons.base import Graphon
 from oodlink.models.base import LinkModel, constructor_parameters
 from oodlink.models.oracle import Oracle
 from oodlink.models.registry import construct, find_model

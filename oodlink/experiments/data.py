@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from oodlink.data.graphons.base import Graphon
+from oodlink.data.splits import Split
 from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.graph import Graph
-from oodlink.graphons.base import Graphon
 from oodlink.models.base import Workload
-from oodlink.splits import Split
 from oodlink.utils.settings import Settings
 
 

@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from oodlink.datasets import ogb_files
-from oodlink.datasets.subgraph_protocol import split_by_nodes
+from oodlink.data import ogb_files
+from oodlink.data.protocols.subgraphs import split_by_nodes
+from oodlink.data.splits import Split
 from oodlink.experiments.data import Data
 from oodlink.graph import Graph
 from oodlink.models.base import Workload
-from oodlink.splits import Split
 
 
 class DdiData(Data):

@@ -5,20 +5,20 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from oodlink.datasets.graphon_protocol import (
+from oodlink.data.graphons.base import Graphon
+from oodlink.data.graphons.sbm import SBM
+from oodlink.data.protocols.graphon import (
     HELD_OUT_SHARE,
     require_isomorphic_blocks,
     require_room_for_negatives,
     split_sampled_graphs,
 )
+from oodlink.data.splits import Split
 from oodlink.experiments.data import Data
 from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.graph import Graph
 from oodlink.graph.graph import MAX_NODES
-from oodlink.graphons.base import Graphon
-from oodlink.graphons.sbm import SBM
 from oodlink.models.base import Workload
-from oodlink.splits import Split
 from oodlink.utils.errors import InputError
 from oodlink.utils.settings import Count, Share
 

@@ -4,9 +4,9 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from oodlink.graphons.base import Graphon
-from oodlink.graphons.function import FunctionGraphon
-from oodlink.graphons.sbm import SBM
+from oodlink.data.graphons.base import Graphon
+from oodlink.data.graphons.function import FunctionGraphon
+from oodlink.data.graphons.sbm import SBM
 from oodlink.plugins import load_reference
 from oodlink.utils.errors import InputError
 from oodlink.utils.settings import Settings

@@ -9,7 +9,7 @@ from typing import Any
 
 import tomli_w
 
-from oodlink.datasets.own_graph_protocol import NEGATIVE_KINDS
+from oodlink.data.protocols.own_graph import NEGATIVE_KINDS
 from oodlink.experiments.candidates import label_of
 from oodlink.experiments.settings import Comparison, Convergence, Experiment, SizeCurve
 from oodlink.experiments.toml_files import read_toml

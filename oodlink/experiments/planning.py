@@ -9,9 +9,9 @@ import torch
 
 from oodlink.continuous_limits import LimitTable, require_limit
 from oodlink.convergence import gap_memory
+from oodlink.data.graphons.base import Graphon
 from oodlink.experiments.settings import Convergence, Experiment, LinkExperiment
 from oodlink.experiments.trial import try_out
-from oodlink.graphons.base import Graphon
 from oodlink.models.base import LinkModel, Workload
 from oodlink.runtime import Runtime
 from oodlink.utils.errors import InputError

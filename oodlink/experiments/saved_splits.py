@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
+from oodlink.data.graphons.base import Graphon
+from oodlink.data.graphons.sbm import SBM
+from oodlink.data.splits import Split
 from oodlink.experiments.data import Data, workloads_of
 from oodlink.graph import Graph
-from oodlink.graphons.base import Graphon
-from oodlink.graphons.sbm import SBM
 from oodlink.models.base import Workload
-from oodlink.splits import Split
 from oodlink.storage.splits import load_split, read_split_manifest
 from oodlink.utils.errors import InputError
 from oodlink.utils.settings import Name, explained

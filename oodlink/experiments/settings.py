@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
+from oodlink.data.graphons.base import Graphon
 from oodlink.evaluation import DEFAULT_METRICS
 from oodlink.experiments.candidates import Candidate, expand_grid, label_of, with_overrides
 from oodlink.experiments.data import Data
@@ -13,7 +14,6 @@ from oodlink.experiments.graph_file import GraphFileData
 from oodlink.experiments.graphon_data import GraphonData, NodeCount, ScaledData
 from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.experiments.saved_splits import SavedSplits
-from oodlink.graphons.base import Graphon
 from oodlink.metrics import metric_named
 from oodlink.models.registry import MODELS, family, find_model
 from oodlink.training import TrainingSettings

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from oodlink.data.graphons.base import Graphon
+from oodlink.data.graphons.sbm import SBM
 from oodlink.experiments.candidates import Candidate
-from oodlink.graphons.base import Graphon
-from oodlink.graphons.sbm import SBM
 from oodlink.models.base import LinkModel
 from oodlink.models.registry import MODELS
 from oodlink.plugins import describe_failure

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from oodlink.data.graphons.base import Graphon
+from oodlink.data.graphons.sbm import SBM
 from oodlink.graph import Graph
-from oodlink.graphons.base import Graphon
-from oodlink.graphons.sbm import SBM
 from oodlink.models.heuristics import Heuristic
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import InputError

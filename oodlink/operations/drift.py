@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oodlink.data.inspection import inspect_graph
 from oodlink.graph import Graph
-from oodlink.inspection import inspect_graph
 
 _SIZE_FACTOR, _DEGREE_FACTOR = 10, 2
 _TRIANGLE_GAP, _INEQUALITY_GAP, _AUC_FALL = 0.15, 0.1, 0.05

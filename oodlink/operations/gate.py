@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.stats import bootstrap
 
+from oodlink.data.splits import LinkTask
 from oodlink.metrics import Scores, auc, metric_named
 from oodlink.models.base import LinkModel, require_memory
 from oodlink.models.registry import MODELS, family
 from oodlink.operations.settings import GateRules
 from oodlink.reports.tables import Table, metric_title
-from oodlink.splits import LinkTask
 from oodlink.utils.seeding import generator
 
 CANDIDATE, CHAMPION = "candidate", "champion"

@@ -9,12 +9,12 @@ from contextlib import suppress
 
 import numpy as np
 
-from oodlink.datasets.negative_pool import NegativePool
-from oodlink.datasets.self_supervision import Hidden, TooSmallError, hide, training_tasks
+from oodlink.data.negative_pool import NegativePool
+from oodlink.data.samplers import sample_nodes
+from oodlink.data.splits import LinkTask, Split
+from oodlink.data.training_tasks import Hidden, TooSmallError, hide, training_tasks
 from oodlink.graph import Graph
 from oodlink.graph.pairs import choose_rows
-from oodlink.samplers import sample_nodes
-from oodlink.splits import LinkTask, Split
 from oodlink.utils.seeding import generator
 
 _HELD_OUT_ONE_IN = 10

@@ -3,7 +3,7 @@
 from functools import cached_property
 from pathlib import Path
 
-from oodlink.datasets.self_supervision import Hidden
+from oodlink.data.training_tasks import Hidden
 from oodlink.graph import Graph
 from oodlink.operations.drift import Profile
 from oodlink.operations.holdout import hold_out

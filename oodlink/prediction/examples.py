@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oodlink.data.splits import hide_rows
 from oodlink.graph import Graph
 from oodlink.models.base import LinkModel
 from oodlink.prediction.search import checked
 from oodlink.prediction.unlinked_sample import sample_unlinked, thin_by_rank
-from oodlink.splits import hide_rows
 
 # A fold hides this share of the edges, so that the graph barely changes.
 FOLD_SHARE = 0.02

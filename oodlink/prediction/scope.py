@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from oodlink.data.inspection import count_unlinked
 from oodlink.graph import Graph
-from oodlink.inspection import count_unlinked
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import InputError, require, require_known
 

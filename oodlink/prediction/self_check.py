@@ -7,10 +7,11 @@ import numpy as np
 from scipy.stats import poisson
 
 from oodlink.chance import Chance
-from oodlink.datasets.negative_pool import NegativePool
+from oodlink.data.inspection import count_unlinked
+from oodlink.data.negative_pool import NegativePool
+from oodlink.data.splits import hide_edges
 from oodlink.graph import Graph
 from oodlink.graph.pairs import choose_rows
-from oodlink.inspection import count_unlinked
 from oodlink.kernels.candidates import Mix
 from oodlink.metrics import Scores, auc
 from oodlink.models.base import LinkModel, scorer
@@ -22,7 +23,6 @@ from oodlink.prediction.progress import Progress
 from oodlink.prediction.proposals import Proposals
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import BLOCK_PAIRS, Scorer, best_links
-from oodlink.splits import hide_edges
 
 HIDDEN_SHARE, LEAST_EDGES = 0.1, 30
 # Rows per node are checked on a sample of the nodes, which tells as much as all of them would.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from oodlink.data.inspection import count_unlinked
 from oodlink.graph import Graph
-from oodlink.inspection import count_unlinked
 from oodlink.kernels.pair_keys import pair_keys
 from oodlink.prediction.findings import SelfCheck
 from oodlink.prediction.proposals import Proposals

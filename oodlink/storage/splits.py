@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from oodlink.data.splits import LinkTask, Split
 from oodlink.readers.arrays import load_arrays
-from oodlink.splits import LinkTask, Split
 from oodlink.storage.graphs import load_graph, require_stored_nodes, save_graph
 from oodlink.storage.manifest import Format
 from oodlink.utils.errors import InputError, require_at_least

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from oodlink.data.splits import LinkTask
 from oodlink.models.base import LinkModel, rows_on_device
-from oodlink.splits import LinkTask
 
 
 class Examples(NamedTuple):

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from oodlink.data.splits import LinkTask, require_task, require_tasks
 from oodlink.evaluation import score_task
 from oodlink.graph.pairs import choose_rows
 from oodlink.kernels.pair_keys import pair_keys
 from oodlink.metrics import auc, best_threshold
 from oodlink.models.base import LinkModel, require_model
-from oodlink.splits import LinkTask, require_task, require_tasks
 from oodlink.training.descent import train_on_examples
 from oodlink.training.examples import described
 from oodlink.training.history import History

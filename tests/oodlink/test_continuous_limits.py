@@ -5,7 +5,7 @@ import torch
 from oodlink import SBM, FunctionGraphon, InputError, build_model, continuous_limit
 from oodlink.continuous_limits import LimitTable
 from oodlink.convergence import block_differences, draw_weights, isomorphic_gap, limit_gaps
-from oodlink.graphons.smooth import rising_band
+from oodlink.data.graphons.smooth import rising_band
 from oodlink.message_passing.dense_graph import DenseGraph
 from tests.graphs import EXACT_SBM, MASSES, MATRIX, PAPER_SBM, adjacency
 

@@ -9,8 +9,8 @@ import pytest
 import torch
 
 from oodlink import InputError, build_model, hide_edges, measure, sample_non_edges
-from oodlink.datasets import ogb_files
-from oodlink.datasets.subgraph_protocol import split_by_nodes
+from oodlink.data import ogb_files
+from oodlink.data.protocols.subgraphs import split_by_nodes
 from tests.graphs import as_set, random_graph
 
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from oodlink import Graph, InputError, LinkModel, load_split, measure, read_graph, save_split
-from oodlink.datasets.negative_pool import NegativePool
-from oodlink.datasets.own_graph_protocol import Protocol
-from oodlink.datasets.self_supervision import training_tasks
+from oodlink.data.negative_pool import NegativePool
+from oodlink.data.protocols.own_graph import Protocol
+from oodlink.data.samplers import sample_nodes, suitable_sampler
+from oodlink.data.training_tasks import training_tasks
 from oodlink.kernels.proximity import TOLERANCE, pagerank_row
-from oodlink.samplers import sample_nodes, suitable_sampler
 from tests.graphs import CASES, adjacency, as_networkx, as_set, clustered_graph, random_graph
 
 GRAPH = clustered_graph(600)

@@ -15,7 +15,7 @@ from oodlink import (
     measure,
     read_graph,
 )
-from oodlink.datasets.own_graph_protocol import Protocol
+from oodlink.data.protocols.own_graph import Protocol
 from tests.graphs import clustered_graph, random_graph
 
 

@@ -3,10 +3,10 @@ import pytest
 import torch
 
 from oodlink import LinkPredictor, build_model, evaluate, load_model, save_model
+from oodlink.data.synthetic.cliques import clique_union
 from oodlink.models.lookalike import pretrained
 from oodlink.models.lookalike.model import Lookalike
 from oodlink.pretraining import Pretraining, generated_rows, pooled, pretrain
-from oodlink.synthetic.cliques import clique_union
 from oodlink.utils.seeding import generator
 from tests.running import refusal
 

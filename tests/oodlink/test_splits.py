@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 
 from oodlink import Graph, InputError, LinkTask, Split, hide_edges, sample_non_edges
-from oodlink.datasets.graphon_protocol import split_sampled_graphs
-from oodlink.datasets.negative_pool import NegativePool
-from oodlink.splits import hide_folds
+from oodlink.data.negative_pool import NegativePool
+from oodlink.data.protocols.graphon import split_sampled_graphs
+from oodlink.data.splits import hide_folds
 from tests.graphs import EXACT_SBM, all_pairs, as_set, graphs, random_graph
 
 PATH = Graph.from_edges([(0, 1), (1, 2), (2, 3), (3, 4)])

@@ -9,7 +9,7 @@ from hypothesis import given
 
 from oodlink import InputError, build_model, load_model, load_split, save_model, save_split
 from oodlink.cache import cached
-from oodlink.datasets.graphon_protocol import split_sampled_graphs
+from oodlink.data.protocols.graphon import split_sampled_graphs
 from oodlink.operations.holdout import pair_hashes
 from oodlink.operations.lineage import Lineage
 from oodlink.operations.workspace import Workspace

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from oodlink.datasets.synthetic_protocol import synthetic_tasks
+from oodlink.data.protocols.synthetic import synthetic_tasks
+from oodlink.data.synthetic.blocks import degree_corrected_blocks
+from oodlink.data.synthetic.growth import clustered_attachment
+from oodlink.data.synthetic.mixture import FAMILIES, random_graph
+from oodlink.data.synthetic.spatial import utility_network, worn_grid
 from oodlink.graph.connectivity import components, has_odd_cycle
-from oodlink.synthetic.blocks import degree_corrected_blocks
-from oodlink.synthetic.growth import clustered_attachment
-from oodlink.synthetic.mixture import FAMILIES, random_graph
-from oodlink.synthetic.spatial import utility_network, worn_grid
 from oodlink.utils.seeding import generator
 
 

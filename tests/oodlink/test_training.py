@@ -12,7 +12,7 @@ from oodlink import (
     measure,
     train,
 )
-from oodlink.datasets.graphon_protocol import split_sampled_graphs
+from oodlink.data.protocols.graphon import split_sampled_graphs
 from tests.graphs import EXACT_SBM
 
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from oodlink import Runtime, TrainingSettings, build_model, check_model, measure, train
-from oodlink.datasets.graphon_protocol import split_sampled_graphs
+from oodlink.data.protocols.graphon import split_sampled_graphs
 from tests.graphs import EXACT_SBM, all_pairs
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from oodlink.datasets.negative_pool import NegativePool
-from oodlink.datasets.self_supervision import hide
+from oodlink.data.negative_pool import NegativePool
+from oodlink.data.splits import LinkTask
+from oodlink.data.training_tasks import hide
 from oodlink.graph import Graph
 from oodlink.graph.pairs import choose_rows
-from oodlink.splits import LinkTask
 
 POSITIVES_PER_GRAPH, NEGATIVES_PER_POSITIVE, HIDDEN_SHARES = 150, 10, (0.05, 0.35)
 # A tiny graph has few edges to give, and hiding them over and over would teach them by heart.

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.stats import rankdata
 
+from oodlink.data.negatives import UnlinkedPairs
 from oodlink.graph import Graph
 from oodlink.kernels.pair_keys import pair_keys, pairs_from_keys
 from oodlink.kernels.proximity import pagerank_row, resource_row
-from oodlink.negatives import UnlinkedPairs
 from oodlink.utils.errors import InputError
 
 RIVALS_PER_END = 250

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from oodlink.data.graphons.base import Graphon, as_position_pairs
 from oodlink.graph import Graph
-from oodlink.graphons.base import Graphon, as_position_pairs
 from oodlink.utils.arguments import as_positions, read_only, require_type, require_whole
 from oodlink.utils.errors import InputError
 from oodlink.utils.seeding import generator

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oodlink.datasets.negative_pool import NegativePool
+from oodlink.data.negative_pool import NegativePool
+from oodlink.data.splits import LinkTask, hide_edges, hide_folds
 from oodlink.graph import Graph
 from oodlink.graph.pairs import choose_rows
-from oodlink.splits import LinkTask, hide_edges, hide_folds
 from oodlink.utils.errors import InputError, require_known
 
 FOLDS, NEGATIVES_PER_POSITIVE = 10, 4

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from oodlink.data.samplers import suitable_sampler
 from oodlink.graph import Graph
 from oodlink.graph.connectivity import components, has_odd_cycle
 from oodlink.graph.pairs import choose_rows
 from oodlink.kernels.common_neighbors import common_neighbors
-from oodlink.samplers import suitable_sampler
 
 _PROBED_EDGES = 20_000
 _HUBS_SHOWN = 5

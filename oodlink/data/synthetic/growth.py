@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from oodlink.data.synthetic.drawing import any_of, popularities
 from oodlink.graph import Graph
-from oodlink.synthetic.drawing import any_of, popularities
 
 
 def clustered_attachment(

@@ -5,8 +5,8 @@
 
 import numpy as np
 
+from oodlink.data.synthetic.drawing import popularities, weighted_draws
 from oodlink.graph import Graph
-from oodlink.synthetic.drawing import popularities, weighted_draws
 
 
 def degree_corrected_blocks(

@@ -6,9 +6,9 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
+from oodlink.data.synthetic.drawing import popularities
 from oodlink.graph import Graph
 from oodlink.graph.pairs import choose_rows
-from oodlink.synthetic.drawing import popularities
 
 _NEAREST = 8
 

@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oodlink.datasets.negative_pool import NegativePool
-from oodlink.datasets.self_supervision import (
+from oodlink.data.negative_pool import NegativePool
+from oodlink.data.samplers import require_sampling, sample_nodes
+from oodlink.data.splits import LinkTask, Split
+from oodlink.data.training_tasks import (
     Hidden,
     TooSmallError,
     hide,
@@ -14,8 +16,6 @@ from oodlink.datasets.self_supervision import (
 )
 from oodlink.graph import Graph
 from oodlink.graph.pairs import distinct_pairs
-from oodlink.samplers import require_sampling, sample_nodes
-from oodlink.splits import LinkTask, Split
 from oodlink.utils.errors import InputError, require, require_known
 from oodlink.utils.seeding import generator
 

@@ -1,13 +1,13 @@
 """ogbl-ddi with OGB's own validation and test pairs."""
 
 import hashlib
-from dataclasses import dataclass
 from pathlib import Path
 
+from oodlink.data.protocols.subgraphs import OfficialSplit
+from oodlink.data.splits import LinkTask
 from oodlink.graph import Graph
 from oodlink.readers.ogb_downloads import archive_source, find_set
 from oodlink.readers.ogb_sets import read_integers, read_split
-from oodlink.splits import LinkTask
 
 _FILES = (
     "raw/edge.csv.gz",
@@ -15,14 +15,6 @@ _FILES = (
     "split/target/valid.pt",
     "split/target/test.pt",
 )
-
-
-@dataclass(frozen=True)
-class OfficialSplit:
-    """OGB's validation and test pairs. Both observe the graph of OGB's training edges."""
-
-    validation: LinkTask
-    test: LinkTask
 
 
 def find_ddi() -> Path:

@@ -4,8 +4,8 @@ from itertools import combinations
 
 import numpy as np
 
+from oodlink.data.synthetic.drawing import any_of
 from oodlink.graph import Graph
-from oodlink.synthetic.drawing import any_of
 
 
 def clique_union(

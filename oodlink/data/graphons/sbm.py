@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from oodlink.data.graphons.base import Graphon, as_position_pairs
 from oodlink.graph import Graph
-from oodlink.graphons.base import Graphon, as_position_pairs
 from oodlink.kernels.compiling import kernel
 from oodlink.kernels.pair_sorting import sorted_pairs
 from oodlink.utils.arguments import as_positions, read_only, require_type, require_whole

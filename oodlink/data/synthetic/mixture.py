@@ -5,17 +5,25 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from oodlink.graph import Graph
-from oodlink.synthetic.blending import (
+from oodlink.data.synthetic.blending import (
     overlaid,
     side_by_side,
     with_stray_edges,
     without_isolated_nodes,
 )
-from oodlink.synthetic.blocks import bipartite_groups, degree_corrected_blocks, overlapping_groups
-from oodlink.synthetic.cliques import clique_union
-from oodlink.synthetic.growth import clustered_attachment, copied_baskets, duplication_divergence
-from oodlink.synthetic.spatial import geometric, utility_network, worn_grid
+from oodlink.data.synthetic.blocks import (
+    bipartite_groups,
+    degree_corrected_blocks,
+    overlapping_groups,
+)
+from oodlink.data.synthetic.cliques import clique_union
+from oodlink.data.synthetic.growth import (
+    clustered_attachment,
+    copied_baskets,
+    duplication_divergence,
+)
+from oodlink.data.synthetic.spatial import geometric, utility_network, worn_grid
+from oodlink.graph import Graph
 
 TINY_NODES, OTHER_NODES, TINY_SHARE = (20, 100), (100, 4000), 0.25
 LEAST_EDGES, MOST_EDGES, MOST_DENSITY = 15, 60_000, 0.7

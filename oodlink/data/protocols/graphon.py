@@ -5,11 +5,11 @@ from itertools import combinations
 
 import numpy as np
 
+from oodlink.data.graphons.base import Graphon
+from oodlink.data.graphons.sbm import SBM
+from oodlink.data.negatives import sample_non_edges
+from oodlink.data.splits import LinkTask, Split, hide_edges
 from oodlink.graph import Graph
-from oodlink.graphons.base import Graphon
-from oodlink.graphons.sbm import SBM
-from oodlink.negatives import sample_non_edges
-from oodlink.splits import LinkTask, Split, hide_edges
 from oodlink.utils.errors import InputError
 from oodlink.utils.seeding import generator
 

@@ -1,14 +1,23 @@
 """The paper's protocol on a real graph: train on a tenth of the nodes, and test on the rest."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from oodlink.datasets.ogb_files import OfficialSplit
+from oodlink.data.negatives import sample_non_edges
+from oodlink.data.splits import LinkTask, Split, hide_folds
 from oodlink.graph import Graph
 from oodlink.graph.pairs import choose_rows
-from oodlink.negatives import sample_non_edges
-from oodlink.splits import LinkTask, Split, hide_folds
 from oodlink.utils.errors import InputError
 from oodlink.utils.seeding import generator
+
+
+@dataclass(frozen=True)
+class OfficialSplit:
+    """OGB's validation and test pairs. Both observe the graph of OGB's training edges."""
+
+    validation: LinkTask
+    test: LinkTask
 
 
 def split_by_nodes(

@@ -1,0 +1,1 @@
+"""Graphs to learn from: graphons, generators, samples, hidden edges and negatives."""

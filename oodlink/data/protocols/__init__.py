@@ -1,0 +1,1 @@
+"""How each kind of data is split into training, validation and test pairs."""

@@ -1,1 +1,0 @@
-"""The graphs that experiments run on, and how each is split."""
