@@ -13,8 +13,8 @@ import numpy as np
 from oodlink import Graph, LinkTask, Split, build_model, hide_edges, measure, read_graph, train
 from oodlink.data.negative_pool import NegativePool
 from oodlink.data.training_tasks import training_folds
+from oodlink.io.writers.text_table import Table
 from oodlink.reports.statistics import Estimate
-from oodlink.reports.tables import Table
 from oodlink.runtime import set_threads
 from oodlink.utils.files import data_folder
 from oodlink.utils.seeding import generator

@@ -9,8 +9,8 @@ import sys
 import numpy as np
 
 from oodlink import Graph, LinkPredictor, hide_edges, read_graph
+from oodlink.io.writers.text_table import Table
 from oodlink.kernels.pair_keys import pair_keys
-from oodlink.reports.tables import Table
 from oodlink.utils.files import data_folder
 from oodlink.utils.seeding import generator
 

@@ -4,8 +4,8 @@ import sys
 from typing import Any
 
 from oodlink import evaluate, read_graph
+from oodlink.io.writers.text_table import Table, metric_title
 from oodlink.reports.statistics import Estimate
-from oodlink.reports.tables import Table, metric_title
 from oodlink.runtime import set_threads
 from oodlink.utils.files import data_folder
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks import commands, kernel_bounds
 from benchmarks.measuring import Row, measure, processor
-from oodlink.reports.tables import Table
+from oodlink.io.writers.text_table import Table
 from oodlink.utils.files import data_folder, replacing
 from oodlink.utils.source_hash import library_versions
 

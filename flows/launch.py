@@ -34,7 +34,7 @@ def plan_for(experiment: "Experiment") -> "Plan":
 
 def plan_pretraining(settings: "Pretraining", out: Path, wanted: int | None) -> int:
     """The number of workers. Refuses what cannot run, or cannot be saved."""
-    from oodlink.storage.models import MODEL_FORMAT
+    from oodlink.models.saving import MODEL_FORMAT
 
     MODEL_FORMAT.require_replaceable(out)
     require_writable(out, "Choose another folder with --out.")

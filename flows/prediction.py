@@ -13,6 +13,7 @@ from flows.workers import in_turns, named, remote_workers
 from oodlink.cache import Entry
 from oodlink.finder import LinkFinder
 from oodlink.graph import Graph
+from oodlink.io.readers.reading import size_line
 from oodlink.models.base import LinkModel
 from oodlink.operations.prediction_files import report_title
 from oodlink.operations.settings import OnGraph, Predicting, Wanted
@@ -20,7 +21,6 @@ from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import merged
 from oodlink.prediction.shards import shards_of
 from oodlink.predictor import finder_for
-from oodlink.readers.reading import size_line
 from oodlink.reports.predicted_links import Prediction
 from oodlink.runtime import Runtime
 from tasks.prediction import (

@@ -6,10 +6,10 @@ from prefect import State, flow, get_run_logger
 from prefect.states import Completed
 
 from flows.prediction import predict_and_write
+from oodlink.models.saving import load_model
 from oodlink.operations.job import Job, Outcome
 from oodlink.operations.settings import Retraining, Wanted
 from oodlink.operations.workspace import exclusive
-from oodlink.storage.models import load_model
 from tasks import retraining as steps
 from tasks.registry import experiment_for
 from tasks.retraining import Standing

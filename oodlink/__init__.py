@@ -19,18 +19,18 @@ if TYPE_CHECKING:
     from oodlink.data.splits import hide_edges as hide_edges
     from oodlink.evaluation import measure as measure
     from oodlink.graph import Graph as Graph
+    from oodlink.io.readers.reading import read_graph as read_graph
+    from oodlink.io.storage.splits import load_split as load_split
+    from oodlink.io.storage.splits import save_split as save_split
     from oodlink.models.base import LinkModel as LinkModel
     from oodlink.models.node.base import NodeModel as NodeModel
     from oodlink.models.pairwise.base import PairwiseModel as PairwiseModel
     from oodlink.models.pairwise.functions import PairLayer as PairLayer
     from oodlink.models.registry import build_model as build_model
+    from oodlink.models.saving import load_model as load_model
+    from oodlink.models.saving import save_model as save_model
     from oodlink.predictor import LinkPredictor as LinkPredictor
-    from oodlink.readers.reading import read_graph as read_graph
     from oodlink.runtime import Runtime as Runtime
-    from oodlink.storage.models import load_model as load_model
-    from oodlink.storage.models import save_model as save_model
-    from oodlink.storage.splits import load_split as load_split
-    from oodlink.storage.splits import save_split as save_split
     from oodlink.training import TrainingSettings as TrainingSettings
     from oodlink.training import train as train
     from oodlink.utils.errors import InputError as InputError
@@ -55,11 +55,11 @@ _PUBLIC = {
     "oodlink.models.registry": ["build_model"],
     "oodlink.data.negatives": ["sample_non_edges"],
     "oodlink.predictor": ["LinkPredictor"],
-    "oodlink.readers.reading": ["read_graph"],
+    "oodlink.io.readers.reading": ["read_graph"],
     "oodlink.runtime": ["Runtime"],
     "oodlink.data.splits": ["LinkTask", "Split", "hide_edges"],
-    "oodlink.storage.models": ["load_model", "save_model"],
-    "oodlink.storage.splits": ["load_split", "save_split"],
+    "oodlink.models.saving": ["load_model", "save_model"],
+    "oodlink.io.storage.splits": ["load_split", "save_split"],
     "oodlink.training": ["TrainingSettings", "train"],
 }
 _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}

@@ -16,10 +16,10 @@ from oodlink.evaluation import measure
 from oodlink.experiments.candidates import label_of
 from oodlink.experiments.graph_file import read_negatives
 from oodlink.graph import Graph
+from oodlink.io.readers.reading import read_graph
 from oodlink.metrics import metric_named
 from oodlink.models.base import LinkModel, require_memory
 from oodlink.models.registry import model_for_own_graph
-from oodlink.readers.reading import read_graph
 from oodlink.reports.evaluation import Evaluation
 from oodlink.reports.statistics import RESULT_COLUMNS
 from oodlink.runtime import Runtime

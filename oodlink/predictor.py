@@ -14,17 +14,17 @@ from oodlink.data.training_tasks import require_split
 from oodlink.finder import LinkFinder, score_pairs
 from oodlink.fitting import Fitting
 from oodlink.graph import Graph
+from oodlink.io.readers.node_lists import read_nodes
+from oodlink.io.readers.pair_lists import find_pair, read_exclusions, read_pairs
+from oodlink.io.readers.reading import read_graph
 from oodlink.models.base import LinkModel
 from oodlink.models.registry import model_for_own_graph
+from oodlink.models.saving import load_model, save_model
 from oodlink.prediction.explanation import Explanation
 from oodlink.prediction.odds import require_missing
 from oodlink.prediction.scope import Scope, requested_rows
-from oodlink.readers.node_lists import read_nodes
-from oodlink.readers.pair_lists import find_pair, read_exclusions, read_pairs
-from oodlink.readers.reading import read_graph
 from oodlink.reports.predicted_links import Prediction
 from oodlink.runtime import Runtime
-from oodlink.storage.models import load_model, save_model
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import InputError, OodlinkWarning
 

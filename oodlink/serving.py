@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from oodlink.graph import Graph
+from oodlink.io.readers.cells import text_of
+from oodlink.io.readers.known_names import node_names
+from oodlink.io.readers.pair_lists import find_pair
+from oodlink.io.storage.graph_folders import load_graph_folder
 from oodlink.models.base import LinkModel, require_memory, scorer
-from oodlink.readers.cells import text_of
-from oodlink.readers.known_names import node_names
-from oodlink.readers.pair_lists import find_pair
+from oodlink.models.saving import load_model
 from oodlink.runtime import Runtime
-from oodlink.storage.graph_folders import load_graph_folder
-from oodlink.storage.models import load_model
 from oodlink.utils.errors import InputError
 
 

@@ -9,8 +9,8 @@ from oodlink.data.splits import Split
 from oodlink.experiments.data import Data
 from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.graph import Graph
-from oodlink.storage.graphs import load_graph, save_graph
-from oodlink.storage.splits import load_split, save_split
+from oodlink.io.storage.graphs import load_graph, save_graph
+from oodlink.io.storage.splits import load_split, save_split
 from tasks.step import step
 
 # A worker's next task is usually on the same split, and a large one takes a second to read.

@@ -15,9 +15,9 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 
 from oodlink.graph import Graph
-from oodlink.readers.known_names import node_names
-from oodlink.storage.graph_folders import save_graph_folder
-from oodlink.storage.models import MODEL_FORMAT
+from oodlink.io.readers.known_names import node_names
+from oodlink.io.storage.graph_folders import save_graph_folder
+from oodlink.models.saving import MODEL_FORMAT
 from oodlink.utils.errors import InputError
 from oodlink.utils.files import home_folder, replacing
 from oodlink.version import __version__

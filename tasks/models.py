@@ -16,7 +16,7 @@ from oodlink.experiments.graphon_data import GraphonSource, ScaledData
 from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.experiments.planning import Plan
 from oodlink.models.node.base import NodeModel
-from oodlink.storage.models import load_model, save_model
+from oodlink.models.saving import load_model, save_model
 from oodlink.training import train
 from tasks.data import split_in
 from tasks.step import running_model, step

@@ -10,11 +10,11 @@ from oodlink.cache import Entry, cached
 from oodlink.finder import LinkFinder
 from oodlink.graph import Graph
 from oodlink.models.base import LinkModel
+from oodlink.models.saving import save_model
 from oodlink.prediction.calibration import Calibrated
 from oodlink.prediction.findings import Links, SelfCheck
 from oodlink.prediction.odds import OddsCurve
 from oodlink.prediction.shards import ShardSearch
-from oodlink.storage.models import save_model
 from tasks.data import graph_in
 from tasks.prediction_inputs import StoredModel, StoredScope
 from tasks.step import step

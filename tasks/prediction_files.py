@@ -7,11 +7,11 @@ from pathlib import Path
 from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
 
+from oodlink.io.readers.file_sets import matching_files, read_files
+from oodlink.io.readers.reading import Reading
 from oodlink.operations.model_choice import fit_if_needed, is_uri, predictor_for
 from oodlink.operations.settings import Predicting, Wanted
 from oodlink.predictor import LinkPredictor
-from oodlink.readers.file_sets import matching_files, read_files
-from oodlink.readers.reading import Reading
 from oodlink.reports.predicted_links import Prediction
 from tasks.step import step
 

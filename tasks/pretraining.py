@@ -8,8 +8,8 @@ from typing import Any
 import safetensors.torch
 
 from oodlink.cache import Entry, cached
+from oodlink.models.saving import save_model
 from oodlink.pretraining import LabelledRows, Pretraining, generated_rows, pooled, pretrain
-from oodlink.storage.models import save_model
 from tasks.step import step
 
 _EXAMPLES = "examples.safetensors"

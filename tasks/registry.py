@@ -15,8 +15,8 @@ from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 from mlflow.exceptions import MlflowException
 
 from oodlink.models.base import LinkModel
+from oodlink.models.saving import load_model
 from oodlink.operations.lineage import Lineage
-from oodlink.storage.models import load_model
 from oodlink.utils.errors import InputError, OodlinkError
 from tasks.mlflow_client import all_pages, connection, found_or_none, registered_model
 from tasks.mlflow_models import fetch_model

@@ -7,8 +7,11 @@ from warnings import warn
 from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact
 
+from oodlink.io.readers.reading import size_line
+from oodlink.io.storage.splits import load_split, save_split
 from oodlink.models.base import require_memory
 from oodlink.models.registry import model_for_own_graph
+from oodlink.models.saving import load_model, save_model
 from oodlink.operations.drift import drift_warnings
 from oodlink.operations.gate import Decision
 from oodlink.operations.holdout import pairs_seen, training_split
@@ -16,10 +19,7 @@ from oodlink.operations.intake import Intake, check_intake, contents_of, read_se
 from oodlink.operations.job import Job
 from oodlink.operations.lineage import Lineage
 from oodlink.operations.snapshot import Snapshot
-from oodlink.readers.reading import size_line
 from oodlink.runtime import Runtime
-from oodlink.storage.models import load_model, save_model
-from oodlink.storage.splits import load_split, save_split
 from oodlink.training import train
 from oodlink.utils.errors import OodlinkWarning
 from oodlink.utils.seeding import derive_seed

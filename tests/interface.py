@@ -16,11 +16,11 @@ from flows.serving.forms import FLOWS
 from oodlink.cli.main import app
 from oodlink.data.samplers import SAMPLERS
 from oodlink.experiments.loading import EXPERIMENTS
+from oodlink.io.readers.formats.registry import FORMATS
 from oodlink.metrics import METRICS
 from oodlink.models.registry import MODELS
 from oodlink.prediction.explanation import Explanation
 from oodlink.prediction.findings import SelfCheck
-from oodlink.readers.formats.registry import FORMATS
 from oodlink.reports.evaluation import Evaluation
 from oodlink.reports.predicted_links import Prediction
 from oodlink.training import History

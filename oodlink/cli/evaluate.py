@@ -12,7 +12,7 @@ from oodlink.cli.graph_options import with_read_options
 from oodlink.cli.inputs import read_input
 from oodlink.cli.options import AsJson, Device, GraphSource, Sampler, Seed, SplitBy, comma_separated
 from oodlink.cli.printing import notice, print_tables, progress_bar, warn
-from oodlink.readers.options import ReadOptions
+from oodlink.io.readers.options import ReadOptions
 
 
 @with_read_options

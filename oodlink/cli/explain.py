@@ -19,7 +19,7 @@ from oodlink.cli.options import (
     Seed,
 )
 from oodlink.cli.printing import working
-from oodlink.readers.options import ReadOptions
+from oodlink.io.readers.options import ReadOptions
 
 
 @with_read_options
@@ -38,9 +38,9 @@ def explain(
     reading: ReadOptions,
 ) -> None:
     """Give the probability of one link, as predict does, and all the evidence for it."""
+    from oodlink.io.readers.pair_lists import find_pair
     from oodlink.prediction.odds import require_missing
     from oodlink.prediction.scope import require_unlinked_pairs
-    from oodlink.readers.pair_lists import find_pair
 
     require_missing(missing)
     target = read_input(graph, reading)

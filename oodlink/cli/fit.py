@@ -9,7 +9,7 @@ from oodlink.cli.graph_options import with_read_options
 from oodlink.cli.inputs import read_input
 from oodlink.cli.models import fit_aloud
 from oodlink.cli.options import Device, GraphSource, Sample, Sampler, Seed, SplitBy
-from oodlink.readers.options import ReadOptions
+from oodlink.io.readers.options import ReadOptions
 
 
 @with_read_options
@@ -28,8 +28,8 @@ def fit(
     reading: ReadOptions,
 ) -> None:
     """Train a model on a graph, and save it. It can then score pairs in any graph."""
+    from oodlink.models.saving import MODEL_FORMAT
     from oodlink.predictor import LinkPredictor
-    from oodlink.storage.models import MODEL_FORMAT
     from oodlink.utils.files import require_writable
 
     predictor = LinkPredictor(

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from oodlink.readers.options import ReadOptions
+from oodlink.io.readers.options import ReadOptions
 
 
 def _text(flag: str, metavar: str, help: str) -> Any:

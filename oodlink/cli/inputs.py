@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 from oodlink.cli.printing import notice, warn
-from oodlink.readers.options import ReadOptions
+from oodlink.io.readers.options import ReadOptions
 
 if TYPE_CHECKING:
     from oodlink.graph import Graph
-    from oodlink.readers.reading import Reading
+    from oodlink.io.readers.reading import Reading
 
 
 def read_input(source: str, options: ReadOptions) -> "Graph":
@@ -15,7 +15,7 @@ def read_input(source: str, options: ReadOptions) -> "Graph":
 
 
 def read_aloud(source: str, options: ReadOptions) -> "Reading":
-    from oodlink.readers.file_sets import matching_files, read_files
+    from oodlink.io.readers.file_sets import matching_files, read_files
 
     read = read_files(matching_files(source), options)
     notice(" ".join([f"{source}:", *read.lines()]))

@@ -6,14 +6,14 @@ from dataclasses import asdict
 from oodlink.cli.graph_options import with_read_options
 from oodlink.cli.options import AsJson, GraphSource
 from oodlink.cli.printing import warn
-from oodlink.readers.options import ReadOptions
+from oodlink.io.readers.options import ReadOptions
 
 
 @with_read_options
 def inspect(graph: GraphSource, as_json: AsJson = False, *, reading: ReadOptions) -> None:
     """Say how a graph was read, what it is like, and which model and sampler suit it."""
     from oodlink.data.inspection import inspect_graph
-    from oodlink.readers.file_sets import matching_files, read_files
+    from oodlink.io.readers.file_sets import matching_files, read_files
 
     read = read_files(matching_files(graph), reading)
     found = inspect_graph(read.graph, read.report.columns_are_disjoint)

@@ -23,7 +23,7 @@ from oodlink.cli.options import (
     TableOut,
 )
 from oodlink.cli.printing import notice, stage, warn
-from oodlink.readers.options import ReadOptions
+from oodlink.io.readers.options import ReadOptions
 from oodlink.utils.errors import InputError
 
 if TYPE_CHECKING:

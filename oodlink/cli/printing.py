@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from oodlink.reports.tables import Table
+    from oodlink.io.writers.text_table import Table
 
 _SECONDS_BETWEEN_LINES = 10
 

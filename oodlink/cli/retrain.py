@@ -9,7 +9,7 @@ from oodlink.cli.graph_options import with_read_options
 from oodlink.cli.models import model_folder
 from oodlink.cli.options import Device, Missing, Sampler, Seed
 from oodlink.cli.printing import print_tables, warn, working
-from oodlink.readers.options import ReadOptions
+from oodlink.io.readers.options import ReadOptions
 from oodlink.utils.errors import InputError
 
 if TYPE_CHECKING:
@@ -93,8 +93,8 @@ def promote(
     reading: ReadOptions,
 ) -> None:
     """Make a model the champion, if it passes the gate on GRAPH."""
+    from oodlink.io.readers.file_sets import matching_files, read_files
     from oodlink.operations.settings import GateRules
-    from oodlink.readers.file_sets import matching_files, read_files
     from oodlink.runtime import Runtime
     from oodlink.utils.settings import explained, require_name
     from tasks.by_hand import promote_by_hand

@@ -18,7 +18,7 @@ from oodlink.cli.options import (
     TableOut,
 )
 from oodlink.cli.printing import notice, warn, working
-from oodlink.readers.options import ReadOptions
+from oodlink.io.readers.options import ReadOptions
 
 
 @with_read_options
@@ -46,10 +46,10 @@ def score(
 ) -> None:
     """Score pairs of nodes, in the order given. Higher means likelier; it is no probability."""
     from oodlink.finder import score_pairs
+    from oodlink.io.readers.list_files import read_list
+    from oodlink.io.readers.pair_lists import read_pairs
+    from oodlink.io.writers import write_table
     from oodlink.operations.prediction_files import require_outputs
-    from oodlink.readers.list_files import read_list
-    from oodlink.readers.pair_lists import read_pairs
-    from oodlink.writers import write_table
 
     require_outputs(out, None, graph, pairs)
     predictor = chosen_predictor(

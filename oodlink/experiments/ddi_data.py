@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from oodlink.data import ogb_files
 from oodlink.data.protocols.subgraphs import split_by_nodes
 from oodlink.data.splits import Split
 from oodlink.experiments.data import Data
 from oodlink.graph import Graph
+from oodlink.io.readers import ogb_ddi
 from oodlink.models.base import Workload
 
 
@@ -30,11 +30,11 @@ class DdiData(Data):
         )
 
     def split(self, graphs: Mapping[str, Graph], run: int, seed: int) -> Split:
-        official = ogb_files.read_official_split(ogb_files.find_ddi())
+        official = ogb_ddi.read_official_split(ogb_ddi.find_ddi())
         return split_by_nodes(official, self.train_share, self.nodes == "random", self.folds, seed)
 
     def workloads(self, runs: int) -> list[Workload]:
-        test = ogb_files.read_official_split(ogb_files.find_ddi()).test
+        test = ogb_ddi.read_official_split(ogb_ddi.find_ddi()).test
         nodes, edges = test.graph.num_nodes, test.graph.num_edges
         kept = round(edges * self.train_share**2)
         return [
@@ -43,4 +43,4 @@ class DdiData(Data):
         ]
 
     def identity(self, run: int) -> dict[str, Any]:
-        return super().identity(run) | {"files": ogb_files.content_hash(ogb_files.find_ddi())}
+        return super().identity(run) | {"files": ogb_ddi.content_hash(ogb_ddi.find_ddi())}

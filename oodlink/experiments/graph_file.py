@@ -12,10 +12,10 @@ from oodlink.data.protocols.own_graph import NEGATIVE_KINDS, Protocol
 from oodlink.data.splits import Split
 from oodlink.experiments.data import Data, workloads_of
 from oodlink.graph import Graph
+from oodlink.io.readers.options import ReadOptions
+from oodlink.io.readers.pair_lists import read_pairs
+from oodlink.io.readers.reading import read_source, source_fingerprint
 from oodlink.models.base import Workload
-from oodlink.readers.options import ReadOptions
-from oodlink.readers.pair_lists import read_pairs
-from oodlink.readers.reading import read_source, source_fingerprint
 from oodlink.utils.errors import InputError, OodlinkWarning
 from oodlink.utils.files import expanded
 from oodlink.utils.settings import Share

@@ -11,8 +11,8 @@ from oodlink.data.graphons.sbm import SBM
 from oodlink.data.splits import Split
 from oodlink.experiments.data import Data, workloads_of
 from oodlink.graph import Graph
+from oodlink.io.storage.splits import load_split, read_split_manifest
 from oodlink.models.base import Workload
-from oodlink.storage.splits import load_split, read_split_manifest
 from oodlink.utils.errors import InputError
 from oodlink.utils.settings import Name, explained
 

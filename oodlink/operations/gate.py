@@ -9,11 +9,11 @@ import numpy as np
 from scipy.stats import bootstrap
 
 from oodlink.data.splits import LinkTask
+from oodlink.io.writers.text_table import Table, metric_title
 from oodlink.metrics import Scores, auc, metric_named
 from oodlink.models.base import LinkModel, require_memory
 from oodlink.models.registry import MODELS, family
 from oodlink.operations.settings import GateRules
-from oodlink.reports.tables import Table, metric_title
 from oodlink.utils.seeding import generator
 
 CANDIDATE, CHAMPION = "candidate", "champion"

@@ -5,9 +5,9 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from oodlink.readers.file_sets import matching_files, read_files
-from oodlink.readers.options import ReadOptions
-from oodlink.readers.reading import Reading, source_fingerprint
+from oodlink.io.readers.file_sets import matching_files, read_files
+from oodlink.io.readers.options import ReadOptions
+from oodlink.io.readers.reading import Reading, source_fingerprint
 from oodlink.utils.errors import InputError, OodlinkError
 from oodlink.utils.files import expanded
 

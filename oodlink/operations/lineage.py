@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from oodlink.io.readers.arrays import load_arrays
+from oodlink.io.storage.manifest import Format
 from oodlink.operations.drift import Profile
-from oodlink.readers.arrays import load_arrays
-from oodlink.storage.manifest import Format
 from oodlink.utils.errors import InputError
 
 LINEAGE_FORMAT = Format("lineage", version=1)

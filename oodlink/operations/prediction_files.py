@@ -8,15 +8,15 @@ import numpy as np
 
 from oodlink.graph import Graph
 from oodlink.graph.pairs import distinct_pairs
+from oodlink.io.readers.file_sets import matching_files, would_match
+from oodlink.io.readers.list_files import read_list
+from oodlink.io.readers.node_lists import read_nodes
+from oodlink.io.readers.options import ReadOptions
+from oodlink.io.readers.pair_lists import read_exclusions
+from oodlink.io.writers import require_page_path, require_table_path
 from oodlink.prediction.scope import Scope, requested_rows
-from oodlink.readers.file_sets import matching_files, would_match
-from oodlink.readers.list_files import read_list
-from oodlink.readers.node_lists import read_nodes
-from oodlink.readers.options import ReadOptions
-from oodlink.readers.pair_lists import read_exclusions
 from oodlink.utils.errors import InputError, OodlinkWarning
 from oodlink.utils.files import expanded
-from oodlink.writers import require_page_path, require_table_path
 
 File = str | Path
 

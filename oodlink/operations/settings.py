@@ -6,11 +6,11 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from oodlink.graph import Graph
+from oodlink.io.readers.options import ReadOptions
 from oodlink.metrics import metric_named
 from oodlink.models.registry import MODELS
 from oodlink.operations.prediction_files import read_scope, require_outputs
 from oodlink.prediction.scope import Scope, requested_rows
-from oodlink.readers.options import ReadOptions
 from oodlink.utils.errors import InputError, require_known
 from oodlink.utils.settings import Count, Name, Output, Seed, Settings, Share
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from oodlink.data.training_tasks import Hidden
 from oodlink.graph import Graph
+from oodlink.io.storage.graphs import load_graph, save_graph
 from oodlink.operations.drift import Profile
 from oodlink.operations.holdout import hold_out
-from oodlink.storage.graphs import load_graph, save_graph
 
 
 class Snapshot:

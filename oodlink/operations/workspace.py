@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from oodlink.storage.manifest import Format
+from oodlink.io.storage.manifest import Format
 from oodlink.utils.errors import InputError, OodlinkError, OodlinkWarning
 from oodlink.utils.files import home_folder, replacing
 

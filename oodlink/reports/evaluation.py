@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from oodlink.chance import Chance
+from oodlink.io.writers.text_table import Table, metric_title
 from oodlink.reports.split_sizes import sizes_table
 from oodlink.reports.statistics import Estimate, summarize
-from oodlink.reports.tables import Table, metric_title
 from oodlink.reports.verdict import verdict_on
 
 # With fewer negatives than this, being above the 50th is no achievement.

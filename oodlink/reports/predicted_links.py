@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from oodlink.graph import Graph
+from oodlink.io.writers import write_page, write_table
 from oodlink.prediction.calibration import Calibrated
 from oodlink.prediction.findings import Links, SelfCheck
 from oodlink.prediction.labels import namesakes
@@ -18,7 +19,6 @@ from oodlink.prediction.self_check import HIDDEN_SHARE
 from oodlink.reports.prediction_notes import verdict_notes
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import require
-from oodlink.writers import write_page, write_table
 
 if TYPE_CHECKING:
     import pandas as pd

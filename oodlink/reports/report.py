@@ -7,10 +7,10 @@ import pandas as pd
 from oodlink.experiments.loading import as_toml
 from oodlink.experiments.planning import Plan
 from oodlink.experiments.settings import Experiment
+from oodlink.io.writers.text_table import Table
 from oodlink.reports.drawing import Chart
 from oodlink.reports.pages import render_page
 from oodlink.reports.report_folder import write_report_files
-from oodlink.reports.tables import Table
 from oodlink.utils.source_hash import library_versions
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from oodlink.reports.tables import Table
+from oodlink.io.writers.text_table import Table
 
 
 def sizes_table(title: str, splits: Mapping[str, Mapping[str, Any]]) -> Table:

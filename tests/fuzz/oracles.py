@@ -9,11 +9,11 @@ from unittest import mock
 
 import numpy as np
 
-from oodlink.readers import long_columns, size_limits
-from oodlink.readers.node_lists import read_nodes
-from oodlink.readers.options import ReadOptions
-from oodlink.readers.pair_lists import read_exclusions, read_pairs
-from oodlink.readers.reading import read_graph, read_source
+from oodlink.io.readers import long_columns, size_limits
+from oodlink.io.readers.node_lists import read_nodes
+from oodlink.io.readers.options import ReadOptions
+from oodlink.io.readers.pair_lists import read_exclusions, read_pairs
+from oodlink.io.readers.reading import read_graph, read_source
 from oodlink.utils.errors import InputError
 from tests.fuzz.samples import NAMES, TEXTS
 

@@ -11,11 +11,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oodlink.readers.reading import read_graph, read_source
-from oodlink.readers.tables.splitting import BLANKS, split_line, split_rows
-from oodlink.readers.text import split_lines
+from oodlink.io.readers.reading import read_graph, read_source
+from oodlink.io.readers.tables.splitting import BLANKS, split_line, split_rows
+from oodlink.io.readers.text import split_lines
+from oodlink.io.writers import write_table
 from oodlink.utils.errors import InputError
-from oodlink.writers import write_table
 from tests.fuzz.damage import fuzzing
 
 PIECES = [*"ab07 ,;|\t\n\"'#%*=-.&<[]{}\\é\xa0\u3000", "//", "NA", "source", "1e3", "&amp;", " # "]

@@ -9,14 +9,14 @@ import pytest
 import torch
 
 from oodlink import InputError, build_model, hide_edges, measure, sample_non_edges
-from oodlink.data import ogb_files
 from oodlink.data.protocols.subgraphs import split_by_nodes
+from oodlink.io.readers import ogb_ddi
 from tests.graphs import as_set, random_graph
 
 
 @pytest.fixture(scope="module")
 def official(public_data):
-    return ogb_files.read_official_split(public_data("ogbl_ddi"))
+    return ogb_ddi.read_official_split(public_data("ogbl_ddi"))
 
 
 @pytest.mark.parametrize(("name", "hits"), [("common-neighbors", 0.1773), ("adamic-adar", 0.1861)])
@@ -49,7 +49,7 @@ def write_miniature(folder):
 
 def test_random_subgraphs_train_on_every_observed_edge_once(tmp_path):
     write_miniature(tmp_path)
-    split = split_by_nodes(ogb_files.read_official_split(tmp_path), 0.3, True, folds=4, seed=0)
+    split = split_by_nodes(ogb_ddi.read_official_split(tmp_path), 0.3, True, folds=4, seed=0)
     positives = np.concatenate([fold.positives for fold in split.train])
     assert len(positives) == split.validation.graph.num_edges
     assert as_set(positives) == as_set(split.validation.graph.edges)
@@ -60,27 +60,27 @@ def test_a_damaged_or_partial_copy_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("OODLINK_DATA", str(tmp_path))
     (tmp_path / "ogbl_ddi/split/target/test.pt").write_bytes(b"half")
     with pytest.raises(InputError, match=r"test\.pt is damaged"):
-        ogb_files.read_official_split(ogb_files.find_ddi())
+        ogb_ddi.read_official_split(ogb_ddi.find_ddi())
     (tmp_path / "ogbl_ddi/split/target/test.pt").unlink()
     with pytest.raises(InputError, match=r"lacks split/target/test\.pt"):
-        ogb_files.find_ddi()
+        ogb_ddi.find_ddi()
 
 
 def test_a_missing_copy_is_downloaded_or_explained(tmp_path, monkeypatch):
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    _, inner_folder = ogb_files.archive_source("ogbl-ddi")
+    _, inner_folder = ogb_ddi.archive_source("ogbl-ddi")
     (tmp_path / "data").mkdir()
     monkeypatch.setenv("OODLINK_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         address = f"http://127.0.0.1:{server.server_port}/ddi.zip"
-        monkeypatch.setattr(ogb_files, "archive_source", lambda name: (address, inner_folder))
+        monkeypatch.setattr(ogb_ddi, "archive_source", lambda name: (address, inner_folder))
         with pytest.raises(InputError, match=r"downloading it failed.*OODLINK_DATA"):
-            ogb_files.find_ddi()
+            ogb_ddi.find_ddi()
         assert list((tmp_path / "data").iterdir()) == []
 
         write_miniature(tmp_path / inner_folder)
         shutil.make_archive(tmp_path / "ddi", "zip", tmp_path, inner_folder)
-        assert ogb_files.read_official_split(ogb_files.find_ddi()).test.graph.num_nodes == 60
+        assert ogb_ddi.read_official_split(ogb_ddi.find_ddi()).test.graph.num_nodes == 60
         server.shutdown()

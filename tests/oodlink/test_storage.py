@@ -10,12 +10,12 @@ from hypothesis import given
 from oodlink import InputError, build_model, load_model, load_split, save_model, save_split
 from oodlink.cache import cached
 from oodlink.data.protocols.graphon import split_sampled_graphs
+from oodlink.io.storage.graph_folders import load_graph_folder
+from oodlink.io.storage.graphs import load_graph, save_graph
 from oodlink.operations.holdout import pair_hashes
 from oodlink.operations.lineage import Lineage
 from oodlink.operations.workspace import Workspace
 from oodlink.serving import PairScorer
-from oodlink.storage.graph_folders import load_graph_folder
-from oodlink.storage.graphs import load_graph, save_graph
 from oodlink.utils.files import replacing
 from tests.graphs import EXACT_SBM, all_pairs, graphs
 from tests.running import PROJECT

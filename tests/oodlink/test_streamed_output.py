@@ -8,10 +8,10 @@ import openpyxl
 import pyarrow.parquet
 import pytest
 
-from oodlink.readers.pair_lists import read_exclusions, read_pairs
-from oodlink.readers.reading import read_graph
+from oodlink.io.readers.pair_lists import read_exclusions, read_pairs
+from oodlink.io.readers.reading import read_graph
+from oodlink.io.writers import blocks, delimited, require_table_path, write_table
 from oodlink.utils.errors import InputError
-from oodlink.writers import blocks, delimited, require_table_path, write_table
 
 CASES = Path(__file__).parent.parent / "cases"
 SUFFIXES = [".csv", ".tsv", ".parquet", ".xlsx", ".jsonl"]
@@ -89,7 +89,7 @@ CHILD = """
 import os, resource, signal, sys
 import numpy as np
 from oodlink.cli.main import app, main
-from oodlink.writers import write_table
+from oodlink.io.writers import write_table
 
 @app.command()
 def write(path: str, fault: str):

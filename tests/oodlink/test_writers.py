@@ -4,10 +4,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from oodlink.readers.pair_lists import read_pairs
-from oodlink.readers.reading import read_graph
+from oodlink.io.readers.pair_lists import read_pairs
+from oodlink.io.readers.reading import read_graph
+from oodlink.io.writers import require_table_path, write_table
 from oodlink.utils.errors import InputError
-from oodlink.writers import require_table_path, write_table
 
 NAMES = st.text("a0ë ,;|\t\n\"'#%=+-@_", min_size=1, max_size=5).map(str.strip).filter(bool)
 

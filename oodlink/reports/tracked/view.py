@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from oodlink.io.writers.text_table import Table
 from oodlink.reports.drawing import Chart
 from oodlink.reports.pages import render_page
-from oodlink.reports.tables import Table
 from oodlink.utils.errors import InputError
 from oodlink.utils.files import replacing, require_writable
 

@@ -5,11 +5,11 @@ from contextlib import nullcontext
 import pytest
 
 from oodlink import InputError
+from oodlink.io.readers.options import ReadOptions
 from oodlink.operations import intake
 from oodlink.operations.drift import Profile, decay_warnings, drift_warnings
 from oodlink.operations.intake import StillWrittenError, check_intake, read_settled
 from oodlink.operations.settings import Wanted
-from oodlink.readers.options import ReadOptions
 from tests.graphs import clustered_graph, random_graph
 
 ROWS = "".join(f"n{i},n{j}\n" for i, j in clustered_graph(50).edges).encode()

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 import scipy.io
 
-from oodlink.readers.options import ReadOptions
-from oodlink.readers.reading import read_source
+from oodlink.io.readers.options import ReadOptions
+from oodlink.io.readers.reading import read_source
 from oodlink.utils.errors import InputError
 
 GENES = list(pairwise(["CDC20", "PLK1", "BUB1", "AURKA", "TTK", "CDK1", "NDC80"]))

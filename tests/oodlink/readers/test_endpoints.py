@@ -3,7 +3,7 @@
 import pytest
 
 from oodlink import InputError, OodlinkWarning, read_graph
-from oodlink.readers.pair_lists import read_pairs
+from oodlink.io.readers.pair_lists import read_pairs
 
 NUMBERS = [(1, 2), (2, 3), (1, 3), (3, 4), (4, 2)]
 PEOPLE = "Ann,Bob/Bob,Cy/Ann,Cy"

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from oodlink.readers.file_sets import matching_files, read_files, would_match
-from oodlink.readers.options import ReadOptions
+from oodlink.io.readers.file_sets import matching_files, read_files, would_match
+from oodlink.io.readers.options import ReadOptions
 
 
 @pytest.fixture

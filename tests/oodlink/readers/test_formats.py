@@ -14,8 +14,8 @@ import typer
 from typer.testing import CliRunner
 
 from oodlink.cli.graph_options import with_read_options
-from oodlink.readers.options import ReadOptions
-from oodlink.readers.reading import read_graph, source_fingerprint
+from oodlink.io.readers.options import ReadOptions
+from oodlink.io.readers.reading import read_graph, source_fingerprint
 from oodlink.utils.errors import InputError
 from tests.forging import spreadsheet
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from oodlink.readers.reading import read_graph, read_source
+from oodlink.io.readers.reading import read_graph, read_source
 from oodlink.utils.errors import InputError
 
 CASES = Path(__file__).parents[2] / "cases"

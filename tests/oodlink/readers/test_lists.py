@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oodlink.readers.list_files import read_list
-from oodlink.readers.node_lists import read_nodes
-from oodlink.readers.options import ReadOptions
-from oodlink.readers.pair_lists import find_pair, read_exclusions
-from oodlink.readers.reading import read_graph
+from oodlink.io.readers.list_files import read_list
+from oodlink.io.readers.node_lists import read_nodes
+from oodlink.io.readers.options import ReadOptions
+from oodlink.io.readers.pair_lists import find_pair, read_exclusions
+from oodlink.io.readers.reading import read_graph
+from oodlink.io.writers import write_table
 from oodlink.utils.errors import InputError, OodlinkWarning
-from oodlink.writers import write_table
 
 pytestmark = pytest.mark.filterwarnings("error")
 NAMES = ["007", "7", "NA", "nan", "Smith", "Smith, J.", "folic acid", "=1+1", "#tag", "aspirin"]

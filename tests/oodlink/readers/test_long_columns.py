@@ -7,9 +7,9 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oodlink.readers import long_columns
-from oodlink.readers.cells import texts
-from oodlink.readers.text import split_lines
+from oodlink.io.readers import long_columns
+from oodlink.io.readers.cells import texts
+from oodlink.io.readers.text import split_lines
 
 names = st.builds(
     str.__add__,

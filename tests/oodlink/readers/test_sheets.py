@@ -3,8 +3,8 @@
 import pandas as pd
 import pytest
 
-from oodlink.readers.options import ReadOptions
-from oodlink.readers.reading import read_graph, read_source
+from oodlink.io.readers.options import ReadOptions
+from oodlink.io.readers.reading import read_graph, read_source
 from oodlink.utils.errors import InputError, OodlinkWarning
 
 HEADER, ROWS = ("bait", "prey"), [("a", "b"), ("b", "c"), ("c", "d"), ("d", "e"), ("b", "e")]

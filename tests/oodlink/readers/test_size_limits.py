@@ -219,7 +219,7 @@ def graph_cases(large):
     yield "large file", oodlink("inspect", large)
     yield "large standard input", inspect_input(large.open("rb"))
     # A pipe shows its size only as it is read, and the real limit is more than the cap.
-    with mock.patch("oodlink.readers.size_limits.MAX_BYTES", 64 * MIB):
+    with mock.patch("oodlink.io.readers.size_limits.MAX_BYTES", 64 * MIB):
         yield "endless standard input", inspect_input(Path("/dev/zero").open("rb"))  # noqa: SIM115
     ragged = saved("ragged.txt", b"0 1\n" * 10**4 + b"1 " * 10**4)
     yield "wide adjacency", oodlink("inspect", ragged, "--format", "adjacency")

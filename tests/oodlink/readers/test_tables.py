@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oodlink.readers.pair_lists import read_pairs
-from oodlink.readers.reading import read_graph, read_source
+from oodlink.io.readers.pair_lists import read_pairs
+from oodlink.io.readers.reading import read_graph, read_source
 from oodlink.utils.errors import InputError
 
 PATH = {("a", "b"), ("b", "c"), ("c", "d")}

@@ -1,0 +1,1 @@
+"""Reading graphs, writing results, and the stored formats."""

@@ -1,0 +1,58 @@
+"""Graphs that list their nodes by id, and give nodes and edges attributes."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from oodlink.io.readers.cells import shown, text_of, texts
+from oodlink.io.readers.edge_list import EdgeList
+from oodlink.io.readers.report import ReadReport
+from oodlink.io.readers.request import Request
+from oodlink.io.readers.tables.edges import weights_and_times
+from oodlink.io.readers.tables.records import records_table
+from oodlink.utils.errors import InputError
+
+Attributes = Mapping[str, Any]
+
+
+def declared_edges(
+    nodes: Mapping[Any, Attributes],
+    edges: Sequence[tuple[Hashable, Hashable, Attributes]],
+    request: Request,
+    has_labels: bool = True,
+) -> EdgeList:
+    names = list(map(text_of, nodes))
+    if has_labels:
+        labels = [text_of(node.get("label", node.get("name"))) for node in nodes.values()]
+        names = labels_or_ids(labels, names, request.report)
+    if len(set(names) - {""}) < len(names):
+        raise InputError("two of its nodes have the same name as text, or one has none.")
+    position = {node: k for k, node in enumerate(nodes)}
+    try:
+        pairs = np.array([(position[i], position[j]) for i, j, _ in edges], np.int32)
+    except KeyError as error:
+        missing = shown(text_of(error.args[0]))
+        raise InputError(f"an edge names the node {missing}, which is not declared.") from None
+    attributes = records_table([values for _, _, values in edges], lambda k: f"edge {k + 1}")
+    weights, times = weights_and_times(attributes, request) if edges else (None, None)
+    sides = _sides(nodes) if request.options.bipartite else None
+    return EdgeList(texts(names), pairs.reshape(-1, 2), weights, times, sides)
+
+
+def labels_or_ids(labels: list[str], ids: list[str], report: ReadReport) -> list[str]:
+    if len(set(labels) - {""}) == len(ids):
+        report.notes.append("Nodes are named by their labels.")
+        return labels
+    why = ", since their labels repeat or some lack one" if any(labels) else ""
+    report.notes.append(f"Nodes are named by their ids{why}.")
+    return ids
+
+
+def _sides(nodes: Mapping[Any, Attributes]) -> np.ndarray | None:
+    """NetworkX keeps a node's side in the attribute `bipartite`, and igraph in `type`."""
+    for key in ("bipartite", "type"):
+        values = [text_of(node.get(key)) for node in nodes.values()]
+        if len(set(values)) == 2 and all(values):
+            return np.array(values) == max(values)
+    return None

@@ -1,0 +1,60 @@
+"""Matrix Market files.
+
+SciPy's reader refuses the banner that Network Repository writes, sets memory aside for as many
+entries as a header claims, and has crashed on cut files.
+"""
+
+import numpy as np
+
+from oodlink.io.readers.edge_list import EdgeList
+from oodlink.io.readers.file_bytes import Contents
+from oodlink.io.readers.matrices import entry_edges, matrix_edges
+from oodlink.io.readers.numbered_rows import are_counts, node_pairs, without_comments
+from oodlink.io.readers.request import Request
+from oodlink.io.readers.size_limits import require_node_count
+from oodlink.io.readers.tables.splitting import BLANKS, split_rows
+from oodlink.io.readers.text import as_utf8, split_lines
+from oodlink.io.readers.values import parse_numbers
+from oodlink.utils.errors import InputError
+
+
+def read_matrix_market(contents: Contents, request: Request) -> EdgeList:
+    text = as_utf8(contents.data, request.options, request.report)
+    banner = text[:1000].lstrip().partition(b"\n")[0].lower()
+    rows = without_comments(split_rows(split_lines(text), BLANKS), request.report)
+    if b"matrixmarket" not in banner or len(rows) == 0:
+        raise InputError(
+            "it lacks the line %%MatrixMarket or the sizes below it. If it is a plain list of "
+            "edges, use --format delimited."
+        )
+    is_dense, sizes = b"array" in banner, rows.row(0)
+    if len(sizes) != 3 - is_dense or not are_counts(sizes):
+        raise InputError(f"{rows.place(0)} must give the numbers of rows, columns and entries.")
+    shape, body = (int(sizes[0]), int(sizes[1])), rows.select(slice(1, None))
+    require_node_count(max(shape))
+    is_folded = b"symmetric" in banner or b"hermitian" in banner
+    if is_folded and request.options.bipartite:
+        raise InputError("its matrix is symmetric, so --bipartite cannot tell the sides.")
+    if is_folded and shape[0] != shape[1]:
+        raise InputError(
+            f"its matrix is said to be symmetric, but is {shape[0]:,} by {shape[1]:,}."
+        )
+    if is_dense:
+        expected = shape[0] * (shape[0] + 1) // 2 if is_folded else shape[0] * shape[1]
+    else:
+        expected = int(sizes[2])
+    if len(body) != expected:
+        raise InputError(
+            f"{rows.place(0)} declares {expected:,} entries, but {len(body):,} follow. The file "
+            "may be cut short."
+        )
+    if is_dense:
+        values = parse_numbers(body.column(0), body.place)
+        if is_folded:
+            return entry_edges(
+                np.column_stack(np.triu_indices(shape[0])), values, shape, 1, request
+            )
+        return matrix_edges(values.reshape(shape, order="F"), 1, request)
+    has_values = b"pattern" not in banner and (body.widths > 2).any()
+    weights = parse_numbers(body.column(2), body.place) if has_values else np.ones(len(body))
+    return entry_edges(node_pairs(body, shape), weights, shape, 1, request)

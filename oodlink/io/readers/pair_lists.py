@@ -1,0 +1,164 @@
+"""Reading pairs of a graph's nodes: to score, to explain, to leave out, or as negatives."""
+
+from collections.abc import Collection
+from typing import Any, NoReturn
+from warnings import warn
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from oodlink.graph import Graph
+from oodlink.graph.pairs import distinct_pairs
+from oodlink.io.readers.cells import shown, text_of, texts
+from oodlink.io.readers.known_names import (
+    list_request,
+    node_names,
+    not_a_node,
+    respeller,
+    unknown_count,
+)
+from oodlink.io.readers.options import ReadOptions
+from oodlink.io.readers.report import ReadReport
+from oodlink.io.readers.request import Request
+from oodlink.io.readers.sources import naming_faults, open_source, source_name
+from oodlink.io.readers.tables.endpoints import endpoint_columns
+from oodlink.io.readers.tables.table import Table
+from oodlink.utils.errors import InputError, OodlinkWarning
+
+
+def read_pairs(source: Any, graph: Graph, options: ReadOptions | None = None) -> np.ndarray:
+    """`[rows, 2]` node ids, in the order and orientation given and with any repeats."""
+    names = node_names(graph)
+    request = list_request(names, options)
+    with naming_faults(source):
+        table = _open_table(source, request)
+        if table.length == 0:
+            raise InputError("it has no pairs.")
+        columns = [table.names(k) for k in endpoint_columns(table, request)]
+        pairs = _node_ids(columns, names, graph.sides)
+        if (pairs < 0).any():
+            _refuse_unknown(pairs, columns, table, request)
+        if not (is_possible := _can_be_linked(pairs, graph)).all():
+            row = int(is_possible.argmin())
+            raise InputError(f"{table.place(row)} {_fault(pairs, columns, row, ())}")
+        _warn_of_shared_names(pairs, graph, request.report)
+    request.report.raise_warnings()
+    return pairs
+
+
+def read_exclusions(
+    source: Any, graph: Graph, options: ReadOptions | None = None, is_one_of_many: bool = False
+) -> np.ndarray:
+    """`[count, 2]` distinct pairs `i < j`, sorted, that are never to be listed.
+
+    A record of what was tested outlives any one graph, so rows that could not be a link of this
+    one are skipped with a warning. If all rows are such, it is the wrong file and is refused,
+    unless it is one of many.
+    """
+    names = node_names(graph)
+    request = list_request(names, options)
+    report, known = request.report, request.known_names or ()
+    with naming_faults(source):
+        table = _open_table(source, request)
+        if table.length == 0:
+            message = f"There are no pairs in {source_name(source)}, so nothing is excluded."
+            if not is_one_of_many:
+                warn(message, OodlinkWarning, stacklevel=2)
+            return np.empty((0, 2), np.int32)
+        columns = [table.column(k) for k in endpoint_columns(table, request)]
+        pairs = _node_ids(columns, names, graph.sides)
+        if not (is_possible := _can_be_linked(pairs, graph)).all():
+            row = int(is_possible.argmin())
+            example = f"{table.place(row)} {_fault(pairs, columns, row, known)}"
+            if not (is_possible.any() or is_one_of_many):
+                fix = " If other columns hold the pairs, name them with --columns."
+                raise InputError(
+                    f"no row could be a link of the graph: {example}{fix * (table.width > 2)}"
+                )
+            # Whether a first row of unknown names is a header makes no difference here.
+            report.warnings = [doubt for doubt in report.warnings if "--header" not in doubt]
+            report.warnings.append(
+                f"Skipped {int((~is_possible).sum()):,} of the {table.length:,} rows of "
+                f"{source_name(source)} that could not be links of the graph: {example}"
+            )
+        pairs = pairs[is_possible]
+        _warn_of_shared_names(pairs, graph, report)
+    report.raise_warnings()
+    return distinct_pairs(pairs)
+
+
+def find_pair(graph: Graph, a: str, b: str) -> tuple[int, int]:
+    """The ids of two named nodes. If both names are on both sides, `a` is of the first side."""
+    names = node_names(graph)
+    columns = [texts([text_of(name)]) for name in (a, b)]
+    pairs = _node_ids(columns, names, graph.sides)
+    if not _can_be_linked(pairs, graph)[0]:
+        raise InputError(f"The request {_fault(pairs, columns, 0, names.to_pylist())}")
+    return int(pairs[0, 0]), int(pairs[0, 1])
+
+
+def _open_table(source: Any, request: Request) -> Table:
+    table = open_source(source, request)
+    if not isinstance(table, Table):
+        raise InputError(f"pairs must come as a table, but this is {request.report.format}.")
+    return table
+
+
+def _node_ids(columns: list[pa.Array], names: pa.Array, sides: np.ndarray | None) -> np.ndarray:
+    """-1 where a name is unknown."""
+    if not all(pc.all(pc.is_in(column, names)).as_py() for column in columns):
+        respell = respeller(dict.fromkeys(names.to_pylist()))
+        coded = [column.dictionary_encode() for column in columns]
+        columns = [texts(map(respell, c.dictionary.to_pylist())).take(c.indices) for c in coded]
+
+    def among(nodes: np.ndarray) -> np.ndarray:
+        found = [pc.index_in(column, names.take(nodes)).fill_null(-1) for column in columns]
+        return np.append(nodes, -1).astype(np.int32)[np.column_stack(found)]
+
+    if sides is None:
+        return among(np.arange(len(names)))
+    left, right = among(np.flatnonzero(~sides)), among(np.flatnonzero(sides))
+    as_given = np.column_stack([left[:, 0], right[:, 1]])
+    turned = np.column_stack([right[:, 0], left[:, 1]])
+    pairs = np.where((turned >= 0).all(axis=1, keepdims=True), turned, np.maximum(left, right))
+    return np.where((as_given >= 0).all(axis=1, keepdims=True), as_given, pairs)
+
+
+def _can_be_linked(pairs: np.ndarray, graph: Graph) -> np.ndarray:
+    ends = pairs.T if graph.sides is None else graph.sides[pairs.T]
+    return (pairs >= 0).all(axis=1) & (ends[0] != ends[1])
+
+
+def _fault(pairs: np.ndarray, columns: list[pa.Array], row: int, known: Collection[str]) -> str:
+    """Why a row cannot be a link, as the rest of a sentence that starts with its place."""
+    first, second = (column[row].as_py() for column in columns)
+    if pairs[row].min() < 0:
+        return not_a_node(first if pairs[row, 0] < 0 else second, known)
+    if pairs[row, 0] == pairs[row, 1]:
+        return f"pairs {shown(first)} with itself."
+    return (
+        f"pairs two nodes of one side, {shown(first)} and {shown(second)}, and a bipartite graph "
+        "has no such links."
+    )
+
+
+def _warn_of_shared_names(pairs: np.ndarray, graph: Graph, report: ReadReport) -> None:
+    if graph.sides is not None and graph.names is not None and report.columns:
+        on_both = set(graph.names[graph.sides]) & set(graph.names[~graph.sides])
+        if on_both and any(on_both.issuperset(pair) for pair in graph.names[pairs]):
+            report.warnings.append(
+                f"Some names are on both sides, so the pairs' column {report.columns[0]} was taken "
+                "as the side of the graph's first column. Exchange the columns if it is not."
+            )
+
+
+def _refuse_unknown(
+    pairs: np.ndarray, columns: list[pa.Array], table: Table, request: Request
+) -> NoReturn:
+    is_unknown = (pairs < 0).any(axis=1)
+    row = int(is_unknown.argmax())
+    message = f"{table.place(row)} {_fault(pairs, columns, row, request.known_names or ())}"
+    if row == 0 and (pairs[0] < 0).all() and request.report.header is False:
+        message += " If that row names the columns, use --header."
+    raise InputError(message + unknown_count(int(is_unknown.sum())))

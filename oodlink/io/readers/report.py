@@ -1,0 +1,98 @@
+"""What a reader decided, and what it dropped."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+from warnings import warn
+
+from oodlink.io.readers.cells import shown
+from oodlink.utils.errors import OodlinkWarning
+
+_DROPPED = {
+    "self_loops": "self-loop{s}",
+    "exact_repeats": "exact repeat{s}",
+    "reversed_repeats": "repeat{s} in reverse",
+    "under_min_weight": "row{s} under the minimum weight",
+}
+_SKIPPED = {
+    "comment_lines": "comment line{s}",
+    "title_lines": "title line{s}",
+    "empty_lines": "empty line{s}",
+    "repeated_headers": "repeat{s} of the header",
+}
+
+
+@dataclass(kw_only=True)
+class ReadReport:
+    """Filled in as reading goes. None means that the question does not arise for the format.
+
+    Attributes:
+        rows: Pairs found, which is the graph's edges plus the four kinds that are dropped.
+        columns_are_disjoint: No name occurs in both endpoint columns, as in a bipartite graph.
+        weight_range: The lowest and the highest weight, if there was a minimum for them.
+        first_rows: The two names in each of a few rows, as they were read. So too `last_rows`.
+        notes: Decisions that have no field of their own.
+        warnings: Decisions that may be wrong, each with the option that overrides it.
+    """
+
+    format: str = ""
+    compression: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header: bool | None = None
+    header_reason: str | None = None
+    columns: list[str] | None = None
+    weight_column: str | None = None
+    time_column: str | None = None
+    rows: int = 0
+    self_loops: int = 0
+    exact_repeats: int = 0
+    reversed_repeats: int = 0
+    under_min_weight: int = 0
+    comment_lines: int = 0
+    title_lines: int = 0
+    empty_lines: int = 0
+    repeated_headers: int = 0
+    columns_are_disjoint: bool = False
+    weight_range: tuple[float, float] | None = None
+    first_rows: list[list[str]] = field(default_factory=list)
+    last_rows: list[list[str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def raise_warnings(self) -> None:
+        """For a caller who does not get to see this report."""
+        for message in self.warnings:
+            warn(message, OodlinkWarning, stacklevel=3)
+
+    def lines(self) -> list[str]:
+        """Everything but the warnings, as sentences."""
+        separator = self.separator and f"separator {self.separator}"
+        details = filter(None, [self.format, self.compression, self.encoding, separator])
+        lines = [f"Format: {', '.join(details)}."]
+        if self.header is not None:
+            lines.append(f"Header: {'yes' if self.header else 'no'}, since {self.header_reason}.")
+        if self.columns:
+            lines.append(f"Endpoints are columns {' and '.join(self.columns)}.")
+        if self.weight_column:
+            lines.append(f"Weights come from {self.weight_column}.")
+        if self.weight_range:
+            lines.append("Weights range from {:g} to {:g}.".format(*self.weight_range))
+        if self.time_column:
+            lines.append(f"Times come from {self.time_column}.")
+        lines += [*self.notes, f"Read {self.rows:,} row{'s' * (self.rows != 1)}."]
+        for verb, labels in (("Dropped", _DROPPED), ("Skipped", _SKIPPED)):
+            counts = [(getattr(self, name), label) for name, label in labels.items()]
+            if parts := [f"{n:,} {label.format(s='s' * (n != 1))}" for n, label in counts if n]:
+                lines.append(f"{verb} {', '.join(parts)}.")
+        return lines
+
+    def row_lines(self) -> list[str]:
+        """The first and the last rows as they were read, where a stray header or footer shows."""
+        ends = {"First rows": self.first_rows, "Last rows": self.last_rows}
+        return [
+            f"{label:<12}{', '.join(' - '.join(map(shown, row)) for row in rows)}"
+            for label, rows in ends.items()
+        ]

@@ -1,0 +1,63 @@
+"""Tables from Python's rows and data frames."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from oodlink.io.readers.cells import shown, text_column, text_of, texts
+from oodlink.io.readers.tables.table import Table
+from oodlink.io.readers.values import Place
+from oodlink.utils.errors import InputError
+
+
+def row_place(k: int) -> str:
+    return f"row {k + 1}"
+
+
+def records_table(records: Sequence[Any], place: Place = row_place) -> Table:
+    """From rows that are all mappings or all sequences."""
+    by_name = bool(records) and isinstance(records[0], Mapping)
+    for k, record in enumerate(records):
+        if not isinstance(record, Mapping if by_name else list | tuple | np.ndarray):
+            raise InputError(f"{place(k)}, {shown(str(record))}, is not a pair of names.")
+    if by_name:
+        keys = list(dict.fromkeys(key for record in records for key in record))
+        header, width = list(map(text_of, keys)), len(keys)
+    else:
+        header, width = None, max(map(len, records), default=2)
+
+    @cache
+    def column(k: int) -> pa.Array:
+        if by_name:
+            return texts([text_of(record.get(keys[k])) for record in records])
+        return texts([text_of(record[k]) if k < len(record) else "" for record in records])
+
+    return Table(header, width, len(records), column, place)
+
+
+def array_table(array: np.ndarray) -> Table:
+    if array.size and (
+        array.ndim != 2 or array.shape[1] < 2 or len(array) == 2 < 4 < array.shape[1]
+    ):
+        raise InputError(f"it must have one pair in each row, but its shape is {array.shape}.")
+    width = array.shape[1] if array.size else 2
+    column = cache(lambda k: values_as_text(array[:, k] if array.size else array.ravel()))
+    return Table(None, width, len(array), column, row_place)
+
+
+def frame_table(frame: Any) -> Table:
+    header = list(map(text_of, frame.columns))
+    is_unnamed = list(frame.columns) == list(range(len(header)))
+    column = cache(lambda k: values_as_text(frame.iloc[:, k]))
+    return Table(None if is_unnamed else header, len(header), len(frame), column, row_place)
+
+
+def values_as_text(values: Any) -> pa.Array:
+    try:
+        return text_column(pa.array(values, from_pandas=True))
+    except (pa.ArrowException, OverflowError):
+        # Arrow takes no column of mixed types.
+        return texts([text_of(value) for value in values])
