@@ -20,7 +20,7 @@ from oodlink.kernels.narrow_mlp import Layers, mlp_forward
 from oodlink.kernels.overlap_rows import OverlapIndex
 from oodlink.kernels.text import number_hashes
 from oodlink.models.pairwise.knot_product import at_knots
-from oodlink.runtime import set_threads
+from oodlink.models.runtime import set_threads
 from oodlink.utils.files import data_folder
 
 

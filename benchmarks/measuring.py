@@ -103,7 +103,7 @@ def measure(set_up: SetUp, threads: int = 1, once: bool = False) -> Measurement:
 def _measure(set_up: SetUp, threads: int, once: bool) -> Measurement:
     import pyarrow
 
-    from oodlink.runtime import set_threads
+    from oodlink.models.runtime import set_threads
     from oodlink.utils.resources import return_freed_memory
 
     set_threads(threads)

@@ -5,8 +5,8 @@ from typing import Any
 
 from oodlink import evaluate, read_graph
 from oodlink.io.writers.text_table import Table, metric_title
+from oodlink.models.runtime import set_threads
 from oodlink.reports.statistics import Estimate
-from oodlink.runtime import set_threads
 from oodlink.utils.files import data_folder
 
 GRAPHS: dict[str, tuple[str, dict[str, Any], str]] = {

@@ -27,7 +27,7 @@ from flows.dask_client import (
 from flows.dask_worker import run_task, send_records, stand_in
 from flows.workers import finishing, remote_workers
 from oodlink.cache import sharing
-from oodlink.runtime import Runtime
+from oodlink.models.runtime import Runtime
 from oodlink.utils.errors import InputError, OodlinkError
 from tasks.user_code import Parcel, pack, with_references
 

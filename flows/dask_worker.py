@@ -15,7 +15,7 @@ from prefect.logging.handlers import APILogWorker
 
 from oodlink.cache import sharing
 from oodlink.experiments.planning import Machine
-from oodlink.runtime import Runtime, set_threads
+from oodlink.models.runtime import Runtime, set_threads
 from oodlink.shared_store import SharedStore, without_credentials
 from oodlink.utils.errors import InputError, OodlinkError
 from oodlink.utils.files import home_folder, require_writable

@@ -15,6 +15,7 @@ from oodlink.finder import LinkFinder
 from oodlink.graph import Graph
 from oodlink.io.readers.reading import size_line
 from oodlink.models.base import LinkModel
+from oodlink.models.runtime import Runtime
 from oodlink.operations.prediction_files import report_title
 from oodlink.operations.settings import OnGraph, Predicting, Wanted
 from oodlink.prediction.scope import Scope
@@ -22,7 +23,6 @@ from oodlink.prediction.search import merged
 from oodlink.prediction.shards import shards_of
 from oodlink.predictor import finder_for
 from oodlink.reports.predicted_links import Prediction
-from oodlink.runtime import Runtime
 from tasks.prediction import (
     calibrate,
     calibrated_in,

@@ -15,7 +15,7 @@ from prefect import Task
 from prefect.task_runners import ProcessPoolTaskRunner
 
 from flows.cluster import configured_cluster
-from oodlink.plugins import inherit_user_folders, user_folders
+from oodlink.models.plugins import inherit_user_folders, user_folders
 from oodlink.utils.errors import OodlinkError
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def _start_worker(threads: int, folders: list[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     inherit_user_folders(folders)
-    from oodlink.runtime import set_threads
+    from oodlink.models.runtime import set_threads
 
     set_threads(threads)
 

@@ -27,10 +27,10 @@ if TYPE_CHECKING:
     from oodlink.models.pairwise.base import PairwiseModel as PairwiseModel
     from oodlink.models.pairwise.functions import PairLayer as PairLayer
     from oodlink.models.registry import build_model as build_model
+    from oodlink.models.runtime import Runtime as Runtime
     from oodlink.models.saving import load_model as load_model
     from oodlink.models.saving import save_model as save_model
     from oodlink.predictor import LinkPredictor as LinkPredictor
-    from oodlink.runtime import Runtime as Runtime
     from oodlink.training import TrainingSettings as TrainingSettings
     from oodlink.training import train as train
     from oodlink.utils.errors import InputError as InputError
@@ -56,7 +56,7 @@ _PUBLIC = {
     "oodlink.data.negatives": ["sample_non_edges"],
     "oodlink.predictor": ["LinkPredictor"],
     "oodlink.io.readers.reading": ["read_graph"],
-    "oodlink.runtime": ["Runtime"],
+    "oodlink.models.runtime": ["Runtime"],
     "oodlink.data.splits": ["LinkTask", "Split", "hide_edges"],
     "oodlink.models.saving": ["load_model", "save_model"],
     "oodlink.io.storage.splits": ["load_split", "save_split"],

@@ -20,9 +20,9 @@ from oodlink.io.readers.reading import read_graph
 from oodlink.metrics import metric_named
 from oodlink.models.base import LinkModel, require_memory
 from oodlink.models.registry import model_for_own_graph
+from oodlink.models.runtime import Runtime
 from oodlink.reports.evaluation import Evaluation
 from oodlink.reports.statistics import RESULT_COLUMNS
-from oodlink.runtime import Runtime
 from oodlink.training import train
 from oodlink.utils.arguments import require_number, require_type, require_whole
 from oodlink.utils.errors import InputError, OodlinkWarning, require

@@ -14,8 +14,8 @@ from torch import Tensor
 
 from oodlink.data.graphons.base import Graphon
 from oodlink.data.graphons.sbm import SBM
-from oodlink.message_passing.dense_graph import DenseGraph
 from oodlink.models.base import LinkModel, require_model
+from oodlink.models.message_passing.dense_graph import DenseGraph
 from oodlink.models.node.base import NodeModel
 from oodlink.models.pairwise.base import PairwiseModel
 from oodlink.models.pairwise.general import PairGraph

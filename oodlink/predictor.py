@@ -19,12 +19,12 @@ from oodlink.io.readers.pair_lists import find_pair, read_exclusions, read_pairs
 from oodlink.io.readers.reading import read_graph
 from oodlink.models.base import LinkModel
 from oodlink.models.registry import model_for_own_graph
+from oodlink.models.runtime import Runtime
 from oodlink.models.saving import load_model, save_model
 from oodlink.prediction.explanation import Explanation
 from oodlink.prediction.odds import require_missing
 from oodlink.prediction.scope import Scope, requested_rows
 from oodlink.reports.predicted_links import Prediction
-from oodlink.runtime import Runtime
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import InputError, OodlinkWarning
 

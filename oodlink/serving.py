@@ -17,8 +17,8 @@ from oodlink.io.readers.known_names import node_names
 from oodlink.io.readers.pair_lists import find_pair
 from oodlink.io.storage.graph_folders import load_graph_folder
 from oodlink.models.base import LinkModel, require_memory, scorer
+from oodlink.models.runtime import Runtime
 from oodlink.models.saving import load_model
-from oodlink.runtime import Runtime
 from oodlink.utils.errors import InputError
 
 

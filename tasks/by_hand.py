@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from oodlink.graph import Graph
 from oodlink.io.readers.options import ReadOptions
+from oodlink.models.runtime import Runtime
 from oodlink.models.saving import load_model
 from oodlink.operations.gate import Decision
 from oodlink.operations.holdout import hold_out
 from oodlink.operations.settings import GateRules
 from oodlink.operations.workspace import exclusive
-from oodlink.runtime import Runtime
 from oodlink.utils.errors import InputError
 from tasks.promotion import judge, log_decision, register, try_candidate
 from tasks.registry import Registry, experiment_for

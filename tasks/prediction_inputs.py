@@ -15,9 +15,9 @@ from oodlink.graph import Graph
 from oodlink.io.storage.graphs import save_graph
 from oodlink.models.base import LinkModel
 from oodlink.models.registry import MODELS, model_name
+from oodlink.models.runtime import Runtime
 from oodlink.models.saving import load_model, save_model
 from oodlink.prediction.scope import Scope
-from oodlink.runtime import Runtime
 from oodlink.training import TrainingSettings
 from tasks.data import graph_in
 

@@ -10,12 +10,12 @@ from typing import Any
 from oodlink.data.training_tasks import Hidden
 from oodlink.graph import Graph
 from oodlink.models.base import LinkModel
+from oodlink.models.runtime import Runtime
 from oodlink.operations.drift import decay_warnings
 from oodlink.operations.gate import CANDIDATE, CHAMPION, Decision, PairScores, decide, score_rivals
 from oodlink.operations.holdout import unseen_test
 from oodlink.operations.lineage import Lineage
 from oodlink.operations.settings import GateRules
-from oodlink.runtime import Runtime
 from tasks.mlflow_models import write_pyfunc
 from tasks.registry import LINEAGE_FOLDER, Registry
 from tasks.tracking import Record, Tracker

@@ -11,6 +11,7 @@ from oodlink.io.readers.reading import size_line
 from oodlink.io.storage.splits import load_split, save_split
 from oodlink.models.base import require_memory
 from oodlink.models.registry import model_for_own_graph
+from oodlink.models.runtime import Runtime
 from oodlink.models.saving import load_model, save_model
 from oodlink.operations.drift import drift_warnings
 from oodlink.operations.gate import Decision
@@ -19,7 +20,6 @@ from oodlink.operations.intake import Intake, check_intake, contents_of, read_se
 from oodlink.operations.job import Job
 from oodlink.operations.lineage import Lineage
 from oodlink.operations.snapshot import Snapshot
-from oodlink.runtime import Runtime
 from oodlink.training import train
 from oodlink.utils.errors import OodlinkWarning
 from oodlink.utils.seeding import derive_seed

@@ -10,7 +10,7 @@ import torch
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 
-from oodlink.plugins import describe_failure
+from oodlink.models.plugins import describe_failure
 from oodlink.utils.errors import OodlinkError
 
 Parameters = ParamSpec("Parameters")

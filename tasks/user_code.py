@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from oodlink.cache import Entry, cached
 from oodlink.experiments.candidates import Candidate
 from oodlink.experiments.graphon_settings import GraphonSettings
+from oodlink.models.plugins import load_reference
 from oodlink.models.registry import find_model
-from oodlink.plugins import load_reference
 from oodlink.utils.errors import InputError
 
 _REFERENCE_FIELDS = {Candidate: "reference", GraphonSettings: "function"}

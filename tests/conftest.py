@@ -24,7 +24,7 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session", autouse=True)
 def private_environment(tmp_path_factory):
     """No test touches the user's home folder or servers."""
-    from oodlink.runtime import set_threads
+    from oodlink.models.runtime import set_threads
 
     set_threads(1)
     with pytest.MonkeyPatch.context() as patch:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import strategies as st
 
 from oodlink import SBM, Graph
-from oodlink.message_passing.dgl_import import dgl_problem
+from oodlink.models.message_passing.dgl_import import dgl_problem
 
 CASES = Path(__file__).parent / "cases"
 MASSES = [0.45, 0.10, 0.45]

@@ -14,7 +14,7 @@ def check_model(
     """Run the contract suite on a model: symmetry, relabelling, seeds, saving and more."""
     from oodlink import contract
     from oodlink.experiments.candidates import Candidate
-    from oodlink.runtime import Runtime
+    from oodlink.models.runtime import Runtime
     from oodlink.training import TrainingSettings
 
     candidate = Candidate(reference=model, options={}, training=TrainingSettings())

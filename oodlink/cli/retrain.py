@@ -94,8 +94,8 @@ def promote(
 ) -> None:
     """Make a model the champion, if it passes the gate on GRAPH."""
     from oodlink.io.readers.file_sets import matching_files, read_files
+    from oodlink.models.runtime import Runtime
     from oodlink.operations.settings import GateRules
-    from oodlink.runtime import Runtime
     from oodlink.utils.settings import explained, require_name
     from tasks.by_hand import promote_by_hand
 

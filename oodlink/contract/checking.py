@@ -7,7 +7,7 @@ from oodlink.contract.doubts import doubts_about
 from oodlink.contract.rules import RULES, explained, faults_of
 from oodlink.contract.subject import Subject
 from oodlink.models.base import LinkModel, require_runtime
-from oodlink.runtime import Runtime
+from oodlink.models.runtime import Runtime
 from oodlink.utils.arguments import refusal
 from oodlink.utils.errors import OodlinkError, OodlinkWarning
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from oodlink.contract.subject import Subject
-from oodlink.message_passing.dense_graph import DenseGraph
+from oodlink.models.message_passing.dense_graph import DenseGraph
 from oodlink.models.node.base import NodeModel
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from oodlink.contract.subject import Subject
 from oodlink.models.oracle import Oracle
+from oodlink.models.plugins import describe_failure
 from oodlink.models.saving import load_model, save_model
-from oodlink.plugins import describe_failure
 from oodlink.utils.errors import OodlinkError
 
 

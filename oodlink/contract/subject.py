@@ -9,7 +9,7 @@ from oodlink.data.graphons.sbm import SBM
 from oodlink.data.protocols.graphon import split_sampled_graphs
 from oodlink.graph import Graph
 from oodlink.models.base import LinkModel
-from oodlink.runtime import Runtime
+from oodlink.models.runtime import Runtime
 from oodlink.training import TrainingSettings, train
 
 CONTRACT_SBM = SBM([0.6, 0.4], [[0.5, 0.1], [0.1, 0.6]])

@@ -60,8 +60,8 @@ def check_backend() -> Iterator[Finding]:
     import torch
 
     from oodlink.graph import Graph
-    from oodlink.message_passing.dgl_import import dgl_problem
-    from oodlink.runtime import Runtime
+    from oodlink.models.message_passing.dgl_import import dgl_problem
+    from oodlink.models.runtime import Runtime
 
     runtime = Runtime.choose()
     x = torch.tensor([[1.0], [10.0], [100.0], [1000.0]], device=runtime.device)

@@ -7,7 +7,7 @@ from pydantic import model_validator
 from oodlink.data.graphons.base import Graphon
 from oodlink.data.graphons.function import FunctionGraphon
 from oodlink.data.graphons.sbm import SBM
-from oodlink.plugins import load_reference
+from oodlink.models.plugins import load_reference
 from oodlink.utils.errors import InputError
 from oodlink.utils.settings import Settings
 

@@ -13,7 +13,7 @@ from oodlink.data.graphons.base import Graphon
 from oodlink.experiments.settings import Convergence, Experiment, LinkExperiment
 from oodlink.experiments.trial import try_out
 from oodlink.models.base import LinkModel, Workload
-from oodlink.runtime import Runtime
+from oodlink.models.runtime import Runtime
 from oodlink.utils.errors import InputError
 from oodlink.utils.files import require_writable, require_writable_home
 from oodlink.utils.resources import available_cores, available_memory, format_bytes

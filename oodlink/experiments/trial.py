@@ -8,9 +8,9 @@ from oodlink.data.graphons.base import Graphon
 from oodlink.data.graphons.sbm import SBM
 from oodlink.experiments.candidates import Candidate
 from oodlink.models.base import LinkModel
+from oodlink.models.plugins import describe_failure
 from oodlink.models.registry import MODELS
-from oodlink.plugins import describe_failure
-from oodlink.runtime import Runtime
+from oodlink.models.runtime import Runtime
 from oodlink.utils.errors import InputError
 
 _NODES = 24

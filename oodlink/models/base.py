@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from oodlink.graph import Graph, require_graph
 from oodlink.graph.pairs import as_pairs
-from oodlink.runtime import Runtime
+from oodlink.models.runtime import Runtime
 from oodlink.utils.arguments import require_type, require_whole
 from oodlink.utils.errors import InputError
 from oodlink.utils.resources import available_memory, format_bytes

@@ -22,7 +22,7 @@ from oodlink.models.oracle import Oracle
 from oodlink.models.pairwise.base import PairwiseModel
 from oodlink.models.pairwise.fixed import PairwiseFixed
 from oodlink.models.pairwise.learned import PairwiseLearned
-from oodlink.plugins import Loaded, describe_failure, load_reference
+from oodlink.models.plugins import Loaded, describe_failure, load_reference
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import InputError, require_known
 

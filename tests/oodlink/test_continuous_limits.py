@@ -6,7 +6,7 @@ from oodlink import SBM, FunctionGraphon, InputError, build_model, continuous_li
 from oodlink.continuous_limits import LimitTable
 from oodlink.convergence import block_differences, draw_weights, isomorphic_gap, limit_gaps
 from oodlink.data.graphons.smooth import rising_band
-from oodlink.message_passing.dense_graph import DenseGraph
+from oodlink.models.message_passing.dense_graph import DenseGraph
 from tests.graphs import EXACT_SBM, MASSES, MATRIX, PAPER_SBM, adjacency
 
 BLOCKS = np.array([0.2, 0.5, 0.8])

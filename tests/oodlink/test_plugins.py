@@ -2,7 +2,7 @@ import pytest
 
 from oodlink import Graph, InputError, build_model
 from oodlink.models import registry
-from oodlink.plugins import _load_module, load_reference
+from oodlink.models.plugins import _load_module, load_reference
 
 MODEL = """
 import torch

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from oodlink.features.structure import END_FEATURES, PAIR_FEATURES, LookalikeGraph
 from oodlink.graph import Graph, require_graph
 from oodlink.graph.pairs import as_pairs
 from oodlink.kernels.silu_mlps import UNITS_AT_ONCE, Weights, mean_output
 from oodlink.models.base import LinkModel, Workload
-from oodlink.models.lookalike.features import END_FEATURES, PAIR_FEATURES, LookalikeGraph
 from oodlink.models.mlp import suits_a_kernel
 from oodlink.utils.arguments import require_number, require_whole
 

@@ -8,10 +8,10 @@ from torch import Tensor, nn
 
 from oodlink.graph import Graph, require_graph
 from oodlink.graph.pairs import as_pairs
-from oodlink.message_passing.base import MessageGraph, SparseGraph
 from oodlink.models.base import LinkModel, Workload
+from oodlink.models.message_passing.base import MessageGraph, SparseGraph
 from oodlink.models.mlp import MLP, link_head
-from oodlink.plugins import describe_failure
+from oodlink.models.plugins import describe_failure
 from oodlink.utils.arguments import require_whole
 from oodlink.utils.errors import InputError
 

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from oodlink.message_passing.base import SparseGraph
 from oodlink.models.base import Workload
+from oodlink.models.message_passing.base import SparseGraph
 from oodlink.models.node.base import LayeredNodeModel
 
 

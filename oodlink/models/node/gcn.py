@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from oodlink.message_passing.base import MessageGraph
+from oodlink.models.message_passing.base import MessageGraph
 from oodlink.models.node.base import LayeredNodeModel
 
 

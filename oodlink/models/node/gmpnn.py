@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from oodlink.message_passing.base import MessageGraph, NeighborMessage
+from oodlink.models.message_passing.base import MessageGraph, NeighborMessage
 from oodlink.models.mlp import MLP
 from oodlink.models.node.base import LayeredNodeModel, graph_norm
 from oodlink.utils.errors import require_known

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from oodlink.message_passing.base import NeighborMessage
+from oodlink.models.message_passing.base import NeighborMessage
 from oodlink.models.pairwise.base import PositivePairwiseModel
 from oodlink.models.pairwise.functions import PairLayer, Ratio
 from oodlink.models.pairwise.general import PairGraph

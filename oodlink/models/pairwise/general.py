@@ -13,10 +13,10 @@ import torch
 from torch import Tensor
 
 from oodlink.graph import Graph
-from oodlink.message_passing.base import WORKSPACE, MessageGraph, recomputed
-from oodlink.message_passing.dense_graph import DenseGraph
+from oodlink.models.message_passing.base import WORKSPACE, MessageGraph, recomputed
+from oodlink.models.message_passing.dense_graph import DenseGraph
 from oodlink.models.pairwise.functions import PairLayer
-from oodlink.runtime import Runtime
+from oodlink.models.runtime import Runtime
 
 # Dense products do several times the arithmetic per second of sparse ones.
 _DENSE_PRODUCT_DENSITY = 0.1

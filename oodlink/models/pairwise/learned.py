@@ -3,7 +3,7 @@
 import numpy as np
 from torch import Tensor, nn
 
-from oodlink.message_passing.base import NeighborMessage
+from oodlink.models.message_passing.base import NeighborMessage
 from oodlink.models.pairwise.base import PositivePairwiseModel
 from oodlink.models.pairwise.functions import KnotUpdate, LogMLP, PairLayer
 from oodlink.models.pairwise.general import PairGraph

@@ -13,12 +13,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from oodlink.features.dense_overlaps import DenseOverlaps, suits_a_gpu
 from oodlink.graph import Graph
 from oodlink.graph.pairs import as_pairs
 from oodlink.kernels.common_neighbors import common_neighbors
 from oodlink.kernels.neighbor_overlaps import dice_histograms, dice_sums
 from oodlink.kernels.overlap_rows import overlap_index
-from oodlink.models.dense_overlaps import DenseOverlaps, suits_a_gpu
 from oodlink.models.pairwise.functions import KnotUpdate, Ratio
 
 

@@ -10,7 +10,7 @@ import pytest
 from flows import diagnosis
 from oodlink.diagnosis import devices, folders, libraries
 from oodlink.diagnosis.findings import Check
-from oodlink.message_passing.base import SparseGraph
+from oodlink.models.message_passing.base import SparseGraph
 from tests.running import oodlink, succeeds
 
 

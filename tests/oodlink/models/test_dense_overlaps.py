@@ -7,11 +7,11 @@ import pytest
 import torch
 from hypothesis import given
 
+from oodlink.features import dense_overlaps
 from oodlink.kernels.lookalikes import lookalike_evidence
 from oodlink.kernels.neighbor_overlaps import dice_histograms, dice_sums
 from oodlink.kernels.overlap_rows import overlap_index
 from oodlink.kernels.weighted_overlaps import weighted_index
-from oodlink.models import dense_overlaps
 from oodlink.models.pairwise.functions import KnotUpdate
 from tests.graphs import all_pairs, graphs
 

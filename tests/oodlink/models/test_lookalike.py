@@ -11,12 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oodlink import Graph, build_model
+from oodlink.features.structure import LookalikeGraph
 from oodlink.kernels import lookalikes, weighted_overlaps
 from oodlink.kernels.lookalikes import lookalike_evidence
 from oodlink.kernels.shortest_paths import shortest_paths
 from oodlink.kernels.similarity_rows import POWERS, blank_summaries
 from oodlink.kernels.weighted_overlaps import weighted_index
-from oodlink.models.lookalike.features import LookalikeGraph
 from tests.graphs import EXACT_SBM, all_pairs, as_networkx, graphs, random_graph
 
 

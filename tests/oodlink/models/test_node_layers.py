@@ -5,8 +5,8 @@ import torch
 from hypothesis import given, settings
 
 from oodlink import Runtime
-from oodlink.message_passing.base import NeighborMessage
-from oodlink.message_passing.dgl_import import import_dgl
+from oodlink.models.message_passing.base import NeighborMessage
+from oodlink.models.message_passing.dgl_import import import_dgl
 from oodlink.models.node.gat import GatLayer
 from oodlink.models.node.gcn import GcnLayer
 from oodlink.models.node.gin import GinLayer

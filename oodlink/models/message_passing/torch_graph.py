@@ -6,7 +6,7 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from oodlink.message_passing.base import SparseGraph
+from oodlink.models.message_passing.base import SparseGraph
 
 
 class TorchGraph(SparseGraph):

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oodlink.features.dense_overlaps import DenseOverlaps, suits_a_gpu
 from oodlink.graph import Graph
 from oodlink.graph.connectivity import adjacency_matrix, components
 from oodlink.kernels.common_neighbors import common_neighbors
@@ -19,7 +20,6 @@ from oodlink.kernels.lookalikes import Evidence, lookalike_evidence
 from oodlink.kernels.shortest_paths import shortest_paths
 from oodlink.kernels.similarity_rows import blank_summaries
 from oodlink.kernels.weighted_overlaps import weighted_index
-from oodlink.models.dense_overlaps import DenseOverlaps, suits_a_gpu
 
 PAIR_FEATURES, END_FEATURES = 15, 14
 # The arithmetic on this many pairs stays in the cache.

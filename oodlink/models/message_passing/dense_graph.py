@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from oodlink.graph import Graph
-from oodlink.message_passing.base import MessageGraph
+from oodlink.models.message_passing.base import MessageGraph
 
 
 class DenseGraph(MessageGraph):

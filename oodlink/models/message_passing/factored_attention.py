@@ -13,8 +13,8 @@ import torch
 from torch import Tensor
 
 from oodlink.kernels.compiling import kernel, run_in_slices
-from oodlink.message_passing.base import ATTENTION_SLOPE
-from oodlink.message_passing.dgl_import import import_dgl
+from oodlink.models.message_passing.base import ATTENTION_SLOPE
+from oodlink.models.message_passing.dgl_import import import_dgl
 
 # Exponents are shifted by the largest score in the graph, not in each neighbourhood. A sum below
 # this has lost its precision to that shift, or would overflow in the backward pass.

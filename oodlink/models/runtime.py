@@ -6,10 +6,10 @@ import torch
 
 from oodlink.graph import Graph
 from oodlink.kernels.compiling import set_kernel_threads
-from oodlink.message_passing.base import SparseGraph
-from oodlink.message_passing.dgl_graph import DglGraph
-from oodlink.message_passing.dgl_import import dgl_problem
-from oodlink.message_passing.torch_graph import TorchGraph
+from oodlink.models.message_passing.base import SparseGraph
+from oodlink.models.message_passing.dgl_graph import DglGraph
+from oodlink.models.message_passing.dgl_import import dgl_problem
+from oodlink.models.message_passing.torch_graph import TorchGraph
 from oodlink.utils.errors import InputError, require_known
 
 BACKENDS: dict[str, type[SparseGraph]] = {"dgl": DglGraph, "torch": TorchGraph}

@@ -52,7 +52,7 @@ def inherit_user_folders(folders: list[str]) -> None:
 
 def describe_failure(error: BaseException) -> str:
     """An error in the user's code on one line, with the last place outside any library."""
-    libraries = (str(Path(__file__).parent), sys.prefix, sys.base_prefix, "<")
+    libraries = (str(Path(__file__).parents[1]), sys.prefix, sys.base_prefix, "<")
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if not frame.filename.startswith(libraries)]
     place = f" (at {own[-1].filename}, line {own[-1].lineno})" if own else ""
@@ -63,7 +63,7 @@ def describe_failure(error: BaseException) -> str:
 def _load_module(source: str) -> tuple[ModuleType, str]:
     if source.endswith(".py") and not Path(source).is_file():
         raise InputError(f"The file {source} does not exist.")
-    from oodlink.message_passing.dgl_import import dgl_problem
+    from oodlink.models.message_passing.dgl_import import dgl_problem
 
     # Some DGL releases import only after a workaround, which the user's `import dgl` then shares.
     dgl_problem("cpu")

@@ -112,7 +112,7 @@ class SparseGraph(MessageGraph):
     @cached_property
     def dgl(self) -> Any:
         """The same graph as a `dgl.DGLGraph`, for `dgl.nn` layers."""
-        from oodlink.message_passing.dgl_import import import_dgl
+        from oodlink.models.message_passing.dgl_import import import_dgl
 
         # From CSC with explicit arc ids: COO is far slower to build, and attention's backward pass
         # crashes without the ids.

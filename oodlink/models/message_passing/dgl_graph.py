@@ -4,9 +4,9 @@ import torch
 from torch import Tensor
 
 from oodlink.graph import Graph
-from oodlink.message_passing.base import SparseGraph
-from oodlink.message_passing.dgl_import import import_dgl
-from oodlink.message_passing.factored_attention import factored_attention
+from oodlink.models.message_passing.base import SparseGraph
+from oodlink.models.message_passing.dgl_import import import_dgl
+from oodlink.models.message_passing.factored_attention import factored_attention
 
 
 class DglGraph(SparseGraph):
