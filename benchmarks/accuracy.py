@@ -14,8 +14,8 @@ from oodlink import Graph, LinkTask, Split, build_model, hide_edges, measure, re
 from oodlink.data.negative_pool import NegativePool
 from oodlink.data.training_tasks import training_folds
 from oodlink.io.writers.text_table import Table
+from oodlink.learning.statistics import Estimate
 from oodlink.models.runtime import set_threads
-from oodlink.reports.statistics import Estimate
 from oodlink.utils.files import data_folder
 from oodlink.utils.seeding import generator
 

@@ -4,9 +4,10 @@ import sys
 from typing import Any
 
 from oodlink import evaluate, read_graph
-from oodlink.io.writers.text_table import Table, metric_title
+from oodlink.io.writers.text_table import Table
+from oodlink.learning.metrics import metric_title
+from oodlink.learning.statistics import Estimate
 from oodlink.models.runtime import set_threads
-from oodlink.reports.statistics import Estimate
 from oodlink.utils.files import data_folder
 
 GRAPHS: dict[str, tuple[str, dict[str, Any], str]] = {

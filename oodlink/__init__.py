@@ -8,20 +8,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from oodlink.assessment import evaluate as evaluate
     from oodlink.continuous_limits import continuous_limit as continuous_limit
-    from oodlink.contract import check_model as check_model
     from oodlink.data.graphons.function import FunctionGraphon as FunctionGraphon
     from oodlink.data.graphons.sbm import SBM as SBM
     from oodlink.data.negatives import sample_non_edges as sample_non_edges
     from oodlink.data.splits import LinkTask as LinkTask
     from oodlink.data.splits import Split as Split
     from oodlink.data.splits import hide_edges as hide_edges
-    from oodlink.evaluation import measure as measure
     from oodlink.graph import Graph as Graph
     from oodlink.io.readers.reading import read_graph as read_graph
     from oodlink.io.storage.splits import load_split as load_split
     from oodlink.io.storage.splits import save_split as save_split
+    from oodlink.learning.contract import check_model as check_model
+    from oodlink.learning.evaluation.comparing import evaluate as evaluate
+    from oodlink.learning.measuring import measure as measure
+    from oodlink.learning.training import TrainingSettings as TrainingSettings
+    from oodlink.learning.training import train as train
     from oodlink.models.base import LinkModel as LinkModel
     from oodlink.models.node.base import NodeModel as NodeModel
     from oodlink.models.pairwise.base import PairwiseModel as PairwiseModel
@@ -31,8 +33,6 @@ if TYPE_CHECKING:
     from oodlink.models.saving import load_model as load_model
     from oodlink.models.saving import save_model as save_model
     from oodlink.predictor import LinkPredictor as LinkPredictor
-    from oodlink.training import TrainingSettings as TrainingSettings
-    from oodlink.training import train as train
     from oodlink.utils.errors import InputError as InputError
     from oodlink.utils.errors import OodlinkError as OodlinkError
     from oodlink.utils.errors import OodlinkWarning as OodlinkWarning
@@ -40,11 +40,11 @@ if TYPE_CHECKING:
 from oodlink.version import __version__ as __version__
 
 _PUBLIC = {
-    "oodlink.assessment": ["evaluate"],
+    "oodlink.learning.evaluation.comparing": ["evaluate"],
     "oodlink.continuous_limits": ["continuous_limit"],
-    "oodlink.contract": ["check_model"],
+    "oodlink.learning.contract": ["check_model"],
     "oodlink.utils.errors": ["InputError", "OodlinkError", "OodlinkWarning"],
-    "oodlink.evaluation": ["measure"],
+    "oodlink.learning.measuring": ["measure"],
     "oodlink.graph": ["Graph"],
     "oodlink.data.graphons.function": ["FunctionGraphon"],
     "oodlink.data.graphons.sbm": ["SBM"],
@@ -60,7 +60,7 @@ _PUBLIC = {
     "oodlink.data.splits": ["LinkTask", "Split", "hide_edges"],
     "oodlink.models.saving": ["load_model", "save_model"],
     "oodlink.io.storage.splits": ["load_split", "save_split"],
-    "oodlink.training": ["TrainingSettings", "train"],
+    "oodlink.learning.training": ["TrainingSettings", "train"],
 }
 _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}
 __all__ = sorted(_MODULE_OF)

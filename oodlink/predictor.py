@@ -12,11 +12,11 @@ from sklearn.base import BaseEstimator
 from oodlink.data.inspection import what_training_lacks
 from oodlink.data.training_tasks import require_split
 from oodlink.finder import LinkFinder, score_pairs
-from oodlink.fitting import Fitting
 from oodlink.graph import Graph
 from oodlink.io.readers.node_lists import read_nodes
 from oodlink.io.readers.pair_lists import find_pair, read_exclusions, read_pairs
 from oodlink.io.readers.reading import read_graph
+from oodlink.learning.fitting import Fitting
 from oodlink.models.base import LinkModel
 from oodlink.models.registry import model_for_own_graph
 from oodlink.models.runtime import Runtime

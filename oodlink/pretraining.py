@@ -9,8 +9,14 @@ from torch import Tensor
 
 from oodlink.data.protocols.synthetic import synthetic_tasks
 from oodlink.data.synthetic.mixture import FAMILIES, random_graph
+from oodlink.learning.training import (
+    Examples,
+    History,
+    TrainingSettings,
+    described,
+    train_on_examples,
+)
 from oodlink.models.lookalike.model import Lookalike
-from oodlink.training import Examples, History, TrainingSettings, described, train_on_examples
 from oodlink.utils.errors import InputError, require_at_least
 from oodlink.utils.resources import available_cores, available_memory, format_bytes
 from oodlink.utils.seeding import derive_seed, generator

@@ -1,7 +1,7 @@
 """Logging what `oodlink evaluate` found to MLflow, in the same shape as an experiment's runs."""
 
 from oodlink.cache import fingerprint
-from oodlink.reports.evaluation import Evaluation
+from oodlink.learning.evaluation.result import Evaluation
 from tasks.tracking import Record, tracking
 
 

@@ -9,15 +9,15 @@ from oodlink.cache import Entry, cached
 from oodlink.convergence import isomorphic_gap
 from oodlink.data.graphons.base import Graphon
 from oodlink.data.graphons.sbm import SBM
-from oodlink.evaluation import measure
 from oodlink.experiments.candidates import Candidate
 from oodlink.experiments.data import Data
 from oodlink.experiments.graphon_data import GraphonSource, ScaledData
 from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.experiments.planning import Plan
+from oodlink.learning.measuring import measure
+from oodlink.learning.training import train
 from oodlink.models.node.base import NodeModel
 from oodlink.models.saving import load_model, save_model
-from oodlink.training import train
 from tasks.data import split_in
 from tasks.step import running_model, step
 

@@ -13,12 +13,12 @@ from oodlink.cache import Entry, cached
 from oodlink.experiments.candidates import Candidate
 from oodlink.graph import Graph
 from oodlink.io.storage.graphs import save_graph
+from oodlink.learning.training import TrainingSettings
 from oodlink.models.base import LinkModel
 from oodlink.models.registry import MODELS, model_name
 from oodlink.models.runtime import Runtime
 from oodlink.models.saving import load_model, save_model
 from oodlink.prediction.scope import Scope
-from oodlink.training import TrainingSettings
 from tasks.data import graph_in
 
 

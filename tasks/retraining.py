@@ -9,6 +9,7 @@ from prefect.artifacts import create_markdown_artifact
 
 from oodlink.io.readers.reading import size_line
 from oodlink.io.storage.splits import load_split, save_split
+from oodlink.learning.training import train
 from oodlink.models.base import require_memory
 from oodlink.models.registry import model_for_own_graph
 from oodlink.models.runtime import Runtime
@@ -20,7 +21,6 @@ from oodlink.operations.intake import Intake, check_intake, contents_of, read_se
 from oodlink.operations.job import Job
 from oodlink.operations.lineage import Lineage
 from oodlink.operations.snapshot import Snapshot
-from oodlink.training import train
 from oodlink.utils.errors import OodlinkWarning
 from oodlink.utils.seeding import derive_seed
 from tasks.promotion import Trial, judge, log_decision, register, try_candidate

@@ -17,13 +17,13 @@ from oodlink.cli.main import app
 from oodlink.data.samplers import SAMPLERS
 from oodlink.experiments.loading import EXPERIMENTS
 from oodlink.io.readers.formats.registry import FORMATS
-from oodlink.metrics import METRICS
+from oodlink.learning.evaluation.result import Evaluation
+from oodlink.learning.metrics import METRICS
+from oodlink.learning.training import History
 from oodlink.models.registry import MODELS
 from oodlink.prediction.explanation import Explanation
 from oodlink.prediction.findings import SelfCheck
-from oodlink.reports.evaluation import Evaluation
 from oodlink.reports.predicted_links import Prediction
-from oodlink.training import History
 
 # Users get these from a call, and never make one.
 RETURNED = Prediction, SelfCheck, Explanation, Evaluation, History

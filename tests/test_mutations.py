@@ -38,7 +38,7 @@ MUTATIONS = {
         "tests/oodlink/prediction/test_probabilities.py -k self_check",
     ),
     "a tie counts as a hit": Mutation(
-        "oodlink/metrics.py",
+        "oodlink/learning/metrics.py",
         "(above + tied)[is_defined] < k",
         "above[is_defined] < k",
         "tests/oodlink/test_metrics.py",

@@ -12,10 +12,10 @@ def check_model(
     device: Device = None,
 ) -> None:
     """Run the contract suite on a model: symmetry, relabelling, seeds, saving and more."""
-    from oodlink import contract
     from oodlink.experiments.candidates import Candidate
+    from oodlink.learning import contract
+    from oodlink.learning.training import TrainingSettings
     from oodlink.models.runtime import Runtime
-    from oodlink.training import TrainingSettings
 
     candidate = Candidate(reference=model, options={}, training=TrainingSettings())
     # A name that is wrong is bad input, not a broken rule.

@@ -47,7 +47,7 @@ def evaluate(
     reading: ReadOptions,
 ) -> None:
     """Can a model trained on a small graph be trusted on this one? Hides edges to find out."""
-    from oodlink import assessment
+    from oodlink.learning.evaluation import comparing
 
     if train_on is None and train_columns is not None:
         warn("--train-columns has no effect without --train-on.")
@@ -57,12 +57,12 @@ def evaluate(
 
         # A store that cannot be reached should fail before the work, not after it.
         open_experiment("evaluate")
-    chosen = assessment.MODELS if models is None else comma_separated(models) or []
+    chosen = comparing.MODELS if models is None else comma_separated(models) or []
     target = read_input(graph, reading)
     for_training = replace(reading, columns=train_columns or reading.columns)  # type: ignore[arg-type]
     small = None if train_on is None else read_input(train_on, for_training)
     with progress_bar(runs * len(chosen)) as announce:
-        evaluation = assessment.evaluate(
+        evaluation = comparing.evaluate(
             target,
             chosen,
             sample=sample,

@@ -101,7 +101,7 @@ def experiment(
 
 def _check_own_models(settings: "Experiment") -> None:
     """A broken rule is only a warning here: the model may break it on purpose."""
-    from oodlink.contract import check_model
+    from oodlink.learning.contract import check_model
     from oodlink.models.registry import MODELS
 
     graphon = settings.any_graphon()

@@ -8,19 +8,14 @@ from typing import Any, get_type_hints
 from pydantic import TypeAdapter
 
 from oodlink.data.graphons.base import Graphon
+from oodlink.learning.training import TrainingSettings
 from oodlink.models.base import LinkModel, constructor_parameters
 from oodlink.models.oracle import Oracle
-from oodlink.models.registry import construct, find_model
-from oodlink.training import TrainingSettings
+from oodlink.models.registry import construct, find_model, label_of
 from oodlink.utils.errors import InputError, require_known
 from oodlink.utils.settings import Settings, explained
 
 _TRAINING_KEYS = [field.name for field in fields(TrainingSettings)]
-
-
-def label_of(reference: str) -> str:
-    """What a model is called in results: its name, or its class for `file.py:Class`."""
-    return reference.rpartition(":")[2]
 
 
 class Candidate(Settings):

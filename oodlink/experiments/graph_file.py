@@ -5,30 +5,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import numpy as np
 from pydantic import Field
 
 from oodlink.data.protocols.own_graph import NEGATIVE_KINDS, Protocol
 from oodlink.data.splits import Split
 from oodlink.experiments.data import Data, workloads_of
 from oodlink.graph import Graph
+from oodlink.io.readers.negatives import read_negatives
 from oodlink.io.readers.options import ReadOptions
-from oodlink.io.readers.pair_lists import read_pairs
 from oodlink.io.readers.reading import read_source, source_fingerprint
 from oodlink.models.base import Workload
-from oodlink.utils.errors import InputError, OodlinkWarning
-from oodlink.utils.files import expanded
+from oodlink.utils.errors import OodlinkWarning
 from oodlink.utils.settings import Share
-
-
-def read_negatives(negatives: Any, graph: Graph) -> str | np.ndarray:
-    """A kind of negatives as it is, and a file or list of pairs as node ids."""
-    if isinstance(negatives, str) and negatives in NEGATIVE_KINDS:
-        return negatives
-    if isinstance(negatives, str) and not expanded(negatives).exists():
-        kinds = ", ".join(NEGATIVE_KINDS)
-        raise InputError(f"negatives must be {kinds} or a file of pairs, but got {negatives!r}.")
-    return read_pairs(negatives, graph)
 
 
 class GraphFileData(Data):

@@ -10,11 +10,11 @@ from typing import Any
 import tomli_w
 
 from oodlink.data.protocols.own_graph import NEGATIVE_KINDS
-from oodlink.experiments.candidates import label_of
 from oodlink.experiments.settings import Comparison, Convergence, Experiment, SizeCurve
 from oodlink.io.readers.ogb_sets import is_ogb_name
 from oodlink.io.readers.toml_files import read_toml
 from oodlink.models.plugins import anchored
+from oodlink.models.registry import label_of
 from oodlink.utils.errors import InputError, require_known
 from oodlink.utils.files import expanded
 from oodlink.utils.settings import explained

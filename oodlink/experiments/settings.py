@@ -6,17 +6,17 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from oodlink.data.graphons.base import Graphon
-from oodlink.evaluation import DEFAULT_METRICS
-from oodlink.experiments.candidates import Candidate, expand_grid, label_of, with_overrides
+from oodlink.experiments.candidates import Candidate, expand_grid, with_overrides
 from oodlink.experiments.data import Data
 from oodlink.experiments.ddi_data import DdiData
 from oodlink.experiments.graph_file import GraphFileData
 from oodlink.experiments.graphon_data import GraphonData, NodeCount, ScaledData
 from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.experiments.saved_splits import SavedSplits
-from oodlink.metrics import metric_named
-from oodlink.models.registry import MODELS, family, find_model
-from oodlink.training import TrainingSettings
+from oodlink.learning.measuring import DEFAULT_METRICS
+from oodlink.learning.metrics import metric_named
+from oodlink.learning.training import TrainingSettings
+from oodlink.models.registry import MODELS, family, find_model, label_of
 from oodlink.utils.errors import InputError, require_known
 from oodlink.utils.seeding import derive_seed
 from oodlink.utils.settings import Count, Name, Seed, Settings, Share, explained

@@ -126,3 +126,8 @@ def family(kind: type[LinkModel]) -> str:
 @cache
 def _entry_points() -> dict[str, str]:
     return {entry.name: entry.value for entry in entry_points(group="oodlink.models")}
+
+
+def label_of(reference: str) -> str:
+    """What a model is called in results: its name, or its class for `file.py:Class`."""
+    return reference.rpartition(":")[2]

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.stats import bootstrap
 
 from oodlink.data.splits import LinkTask
-from oodlink.io.writers.text_table import Table, metric_title
-from oodlink.metrics import Scores, auc, metric_named
+from oodlink.io.writers.text_table import Table
+from oodlink.learning.metrics import Scores, auc, metric_named, metric_title
 from oodlink.models.base import LinkModel, require_memory
 from oodlink.models.registry import MODELS, family
 from oodlink.operations.settings import GateRules

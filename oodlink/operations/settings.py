@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from oodlink.graph import Graph
 from oodlink.io.readers.options import ReadOptions
-from oodlink.metrics import metric_named
+from oodlink.learning.metrics import metric_named
 from oodlink.models.registry import MODELS
 from oodlink.operations.prediction_files import read_scope, require_outputs
 from oodlink.prediction.scope import Scope, requested_rows

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 from scipy.stats import poisson
 
-from oodlink.chance import Chance
 from oodlink.data.inspection import count_unlinked
 from oodlink.data.negative_pool import NegativePool
 from oodlink.data.splits import hide_edges
 from oodlink.graph import Graph
 from oodlink.graph.pairs import choose_rows
 from oodlink.kernels.candidates import Mix
-from oodlink.metrics import Scores, auc
+from oodlink.learning.chance import Chance
+from oodlink.learning.metrics import Scores, auc
 from oodlink.models.base import LinkModel, scorer
 from oodlink.models.heuristics import PathsOfThree, PreferentialAttachment, ResourceAllocation
 from oodlink.prediction.calibration import Calibrated

@@ -10,12 +10,13 @@ import pandas as pd
 from oodlink.experiments.outcomes import Outcome
 from oodlink.experiments.planning import Plan
 from oodlink.experiments.settings import LinkExperiment, SizeCurve
-from oodlink.io.writers.text_table import Table, metric_title
+from oodlink.io.writers.text_table import Table
+from oodlink.learning.evaluation.split_sizes import sizes_table
+from oodlink.learning.metrics import metric_title
+from oodlink.learning.statistics import RESULT_COLUMNS, Estimate, paired_differences, summarize
 from oodlink.reports.published import Published, published_figures
 from oodlink.reports.report import Report
 from oodlink.reports.run_charts import runs_chart, size_chart
-from oodlink.reports.split_sizes import sizes_table
-from oodlink.reports.statistics import RESULT_COLUMNS, Estimate, paired_differences, summarize
 from oodlink.reports.training_faults import training_faults
 
 # A run with an MCC under this has fallen to chance.

@@ -9,10 +9,11 @@ import pandas as pd
 from oodlink.experiments.outcomes import Sweep
 from oodlink.experiments.planning import Plan
 from oodlink.experiments.settings import Convergence
-from oodlink.io.writers.text_table import Table, metric_title
+from oodlink.io.writers.text_table import Table
+from oodlink.learning.metrics import metric_title
+from oodlink.learning.statistics import RESULT_COLUMNS, Estimate, summarize
 from oodlink.reports.convergence_chart import convergence_chart
 from oodlink.reports.report import Report
-from oodlink.reports.statistics import RESULT_COLUMNS, Estimate, summarize
 
 _METRICS = ("rms_gap", "max_gap")
 

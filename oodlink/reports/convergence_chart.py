@@ -8,8 +8,8 @@ from matplotlib.ticker import MaxNLocator
 
 from oodlink.experiments.outcomes import Sweep
 from oodlink.experiments.settings import Convergence
+from oodlink.learning.statistics import Estimate
 from oodlink.reports.drawing import Chart, drawing
-from oodlink.reports.statistics import Estimate
 
 _LINES = {"max_gap": ("largest", "#D55E00"), "rms_gap": ("RMS", "#0072B2")}
 _SIZE_COLORS = ("#E69F00", "#009E73", "#332288")

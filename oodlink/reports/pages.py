@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from oodlink.io.writers.text_table import metric_title
+from oodlink.learning.metrics import metric_title
 
 
 def render_page(template: str, **values: Any) -> str:

@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from oodlink.io.writers.text_table import metric_title
+from oodlink.learning.metrics import metric_title
+from oodlink.learning.statistics import Estimate
 from oodlink.reports.drawing import Chart, drawing, family_color, model_colors
 from oodlink.reports.published import Published
-from oodlink.reports.statistics import Estimate
 
 
 def runs_chart(

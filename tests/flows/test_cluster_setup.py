@@ -10,7 +10,7 @@ from oodlink import InputError, Runtime
 from oodlink.experiments.candidates import Candidate
 from oodlink.experiments.loading import load_experiment
 from oodlink.experiments.planning import Machine, plan_experiment
-from oodlink.training import TrainingSettings
+from oodlink.learning.training import TrainingSettings
 from tasks.user_code import pack, with_references
 from tests.running import refusal
 

@@ -17,7 +17,7 @@ from oodlink import (
     build_model,
     check_model,
 )
-from oodlink.contract import CONTRACT_SBM
+from oodlink.learning.contract import CONTRACT_SBM
 from oodlink.models.node.gmpnn import JointMLP
 from oodlink.models.registry import MODELS
 from tests.graphs import needs_dgl

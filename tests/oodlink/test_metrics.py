@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 from oodlink import InputError, OodlinkError
-from oodlink.metrics import Scores, best_threshold, metric_named
+from oodlink.learning.metrics import Scores, best_threshold, metric_named
 
 # Few distinct values, so that ties are the rule.
 values = st.lists(st.integers(-3, 3).map(float), min_size=5, max_size=30).map(np.array)

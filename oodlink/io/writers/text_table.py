@@ -20,7 +20,6 @@ _LATEX = {
     "×": r"$\times$",
     "≥": r"$\geq$",
 }
-_METRIC_TITLES = {"mcc": "MCC", "auc": "AUC", "mrr": "MRR", "rms_gap": "RMS gap"}
 # A float cannot break across pages.
 _ROWS_PER_FLOAT = 30
 
@@ -95,8 +94,3 @@ def _float(caption: str, label: str, header: Sequence[str], rows: Sequence[Seque
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
-
-
-def metric_title(metric: str) -> str:
-    """`hits_at_10` as `Hits@10`."""
-    return _METRIC_TITLES.get(metric) or metric.replace("_at_", "@").replace("_", " ").capitalize()

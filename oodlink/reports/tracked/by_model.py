@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from oodlink.io.writers.text_table import Table, metric_title
+from oodlink.io.writers.text_table import Table
+from oodlink.learning.metrics import metric_title
+from oodlink.learning.statistics import Estimate
 from oodlink.reports.drawing import model_colors
-from oodlink.reports.statistics import Estimate
 from oodlink.reports.tracked.charts import Strip, dots_chart
 from oodlink.reports.tracked.runs import (
     ABSENT,

@@ -9,9 +9,9 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from oodlink.io.writers.text_table import metric_title
+from oodlink.learning.metrics import metric_title
+from oodlink.learning.statistics import Estimate
 from oodlink.reports.drawing import Chart, drawing
-from oodlink.reports.statistics import Estimate
 from oodlink.reports.tracked.runs import TrackedRun, prefix_of
 
 _PANELS_ACROSS = 4

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from oodlink.io.writers.text_table import Table, metric_title
+from oodlink.io.writers.text_table import Table
+from oodlink.learning.metrics import metric_title
 from oodlink.reports.tracked.charts import history_chart
 from oodlink.reports.tracked.runs import (
     ABSENT,

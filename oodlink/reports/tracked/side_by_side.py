@@ -4,7 +4,8 @@ import textwrap
 from collections.abc import Sequence
 from functools import partial
 
-from oodlink.io.writers.text_table import Table, metric_title
+from oodlink.io.writers.text_table import Table
+from oodlink.learning.metrics import metric_title
 from oodlink.reports.drawing import model_colors
 from oodlink.reports.tracked.charts import Strip, dots_chart
 from oodlink.reports.tracked.runs import (

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from benchmarks.prediction import precision_and_promise
 from oodlink import SBM, Graph, InputError, LinkPredictor, build_model, hide_edges, read_graph
-from oodlink.fitting import Fitting
+from oodlink.learning.fitting import Fitting
 from oodlink.models.base import LinkModel
 from oodlink.prediction.calibration import calibrate
 from oodlink.prediction.examples import weighted_folds

@@ -12,11 +12,11 @@ from oodlink.experiments.loading import load_experiment
 from oodlink.experiments.outcomes import Outcome
 from oodlink.experiments.planning import Plan
 from oodlink.io.writers.text_table import Table
+from oodlink.learning.statistics import Estimate
 from oodlink.reports.comparison import comparison_report
 from oodlink.reports.convergence import slope_of
 from oodlink.reports.published import published_figures
 from oodlink.reports.report_folder import write_report_files
-from oodlink.reports.statistics import Estimate
 from oodlink.reports.training_faults import training_faults
 
 PART = {"nodes": 50, "observed_edges": 900, "positives": 10, "negatives": 10}

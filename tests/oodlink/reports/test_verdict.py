@@ -3,9 +3,9 @@ import math
 import pandas as pd
 import pytest
 
-from oodlink.chance import Chance
-from oodlink.reports.statistics import RESULT_COLUMNS
-from oodlink.reports.verdict import verdict_on
+from oodlink.learning.chance import Chance
+from oodlink.learning.evaluation.verdict import verdict_on
+from oodlink.learning.statistics import RESULT_COLUMNS
 
 
 def verdict(ood, whole, heuristic, auc=0.9, error=0.01, chance=math.inf, runs=(-1, 0, 1)):

@@ -8,15 +8,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from oodlink.data.splits import LinkTask, require_task, require_tasks
-from oodlink.evaluation import score_task
 from oodlink.graph.pairs import choose_rows
 from oodlink.kernels.pair_keys import pair_keys
-from oodlink.metrics import auc, best_threshold
+from oodlink.learning.measuring import score_task
+from oodlink.learning.metrics import auc, best_threshold
+from oodlink.learning.training.descent import train_on_examples
+from oodlink.learning.training.examples import described
+from oodlink.learning.training.history import History
+from oodlink.learning.training.settings import TrainingSettings
 from oodlink.models.base import LinkModel, require_model
-from oodlink.training.descent import train_on_examples
-from oodlink.training.examples import described
-from oodlink.training.history import History
-from oodlink.training.settings import TrainingSettings
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import InputError, OodlinkWarning
 from oodlink.utils.seeding import generator

@@ -3,9 +3,9 @@
 import warnings
 from collections.abc import Callable
 
-from oodlink.contract.doubts import doubts_about
-from oodlink.contract.rules import RULES, explained, faults_of
-from oodlink.contract.subject import Subject
+from oodlink.learning.contract.checked_model import Subject
+from oodlink.learning.contract.likely_mistakes import doubts_about
+from oodlink.learning.contract.rules import RULES, explained, faults_of
 from oodlink.models.base import LinkModel, require_runtime
 from oodlink.models.runtime import Runtime
 from oodlink.utils.arguments import refusal

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 import torch
 
-from oodlink.contract.subject import Subject
+from oodlink.learning.contract.checked_model import Subject
 from oodlink.models.message_passing.dense_graph import DenseGraph
 from oodlink.models.node.base import NodeModel
 

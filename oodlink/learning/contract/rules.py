@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oodlink.contract.subject import Subject
+from oodlink.learning.contract.checked_model import Subject
 from oodlink.models.oracle import Oracle
 from oodlink.models.plugins import describe_failure
 from oodlink.models.saving import load_model, save_model

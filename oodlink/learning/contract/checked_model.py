@@ -8,9 +8,9 @@ import numpy as np
 from oodlink.data.graphons.sbm import SBM
 from oodlink.data.protocols.graphon import split_sampled_graphs
 from oodlink.graph import Graph
+from oodlink.learning.training import TrainingSettings, train
 from oodlink.models.base import LinkModel
 from oodlink.models.runtime import Runtime
-from oodlink.training import TrainingSettings, train
 
 CONTRACT_SBM = SBM([0.6, 0.4], [[0.5, 0.1], [0.1, 0.6]])
 _BRIEF_TRAINING = TrainingSettings(max_steps=10, validate_every=5, restarts=0, batch_size=64)

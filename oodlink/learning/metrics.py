@@ -155,3 +155,11 @@ def metric_named(name: str) -> Callable[[Scores], float]:
         return partial(METRICS[f"{match[1]}K"], k=int(match[2]))
     require_known("metric", name, [known.replace("_at_K", "_at_10") for known in METRICS])
     return METRICS[name]
+
+
+_METRIC_TITLES = {"mcc": "MCC", "auc": "AUC", "mrr": "MRR", "rms_gap": "RMS gap"}
+
+
+def metric_title(metric: str) -> str:
+    """`hits_at_10` as `Hits@10`."""
+    return _METRIC_TITLES.get(metric) or metric.replace("_at_", "@").replace("_", " ").capitalize()

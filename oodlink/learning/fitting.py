@@ -10,8 +10,8 @@ from oodlink.data.protocols.own_graph import require_enough_edges
 from oodlink.data.samplers import require_sampling, sample_nodes
 from oodlink.data.training_tasks import TooSmallError, require_split, training_tasks
 from oodlink.graph import Graph
+from oodlink.learning.training import History, train
 from oodlink.models.base import LinkModel, require_memory
-from oodlink.training import History, train
 from oodlink.utils.arguments import require_type, require_whole
 from oodlink.utils.errors import OodlinkWarning
 from oodlink.utils.seeding import derive_seed, generator

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from oodlink.metrics import Scores, auc
+from oodlink.learning.metrics import Scores, auc
+from oodlink.learning.training.examples import Examples
+from oodlink.learning.training.history import CurvePoint, History
+from oodlink.learning.training.settings import TrainingSettings
 from oodlink.models.base import LinkModel
-from oodlink.training.examples import Examples
-from oodlink.training.history import CurvePoint, History
-from oodlink.training.settings import TrainingSettings
 from oodlink.utils.errors import OodlinkError
 from oodlink.utils.seeding import derive_seed
 

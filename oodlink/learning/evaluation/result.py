@@ -6,11 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from oodlink.chance import Chance
-from oodlink.io.writers.text_table import Table, metric_title
-from oodlink.reports.split_sizes import sizes_table
-from oodlink.reports.statistics import Estimate, summarize
-from oodlink.reports.verdict import verdict_on
+from oodlink.io.writers.text_table import Table
+from oodlink.learning.chance import Chance
+from oodlink.learning.evaluation.split_sizes import sizes_table
+from oodlink.learning.evaluation.verdict import verdict_on
+from oodlink.learning.metrics import metric_title
+from oodlink.learning.statistics import Estimate, summarize
 
 # With fewer negatives than this, being above the 50th is no achievement.
 _LEAST_NEGATIVES_FOR_HITS = 200

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from oodlink.data.splits import LinkTask, require_task
-from oodlink.metrics import Scores, metric_named
+from oodlink.learning.metrics import Scores, metric_named
 from oodlink.models.base import LinkModel, require_model
 from oodlink.utils.arguments import refusal
 from oodlink.utils.errors import OodlinkWarning

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from oodlink.chance import Chance
-from oodlink.io.writers.text_table import metric_title
-from oodlink.reports.statistics import Estimate
+from oodlink.learning.chance import Chance
+from oodlink.learning.metrics import metric_title
+from oodlink.learning.statistics import Estimate
 
 # Training small is as good as training on everything if it costs no more than both of these.
 _TOLERATED_POINTS, _TOLERATED_SHARE = 0.02, 0.1

@@ -1,4 +1,4 @@
-"""Can a model that was trained on a small graph be trusted on this large one?"""
+"""Evaluates models on hidden edges, trained on a sample and on the whole graph."""
 
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -7,23 +7,22 @@ from typing import Any
 
 import pandas as pd
 
-from oodlink.chance import Chance
 from oodlink.data.protocols.own_graph import Protocol
 from oodlink.data.samplers import suitable_sampler
 from oodlink.data.splits import Split
 from oodlink.data.training_tasks import TooSmallError
-from oodlink.evaluation import measure
-from oodlink.experiments.candidates import label_of
-from oodlink.experiments.graph_file import read_negatives
 from oodlink.graph import Graph
+from oodlink.io.readers.negatives import read_negatives
 from oodlink.io.readers.reading import read_graph
-from oodlink.metrics import metric_named
+from oodlink.learning.chance import Chance
+from oodlink.learning.evaluation.result import Evaluation
+from oodlink.learning.measuring import measure
+from oodlink.learning.metrics import metric_named
+from oodlink.learning.statistics import RESULT_COLUMNS
+from oodlink.learning.training import train
 from oodlink.models.base import LinkModel, require_memory
-from oodlink.models.registry import model_for_own_graph
+from oodlink.models.registry import label_of, model_for_own_graph
 from oodlink.models.runtime import Runtime
-from oodlink.reports.evaluation import Evaluation
-from oodlink.reports.statistics import RESULT_COLUMNS
-from oodlink.training import train
 from oodlink.utils.arguments import require_number, require_type, require_whole
 from oodlink.utils.errors import InputError, OodlinkWarning, require
 from oodlink.utils.seeding import derive_seed

@@ -1,0 +1,1 @@
+"""Training models, measuring them, and checking that they keep the contract."""
