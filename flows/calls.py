@@ -11,8 +11,8 @@ from flows.pretraining import pretrain_lookalike
 from flows.workers import Workers
 from oodlink.cache import Entry
 from oodlink.experiments.planning import Plan
+from oodlink.experiments.pretraining import Pretraining
 from oodlink.experiments.settings import Convergence, Experiment
-from oodlink.pretraining import Pretraining
 from oodlink.reports.report import Report
 
 Result = TypeVar("Result")

@@ -15,13 +15,13 @@ if TYPE_CHECKING:
     from flows.dask_worker import Check
     from oodlink.cache import Entry
     from oodlink.experiments.planning import Machine, Plan
+    from oodlink.experiments.pretraining import Pretraining
     from oodlink.experiments.settings import Experiment
-    from oodlink.finder import LinkFinder
     from oodlink.operations.job import Outcome
     from oodlink.operations.settings import Retraining
+    from oodlink.prediction.finder import LinkFinder
+    from oodlink.prediction.result import Prediction
     from oodlink.prediction.scope import Scope
-    from oodlink.pretraining import Pretraining
-    from oodlink.reports.predicted_links import Prediction
     from oodlink.reports.report import Report
 
 

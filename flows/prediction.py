@@ -11,18 +11,18 @@ from flows.cluster import configured_cluster
 from flows.progress import showing_progress
 from flows.workers import in_turns, named, remote_workers
 from oodlink.cache import Entry
-from oodlink.finder import LinkFinder
 from oodlink.graph import Graph
 from oodlink.io.readers.reading import size_line
 from oodlink.models.base import LinkModel
 from oodlink.models.runtime import Runtime
 from oodlink.operations.prediction_files import report_title
 from oodlink.operations.settings import OnGraph, Predicting, Wanted
+from oodlink.prediction.finder import LinkFinder
+from oodlink.prediction.predictor import finder_for
+from oodlink.prediction.result import Prediction
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import merged
 from oodlink.prediction.shards import shards_of
-from oodlink.predictor import finder_for
-from oodlink.reports.predicted_links import Prediction
 from tasks.prediction import (
     calibrate,
     calibrated_in,

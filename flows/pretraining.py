@@ -9,8 +9,8 @@ from flows.progress import Steps, showing_progress
 from flows.records import pretrained_record, tracked_pretraining
 from flows.workers import in_turns
 from oodlink.cache import Entry
+from oodlink.experiments.pretraining import Pretraining
 from oodlink.models.saving import load_model, save_model
-from oodlink.pretraining import Pretraining
 from tasks.pretraining import generate_examples, pretrain_model
 
 

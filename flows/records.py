@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from oodlink.cache import Entry, fingerprint
-from oodlink.experiments.candidates import Candidate
+from oodlink.experiments.model_configs import ModelConfig
 from oodlink.experiments.planning import Plan
+from oodlink.experiments.pretraining import Pretraining
 from oodlink.experiments.settings import Experiment
-from oodlink.pretraining import Pretraining
 from oodlink.reports.report import Report
 from oodlink.utils.source_hash import library_versions
 from tasks.tracking import Record, Tracker, tracking
@@ -28,14 +28,14 @@ def report_record(experiment: Experiment, report: Report, files: list[Path]) -> 
 
 
 def model_params(
-    experiment: Experiment, candidate: Candidate, run: int, seed: int
+    experiment: Experiment, candidate: ModelConfig, run: int, seed: int
 ) -> dict[str, Any]:
     family = experiment.families[candidate.label]
     return {"model": candidate.label, "family": family, "run": run, "seed": seed} | _versions()
 
 
 def trained_record(
-    params: Mapping[str, Any], candidate: Candidate, trained: Entry, evaluated: Entry
+    params: Mapping[str, Any], candidate: ModelConfig, trained: Entry, evaluated: Entry
 ) -> Record:
     history = trained.read("history")
     settings = {"model": trained.read("options")}

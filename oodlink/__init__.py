@@ -8,13 +8,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from oodlink.continuous_limits import continuous_limit as continuous_limit
     from oodlink.data.graphons.function import FunctionGraphon as FunctionGraphon
     from oodlink.data.graphons.sbm import SBM as SBM
     from oodlink.data.negatives import sample_non_edges as sample_non_edges
     from oodlink.data.splits import LinkTask as LinkTask
     from oodlink.data.splits import Split as Split
     from oodlink.data.splits import hide_edges as hide_edges
+    from oodlink.experiments.continuous_limits import continuous_limit as continuous_limit
     from oodlink.graph import Graph as Graph
     from oodlink.io.readers.reading import read_graph as read_graph
     from oodlink.io.storage.splits import load_split as load_split
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from oodlink.models.runtime import Runtime as Runtime
     from oodlink.models.saving import load_model as load_model
     from oodlink.models.saving import save_model as save_model
-    from oodlink.predictor import LinkPredictor as LinkPredictor
+    from oodlink.prediction.predictor import LinkPredictor as LinkPredictor
     from oodlink.utils.errors import InputError as InputError
     from oodlink.utils.errors import OodlinkError as OodlinkError
     from oodlink.utils.errors import OodlinkWarning as OodlinkWarning
@@ -41,7 +41,7 @@ from oodlink.version import __version__ as __version__
 
 _PUBLIC = {
     "oodlink.learning.evaluation.comparing": ["evaluate"],
-    "oodlink.continuous_limits": ["continuous_limit"],
+    "oodlink.experiments.continuous_limits": ["continuous_limit"],
     "oodlink.learning.contract": ["check_model"],
     "oodlink.utils.errors": ["InputError", "OodlinkError", "OodlinkWarning"],
     "oodlink.learning.measuring": ["measure"],
@@ -54,7 +54,7 @@ _PUBLIC = {
     "oodlink.models.pairwise.functions": ["PairLayer"],
     "oodlink.models.registry": ["build_model"],
     "oodlink.data.negatives": ["sample_non_edges"],
-    "oodlink.predictor": ["LinkPredictor"],
+    "oodlink.prediction.predictor": ["LinkPredictor"],
     "oodlink.io.readers.reading": ["read_graph"],
     "oodlink.models.runtime": ["Runtime"],
     "oodlink.data.splits": ["LinkTask", "Split", "hide_edges"],

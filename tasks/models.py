@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from oodlink.cache import Entry, cached
-from oodlink.convergence import isomorphic_gap
 from oodlink.data.graphons.base import Graphon
 from oodlink.data.graphons.sbm import SBM
-from oodlink.experiments.candidates import Candidate
+from oodlink.experiments.convergence import isomorphic_gap
 from oodlink.experiments.data import Data
 from oodlink.experiments.graphon_data import GraphonSource, ScaledData
 from oodlink.experiments.graphon_settings import GraphonSettings
+from oodlink.experiments.model_configs import ModelConfig
 from oodlink.experiments.planning import Plan
 from oodlink.learning.measuring import measure
 from oodlink.learning.training import train
@@ -38,7 +38,7 @@ class Origin(NamedTuple):
 
 
 @step
-def train_model(candidate: Candidate, data: Origin, split: Entry, seed: int, plan: Plan) -> Entry:
+def train_model(candidate: ModelConfig, data: Origin, split: Entry, seed: int, plan: Plan) -> Entry:
     """The entry holds the folder `model`, and its `history`, `options` and `seed`."""
 
     def make(folder: Path) -> dict[str, Any]:
@@ -55,7 +55,7 @@ def train_model(candidate: Candidate, data: Origin, split: Entry, seed: int, pla
 
 @step
 def evaluate_model(
-    candidate: Candidate,
+    candidate: ModelConfig,
     data: Origin,
     trained: Entry,
     split: Entry,

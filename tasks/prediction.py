@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from oodlink.cache import Entry, cached
-from oodlink.finder import LinkFinder
 from oodlink.graph import Graph
 from oodlink.models.base import LinkModel
 from oodlink.models.saving import save_model
 from oodlink.prediction.calibration import Calibrated
+from oodlink.prediction.finder import LinkFinder
 from oodlink.prediction.findings import Links, SelfCheck
 from oodlink.prediction.odds import OddsCurve
 from oodlink.prediction.shards import ShardSearch

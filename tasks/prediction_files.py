@@ -11,8 +11,8 @@ from oodlink.io.readers.file_sets import matching_files, read_files
 from oodlink.io.readers.reading import Reading
 from oodlink.operations.model_choice import fit_if_needed, is_uri, predictor_for
 from oodlink.operations.settings import Predicting, Wanted
-from oodlink.predictor import LinkPredictor
-from oodlink.reports.predicted_links import Prediction
+from oodlink.prediction.predictor import LinkPredictor
+from oodlink.prediction.result import Prediction
 from tasks.step import step
 
 _SHOWN_ROWS = 20

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from oodlink.cache import Entry, cached
-from oodlink.experiments.candidates import Candidate
+from oodlink.experiments.model_configs import ModelConfig
 from oodlink.graph import Graph
 from oodlink.io.storage.graphs import save_graph
 from oodlink.learning.training import TrainingSettings
@@ -25,7 +25,7 @@ from tasks.data import graph_in
 class StoredModel(NamedTuple):
     """Weights in an entry's folder `model`, and how to build the model that takes them."""
 
-    recipe: Candidate
+    recipe: ModelConfig
     weights: Entry
     runtime: Runtime
 
@@ -49,7 +49,7 @@ class StoredScope(NamedTuple):
 
 def store_model(model: LinkModel) -> StoredModel:
     reference = _reference_to(type(model))
-    recipe = Candidate(reference=reference, options=model.options, training=TrainingSettings())
+    recipe = ModelConfig(reference=reference, options=model.options, training=TrainingSettings())
     weights = {name: _hash(value.cpu().numpy()) for name, value in model.state_dict().items()}
     inputs = [recipe.identity(), weights]
     entry = cached("weights", inputs, lambda folder: save_model(model, folder / "model"))

@@ -8,8 +8,14 @@ from typing import Any
 import safetensors.torch
 
 from oodlink.cache import Entry, cached
+from oodlink.experiments.pretraining import (
+    LabelledRows,
+    Pretraining,
+    generated_rows,
+    pooled,
+    pretrain,
+)
 from oodlink.models.saving import save_model
-from oodlink.pretraining import LabelledRows, Pretraining, generated_rows, pooled, pretrain
 from tasks.step import step
 
 _EXAMPLES = "examples.safetensors"

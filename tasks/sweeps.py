@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from oodlink.cache import Entry, cached
-from oodlink.convergence import block_differences, draw_weights, limit_gaps
 from oodlink.data.graphons.sbm import SBM
-from oodlink.experiments.candidates import Candidate
+from oodlink.experiments.convergence import block_differences, draw_weights, limit_gaps
 from oodlink.experiments.graphon_settings import GraphonSettings
+from oodlink.experiments.model_configs import ModelConfig
 from oodlink.experiments.planning import Plan
 from oodlink.models.node.base import NodeModel
 from oodlink.utils.resources import return_freed_memory
@@ -18,7 +18,7 @@ from tasks.step import running_model, step
 
 @step
 def measure_gaps(
-    candidate: Candidate, source: GraphonSettings, sampled: Entry, seed: int, plan: Plan
+    candidate: ModelConfig, source: GraphonSettings, sampled: Entry, seed: int, plan: Plan
 ) -> Entry:
     """The entry holds the `gaps` of an untrained model, and its `differences` between blocks."""
 

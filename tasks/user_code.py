@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from oodlink.cache import Entry, cached
-from oodlink.experiments.candidates import Candidate
 from oodlink.experiments.graphon_settings import GraphonSettings
+from oodlink.experiments.model_configs import ModelConfig
 from oodlink.models.plugins import load_reference
 from oodlink.models.registry import find_model
 from oodlink.utils.errors import InputError
 
-_REFERENCE_FIELDS = {Candidate: "reference", GraphonSettings: "function"}
+_REFERENCE_FIELDS = {ModelConfig: "reference", GraphonSettings: "function"}
 
 
 class Parcel(NamedTuple):

@@ -23,7 +23,7 @@ from oodlink.learning.training import History
 from oodlink.models.registry import MODELS
 from oodlink.prediction.explanation import Explanation
 from oodlink.prediction.findings import SelfCheck
-from oodlink.reports.predicted_links import Prediction
+from oodlink.prediction.result import Prediction
 
 # Users get these from a call, and never make one.
 RETURNED = Prediction, SelfCheck, Explanation, Evaluation, History

@@ -15,7 +15,7 @@ from oodlink.kernels.overlap_rows import overlap_index
 from oodlink.kernels.shortest_paths import shortest_paths
 from oodlink.kernels.weighted_overlaps import weighted_index
 from oodlink.models.pairwise.functions import KnotUpdate
-from oodlink.prediction.proposals import Proposals
+from oodlink.prediction.candidates import Proposals
 from oodlink.prediction.scope import Scope
 
 

@@ -17,8 +17,8 @@ from flows.retraining import retrain
 from flows.server import reporting_to
 from flows.serving.form_schema import without_blanks
 from flows.serving.forms import FLOWS, Experimenting, PretrainingInto
+from oodlink.experiments.pretraining import Pretraining
 from oodlink.operations.settings import Predicting
-from oodlink.pretraining import Pretraining
 from oodlink.utils.errors import OodlinkError
 from oodlink.utils.settings import Settings
 

@@ -12,12 +12,12 @@ def check_model(
     device: Device = None,
 ) -> None:
     """Run the contract suite on a model: symmetry, relabelling, seeds, saving and more."""
-    from oodlink.experiments.candidates import Candidate
+    from oodlink.experiments.model_configs import ModelConfig
     from oodlink.learning import contract
     from oodlink.learning.training import TrainingSettings
     from oodlink.models.runtime import Runtime
 
-    candidate = Candidate(reference=model, options={}, training=TrainingSettings())
+    candidate = ModelConfig(reference=model, options={}, training=TrainingSettings())
     # A name that is wrong is bad input, not a broken rule.
     candidate.build(contract.CONTRACT_SBM)
     runtime = Runtime.choose(device or "auto")

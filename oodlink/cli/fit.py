@@ -29,7 +29,7 @@ def fit(
 ) -> None:
     """Train a model on a graph, and save it. It can then score pairs in any graph."""
     from oodlink.models.saving import MODEL_FORMAT
-    from oodlink.predictor import LinkPredictor
+    from oodlink.prediction.predictor import LinkPredictor
     from oodlink.utils.files import require_writable
 
     predictor = LinkPredictor(

@@ -9,7 +9,7 @@ from oodlink.cli.printing import notice, working
 if TYPE_CHECKING:
     from oodlink.graph import Graph
     from oodlink.models.base import LinkModel
-    from oodlink.predictor import LinkPredictor
+    from oodlink.prediction.predictor import LinkPredictor
 
 
 def chosen_predictor(model: str, device: str | None, **fitting: Any) -> "LinkPredictor":

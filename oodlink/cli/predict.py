@@ -27,7 +27,7 @@ from oodlink.io.readers.options import ReadOptions
 from oodlink.utils.errors import InputError
 
 if TYPE_CHECKING:
-    from oodlink.reports.predicted_links import Prediction
+    from oodlink.prediction.result import Prediction
 
 _PREVIEW_ROWS, _WIDEST = 3, 100
 
@@ -106,7 +106,7 @@ def predict(
         exclude_columns=exclude_columns,
     )
 
-    from oodlink.predictor import finder_for
+    from oodlink.prediction.predictor import finder_for
 
     predictor = chosen_predictor(model, device, sample=sample, sampler=sampler, seed=seed)
     fitted_model(predictor, read.graph)
@@ -142,7 +142,7 @@ def _about_weak_rows(reading: ReadOptions) -> str:
 
 
 def _preview(found: "Prediction") -> None:
-    from oodlink.prediction.labels import printable
+    from oodlink.graph.labels import printable
     from oodlink.prediction.reasons import probability_text
 
     for _, source, target, probability, reason, *_ in found.head(_PREVIEW_ROWS).itertuples():

@@ -24,7 +24,7 @@ def pretrain(
     """Rebuild the pretrained model from generated graphs, as a Prefect flow tracked in MLflow."""
     from flows.cluster import choose_cluster
     from flows.launch import plan_pretraining, run_pretraining
-    from oodlink.pretraining import Pretraining
+    from oodlink.experiments.pretraining import Pretraining
 
     settings = Pretraining(seed=seed) if graphs is None else Pretraining(graphs, seed)
     choose_cluster(dask, artifacts)

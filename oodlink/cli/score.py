@@ -45,11 +45,11 @@ def score(
     reading: ReadOptions,
 ) -> None:
     """Score pairs of nodes, in the order given. Higher means likelier; it is no probability."""
-    from oodlink.finder import score_pairs
     from oodlink.io.readers.list_files import read_list
     from oodlink.io.readers.pair_lists import read_pairs
     from oodlink.io.writers import write_table
     from oodlink.operations.prediction_files import require_outputs
+    from oodlink.prediction.finder import score_pairs
 
     require_outputs(out, None, graph, pairs)
     predictor = chosen_predictor(

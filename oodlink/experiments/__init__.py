@@ -1,1 +1,1 @@
-"""Experiments as data: their settings, and the checks made before any work starts."""
+"""The paper's experiments and pretraining: their settings, their plans and their measurements."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from oodlink.experiments.candidates import Candidate
+from oodlink.experiments.model_configs import ModelConfig
 
 
 class Outcome(NamedTuple):
@@ -18,7 +18,7 @@ class Outcome(NamedTuple):
 
     run: int
     dataset: str
-    candidates: Sequence[Candidate]
+    candidates: Sequence[ModelConfig]
     histories: Sequence[Mapping[str, Any]]
     chosen: int
     metrics: Mapping[str, Mapping[str, float]]

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from oodlink.continuous_limits import LimitTable, require_limit
-from oodlink.convergence import gap_memory
 from oodlink.data.graphons.base import Graphon
+from oodlink.experiments.continuous_limits import LimitTable, require_limit
+from oodlink.experiments.convergence import gap_memory
+from oodlink.experiments.first_call import try_out
 from oodlink.experiments.settings import Convergence, Experiment, LinkExperiment
-from oodlink.experiments.trial import try_out
 from oodlink.models.base import LinkModel, Workload
 from oodlink.models.runtime import Runtime
 from oodlink.utils.errors import InputError

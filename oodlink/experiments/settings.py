@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from oodlink.data.graphons.base import Graphon
-from oodlink.experiments.candidates import Candidate, expand_grid, with_overrides
 from oodlink.experiments.data import Data
 from oodlink.experiments.ddi_data import DdiData
 from oodlink.experiments.graph_file import GraphFileData
 from oodlink.experiments.graphon_data import GraphonData, NodeCount, ScaledData
 from oodlink.experiments.graphon_settings import GraphonSettings
+from oodlink.experiments.model_configs import ModelConfig, expand_grid, with_overrides
 from oodlink.experiments.saved_splits import SavedSplits
 from oodlink.learning.measuring import DEFAULT_METRICS
 from oodlink.learning.metrics import metric_named
@@ -95,7 +95,7 @@ class Experiment(Settings):
     def run_seed(self, run: int) -> int:
         return derive_seed(self.seed, "run", run)
 
-    def candidates(self, reference: str) -> list[Candidate]:
+    def candidates(self, reference: str) -> list[ModelConfig]:
         """The configurations of one model."""
         fixed = self.model.get(label_of(reference), {})
         return expand_grid(reference, TrainingSettings(), fixed, grid={})
@@ -138,7 +138,7 @@ class LinkExperiment(Experiment):
         """Each source of splits, by the prefix that its scenarios get in the results."""
         raise NotImplementedError
 
-    def candidates(self, reference: str) -> list[Candidate]:
+    def candidates(self, reference: str) -> list[ModelConfig]:
         label = label_of(reference)
         fixed, grid = self.model.get(label, {}), self.grid.get(label, {})
         return expand_grid(reference, self.training, fixed, grid)

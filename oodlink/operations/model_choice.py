@@ -9,7 +9,7 @@ from oodlink.models.base import LinkModel
 from oodlink.models.registry import MODELS, model_for_own_graph
 from oodlink.models.runtime import Runtime
 from oodlink.models.saving import MODEL_FORMAT
-from oodlink.predictor import LinkPredictor
+from oodlink.prediction.predictor import LinkPredictor
 from oodlink.utils.errors import InputError
 
 

@@ -8,10 +8,10 @@ import torch
 from oodlink.graph import Graph
 from oodlink.models.base import LinkModel
 from oodlink.models.lookalike.model import Lookalike
-from oodlink.prediction.examples import Fold, weighted_folds
+from oodlink.prediction.calibration_folds import Fold, weighted_folds
+from oodlink.prediction.fine_tuning import Examples, sharpen
 from oodlink.prediction.odds import OddsCurve
 from oodlink.prediction.search import checked
-from oodlink.prediction.sharpening import Examples, sharpen
 from oodlink.utils.seeding import generator
 
 # With fewer links or unlinked pairs, tuning thousands of weights finds more noise than signal.

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from oodlink.graph import Graph
+from oodlink.graph.labels import name_of
 from oodlink.kernels.closest_lookalikes import CLOSEST, lookalike_votes, similarities
 from oodlink.kernels.lookalikes import lookalike_evidence
 from oodlink.kernels.short_paths import shared_neighbors, three_step_paths
@@ -14,9 +15,8 @@ from oodlink.kernels.shortlist import NOBODY
 from oodlink.kernels.similarity_rows import POWERS
 from oodlink.kernels.weighted_overlaps import WeightedIndex, weighted_index
 from oodlink.models.base import LinkModel
-from oodlink.prediction.account import account
 from oodlink.prediction.evidence import Basis, unseen_hubs
-from oodlink.prediction.labels import name_of
+from oodlink.prediction.explanation_text import account
 from oodlink.prediction.reasons import Reasons
 
 LISTED_PATHS = 5

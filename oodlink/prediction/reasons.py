@@ -8,9 +8,9 @@ from typing import overload
 import numpy as np
 
 from oodlink.graph import Graph
+from oodlink.graph.labels import Labels
 from oodlink.models.base import LinkModel
 from oodlink.prediction.evidence import Basis, Facts, PairEvidence, basis_of
-from oodlink.prediction.labels import Labels
 
 CONTEXT_MARK = "Context, not the model's reason: "
 # Small blocks keep their many little lists out of the garbage collector's full sweeps.

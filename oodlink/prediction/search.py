@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from oodlink.kernels.pair_keys import pair_keys, pairs_from_keys
+from oodlink.prediction.candidates import Proposals
 from oodlink.prediction.findings import Links
-from oodlink.prediction.proposals import Proposals
 from oodlink.prediction.scope import Scope
 from oodlink.utils.errors import OodlinkError
 

@@ -17,12 +17,12 @@ from oodlink.learning.metrics import Scores, auc
 from oodlink.models.base import LinkModel, scorer
 from oodlink.models.heuristics import PathsOfThree, PreferentialAttachment, ResourceAllocation
 from oodlink.prediction.calibration import Calibrated
-from oodlink.prediction.examples import lists_isolated_nodes
+from oodlink.prediction.calibration_folds import lists_isolated_nodes
+from oodlink.prediction.candidates import Proposals
 from oodlink.prediction.findings import Links, SelfCheck
-from oodlink.prediction.progress import Progress
-from oodlink.prediction.proposals import Proposals
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import BLOCK_PAIRS, Scorer, best_links
+from oodlink.utils.progress import Progress
 
 HIDDEN_SHARE, LEAST_EDGES = 0.1, 30
 # Rows per node are checked on a sample of the nodes, which tells as much as all of them would.

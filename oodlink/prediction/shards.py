@@ -1,8 +1,8 @@
 """A search in pieces that need nothing of each other."""
 
 from oodlink.models.base import LinkModel, scorer
+from oodlink.prediction.candidates import Proposals
 from oodlink.prediction.findings import Links
-from oodlink.prediction.proposals import Proposals
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import BLOCK_PAIRS, best_of_block
 

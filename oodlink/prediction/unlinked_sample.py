@@ -14,7 +14,7 @@ from oodlink.graph.pairs import distinct_pairs
 from oodlink.kernels.common_neighbors import common_neighbors
 from oodlink.kernels.lookalikes import lookalike_evidence
 from oodlink.kernels.weighted_overlaps import weighted_index
-from oodlink.prediction.proposals import Proposals
+from oodlink.prediction.candidates import Proposals
 from oodlink.prediction.scope import Scope
 
 

@@ -7,8 +7,8 @@ from unittest import mock
 import pytest
 
 from oodlink import InputError, Runtime
-from oodlink.experiments.candidates import Candidate
 from oodlink.experiments.loading import load_experiment
+from oodlink.experiments.model_configs import ModelConfig
 from oodlink.experiments.planning import Machine, plan_experiment
 from oodlink.learning.training import TrainingSettings
 from tasks.user_code import pack, with_references
@@ -80,6 +80,6 @@ def test_a_users_file_travels_with_what_it_imports_and_nothing_else(tmp_path):
     with pytest.raises(InputError, match="uses other code than here"):
         parcel._replace(code_hash="other").unpack()
 
-    candidate = Candidate(reference="a", options={"reference": "a"}, training=TrainingSettings())
+    candidate = ModelConfig(reference="a", options={"reference": "a"}, training=TrainingSettings())
     changed = with_references({"all": [candidate]}, str.upper)["all"][0]
     assert (changed.reference, changed.options) == ("A", {"reference": "a"})

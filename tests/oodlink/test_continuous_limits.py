@@ -3,9 +3,14 @@ import pytest
 import torch
 
 from oodlink import SBM, FunctionGraphon, InputError, build_model, continuous_limit
-from oodlink.continuous_limits import LimitTable
-from oodlink.convergence import block_differences, draw_weights, isomorphic_gap, limit_gaps
 from oodlink.data.graphons.smooth import rising_band
+from oodlink.experiments.continuous_limits import LimitTable
+from oodlink.experiments.convergence import (
+    block_differences,
+    draw_weights,
+    isomorphic_gap,
+    limit_gaps,
+)
 from oodlink.models.message_passing.dense_graph import DenseGraph
 from tests.graphs import EXACT_SBM, MASSES, MATRIX, PAPER_SBM, adjacency
 

@@ -4,9 +4,9 @@ import torch
 
 from oodlink import LinkPredictor, build_model, evaluate, load_model, save_model
 from oodlink.data.synthetic.cliques import clique_union
+from oodlink.experiments.pretraining import Pretraining, generated_rows, pooled, pretrain
 from oodlink.models.lookalike import pretrained
 from oodlink.models.lookalike.model import Lookalike
-from oodlink.pretraining import Pretraining, generated_rows, pooled, pretrain
 from oodlink.utils.seeding import generator
 from tests.running import refusal
 

@@ -11,13 +11,13 @@ from oodlink import SBM, Graph, InputError, LinkPredictor, build_model, hide_edg
 from oodlink.learning.fitting import Fitting
 from oodlink.models.base import LinkModel
 from oodlink.prediction.calibration import calibrate
-from oodlink.prediction.examples import weighted_folds
+from oodlink.prediction.calibration_folds import weighted_folds
 from oodlink.prediction.odds import OddsCurve
-from oodlink.prediction.progress import quietly
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.self_check import self_check
 from oodlink.prediction.unlinked_sample import sample_unlinked, thin_by_rank
 from oodlink.utils.errors import OodlinkWarning
+from oodlink.utils.progress import quietly
 from tests.graphs import all_pairs, as_set, clustered_graph, random_graph
 from tests.running import PROJECT
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from oodlink import Graph, OodlinkError, build_model
 from oodlink.kernels.candidates import Mix, _best
 from oodlink.models.base import scorer
-from oodlink.prediction.proposals import Proposals
+from oodlink.prediction.candidates import Proposals
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import best_links
 from tests.graphs import all_pairs, as_set, clustered_graph, graphs, random_graph

@@ -3,7 +3,7 @@ import pytest
 
 from oodlink import build_model
 from oodlink.models.base import scorer
-from oodlink.prediction.proposals import Proposals
+from oodlink.prediction.candidates import Proposals
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import best_links, merged
 from oodlink.prediction.shards import ShardSearch, shards_of

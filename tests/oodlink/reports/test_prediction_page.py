@@ -5,10 +5,10 @@ import pytest
 from scipy.stats import binomtest
 
 from oodlink import Graph, build_model
+from oodlink.prediction import page as prediction
 from oodlink.prediction.findings import SelfCheck
 from oodlink.prediction.reasons import Reasons
-from oodlink.reports import prediction
-from oodlink.reports.self_check_charts import reliability, self_check_charts
+from oodlink.prediction.self_check_charts import reliability, self_check_charts
 from tests.graphs import all_pairs, clustered_graph
 
 LOOKALIKE = build_model("lookalike")

@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 
 from oodlink import Runtime, TrainingSettings
-from oodlink.experiments.candidates import Candidate
 from oodlink.experiments.loading import load_experiment
+from oodlink.experiments.model_configs import ModelConfig
 from oodlink.experiments.outcomes import Outcome
 from oodlink.experiments.planning import Plan
 from oodlink.io.writers.text_table import Table
@@ -116,7 +116,7 @@ def test_a_long_table_is_split_into_floats():
 
 
 def outcome_of(reference, run=0, mcc=0.9, **history):
-    candidate = Candidate(reference=reference, options={}, training=TrainingSettings())
+    candidate = ModelConfig(reference=reference, options={}, training=TrainingSettings())
     return Outcome(run, "", [candidate], [LEARNT | history], 0, {"transductive": {"mcc": mcc}}, {})
 
 

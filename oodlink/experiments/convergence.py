@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from oodlink.continuous_limits import LimitTable, continuous_limit
 from oodlink.data.graphons.base import Graphon
 from oodlink.data.graphons.sbm import SBM
+from oodlink.experiments.continuous_limits import LimitTable, continuous_limit
 from oodlink.graph import Graph
 from oodlink.models.base import LinkModel, Workload
 from oodlink.models.node.base import NodeModel

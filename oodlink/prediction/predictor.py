@@ -11,7 +11,6 @@ from sklearn.base import BaseEstimator
 
 from oodlink.data.inspection import what_training_lacks
 from oodlink.data.training_tasks import require_split
-from oodlink.finder import LinkFinder, score_pairs
 from oodlink.graph import Graph
 from oodlink.io.readers.node_lists import read_nodes
 from oodlink.io.readers.pair_lists import find_pair, read_exclusions, read_pairs
@@ -22,9 +21,10 @@ from oodlink.models.registry import model_for_own_graph
 from oodlink.models.runtime import Runtime
 from oodlink.models.saving import load_model, save_model
 from oodlink.prediction.explanation import Explanation
+from oodlink.prediction.finder import LinkFinder, score_pairs
 from oodlink.prediction.odds import require_missing
+from oodlink.prediction.result import Prediction
 from oodlink.prediction.scope import Scope, requested_rows
-from oodlink.reports.predicted_links import Prediction
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import InputError, OodlinkWarning
 

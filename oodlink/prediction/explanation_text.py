@@ -3,8 +3,8 @@
 import textwrap
 from typing import TYPE_CHECKING
 
+from oodlink.graph.labels import printable, shortened
 from oodlink.prediction.evidence import Basis
-from oodlink.prediction.labels import printable, shortened
 from oodlink.prediction.reasons import counted, probability_text, votes_text
 
 if TYPE_CHECKING:

@@ -10,15 +10,15 @@ from oodlink.graph import Graph
 from oodlink.models.base import LinkModel, require_memory, scorer
 from oodlink.models.registry import model_name
 from oodlink.prediction.calibration import Calibrated, calibrate
+from oodlink.prediction.candidates import Proposals
 from oodlink.prediction.explanation import Explanation, explain_pair
 from oodlink.prediction.findings import Links, SelfCheck
-from oodlink.prediction.progress import Progress, quietly
-from oodlink.prediction.proposals import Proposals
+from oodlink.prediction.notes import assumption_notes, expectation_note, search_notes
+from oodlink.prediction.result import Prediction
 from oodlink.prediction.scope import Scope, require_unlinked_pairs
 from oodlink.prediction.search import BLOCK_PAIRS, best_links, checked
 from oodlink.prediction.self_check import self_check
-from oodlink.reports.predicted_links import Prediction
-from oodlink.reports.prediction_notes import assumption_notes, expectation_note, search_notes
+from oodlink.utils.progress import Progress, quietly
 from oodlink.utils.seeding import generator
 
 

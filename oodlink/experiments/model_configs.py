@@ -18,7 +18,7 @@ from oodlink.utils.settings import Settings, explained
 _TRAINING_KEYS = [field.name for field in fields(TrainingSettings)]
 
 
-class Candidate(Settings):
+class ModelConfig(Settings):
     """One configuration of one model."""
 
     reference: str
@@ -57,7 +57,7 @@ def expand_grid(
     training: TrainingSettings,
     fixed: Mapping[str, Any],
     grid: Mapping[str, list[Any]],
-) -> list[Candidate]:
+) -> list[ModelConfig]:
     """A candidate for each point of `grid`. Keys are constructor arguments or training settings."""
     kind = find_model(reference).value
     prefix = f"model.{label_of(reference)}"
@@ -70,7 +70,7 @@ def expand_grid(
         options = {key: value for key, value in values.items() if key in _parameters(kind)}
         overrides = {key: value for key, value in values.items() if key not in options}
         candidates.append(
-            Candidate(
+            ModelConfig(
                 reference=reference,
                 options=_typed(options, kind.__init__, prefix),
                 training=with_overrides(training, overrides, prefix),

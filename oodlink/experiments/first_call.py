@@ -6,7 +6,7 @@ import numpy as np
 
 from oodlink.data.graphons.base import Graphon
 from oodlink.data.graphons.sbm import SBM
-from oodlink.experiments.candidates import Candidate
+from oodlink.experiments.model_configs import ModelConfig
 from oodlink.models.base import LinkModel
 from oodlink.models.plugins import describe_failure
 from oodlink.models.registry import MODELS
@@ -17,7 +17,7 @@ _NODES = 24
 
 
 def try_out(
-    candidate: Candidate, model: LinkModel, graphon: Graphon | None, runtime: Runtime
+    candidate: ModelConfig, model: LinkModel, graphon: Graphon | None, runtime: Runtime
 ) -> None:
     signals = getattr(model, "signals", 0)
     if graphon is not None and signals not in (0, graphon.signal_width):

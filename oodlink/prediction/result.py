@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from oodlink.graph import Graph
+from oodlink.graph.labels import namesakes
 from oodlink.io.writers import write_page, write_table
 from oodlink.prediction.calibration import Calibrated
 from oodlink.prediction.findings import Links, SelfCheck
-from oodlink.prediction.labels import namesakes
+from oodlink.prediction.notes import verdict_notes
 from oodlink.prediction.reasons import Reasons
 from oodlink.prediction.self_check import HIDDEN_SHARE
-from oodlink.reports.prediction_notes import verdict_notes
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import require
 
@@ -112,7 +112,7 @@ class Prediction:
             cleaning: Sentences on how the graph was read, for the foot of the page.
             warnings: Sentences for the top of the page.
         """
-        from oodlink.reports.prediction import prediction_page
+        from oodlink.prediction.page import prediction_page
 
         require_type("path", path, str | PathLike, "a path")
         require_type("title", title, str, "text")

@@ -5,8 +5,8 @@ import numpy as np
 from oodlink.data.inspection import count_unlinked
 from oodlink.graph import Graph
 from oodlink.kernels.pair_keys import pair_keys
+from oodlink.prediction.candidates import Proposals
 from oodlink.prediction.findings import SelfCheck
-from oodlink.prediction.proposals import Proposals
 from oodlink.prediction.reasons import counted
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.self_check import HIDDEN_SHARE

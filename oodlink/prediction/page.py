@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from oodlink.graph import Graph
+from oodlink.graph.labels import Labels, name_of, printable, shortened
 from oodlink.io.writers.text_table import Table
 from oodlink.models.base import LinkModel
 from oodlink.prediction.evidence import Basis, Facts
 from oodlink.prediction.findings import SelfCheck
-from oodlink.prediction.labels import Labels, name_of, printable, shortened
+from oodlink.prediction.notes import amount
 from oodlink.prediction.reasons import Reasons, probability_text
+from oodlink.prediction.self_check_charts import self_check_charts
 from oodlink.reports.pages import render_page
-from oodlink.reports.prediction_notes import amount
-from oodlink.reports.self_check_charts import self_check_charts
 from oodlink.version import __version__
 
 MAX_ROWS = 2000

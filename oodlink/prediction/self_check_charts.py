@@ -15,8 +15,8 @@ from matplotlib.ticker import (
 )
 from scipy.special import betaincinv
 
+from oodlink.graph.labels import printable, shortened
 from oodlink.prediction.findings import SelfCheck
-from oodlink.prediction.labels import printable, shortened
 from oodlink.reports.drawing import Chart, drawing, family_color
 
 _SIZE = 5.0, 3.7
