@@ -1,4 +1,4 @@
-"""Prefect flows: the wiring of tasks into experiments."""
+"""Prefect flows, one to a file."""
 
-# Importing `tasks` sets Prefect's environment, which has to come before Prefect's own import.
-import tasks  # noqa: F401
+# This sets Prefect's environment, which has to come before Prefect's own import.
+import oodlink.ops  # noqa: F401

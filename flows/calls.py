@@ -8,11 +8,11 @@ from prefect import Flow
 from flows.comparison import compare_models
 from flows.convergence import sweep_convergence
 from flows.pretraining import pretrain_lookalike
-from flows.workers import Workers
-from oodlink.cache import Entry
 from oodlink.experiments.planning import Plan
 from oodlink.experiments.pretraining import Pretraining
 from oodlink.experiments.settings import Convergence, Experiment
+from oodlink.ops.cache import Entry
+from oodlink.ops.runners.workers import Workers
 from oodlink.reports.report import Report
 
 Result = TypeVar("Result")

@@ -6,21 +6,21 @@ from itertools import chain, product
 
 from prefect import Task, flow
 
-from flows.progress import Steps, showing_progress
-from flows.records import model_params, report_record, tracked, trained_record
-from flows.workers import in_turns, near_files
-from oodlink.cache import Entry
 from oodlink.experiments.data import Data
 from oodlink.experiments.outcomes import Outcome, best_on_validation
 from oodlink.experiments.planning import Plan
 from oodlink.experiments.settings import LinkExperiment
+from oodlink.ops.cache import Entry
+from oodlink.ops.runners.progress import Steps, showing_progress
+from oodlink.ops.runners.workers import in_turns, near_files
+from oodlink.ops.tracking.records import model_params, report_record, tracked, trained_record
+from oodlink.ops.tracking.runs import Tracker
 from oodlink.reports.comparison import comparison_report
 from oodlink.reports.report import Report
 from oodlink.utils.seeding import derive_seed
 from tasks.data import hide_and_split, sample_graph
 from tasks.models import Origin, evaluate_model, train_model
 from tasks.reporting import export_split, write_report
-from tasks.tracking import Tracker
 
 
 @flow(

@@ -6,20 +6,20 @@ from itertools import chain, product, starmap
 
 from prefect import flow
 
-from flows.progress import Steps, showing_progress
-from flows.records import model_params, report_record, tracked
-from flows.workers import in_turns
-from oodlink.cache import Entry, fingerprint
 from oodlink.experiments.outcomes import Sweep
 from oodlink.experiments.planning import Plan
 from oodlink.experiments.settings import Convergence
+from oodlink.ops.cache import Entry, fingerprint
+from oodlink.ops.runners.progress import Steps, showing_progress
+from oodlink.ops.runners.workers import in_turns
+from oodlink.ops.tracking.records import model_params, report_record, tracked
+from oodlink.ops.tracking.runs import Record, Tracker
 from oodlink.reports.convergence import convergence_report, slope_of
 from oodlink.reports.report import Report
 from oodlink.utils.seeding import derive_seed
 from tasks.data import sample_graph
 from tasks.reporting import write_report
 from tasks.sweeps import measure_gaps
-from tasks.tracking import Record, Tracker
 
 
 @flow(

@@ -12,14 +12,14 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from flows.cluster import configured_cluster
 from flows.server import existing_server
 from flows.server_process import prefect_database
 from flows.serving.services import SERVICES
 from flows.serving.supervision import log_path
-from oodlink.diagnosis.findings import Finding
-from tasks.databases import unfinished_mark, without_password
-from tasks.mlflow_store import foreign_uri, own_artifacts, own_database, tracking_uri
+from oodlink.ops.databases import unfinished_mark, without_password
+from oodlink.ops.doctor.findings import Finding
+from oodlink.ops.runners.cluster import configured_cluster
+from oodlink.ops.tracking.store import foreign_uri, own_artifacts, own_database, tracking_uri
 
 _ANSWER_SECONDS = 5
 
@@ -55,7 +55,7 @@ def check_mlflow(usual_port: int) -> Iterator[Finding]:
 def check_dask() -> Iterator[Finding]:
     if (cluster := configured_cluster()) is None:
         return
-    from flows.dask_client import connect, working_workers
+    from oodlink.ops.runners.dask_client import connect, working_workers
 
     with connect(cluster.address) as client:
         count = len(working_workers(client))

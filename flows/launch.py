@@ -7,18 +7,18 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from flows.cluster import configured_cluster
 from flows.server import prefect_server
+from oodlink.ops.runners.cluster import configured_cluster
 from oodlink.utils.files import require_writable
 
 if TYPE_CHECKING:
-    from flows.dask_worker import Check
-    from oodlink.cache import Entry
     from oodlink.experiments.planning import Machine, Plan
     from oodlink.experiments.pretraining import Pretraining
     from oodlink.experiments.settings import Experiment
-    from oodlink.operations.job import Outcome
-    from oodlink.operations.settings import Retraining
+    from oodlink.ops.cache import Entry
+    from oodlink.ops.retraining.job import Outcome
+    from oodlink.ops.runners.dask_worker import Check
+    from oodlink.ops.settings import Retraining
     from oodlink.prediction.finder import LinkFinder
     from oodlink.prediction.result import Prediction
     from oodlink.prediction.scope import Scope
@@ -47,7 +47,7 @@ def cluster_machines(device: str, backend: str, check: "Check | None" = None) ->
     """The workers of the cluster that the environment names, once all are known to be usable."""
     if (cluster := configured_cluster()) is None:
         return []
-    from flows.dask_client import connect, survey
+    from oodlink.ops.runners.dask_client import connect, survey
 
     with connect(cluster.address) as client:
         return survey(client, cluster, device, backend, check)

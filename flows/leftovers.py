@@ -11,7 +11,7 @@ from prefect.client.schemas.objects import TERMINAL_STATES, FlowRun, StateType
 from prefect.exceptions import PrefectHTTPStatusError
 from prefect.states import Cancelled, Crashed
 
-from tasks.claims import abandoned
+from oodlink.ops.claims import abandoned
 
 _GONE = "Its process ended before it could say how the run went."
 _OPEN = {"type": {"any_": [state for state in StateType if state not in TERMINAL_STATES]}}

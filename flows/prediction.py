@@ -7,16 +7,17 @@ from pathlib import Path
 
 from prefect import flow
 
-from flows.cluster import configured_cluster
-from flows.progress import showing_progress
-from flows.workers import in_turns, named, remote_workers
-from oodlink.cache import Entry
 from oodlink.graph import Graph
 from oodlink.io.readers.reading import size_line
 from oodlink.models.base import LinkModel
 from oodlink.models.runtime import Runtime
-from oodlink.operations.prediction_files import report_title
-from oodlink.operations.settings import OnGraph, Predicting, Wanted
+from oodlink.ops.cache import Entry
+from oodlink.ops.prediction_files import report_title
+from oodlink.ops.runners.cluster import configured_cluster
+from oodlink.ops.runners.progress import showing_progress
+from oodlink.ops.runners.search_inputs import StoredModel, StoredScope, store_model, store_scope
+from oodlink.ops.runners.workers import in_turns, named, remote_workers
+from oodlink.ops.settings import OnGraph, Predicting, Wanted
 from oodlink.prediction.finder import LinkFinder
 from oodlink.prediction.predictor import finder_for
 from oodlink.prediction.result import Prediction
@@ -32,7 +33,6 @@ from tasks.prediction import (
     self_check,
 )
 from tasks.prediction_files import get_model, read_graph, show_links, write_links
-from tasks.prediction_inputs import StoredModel, StoredScope, store_model, store_scope
 
 
 @flow(name="predict")
@@ -74,7 +74,7 @@ def _find_links(finder: LinkFinder, scope: Scope, missing: float, check: bool) -
     """Only the search can be spread. All else runs here, just as `oodlink predict` runs it."""
     with ExitStack() as stack:
         if (cluster := configured_cluster()) is not None:
-            from flows.dask_runner import DaskWorkers
+            from oodlink.ops.runners.dask_runner import DaskWorkers
 
             stack.enter_context(DaskWorkers(cluster, threads=1, runtime=finder.model.runtime))
         model, asked, seed = store_model(finder.model), store_scope(scope), finder.seed

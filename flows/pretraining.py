@@ -5,12 +5,12 @@ from pathlib import Path
 
 from prefect import flow
 
-from flows.progress import Steps, showing_progress
-from flows.records import pretrained_record, tracked_pretraining
-from flows.workers import in_turns
-from oodlink.cache import Entry
 from oodlink.experiments.pretraining import Pretraining
 from oodlink.models.saving import load_model, save_model
+from oodlink.ops.cache import Entry
+from oodlink.ops.runners.progress import Steps, showing_progress
+from oodlink.ops.runners.workers import in_turns
+from oodlink.ops.tracking.records import pretrained_record, tracked_pretraining
 from tasks.pretraining import generate_examples, pretrain_model
 
 

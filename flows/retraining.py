@@ -7,13 +7,13 @@ from prefect.states import Completed
 
 from flows.prediction import predict_and_write
 from oodlink.models.saving import load_model
-from oodlink.operations.job import Job, Outcome
-from oodlink.operations.settings import Retraining, Wanted
-from oodlink.operations.workspace import exclusive
+from oodlink.ops.registry.versions import experiment_for
+from oodlink.ops.retraining.job import Job, Outcome
+from oodlink.ops.retraining.workspace import exclusive
+from oodlink.ops.settings import Retraining, Wanted
+from oodlink.ops.tracking.runs import tracking
 from tasks import retraining as steps
-from tasks.registry import experiment_for
 from tasks.retraining import Standing
-from tasks.tracking import tracking
 
 
 @flow(name="retrain", flow_run_name="retrain {settings.name}")

@@ -8,12 +8,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from flows.server_process import start_server
+from oodlink.ops.claims import Claim, claims_folder
+from oodlink.ops.databases import without_password
+from oodlink.ops.discovery import Address, served
+from oodlink.ops.tracking.run_endings import end_abandoned_runs
 from oodlink.utils.errors import InputError, OodlinkError
 from oodlink.utils.files import home_folder, require_writable_home
-from tasks.claims import Claim, claims_folder
-from tasks.databases import without_password
-from tasks.discovery import Address, served
-from tasks.run_endings import end_abandoned_runs
 
 
 @contextmanager

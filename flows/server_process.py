@@ -17,8 +17,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import IO, Any
 
+from oodlink.ops.databases import first_start
 from oodlink.utils.files import home_folder
-from tasks.databases import first_start
 
 # Nothing here uses work pools or pauses, and polling for them would take time.
 _UNUSED_SERVICES = "CLEANUP_RECONCILER", "PAUSE_EXPIRATIONS"
@@ -88,7 +88,7 @@ def serve_prefect(listener: socket.socket, is_private: bool) -> None:
 
 def serve_mlflow(listener: socket.socket) -> None:
     """What `mlflow server` runs in each worker, without its job runners and its AI gateway."""
-    from tasks.mlflow_store import opening, own_artifacts, own_database_uri
+    from oodlink.ops.tracking.store import opening, own_artifacts, own_database_uri
 
     database, artifacts = own_database_uri(), own_artifacts().as_uri()
     os.environ.update(MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false", MLFLOW_ENABLE_AI_GATEWAY="false")

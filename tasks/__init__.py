@@ -1,6 +1,4 @@
-"""Prefect tasks, each a thin call into the library, and the MLflow adapter."""
+"""Prefect tasks, each a thin call into the library."""
 
-from tasks.environment import configure_environment
-
-# Prefect and MLflow read these settings when they are imported.
-configure_environment()
+# This sets Prefect's environment, which has to come before Prefect's own import.
+import oodlink.ops  # noqa: F401

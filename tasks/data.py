@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from oodlink.cache import Entry, cached
 from oodlink.data.splits import Split
 from oodlink.experiments.data import Data
 from oodlink.experiments.graphon_settings import GraphonSettings
-from oodlink.graph import Graph
-from oodlink.io.storage.graphs import load_graph, save_graph
+from oodlink.io.storage.graphs import save_graph
 from oodlink.io.storage.splits import load_split, save_split
-from tasks.step import step
+from oodlink.ops.cache import Entry, cached
+from oodlink.ops.runners.graph_entries import graph_in
+from oodlink.ops.runners.step import step
 
 # A worker's next task is usually on the same split, and a large one takes a second to read.
 _last_split: dict[Path, Split] = {}
@@ -35,10 +35,6 @@ def hide_and_split(data: Data, graphs: Mapping[str, Entry], run: int, seed: int)
         return {"sizes": split.sizes()}
 
     return cached("splits", [data.identity(run), [g.key for g in graphs.values()], seed], make)
-
-
-def graph_in(entry: Entry) -> Graph:
-    return load_graph(entry.folder / "graph.npz")
 
 
 def split_in(entry: Entry) -> Split:

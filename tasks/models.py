@@ -5,7 +5,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from oodlink.cache import Entry, cached
 from oodlink.data.graphons.base import Graphon
 from oodlink.data.graphons.sbm import SBM
 from oodlink.experiments.convergence import isomorphic_gap
@@ -18,8 +17,9 @@ from oodlink.learning.measuring import measure
 from oodlink.learning.training import train
 from oodlink.models.node.base import NodeModel
 from oodlink.models.saving import load_model, save_model
+from oodlink.ops.cache import Entry, cached
+from oodlink.ops.runners.step import running_model, step
 from tasks.data import split_in
-from tasks.step import running_model, step
 
 
 class Origin(NamedTuple):

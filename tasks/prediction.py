@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from oodlink.cache import Entry, cached
 from oodlink.graph import Graph
 from oodlink.models.base import LinkModel
 from oodlink.models.saving import save_model
+from oodlink.ops.cache import Entry, cached
+from oodlink.ops.runners.graph_entries import graph_in
+from oodlink.ops.runners.search_inputs import StoredModel, StoredScope
+from oodlink.ops.runners.step import step
 from oodlink.prediction.calibration import Calibrated
 from oodlink.prediction.finder import LinkFinder
 from oodlink.prediction.findings import Links, SelfCheck
 from oodlink.prediction.odds import OddsCurve
 from oodlink.prediction.shards import ShardSearch
-from tasks.data import graph_in
-from tasks.prediction_inputs import StoredModel, StoredScope
-from tasks.step import step
 
 # A worker's next shard is usually of the same search, and preparing a large graph takes seconds.
 _last_search: dict[tuple[str, str], ShardSearch] = {}

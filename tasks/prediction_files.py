@@ -9,11 +9,11 @@ from prefect.artifacts import create_markdown_artifact, create_table_artifact
 
 from oodlink.io.readers.file_sets import matching_files, read_files
 from oodlink.io.readers.reading import Reading
-from oodlink.operations.model_choice import fit_if_needed, is_uri, predictor_for
-from oodlink.operations.settings import Predicting, Wanted
+from oodlink.ops.model_choice import fit_if_needed, is_uri, predictor_for
+from oodlink.ops.runners.step import step
+from oodlink.ops.settings import Predicting, Wanted
 from oodlink.prediction.predictor import LinkPredictor
 from oodlink.prediction.result import Prediction
-from tasks.step import step
 
 _SHOWN_ROWS = 20
 
@@ -33,7 +33,7 @@ def get_model(settings: Predicting, read: Reading) -> LinkPredictor:
     """A saved or registered model, or one that is fitted now."""
     name, folder = settings.model, Path(settings.model).expanduser()
     if is_uri(name):
-        from tasks.mlflow_models import fetch_model
+        from oodlink.ops.registry.mlflow_models import fetch_model
 
         folder = fetch_model(name)
     predictor = predictor_for(name, folder, settings.device, seed=settings.seed)

@@ -7,7 +7,6 @@ from typing import Any
 
 import safetensors.torch
 
-from oodlink.cache import Entry, cached
 from oodlink.experiments.pretraining import (
     LabelledRows,
     Pretraining,
@@ -16,7 +15,8 @@ from oodlink.experiments.pretraining import (
     pretrain,
 )
 from oodlink.models.saving import save_model
-from tasks.step import step
+from oodlink.ops.cache import Entry, cached
+from oodlink.ops.runners.step import step
 
 _EXAMPLES = "examples.safetensors"
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from prefect.artifacts import create_image_artifact, create_markdown_artifact
 
-from oodlink.cache import Entry
 from oodlink.io.storage.splits import SPLIT_FORMAT
+from oodlink.ops.cache import Entry
+from oodlink.ops.runners.step import step
 from oodlink.reports.report import Report
 from oodlink.utils.files import replacing
-from tasks.step import step
 
 
 @step

@@ -14,20 +14,20 @@ from oodlink.models.base import require_memory
 from oodlink.models.registry import model_for_own_graph
 from oodlink.models.runtime import Runtime
 from oodlink.models.saving import load_model, save_model
-from oodlink.operations.drift import drift_warnings
-from oodlink.operations.gate import Decision
-from oodlink.operations.holdout import pairs_seen, training_split
-from oodlink.operations.intake import Intake, check_intake, contents_of, read_settled
-from oodlink.operations.job import Job
-from oodlink.operations.lineage import Lineage
-from oodlink.operations.snapshot import Snapshot
+from oodlink.ops.registry.promotion import Trial, judge, log_decision, register, try_candidate
+from oodlink.ops.registry.versions import Registry
+from oodlink.ops.retraining.drift import drift_warnings
+from oodlink.ops.retraining.gate import Decision
+from oodlink.ops.retraining.intake import Intake, check_intake, contents_of, read_settled
+from oodlink.ops.retraining.job import Job
+from oodlink.ops.retraining.lineage import Lineage
+from oodlink.ops.retraining.snapshot import Snapshot
+from oodlink.ops.retraining.unseen_pairs import pairs_seen, training_split
+from oodlink.ops.runners.retries import retried
+from oodlink.ops.runners.step import step
+from oodlink.ops.tracking.runs import Record, Tracker
 from oodlink.utils.errors import OodlinkWarning
 from oodlink.utils.seeding import derive_seed
-from tasks.promotion import Trial, judge, log_decision, register, try_candidate
-from tasks.registry import Registry
-from tasks.retries import retried
-from tasks.step import step
-from tasks.tracking import Record, Tracker
 
 
 @dataclass(frozen=True)

@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import Any
 
-from oodlink.cache import Entry, cached
 from oodlink.data.graphons.sbm import SBM
 from oodlink.experiments.convergence import block_differences, draw_weights, limit_gaps
 from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.experiments.model_configs import ModelConfig
 from oodlink.experiments.planning import Plan
 from oodlink.models.node.base import NodeModel
+from oodlink.ops.cache import Entry, cached
+from oodlink.ops.runners.graph_entries import graph_in
+from oodlink.ops.runners.step import running_model, step
 from oodlink.utils.resources import return_freed_memory
 from oodlink.utils.seeding import generator
-from tasks.data import graph_in
-from tasks.step import running_model, step
 
 
 @step

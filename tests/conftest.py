@@ -69,7 +69,7 @@ def prefect():
 @pytest.fixture
 def only_loopback(tmp_path_factory, monkeypatch):
     """The test fails if a Python process that it starts turns to a host beyond loopback."""
-    from tasks.environment import NO_TELEMETRY
+    from oodlink.ops.environment import NO_TELEMETRY
 
     log = tmp_path_factory.mktemp("network") / "log"
     monkeypatch.setenv("NETWORK_LOG", str(log))

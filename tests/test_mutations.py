@@ -62,19 +62,19 @@ MUTATIONS = {
         "tests/flows/test_retraining.py -k only_a_better_model",
     ),
     "promote skips the gate": Mutation(
-        "tasks/by_hand.py",
+        "oodlink/ops/registry/by_hand.py",
         "if decision is None or decision.promoted:",
         "if True:",
         "tests/flows/test_retraining.py -k only_a_better_model",
     ),
     "the gate takes any lead for a gain": Mutation(
-        "oodlink/operations/gate.py",
+        "oodlink/ops/retraining/gate.py",
         "low > rules.min_gain",
         "ours > values[CHAMPION]",
         "tests/oodlink/operations/test_gate.py",
     ),
     "the gate tests on pairs that a model trained on": Mutation(
-        "oodlink/operations/holdout.py",
+        "oodlink/ops/retraining/unseen_pairs.py",
         "return pairs[~np.isin(pair_hashes(graph, pairs), known)]",
         "return pairs",
         "tests/oodlink/operations/test_gate.py",

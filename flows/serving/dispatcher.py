@@ -28,7 +28,7 @@ from flows.leftovers import close_runs
 from flows.serving.deployments import Deployed
 from flows.serving.run_process import SECONDS_TO_STOP
 from flows.serving.supervision import child_environment, open_log
-from tasks.claims import Claim
+from oodlink.ops.claims import Claim
 
 # The most runs that Prefect lists at once, oldest first.
 _PAGE = 200

@@ -18,7 +18,7 @@ from flows.server import reporting_to
 from flows.serving.form_schema import without_blanks
 from flows.serving.forms import FLOWS, Experimenting, PretrainingInto
 from oodlink.experiments.pretraining import Pretraining
-from oodlink.operations.settings import Predicting
+from oodlink.ops.settings import Predicting
 from oodlink.utils.errors import OodlinkError
 from oodlink.utils.settings import Settings
 

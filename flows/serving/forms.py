@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from oodlink.experiments.loading import load_experiment
 from oodlink.experiments.pretraining import Pretraining
 from oodlink.experiments.settings import Experiment
-from oodlink.operations.settings import Predicting, Retraining
+from oodlink.ops.settings import Predicting, Retraining
 from oodlink.utils.errors import InputError
 from oodlink.utils.settings import Count, Output, Seed, Settings, explained
 

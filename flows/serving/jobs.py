@@ -9,7 +9,7 @@ from typing import Any
 from flows.serving.forms import FLOWS
 from flows.serving.schedules import Schedule, require_timezone, schedule_of
 from oodlink.io.readers.toml_files import read_toml
-from oodlink.operations.settings import Predicting, Retraining
+from oodlink.ops.settings import Predicting, Retraining
 from oodlink.utils.errors import InputError, require, require_known
 from oodlink.utils.settings import explained, require_name
 

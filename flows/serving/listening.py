@@ -6,8 +6,8 @@ import socket
 import warnings
 
 from flows.serving.services import SERVICES
+from oodlink.ops.discovery import Address
 from oodlink.utils.errors import InputError, OodlinkWarning
-from tasks.discovery import Address
 
 
 def resolved_host(host: str, allow_remote: bool) -> str:

@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 from flows.serving.listening import address_of, listen
 from flows.serving.services import SERVICES
 from flows.serving.supervision import Supervised, answers
+from oodlink.ops.databases import without_password
+from oodlink.ops.discovery import Address
 from oodlink.utils.errors import InputError
-from tasks.databases import without_password
-from tasks.discovery import Address
 
 
 class Servers:

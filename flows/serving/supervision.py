@@ -15,9 +15,9 @@ import httpx
 
 from flows.server_process import start_server
 from flows.serving.services import SERVICES
+from oodlink.ops.databases import without_password
 from oodlink.utils.errors import OodlinkError
 from oodlink.utils.files import data_folder, home_folder
-from tasks.databases import without_password
 
 _MOST_RESTARTS, _WITHIN_SECONDS = 3, 600
 _SECONDS_BETWEEN_CHECKS, _SILENT_CHECKS_TO_KILL = 10, 6

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, NoReturn
 from flows.server import flow_claims, reporting_to, require_answer
 from flows.serving.servers import Servers
 from flows.serving.services import SERVICES
+from oodlink.ops.databases import without_password
+from oodlink.ops.discovery import Address, announce, being_the_only_up
+from oodlink.ops.tracking.run_endings import end_abandoned_runs
 from oodlink.utils.files import require_writable_home
-from tasks.databases import without_password
-from tasks.discovery import Address, announce, being_the_only_up
-from tasks.run_endings import end_abandoned_runs
 
 if TYPE_CHECKING:
     from prefect.client.orchestration import SyncPrefectClient

@@ -11,8 +11,8 @@ from oodlink.cli.printing import notice, print_tables
 from oodlink.utils.errors import InputError, require_at_least
 
 if TYPE_CHECKING:
+    from oodlink.ops.tracking.catalog import Catalog
     from oodlink.reports.tracked.view import View
-    from tasks.tracked_runs import Catalog
 
 _LAST_SETTINGS, _LAST_RUNS = 3, 30
 
@@ -42,9 +42,9 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Print and plot runs that MLflow tracked, side by side."""
+    from oodlink.ops.tracking.catalog import Catalog
+    from oodlink.ops.tracking.client import connection
     from oodlink.reports.tracked.view import require_plot_path
-    from tasks.mlflow_client import connection
-    from tasks.tracked_runs import Catalog
 
     if last is not None:
         require_at_least(1, **{"--last": last})

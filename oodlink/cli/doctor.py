@@ -8,7 +8,7 @@ from typer import Exit
 
 from oodlink.cli.options import AsJson
 from oodlink.cli.up import MLFLOW_PORT, PREFECT_PORT
-from oodlink.diagnosis.findings import Check, Finding, run_checks
+from oodlink.ops.doctor.findings import Check, Finding, run_checks
 
 
 def doctor(as_json: AsJson = False) -> None:
@@ -31,7 +31,7 @@ def doctor(as_json: AsJson = False) -> None:
 
 
 def _checks() -> list[Check]:
-    from oodlink.diagnosis import devices, folders, libraries
+    from oodlink.ops.doctor import devices, folders, libraries
 
     return [
         Check("versions", libraries.check_python),

@@ -52,8 +52,8 @@ def evaluate(
     if train_on is None and train_columns is not None:
         warn("--train-columns has no effect without --train-on.")
     if track:
-        from tasks.mlflow_client import open_experiment
-        from tasks.mlflow_store import how_to_open
+        from oodlink.ops.tracking.client import open_experiment
+        from oodlink.ops.tracking.store import how_to_open
 
         # A store that cannot be reached should fail before the work, not after it.
         open_experiment("evaluate")
@@ -83,7 +83,7 @@ def evaluate(
         print_tables(evaluation.tables())
         print(textwrap.fill(evaluation.verdict, 96, break_on_hyphens=False))
     if track:
-        from tasks.evaluations import track_evaluation
+        from oodlink.ops.tracking.evaluations import track_evaluation
 
         track_evaluation(evaluation, Path(graph).name)
         notice(f"MLflow: {how_to_open()}")

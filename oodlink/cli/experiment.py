@@ -75,9 +75,9 @@ def experiment(
     artifacts: Artifacts = None,
 ) -> None:
     """Run an experiment as a Prefect flow, tracked in MLflow. Repeat the command to resume it."""
-    from flows.cluster import choose_cluster
     from flows.launch import plan_for
     from oodlink.experiments.loading import as_toml, load_experiment
+    from oodlink.ops.runners.cluster import choose_cluster
 
     choose_cluster(dask, artifacts)
     flags: dict[str, Any] = {
@@ -131,7 +131,7 @@ def _run(settings: "Experiment") -> None:
     print()
     print_tables(report.headline_tables)
 
-    from tasks.mlflow_store import how_to_open
+    from oodlink.ops.tracking.store import how_to_open
 
     if settings.runs > 1:
         print("Means, with 95 % intervals over runs.\n")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def chosen_predictor(model: str, device: str | None, **fitting: Any) -> "LinkPredictor":
     """A saved model, or one that is yet to be fitted with the settings in `fitting`."""
-    from oodlink.operations.model_choice import is_uri, predictor_for
+    from oodlink.ops.model_choice import is_uri, predictor_for
 
     folder = model_folder(model)
     predictor = predictor_for(model, folder, device or "auto", **fitting)
@@ -24,17 +24,17 @@ def chosen_predictor(model: str, device: str | None, **fitting: Any) -> "LinkPre
 
 
 def model_folder(path_or_uri: str) -> Path:
-    from oodlink.operations.model_choice import is_uri
+    from oodlink.ops.model_choice import is_uri
 
     if not is_uri(path_or_uri):
         return Path(path_or_uri)
-    from tasks.mlflow_models import fetch_model
+    from oodlink.ops.registry.mlflow_models import fetch_model
 
     return fetch_model(path_or_uri)
 
 
 def fitted_model(predictor: "LinkPredictor", graph: "Graph") -> "LinkModel":
-    from oodlink.operations.model_choice import fit_if_needed
+    from oodlink.ops.model_choice import fit_if_needed
 
     return fit_if_needed(predictor, graph, fit_aloud)
 

@@ -22,9 +22,9 @@ def pretrain(
     artifacts: Artifacts = None,
 ) -> None:
     """Rebuild the pretrained model from generated graphs, as a Prefect flow tracked in MLflow."""
-    from flows.cluster import choose_cluster
     from flows.launch import plan_pretraining, run_pretraining
     from oodlink.experiments.pretraining import Pretraining
+    from oodlink.ops.runners.cluster import choose_cluster
 
     settings = Pretraining(seed=seed) if graphs is None else Pretraining(graphs, seed)
     choose_cluster(dask, artifacts)
@@ -32,7 +32,7 @@ def pretrain(
     notice(f"Pretraining. Graphs: {settings.graphs:,}. Workers: {workers}.")
     trained = run_pretraining(settings, out, workers)
 
-    from tasks.mlflow_store import how_to_open
+    from oodlink.ops.tracking.store import how_to_open
 
     auc = trained.read("history")["validation_auc"]
     print(f"Trained on {trained.read('pairs'):,} pairs. AUC on other generated graphs: {auc:.3f}")

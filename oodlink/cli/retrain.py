@@ -13,7 +13,7 @@ from oodlink.io.readers.options import ReadOptions
 from oodlink.utils.errors import InputError
 
 if TYPE_CHECKING:
-    from oodlink.operations.gate import Decision
+    from oodlink.ops.retraining.gate import Decision
 
 _REFUSED = 3
 _EDGES = "A graph file, or a quoted glob whose files are joined."
@@ -56,7 +56,7 @@ def retrain(
 ) -> None:
     """Train on the newest edges, promote the model if it is better, and predict. A Prefect flow."""
     from flows.launch import run_retraining
-    from oodlink.operations.settings import Retraining
+    from oodlink.ops.settings import Retraining
     from oodlink.utils.settings import explained
 
     wanted = _given(
@@ -95,9 +95,9 @@ def promote(
     """Make a model the champion, if it passes the gate on GRAPH."""
     from oodlink.io.readers.file_sets import matching_files, read_files
     from oodlink.models.runtime import Runtime
-    from oodlink.operations.settings import GateRules
+    from oodlink.ops.registry.by_hand import promote_by_hand
+    from oodlink.ops.settings import GateRules
     from oodlink.utils.settings import explained, require_name
-    from tasks.by_hand import promote_by_hand
 
     require_name(name)
     with explained():
@@ -124,8 +124,8 @@ def promote(
 
 def rollback(name: Annotated[str, Argument(metavar="NAME", help=_NAME)]) -> None:
     """Go back to the champion before this one, and to the predictions that it last wrote."""
+    from oodlink.ops.registry.by_hand import roll_back
     from oodlink.utils.settings import require_name
-    from tasks.by_hand import roll_back
 
     require_name(name)
     left, returned, restored, stale = roll_back(name)

@@ -48,7 +48,7 @@ def score(
     from oodlink.io.readers.list_files import read_list
     from oodlink.io.readers.pair_lists import read_pairs
     from oodlink.io.writers import write_table
-    from oodlink.operations.prediction_files import require_outputs
+    from oodlink.ops.prediction_files import require_outputs
     from oodlink.prediction.finder import score_pairs
 
     require_outputs(out, None, graph, pairs)

@@ -11,7 +11,7 @@ from oodlink.utils.errors import InputError
 
 if TYPE_CHECKING:
     from flows.serving.jobs import Job
-    from tasks.discovery import Address
+    from oodlink.ops.discovery import Address
 
 PREFECT_PORT, MLFLOW_PORT = 4200, 5000
 Port = Annotated[int, Option(metavar="PORT", min=0, max=65535, help="0 takes any free port.")]

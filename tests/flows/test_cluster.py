@@ -190,8 +190,8 @@ def test_a_worker_that_would_give_other_results_is_refused(cluster, worker, mess
 
 
 def test_losing_every_worker_ends_the_command(cluster, monkeypatch):
-    monkeypatch.setattr("flows.dask_runner._MOST_SECONDS_WITHOUT_WORKERS", 1)
-    monkeypatch.setattr("flows.dask_client.CONNECT_SECONDS", 3)
+    monkeypatch.setattr("oodlink.ops.runners.dask_runner._MOST_SECONDS_WITHOUT_WORKERS", 1)
+    monkeypatch.setattr("oodlink.ops.runners.dask_client.CONNECT_SECONDS", 3)
     cluster.kill(cluster.workers()[0])
     command = "experiment", "small.toml", "--seed", 1, *cluster.flags
     with killing(cluster, "models"):

@@ -11,7 +11,7 @@ from oodlink.experiments.loading import load_experiment
 from oodlink.experiments.model_configs import ModelConfig
 from oodlink.experiments.planning import Machine, plan_experiment
 from oodlink.learning.training import TrainingSettings
-from tasks.user_code import pack, with_references
+from oodlink.ops.runners.user_code import pack, with_references
 from tests.running import refusal
 
 CPU = Runtime("cpu", "torch")
@@ -40,14 +40,14 @@ def test_half_a_cluster_is_refused(command, flags, message):
 
 
 def test_the_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr("flows.cluster.find_spec", lambda name: None)
+    monkeypatch.setattr("oodlink.ops.runners.cluster.find_spec", lambda name: None)
     flags = "--dask", "127.0.0.1:4450", "--artifacts", "store"
     assert "pip install '.[dask]'" in refusal("experiment", "sbm", *flags)
 
 
 @pytest.mark.parametrize("is_mute", [False, True])
 def test_a_scheduler_that_does_not_answer_is_refused(monkeypatch, is_mute):
-    monkeypatch.setattr("flows.dask_client.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("oodlink.ops.runners.dask_client.CONNECT_SECONDS", 0.2)
     with socket.socket() as port:
         port.bind(("127.0.0.1", 0))
         if is_mute:

@@ -7,8 +7,8 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from tasks.mlflow_client import open_experiment
-from tasks.registry import Registry
+from oodlink.ops.registry.versions import Registry
+from oodlink.ops.tracking.client import open_experiment
 from tests.running import PROGRAM, PROJECT
 from tests.serving import environment_in
 

@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 from oodlink import load_model, load_split, measure
+from oodlink.ops.tracking.client import open_experiment
 from oodlink.utils.files import home_folder
-from tasks.mlflow_client import open_experiment
 from tests.graphs import clustered_graph, needs_dgl
 from tests.running import PROGRAM, PROJECT, hear_ctrl_c, refusal, succeeds
 from tests.waiting import eventually, is_running

@@ -4,7 +4,7 @@ import pytest
 
 from flows.prediction import predict
 from oodlink import InputError
-from oodlink.operations.settings import Predicting, Wanted
+from oodlink.ops.settings import Predicting, Wanted
 from tests.running import PROJECT, succeeds
 
 pytestmark = pytest.mark.slow

@@ -14,10 +14,10 @@ import numpy as np
 import pytest
 
 from oodlink import build_model, save_model
-from oodlink.operations.workspace import exclusive
+from oodlink.ops.registry.versions import Registry
+from oodlink.ops.retraining.workspace import exclusive
+from oodlink.ops.tracking.client import connection, open_experiment
 from oodlink.utils.files import home_folder
-from tasks.mlflow_client import connection, open_experiment
-from tasks.registry import Registry
 from tests.running import oodlink, refusal, succeeds
 from tests.waiting import eventually
 
@@ -101,7 +101,7 @@ def test_rollback_finds_an_old_champion_and_tells_of_files_it_cannot_restore(
     weak_champion, monkeypatch
 ):
     name, links = weak_champion, Path("links.csv").absolute()
-    monkeypatch.setattr("tasks.registry._PAGE", 1)
+    monkeypatch.setattr("oodlink.ops.registry.versions._PAGE", 1)
     succeeds("promote", name, "weak", "edges.csv", "--force")
     with exclusive(name) as workspace:
         (draft := workspace.scratch / "out.csv").write_text("a,b\n")
@@ -171,7 +171,7 @@ STAGES = [
     *(f"tasks.retraining.{name}" for name in ("train", "try_candidate", "judge")),
     "mlflow.MlflowClient.create_model_version",
     "mlflow.MlflowClient.set_registered_model_alias",
-    "tasks.registry.Registry.mark",
+    "oodlink.ops.registry.versions.Registry.mark",
     "flows.retraining.predict_and_write",
     "shutil.copyfile",
 ]
@@ -200,7 +200,9 @@ def test_a_kill_at_any_stage_loses_nothing(weak_champion, prefect):
             [sys.executable, "-c", KILLED_AT, stage, *command(name)], check=False
         )
         assert child.returncode == -signal.SIGKILL, stage
-        has_moved = STAGES.index(stage) >= STAGES.index("tasks.registry.Registry.mark")
+        has_moved = STAGES.index(stage) >= STAGES.index(
+            "oodlink.ops.registry.versions.Registry.mark"
+        )
         assert Registry(name).champion() == ("3" if has_moved else "1"), stage
         assert Registry(name).load(Registry(name).champion())
         assert Path("out/links.csv").read_text() == earlier

@@ -14,7 +14,7 @@ from oodlink.io.readers.file_sets import would_match
 from oodlink.io.readers.node_lists import read_nodes
 from oodlink.io.readers.reading import read_source
 from oodlink.io.storage.graph_folders import load_graph_folder
-from oodlink.operations.lineage import Lineage
+from oodlink.ops.retraining.lineage import Lineage
 from oodlink.utils.settings import explained
 from tests.forging import STORED, forged, stored_manifest, with_member, written, zipped
 from tests.fuzz.samples import confined_files

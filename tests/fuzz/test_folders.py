@@ -11,8 +11,8 @@ from oodlink import InputError, load_model, load_split
 from oodlink.io.readers.known_names import node_names
 from oodlink.io.storage.graph_folders import load_graph_folder
 from oodlink.models.registry import MODELS
-from oodlink.operations.drift import Profile, drift_warnings
-from oodlink.operations.lineage import Lineage
+from oodlink.ops.retraining.drift import Profile, drift_warnings
+from oodlink.ops.retraining.lineage import Lineage
 from tests.forging import STORED, forged, stored_manifest, unzipped, with_member, written
 from tests.fuzz.damage import damaged, fuzzing, spoiled
 

@@ -1,7 +1,7 @@
 import os
 
-from oodlink import cache
 from oodlink.kernels import compiling as compiled
+from oodlink.ops import cache
 
 
 def test_entries_that_are_not_used_are_removed(tmp_path, monkeypatch):

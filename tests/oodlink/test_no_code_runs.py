@@ -14,7 +14,7 @@ from oodlink import InputError, load_model, load_split, read_graph
 from oodlink.experiments.saved_splits import SavedSplits
 from oodlink.io.readers.ogb_sets import read_split
 from oodlink.io.storage.graph_folders import load_graph_folder
-from oodlink.operations.lineage import Lineage
+from oodlink.ops.retraining.lineage import Lineage
 from tests.forging import STORED, forged, stored_manifest, with_member, written
 from tests.running import PROJECT, refusal, succeeds
 

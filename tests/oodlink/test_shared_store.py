@@ -5,8 +5,8 @@ import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 
 from oodlink import InputError, OodlinkError
-from oodlink.cache import cached, sharing
-from oodlink.shared_store import SharedStore
+from oodlink.ops.cache import cached, sharing
+from oodlink.ops.shared_store import SharedStore
 
 
 @pytest.fixture(params=["memory", "file"])

@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given
 
 from oodlink import InputError, build_model, load_model, load_split, save_model, save_split
-from oodlink.cache import cached
 from oodlink.data.protocols.graphon import split_sampled_graphs
 from oodlink.io.storage.graph_folders import load_graph_folder
 from oodlink.io.storage.graphs import load_graph, save_graph
-from oodlink.operations.holdout import pair_hashes
-from oodlink.operations.lineage import Lineage
-from oodlink.operations.workspace import Workspace
+from oodlink.ops.cache import cached
+from oodlink.ops.retraining.lineage import Lineage
+from oodlink.ops.retraining.unseen_pairs import pair_hashes
+from oodlink.ops.retraining.workspace import Workspace
 from oodlink.serving import PairScorer
 from oodlink.utils.files import replacing
 from tests.graphs import EXACT_SBM, all_pairs, graphs
@@ -113,7 +113,7 @@ def test_the_cache_keeps_only_finished_work_and_tells_inputs_apart():
 
 def test_other_code_finds_no_cache_entry(monkeypatch):
     cached("test", ["code"], lambda folder: None)
-    monkeypatch.setattr("oodlink.cache.package_hash", lambda: "edited")
+    monkeypatch.setattr("oodlink.ops.cache.package_hash", lambda: "edited")
     assert not cached("test", ["code"], lambda folder: None).reused
 
 

@@ -17,10 +17,10 @@ from mlflow.exceptions import MlflowException
 from mlflow.pyfunc.scoring_server import invocations
 
 from oodlink import Graph, InputError, build_model, read_graph, save_model
+from oodlink.ops.registry.mlflow_models import fetch_model, write_pyfunc
+from oodlink.ops.tracking.client import open_experiment
+from oodlink.ops.tracking.store import tracking_uri
 from oodlink.serving import PairScorer
-from tasks.mlflow_client import open_experiment
-from tasks.mlflow_models import fetch_model, write_pyfunc
-from tasks.mlflow_store import tracking_uri
 from tests.graphs import clustered_graph
 from tests.running import refusal, succeeds
 from tests.waiting import eventually

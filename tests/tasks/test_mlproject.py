@@ -11,8 +11,8 @@ from mlflow import MlflowClient
 from typer.main import get_command
 
 from oodlink.cli.main import app
-from tasks.mlflow_client import open_experiment
-from tasks.mlflow_store import tracking_uri
+from oodlink.ops.tracking.client import open_experiment
+from oodlink.ops.tracking.store import tracking_uri
 from tests.graphs import clustered_graph
 from tests.running import PROJECT, succeeds
 

@@ -6,14 +6,14 @@ import pytest
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
+from oodlink.ops.claims import Claim, abandoned
+from oodlink.ops.discovery import Address, announce, being_the_only_up
+from oodlink.ops.tracking.client import open_experiment
+from oodlink.ops.tracking.run_endings import PARENT, end_abandoned_runs
+from oodlink.ops.tracking.runs import tracking
+from oodlink.ops.tracking.store import foreign_uri, run_page, tracking_uri
 from oodlink.utils.errors import OodlinkError, OodlinkWarning
 from oodlink.utils.files import home_folder
-from tasks.claims import Claim, abandoned
-from tasks.discovery import Address, announce, being_the_only_up
-from tasks.mlflow_client import open_experiment
-from tasks.mlflow_store import foreign_uri, run_page, tracking_uri
-from tasks.run_endings import PARENT, end_abandoned_runs
-from tasks.tracking import tracking
 
 
 def statuses(name):

@@ -1,8 +1,8 @@
 import pytest
 
-from tasks.databases import first_start
-from tasks.mlflow_client import open_experiment
-from tasks.tracking import Record, tracking
+from oodlink.ops.databases import first_start
+from oodlink.ops.tracking.client import open_experiment
+from oodlink.ops.tracking.runs import Record, tracking
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -14,8 +14,8 @@ from flows.serving.forms import FLOWS
 from flows.serving.jobs import load_jobs
 from flows.serving.listening import resolved_host
 from flows.serving.schedules import described
+from oodlink.ops.discovery import being_the_only_up
 from oodlink.utils.errors import OodlinkWarning
-from tasks.discovery import being_the_only_up
 from tests.running import PROJECT, refusal
 
 JOB = '[jobs.a]\nflow = "retrain"\nname = "m"\ngraph = "edges.csv"\n'

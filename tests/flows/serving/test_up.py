@@ -9,7 +9,7 @@ from urllib.parse import quote
 import psutil
 import pytest
 
-from tasks.mlflow_store import tracking_uri
+from oodlink.ops.tracking.store import tracking_uri
 from tests.running import PROGRAM, PROJECT
 from tests.serving import environment_in, running_up
 from tests.waiting import eventually, is_running
@@ -33,7 +33,7 @@ class Stuck(oodlink.LinkModel):
         return rows.sum(1)
 """
 LOSES_MLFLOW = """
-from tasks.tracking import Record, tracking
+from oodlink.ops.tracking.runs import Record, tracking
 with tracking("outage", "parent", "key") as tracker:
     print(flush=True)
     input()

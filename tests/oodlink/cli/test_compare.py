@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from tasks.mlflow_client import open_experiment
-from tasks.tracking import Record, tracking
+from oodlink.ops.tracking.client import open_experiment
+from oodlink.ops.tracking.runs import Record, tracking
 from tests.graphs import clustered_graph
 from tests.running import refusal, succeeds
 

@@ -8,9 +8,9 @@ from contextlib import closing
 import pytest
 
 from flows import diagnosis
-from oodlink.diagnosis import devices, folders, libraries
-from oodlink.diagnosis.findings import Check
 from oodlink.models.message_passing.base import SparseGraph
+from oodlink.ops.doctor import devices, folders, libraries
+from oodlink.ops.doctor.findings import Check
 from tests.running import oodlink, succeeds
 
 

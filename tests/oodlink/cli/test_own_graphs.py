@@ -102,7 +102,7 @@ def test_every_model_scores_a_pair_across_two_parts(folder, model):
 
 
 def test_evaluate_compares_a_sample_with_the_whole_and_tracks_it():
-    from tasks.mlflow_client import open_experiment
+    from oodlink.ops.tracking.client import open_experiment
 
     flags = "--models", "lookalike,preferential-attachment", "--sample", 0.5, "--runs", 2
     found = json.loads(succeeds("evaluate", "edges.csv", *flags, "--json", "--track").stdout)

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 from oodlink import Graph, read_graph
-from oodlink.operations.gate import PairScores, decide
-from oodlink.operations.holdout import (
+from oodlink.ops.retraining.gate import PairScores, decide
+from oodlink.ops.retraining.unseen_pairs import (
     hold_out,
     pair_hashes,
     pairs_seen,
     training_split,
     unseen_test,
 )
-from oodlink.operations.settings import GateRules
+from oodlink.ops.settings import GateRules
 from tests.graphs import clustered_graph
 
 

@@ -6,10 +6,10 @@ import pytest
 
 from oodlink import InputError
 from oodlink.io.readers.options import ReadOptions
-from oodlink.operations import intake
-from oodlink.operations.drift import Profile, decay_warnings, drift_warnings
-from oodlink.operations.intake import StillWrittenError, check_intake, read_settled
-from oodlink.operations.settings import Wanted
+from oodlink.ops.retraining import intake
+from oodlink.ops.retraining.drift import Profile, decay_warnings, drift_warnings
+from oodlink.ops.retraining.intake import StillWrittenError, check_intake, read_settled
+from oodlink.ops.settings import Wanted
 from tests.graphs import clustered_graph, random_graph
 
 ROWS = "".join(f"n{i},n{j}\n" for i, j in clustered_graph(50).edges).encode()

@@ -3,7 +3,7 @@ import warnings
 
 import pytest
 
-from oodlink.operations.workspace import exclusive
+from oodlink.ops.retraining.workspace import exclusive
 from oodlink.utils.errors import OodlinkError
 
 

@@ -1,0 +1,114 @@
+"""Changing a model's champion by hand: `oodlink promote` and `oodlink rollback`."""
+
+import time
+from contextlib import AbstractContextManager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from oodlink.graph import Graph
+from oodlink.io.readers.options import ReadOptions
+from oodlink.models.runtime import Runtime
+from oodlink.models.saving import load_model
+from oodlink.ops.registry.promotion import judge, log_decision, register, try_candidate
+from oodlink.ops.registry.versions import Registry, experiment_for
+from oodlink.ops.retraining.gate import Decision
+from oodlink.ops.retraining.unseen_pairs import hold_out
+from oodlink.ops.retraining.workspace import exclusive
+from oodlink.ops.settings import GateRules
+from oodlink.ops.tracking.runs import Record, Tracker, tracking
+from oodlink.utils.errors import InputError
+
+
+class Promotion(NamedTuple):
+    """`decision` is None if the gate was skipped."""
+
+    version: str
+    decision: Decision | None
+    warnings: list[str]
+
+
+class Rollback(NamedTuple):
+    """The versions that left and returned, the files restored, and those that could not be."""
+
+    left: str
+    returned: str
+    restored: list[Path]
+    stale: list[Path]
+
+
+def promote_by_hand(
+    name: str,
+    candidate: str | Path,
+    graph: Graph | None,
+    read_with: ReadOptions,
+    rules: GateRules | None,
+    runtime: Runtime,
+) -> Promotion:
+    """`candidate` is a version's number or a saved model. Without `rules` it skips the gate."""
+    registry, decision, warnings = Registry(name), None, list[str]()
+    if isinstance(candidate, Path):
+        model, lineage = load_model(candidate), None
+    else:
+        registry.require_registered()
+        version = registry.version(candidate)
+        candidate = str(version.version)
+        model, lineage = registry.load(candidate), registry.lineage(candidate)
+        if rules is not None:
+            warnings += _read_otherwise(candidate, registry.record(version).get("read"), read_with)
+
+    with exclusive(name) as workspace:
+        if candidate == registry.champion():
+            raise InputError(f"Version {candidate} is the champion of {name} already.")
+        if rules is not None:
+            assert graph is not None
+            trial = try_candidate(registry, model, lineage, graph, hold_out(graph), runtime, seed=0)
+            decision, of_gate = judge(registry, trial, rules, seed=0)
+            warnings += of_gate
+
+        with _new_run(name, "promotion by hand") as tracker:
+            tracker.log(Record({"candidate": Path(candidate).name}))
+            if decision is None:
+                tracker.log(Record(tags={"decision": "forced"}))
+            else:
+                log_decision(tracker, decision, warnings, workspace.scratch)
+            if isinstance(candidate, Path):
+                assert graph is not None
+                candidate = register(
+                    registry, tracker, candidate, None, graph, decision, {}, workspace.scratch
+                )
+            else:
+                tracker.log(Record(tags={"version": candidate}))
+            if decision is None or decision.promoted:
+                registry.promote(candidate)
+    return Promotion(candidate, decision, warnings)
+
+
+def roll_back(name: str) -> Rollback:
+    registry = Registry(name)
+    registry.require_registered()
+    with exclusive(name) as workspace:
+        left, returned = registry.last_two_champions()
+        # The alias moves last: a command that failed after it would be repeated, and go back twice.
+        with _new_run(name, "rollback") as tracker:
+            tags = {"decision": "rolled back", "version": returned}
+            tracker.log(Record({"from": left, "to": returned}, tags=tags))
+            restored = workspace.publish_predictions(returned)
+            registry.roll_back(left, returned)
+        stale = sorted(workspace.published(left) - workspace.published(returned))
+    return Rollback(left, returned, restored, stale)
+
+
+def _read_otherwise(version: str, then: dict[str, Any] | None, now: ReadOptions) -> list[str]:
+    """`then` is None for a version whose record does not say how its graph was read."""
+    if then is None:
+        return []
+    before = asdict(ReadOptions(**then))
+    differing = [name for name, value in asdict(now).items() if value != before[name]]
+    flags = ", ".join(f"--{name.replace('_', '-')}" for name in differing)
+    message = f"The graph that version {version} was trained on was read with another {flags}."
+    return [f"{message} The gate's figures are not comparable with that run's."] * bool(differing)
+
+
+def _new_run(name: str, run_name: str) -> AbstractContextManager[Tracker]:
+    return tracking(experiment_for(name), run_name, key=f"hand-{time.time_ns()}")

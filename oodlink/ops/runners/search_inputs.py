@@ -1,0 +1,87 @@
+"""What a prediction starts from, as cache entries that any worker can load."""
+
+import hashlib
+import sys
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from oodlink.experiments.model_configs import ModelConfig
+from oodlink.graph import Graph
+from oodlink.io.storage.graphs import save_graph
+from oodlink.learning.training import TrainingSettings
+from oodlink.models.base import LinkModel
+from oodlink.models.registry import MODELS, model_name
+from oodlink.models.runtime import Runtime
+from oodlink.models.saving import load_model, save_model
+from oodlink.ops.cache import Entry, cached
+from oodlink.ops.runners.graph_entries import graph_in
+from oodlink.prediction.scope import Scope
+
+
+class StoredModel(NamedTuple):
+    """Weights in an entry's folder `model`, and how to build the model that takes them."""
+
+    recipe: ModelConfig
+    weights: Entry
+    runtime: Runtime
+
+    def load(self) -> LinkModel:
+        built = self.recipe.build(None)
+        return load_model(self.weights.folder / "model", into=built).use(self.runtime)
+
+    def identity(self) -> list[Any]:
+        """All that can change the last bits of a score in this process."""
+        return [self.weights.key, self.runtime, torch.get_num_threads()]
+
+
+class StoredScope(NamedTuple):
+    graph: Entry
+    request: Entry
+
+    def load(self) -> Scope:
+        with np.load(self.request.folder / "lists.npz") as lists:
+            return Scope(graph_in(self.graph), **self.request.read("request"), **lists)
+
+
+def store_model(model: LinkModel) -> StoredModel:
+    reference = _reference_to(type(model))
+    recipe = ModelConfig(reference=reference, options=model.options, training=TrainingSettings())
+    weights = {name: _hash(value.cpu().numpy()) for name, value in model.state_dict().items()}
+    inputs = [recipe.identity(), weights]
+    entry = cached("weights", inputs, lambda folder: save_model(model, folder / "model"))
+    return StoredModel(recipe, entry, model.runtime)
+
+
+def store_scope(scope: Scope) -> StoredScope:
+    # Names change no score, so they stay where the rows are written.
+    nameless = replace(scope.graph, names=None)
+    content = [_hash(getattr(nameless, field.name)) for field in fields(Graph)]
+    graph = cached("graphs", content, lambda folder: save_graph(nameless, folder / "graph.npz"))
+    request = {"k": scope.k, "per_node": scope.per_node, "search": scope.search}
+    lists: dict[str, Any] = {"nodes": scope.nodes, "excluded": scope.excluded}
+
+    def make(folder: Path) -> dict[str, Any]:
+        np.savez(folder / "lists.npz", **{k: ids for k, ids in lists.items() if ids is not None})
+        return {"request": request}
+
+    inputs = [graph.key, request, list(map(_hash, lists.values()))]
+    return StoredScope(graph, cached("requests", inputs, make))
+
+
+def _reference_to(kind: type[LinkModel]) -> str:
+    if (name := model_name(kind)) in MODELS:
+        return name
+    module = sys.modules[kind.__module__]
+    is_users_file = kind.__module__.startswith("oodlink_user_")
+    return f"{module.__file__ if is_users_file else kind.__module__}:{name}"
+
+
+def _hash(values: Any) -> str | None:
+    if values is None:
+        return None
+    array = np.ascontiguousarray(values)
+    return f"{array.dtype} {array.shape} {hashlib.sha256(array.data).hexdigest()}"

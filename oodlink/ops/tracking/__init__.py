@@ -1,0 +1,1 @@
+"""Runs in MLflow: where they are kept, how they are logged, and how they are found again."""

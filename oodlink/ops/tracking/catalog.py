@@ -1,0 +1,84 @@
+"""Finding tracked runs in MLflow, as plain records. Names are matched here and not in a query."""
+
+import math
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from difflib import get_close_matches
+from functools import cache
+
+from mlflow import MlflowClient
+from mlflow.entities import Run
+
+from oodlink.ops.tracking.client import all_pages, found_or_none
+from oodlink.ops.tracking.run_endings import PARENT
+from oodlink.reports.tracked.runs import TrackedRun
+from oodlink.utils.errors import InputError
+
+_ID_LENGTH, _SHORTEST_ID = 32, 6
+_MATCHES_LISTED = 5
+
+
+class Catalog:
+    """The experiments and runs of a store, but for deleted ones."""
+
+    def __init__(self, client: MlflowClient) -> None:
+        self._client = client
+        self._names = {e.experiment_id: e.name for e in all_pages(client.search_experiments)}
+        self.experiments = {name: identity for identity, name in self._names.items()}
+
+    def newest_runs(self) -> list[TrackedRun]:
+        """One for each experiment that has any. A parent stands for its children."""
+        pages = (self._client.search_runs([identity], max_results=1) for identity in self._names)
+        newest = [self._record(run) for page in pages for run in page]
+        return [self._by_id(run.parent or "") or run for run in newest]
+
+    def runs_of(self, experiments: Sequence[str]) -> list[TrackedRun]:
+        """Oldest first."""
+        ids = [self.experiments[name] for name in experiments]
+        runs = map(self._record, all_pages(self._client.search_runs, ids))
+        return sorted(runs, key=lambda run: run.started)
+
+    def find(self, references: Sequence[str], experiments: Sequence[str]) -> list[TrackedRun]:
+        """Runs by id, by the start of an id or by name; in `experiments`, if there are any."""
+        every_run = cache(lambda: self.runs_of(experiments or list(self.experiments)))
+        found = [self._by_id(given) or self._match(given, every_run()) for given in references]
+        return list({run.id: run for run in found}.values())
+
+    def _by_id(self, reference: str) -> TrackedRun | None:
+        is_id = len(reference) == _ID_LENGTH and reference.isalnum()
+        run = found_or_none(self._client.get_run, reference) if is_id else None
+        return self._record(run) if run else None
+
+    def _match(self, reference: str, runs: Sequence[TrackedRun]) -> TrackedRun:
+        matches = [run for run in runs if run.name == reference]
+        if not matches and len(reference) >= _SHORTEST_ID:
+            matches = [run for run in runs if run.id.startswith(reference)]
+        if len(matches) > 1:
+            newest = matches[::-1][:_MATCHES_LISTED]
+            listed = "; ".join(f"{r.short_id} ({r.experiment}, {r.local_start})" for r in newest)
+            raise InputError(
+                f"{len(matches)} runs match {reference!r}. Name the experiment too, or give an "
+                f"id. The newest: {listed}."
+            )
+        if not matches:
+            nearest = get_close_matches(reference, [*self.experiments, *(r.name for r in runs)], 1)
+            suggestion = f" Did you mean {nearest[0]!r}?" if nearest else ""
+            raise InputError(
+                f"No experiment or run is called {reference!r}.{suggestion} `oodlink compare` "
+                "lists the experiments, and `oodlink compare NAME --list` their runs."
+            )
+        return matches[0]
+
+    def _record(self, run: Run) -> TrackedRun:
+        info, data = run.info, run.data
+        return TrackedRun(
+            id=info.run_id,
+            name=info.run_name or info.run_id,
+            experiment=self._names.get(info.experiment_id, "(deleted)"),
+            started=datetime.fromtimestamp((info.start_time or 0) / 1000, UTC),
+            status=info.status,
+            parent=data.tags.get(PARENT),
+            params=data.params,
+            metrics={key: value for key, value in data.metrics.items() if math.isfinite(value)},
+            tags={key: value for key, value in data.tags.items() if not key.startswith("mlflow.")},
+        )

@@ -1,0 +1,80 @@
+"""Where MLflow keeps its runs.
+
+`MLFLOW_TRACKING_URI` comes first, then the server of a running `oodlink up`, and then oodlink's own
+database, opened directly. The last two are the same runs, and keep their files in the same folder.
+"""
+
+import os
+import shlex
+import sys
+from contextlib import AbstractContextManager
+from pathlib import Path
+from urllib.parse import quote
+
+from filelock import FileLock
+
+from oodlink.ops.databases import first_start, without_password
+from oodlink.ops.discovery import served
+from oodlink.utils.files import home_folder
+
+DEFAULT_PORT = 5000
+# Without it, MLflow's UI shows the menus for language models.
+_VIEW = "workflowType=machine_learning"
+
+
+def tracking_uri() -> str:
+    if given := os.environ.get("MLFLOW_TRACKING_URI"):
+        return given
+    server = served("mlflow")
+    return server.api if server else own_database_uri()
+
+
+def foreign_uri() -> str | None:
+    """The tracking URI, unless it leads to oodlink's own database."""
+    given, server = os.environ.get("MLFLOW_TRACKING_URI"), served("mlflow")
+    if server and server.api == (given or server.api).rstrip("/"):
+        return None if server.is_own else server.api
+    return given or None
+
+
+def own_database_uri() -> str:
+    given = os.environ.get("MLFLOW_BACKEND_STORE_URI")
+    return given or f"sqlite:///{quote(str(own_database()), '/ :')}"
+
+
+def own_artifacts() -> Path:
+    return own_database().parent / "artifacts"
+
+
+def opening(uri: str) -> AbstractContextManager[object]:
+    """Lets one process at a time create the tables, or an experiment."""
+    if not uri.startswith("http"):
+        return first_start(own_database())
+    # Not the database's lock: a server that is restarting needs it before it can answer.
+    own_database().parent.mkdir(parents=True, exist_ok=True)
+    return FileLock(own_database().with_name("experiments.lock"))
+
+
+def how_to_open() -> str:
+    """The address of the MLflow server, or a shell command that starts one."""
+    if tracking_uri().startswith("http"):
+        return _front_page()
+    program = Path(sys.executable).with_name("mlflow")
+    words = [str(program) if program.exists() else "mlflow", "ui", "--backend-store-uri"]
+    return "MLFLOW_DISABLE_TELEMETRY=true " + shlex.join([*words, without_password(tracking_uri())])
+
+
+def run_page(experiment_id: str, run_id: str) -> str:
+    """Without a server, this is where the run will be once one is started on the usual port."""
+    return f"{_front_page()}/#/experiments/{experiment_id}/runs/{run_id}?{_VIEW}"
+
+
+def _front_page() -> str:
+    uri, server = tracking_uri(), served("mlflow")
+    if not uri.startswith("http"):
+        return f"http://127.0.0.1:{DEFAULT_PORT}"
+    return server.page if server and server.api == uri else without_password(uri).rstrip("/")
+
+
+def own_database() -> Path:
+    return home_folder() / "mlflow" / "mlflow.db"
