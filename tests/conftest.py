@@ -57,7 +57,7 @@ def public_data():
 @pytest.fixture(scope="module")
 def prefect():
     """A client of a real Prefect server, which every flow of the module reports to."""
-    from flows.server import prefect_server
+    from oodlink.servers.prefect_connection import prefect_server
 
     with prefect_server():
         from prefect import get_client

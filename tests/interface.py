@@ -12,7 +12,6 @@ import pydantic
 import typer
 
 import oodlink
-from flows.serving.forms import FLOWS
 from oodlink.cli.main import app
 from oodlink.data.samplers import SAMPLERS
 from oodlink.experiments.loading import EXPERIMENTS
@@ -24,6 +23,7 @@ from oodlink.models.registry import MODELS
 from oodlink.prediction.explanation import Explanation
 from oodlink.prediction.findings import SelfCheck
 from oodlink.prediction.result import Prediction
+from oodlink.servers.forms import FLOWS
 
 # Users get these from a call, and never make one.
 RETURNED = Prediction, SelfCheck, Explanation, Evaluation, History

@@ -18,8 +18,8 @@ from typing import NamedTuple
 
 import pytest
 
-from flows.serving.jobs import load_jobs
 from oodlink.experiments.loading import load_experiment
+from oodlink.servers.jobs import load_jobs
 from tests import interface
 from tests.graphs import needs_dgl
 from tests.running import PROJECT, oodlink

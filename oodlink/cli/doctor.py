@@ -50,19 +50,19 @@ def _checks() -> list[Check]:
 
 
 def _check_prefect() -> Iterator[Finding]:
-    from flows.diagnosis import check_prefect
+    from oodlink.servers.health_checks import check_prefect
 
     return check_prefect(PREFECT_PORT)
 
 
 def _check_mlflow() -> Iterator[Finding]:
-    from flows.diagnosis import check_mlflow
+    from oodlink.servers.health_checks import check_mlflow
 
     return check_mlflow(MLFLOW_PORT)
 
 
 def _check_dask() -> Iterator[Finding]:
-    from flows.diagnosis import check_dask
+    from oodlink.servers.health_checks import check_dask
 
     return check_dask()
 

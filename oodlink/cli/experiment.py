@@ -75,9 +75,9 @@ def experiment(
     artifacts: Artifacts = None,
 ) -> None:
     """Run an experiment as a Prefect flow, tracked in MLflow. Repeat the command to resume it."""
-    from flows.launch import plan_for
     from oodlink.experiments.loading import as_toml, load_experiment
     from oodlink.ops.runners.cluster import choose_cluster
+    from oodlink.servers.launch import plan_for
 
     choose_cluster(dask, artifacts)
     flags: dict[str, Any] = {
@@ -117,7 +117,7 @@ def _check_own_models(settings: "Experiment") -> None:
 
 
 def _run(settings: "Experiment") -> None:
-    from flows.launch import plan_for, run_experiment
+    from oodlink.servers.launch import plan_for, run_experiment
 
     plan = plan_for(settings)
     _check_own_models(settings)

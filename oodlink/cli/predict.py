@@ -85,7 +85,7 @@ def predict(
     require_outputs(out, report, graph, nodes, exclude)
 
     if (cluster := choose_cluster(dask, artifacts)) is not None:
-        from flows.launch import cluster_machines
+        from oodlink.servers.launch import cluster_machines
 
         # A fault of the cluster should not wait until the model is fitted.
         notice(f"Workers at {cluster.address}: {len(cluster_machines('cpu', 'torch'))}.")
@@ -114,7 +114,7 @@ def predict(
     if cluster is None:
         found = finder.predict(scope, missing, self_check, stage)
     else:
-        from flows.launch import run_prediction
+        from oodlink.servers.launch import run_prediction
 
         found = run_prediction(finder, scope, missing, self_check, out)
     with stage("Writing", len(found)) as advance:

@@ -22,9 +22,9 @@ def pretrain(
     artifacts: Artifacts = None,
 ) -> None:
     """Rebuild the pretrained model from generated graphs, as a Prefect flow tracked in MLflow."""
-    from flows.launch import plan_pretraining, run_pretraining
     from oodlink.experiments.pretraining import Pretraining
     from oodlink.ops.runners.cluster import choose_cluster
+    from oodlink.servers.launch import plan_pretraining, run_pretraining
 
     settings = Pretraining(seed=seed) if graphs is None else Pretraining(graphs, seed)
     choose_cluster(dask, artifacts)

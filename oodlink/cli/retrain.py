@@ -55,8 +55,8 @@ def retrain(
     reading: ReadOptions,
 ) -> None:
     """Train on the newest edges, promote the model if it is better, and predict. A Prefect flow."""
-    from flows.launch import run_retraining
     from oodlink.ops.settings import Retraining
+    from oodlink.servers.launch import run_retraining
     from oodlink.utils.settings import explained
 
     wanted = _given(

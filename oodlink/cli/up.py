@@ -10,8 +10,8 @@ from oodlink.cli.printing import notice
 from oodlink.utils.errors import InputError
 
 if TYPE_CHECKING:
-    from flows.serving.jobs import Job
     from oodlink.ops.discovery import Address
+    from oodlink.servers.jobs import Job
 
 PREFECT_PORT, MLFLOW_PORT = 4200, 5000
 Port = Annotated[int, Option(metavar="PORT", min=0, max=65535, help="0 takes any free port.")]
@@ -29,8 +29,8 @@ def up(
     ] = False,
 ) -> None:
     """Run the Prefect and MLflow servers, and serve the flows, until Ctrl-C."""
-    from flows.serving.listening import resolved_host
-    from flows.serving.up import serve
+    from oodlink.servers.listening import resolved_host
+    from oodlink.servers.up import serve
 
     if prefect_port == mlflow_port != 0:
         raise InputError(
@@ -44,7 +44,7 @@ def up(
 
 
 def _print_addresses(servers: dict[str, "Address"], jobs: list["Job"]) -> None:
-    from flows.serving.schedules import described
+    from oodlink.servers.schedules import described
 
     print(f"Prefect: {servers['prefect'].page}")
     print(f"MLflow:  {servers['mlflow'].page}", flush=True)

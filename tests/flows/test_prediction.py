@@ -2,7 +2,7 @@
 
 import pytest
 
-from flows.prediction import predict
+from flows.predict import predict
 from oodlink import InputError
 from oodlink.ops.settings import Predicting, Wanted
 from tests.running import PROJECT, succeeds

@@ -172,7 +172,7 @@ STAGES = [
     "mlflow.MlflowClient.create_model_version",
     "mlflow.MlflowClient.set_registered_model_alias",
     "oodlink.ops.registry.versions.Registry.mark",
-    "flows.retraining.predict_and_write",
+    "flows.retrain.predict_and_write",
     "shutil.copyfile",
 ]
 

@@ -39,8 +39,8 @@ def test_an_experiment_is_refused_or_can_be_written_again(tmp_path, text):
 @fuzzing(30)
 @given(text=changed((PROJECT / "examples" / "jobs.toml").read_text()))
 def test_jobs_are_refused_or_have_a_schedule_that_can_be_described(tmp_path, text):
-    from flows.serving.jobs import load_jobs
-    from flows.serving.schedules import described
+    from oodlink.servers.jobs import load_jobs
+    from oodlink.servers.schedules import described
 
     for example in (PROJECT / "examples").iterdir():
         with suppress(FileExistsError):

@@ -8,13 +8,13 @@ import pytest
 from prefect.client.schemas.objects import FlowRun
 from prefect.utilities.schema_tools import validate
 
-from flows.serving.dispatcher import triage
-from flows.serving.form_schema import form_schema, without_blanks
-from flows.serving.forms import FLOWS
-from flows.serving.jobs import load_jobs
-from flows.serving.listening import resolved_host
-from flows.serving.schedules import described
 from oodlink.ops.discovery import being_the_only_up
+from oodlink.servers.dispatcher import triage
+from oodlink.servers.form_schema import form_schema, without_blanks
+from oodlink.servers.forms import FLOWS
+from oodlink.servers.jobs import load_jobs
+from oodlink.servers.listening import resolved_host
+from oodlink.servers.schedules import described
 from oodlink.utils.errors import OodlinkWarning
 from tests.running import PROJECT, refusal
 

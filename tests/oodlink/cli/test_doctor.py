@@ -7,10 +7,10 @@ from contextlib import closing
 
 import pytest
 
-from flows import diagnosis
 from oodlink.models.message_passing.base import SparseGraph
 from oodlink.ops.doctor import devices, folders, libraries
 from oodlink.ops.doctor.findings import Check
+from oodlink.servers import health_checks as diagnosis
 from tests.running import oodlink, succeeds
 
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from flows.server_process import start_server
 from oodlink.ops.claims import Claim, claims_folder
 from oodlink.ops.databases import without_password
 from oodlink.ops.discovery import Address, served
 from oodlink.ops.tracking.run_endings import end_abandoned_runs
+from oodlink.servers.server_process import start_server
 from oodlink.utils.errors import InputError, OodlinkError
 from oodlink.utils.files import home_folder, require_writable_home
 
@@ -30,7 +30,7 @@ def prefect_server() -> Iterator[None]:
     with Claim(claims, name) as claim, _using(server) if server else _private_server():
         from prefect import get_client, tags
 
-        from flows.leftovers import close_abandoned_runs
+        from oodlink.servers.abandoned_runs import close_abandoned_runs
 
         with get_client(sync_client=True) as client:
             close_abandoned_runs(client, claims)

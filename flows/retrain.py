@@ -5,7 +5,7 @@ import time
 from prefect import State, flow, get_run_logger
 from prefect.states import Completed
 
-from flows.prediction import predict_and_write
+from flows.predict import predict_and_write
 from oodlink.models.saving import load_model
 from oodlink.ops.registry.versions import experiment_for
 from oodlink.ops.retraining.job import Job, Outcome

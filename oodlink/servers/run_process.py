@@ -1,6 +1,6 @@
 """The process of one served run. It leads a process group, which ends when its stdin closes.
 
-python -m flows.serving.run_process FLOW RUN_ID
+python -m oodlink.servers.run_process FLOW RUN_ID
 """
 
 import os
@@ -27,6 +27,6 @@ if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=_end_with_stdin, daemon=True).start()
     # Imported only now, since that takes seconds in which `up` may be killed.
-    from flows.serving.execution import execute
+    from oodlink.servers.execution import execute
 
     execute(sys.argv[1], UUID(sys.argv[2]))

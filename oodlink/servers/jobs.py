@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from flows.serving.forms import FLOWS
-from flows.serving.schedules import Schedule, require_timezone, schedule_of
 from oodlink.io.readers.toml_files import read_toml
 from oodlink.ops.settings import Predicting, Retraining
+from oodlink.servers.forms import FLOWS
+from oodlink.servers.schedules import Schedule, require_timezone, schedule_of
 from oodlink.utils.errors import InputError, require, require_known
 from oodlink.utils.settings import explained, require_name
 

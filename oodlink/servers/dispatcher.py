@@ -24,11 +24,11 @@ from prefect.client.schemas.responses import SetStateStatus
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Cancelled, Pending
 
-from flows.leftovers import close_runs
-from flows.serving.deployments import Deployed
-from flows.serving.run_process import SECONDS_TO_STOP
-from flows.serving.supervision import child_environment, open_log
 from oodlink.ops.claims import Claim
+from oodlink.servers.abandoned_runs import close_runs
+from oodlink.servers.deployments import Deployed
+from oodlink.servers.run_process import SECONDS_TO_STOP
+from oodlink.servers.supervision import child_environment, open_log
 
 # The most runs that Prefect lists at once, oldest first.
 _PAGE = 200
@@ -108,7 +108,7 @@ class Dispatcher:
             self._client.set_flow_run_name(run.id, name)
             with open_log(f"{job.flow}-{job.name}") as log:
                 process = subprocess.Popen(
-                    [sys.executable, "-m", "flows.serving.run_process", job.flow, str(run.id)],
+                    [sys.executable, "-m", "oodlink.servers.run_process", job.flow, str(run.id)],
                     cwd=self._folder,
                     env=child_environment(),
                     stdin=subprocess.PIPE,

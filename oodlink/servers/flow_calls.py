@@ -5,9 +5,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from prefect import Flow
 
-from flows.comparison import compare_models
-from flows.convergence import sweep_convergence
-from flows.pretraining import pretrain_lookalike
+from flows.compare_models import compare_models
+from flows.pretrain import pretrain_lookalike
+from flows.sweep_convergence import sweep_convergence
 from oodlink.experiments.planning import Plan
 from oodlink.experiments.pretraining import Pretraining
 from oodlink.experiments.settings import Convergence, Experiment

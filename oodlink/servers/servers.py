@@ -6,11 +6,11 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
-from flows.serving.listening import address_of, listen
-from flows.serving.services import SERVICES
-from flows.serving.supervision import Supervised, answers
 from oodlink.ops.databases import without_password
 from oodlink.ops.discovery import Address
+from oodlink.servers.listening import address_of, listen
+from oodlink.servers.services import SERVICES
+from oodlink.servers.supervision import Supervised, answers
 from oodlink.utils.errors import InputError
 
 

@@ -1,6 +1,6 @@
 """A server in a process of its own. It prints a line when ready, and ends when its stdin closes.
 
-    python -m flows.server_process private|prefect|mlflow DESCRIPTOR_OF_A_LISTENING_SOCKET
+    python -m oodlink.servers.server_process private|prefect|mlflow DESCRIPTOR_OF_A_LISTENING_SOCKET
 
 The servers that Prefect's and MLflow's own commands start outlive a parent that is killed, and
 Prefect's temporary one loses task history at exit.
@@ -40,7 +40,14 @@ def start_server(
     """Run this module as a child of the calling process."""
     return subprocess.Popen(
         # -P keeps a `flows/` in the user's folder from shadowing this one.
-        [sys.executable, "-P", "-m", "flows.server_process", kind, str(listener.fileno())],
+        [
+            sys.executable,
+            "-P",
+            "-m",
+            "oodlink.servers.server_process",
+            kind,
+            str(listener.fileno()),
+        ],
         env=environment,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

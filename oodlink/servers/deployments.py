@@ -12,9 +12,9 @@ from prefect.client.schemas.actions import DeploymentScheduleCreate
 from prefect.client.schemas.filters import DeploymentFilter
 from prefect.client.schemas.objects import ConcurrencyLimitStrategy, ConcurrencyOptions
 
-from flows.serving.form_schema import form_schema
-from flows.serving.forms import FLOWS
-from flows.serving.jobs import Job
+from oodlink.servers.form_schema import form_schema
+from oodlink.servers.forms import FLOWS
+from oodlink.servers.jobs import Job
 from oodlink.utils.files import home_folder
 
 

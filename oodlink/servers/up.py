@@ -6,18 +6,18 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-from flows.server import flow_claims, reporting_to, require_answer
-from flows.serving.servers import Servers
-from flows.serving.services import SERVICES
 from oodlink.ops.databases import without_password
 from oodlink.ops.discovery import Address, announce, being_the_only_up
 from oodlink.ops.tracking.run_endings import end_abandoned_runs
+from oodlink.servers.prefect_connection import flow_claims, reporting_to, require_answer
+from oodlink.servers.servers import Servers
+from oodlink.servers.services import SERVICES
 from oodlink.utils.files import require_writable_home
 
 if TYPE_CHECKING:
     from prefect.client.orchestration import SyncPrefectClient
 
-    from flows.serving.jobs import Job
+    from oodlink.servers.jobs import Job
 
 Say = Callable[[str], None]
 _POLL_SECONDS = 2
@@ -42,9 +42,9 @@ def serve(
         from prefect import get_client
         from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
-        from flows.serving.deployments import deploy
-        from flows.serving.dispatcher import Dispatcher
-        from flows.serving.jobs import jobs_by_hand
+        from oodlink.servers.deployments import deploy
+        from oodlink.servers.dispatcher import Dispatcher
+        from oodlink.servers.jobs import jobs_by_hand
 
         servers.wait_until_ready()
         require_answer(prefect)
@@ -103,7 +103,7 @@ class _Troubles:
 def _close_what_is_abandoned(
     client: "SyncPrefectClient", prefect: Address, troubles: _Troubles, say: Say
 ) -> None:
-    from flows.leftovers import close_abandoned_runs
+    from oodlink.servers.abandoned_runs import close_abandoned_runs
 
     with troubles.of("Closing abandoned Prefect runs"):
         for name in close_abandoned_runs(client, flow_claims(prefect)):
@@ -114,6 +114,6 @@ def _close_what_is_abandoned(
 
 
 def _load_jobs(path: Path) -> list["Job"]:
-    from flows.serving.jobs import load_jobs
+    from oodlink.servers.jobs import load_jobs
 
     return load_jobs(path)

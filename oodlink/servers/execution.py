@@ -10,15 +10,15 @@ from prefect.flow_engine import run_flow
 from prefect.logging.loggers import flow_run_logger
 from prefect.states import Failed
 
-from flows.calls import Call, experiment_call, pretraining_call
-from flows.launch import plan_for, plan_pretraining
-from flows.prediction import predict
-from flows.retraining import retrain
-from flows.server import reporting_to
-from flows.serving.form_schema import without_blanks
-from flows.serving.forms import FLOWS, Experimenting, PretrainingInto
+from flows.predict import predict
+from flows.retrain import retrain
 from oodlink.experiments.pretraining import Pretraining
 from oodlink.ops.settings import Predicting
+from oodlink.servers.flow_calls import Call, experiment_call, pretraining_call
+from oodlink.servers.form_schema import without_blanks
+from oodlink.servers.forms import FLOWS, Experimenting, PretrainingInto
+from oodlink.servers.launch import plan_for, plan_pretraining
+from oodlink.servers.prefect_connection import reporting_to
 from oodlink.utils.errors import OodlinkError
 from oodlink.utils.settings import Settings
 

@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from flows.server import prefect_server
 from oodlink.ops.runners.cluster import configured_cluster
+from oodlink.servers.prefect_connection import prefect_server
 from oodlink.utils.files import require_writable
 
 if TYPE_CHECKING:
@@ -55,21 +55,21 @@ def cluster_machines(device: str, backend: str, check: "Check | None" = None) ->
 
 def run_experiment(experiment: "Experiment", plan: "Plan") -> "Report":
     with prefect_server():
-        from flows.calls import experiment_call
+        from oodlink.servers.flow_calls import experiment_call
 
         return experiment_call(experiment, plan).run()
 
 
 def run_pretraining(settings: "Pretraining", out: Path, workers: int) -> "Entry":
     with prefect_server():
-        from flows.calls import pretraining_call
+        from oodlink.servers.flow_calls import pretraining_call
 
         return pretraining_call(settings, out, workers).run()
 
 
 def run_retraining(settings: "Retraining") -> "Outcome":
     with prefect_server():
-        from flows.retraining import retrain
+        from flows.retrain import retrain
 
         # Prefect gives the caller the data of the state that the flow returns.
         return cast("Outcome", retrain(settings))
@@ -79,6 +79,6 @@ def run_prediction(
     finder: "LinkFinder", scope: "Scope", missing: float, check: bool, out: Path
 ) -> "Prediction":
     with prefect_server():
-        from flows.prediction import predict_for_command
+        from flows.predict import predict_for_command
 
         return predict_for_command(finder, scope, missing, check, out)

@@ -13,9 +13,9 @@ from typing import IO
 
 import httpx
 
-from flows.server_process import start_server
-from flows.serving.services import SERVICES
 from oodlink.ops.databases import without_password
+from oodlink.servers.server_process import start_server
+from oodlink.servers.services import SERVICES
 from oodlink.utils.errors import OodlinkError
 from oodlink.utils.files import data_folder, home_folder
 

@@ -5,8 +5,8 @@ import ipaddress
 import socket
 import warnings
 
-from flows.serving.services import SERVICES
 from oodlink.ops.discovery import Address
+from oodlink.servers.services import SERVICES
 from oodlink.utils.errors import InputError, OodlinkWarning
 
 

@@ -1,1 +1,0 @@
-"""`oodlink up`: the servers, the deployments, and the processes of their runs."""
