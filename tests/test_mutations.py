@@ -23,13 +23,13 @@ MUTATIONS = {
         "oodlink/data/splits.py",
         "keep[rows] = False",
         "keep[rows[1:]] = False",
-        "tests/oodlink/test_splits.py",
+        "tests/oodlink/data/test_splits.py",
     ),
     "a task takes an observed edge": Mutation(
         "oodlink/data/splits.py",
         "(self.graph.has_edges(pairs), ",
         "(np.zeros(len(pairs), bool), ",
-        "tests/oodlink/test_splits.py",
+        "tests/oodlink/data/test_splits.py",
     ),
     "the self-check learns from the edges that it hid": Mutation(
         "oodlink/prediction/self_check.py",
@@ -41,7 +41,7 @@ MUTATIONS = {
         "oodlink/learning/metrics.py",
         "(above + tied)[is_defined] < k",
         "above[is_defined] < k",
-        "tests/oodlink/test_metrics.py",
+        "tests/oodlink/learning/test_metrics.py",
     ),
     "Def. 10 loses its half on the general path": Mutation(
         "oodlink/models/pairwise/general.py",
@@ -59,25 +59,25 @@ MUTATIONS = {
         "tasks/retraining.py",
         "if decision.promoted:",
         "if True:",
-        "tests/flows/test_retraining.py -k only_a_better_model",
+        "tests/flows/test_retrain.py -k only_a_better_model",
     ),
     "promote skips the gate": Mutation(
         "oodlink/ops/registry/by_hand.py",
         "if decision is None or decision.promoted:",
         "if True:",
-        "tests/flows/test_retraining.py -k only_a_better_model",
+        "tests/flows/test_retrain.py -k only_a_better_model",
     ),
     "the gate takes any lead for a gain": Mutation(
         "oodlink/ops/retraining/gate.py",
         "low > rules.min_gain",
         "ours > values[CHAMPION]",
-        "tests/oodlink/operations/test_gate.py",
+        "tests/oodlink/ops/retraining/test_gate.py",
     ),
     "the gate tests on pairs that a model trained on": Mutation(
         "oodlink/ops/retraining/unseen_pairs.py",
         "return pairs[~np.isin(pair_hashes(graph, pairs), known)]",
         "return pairs",
-        "tests/oodlink/operations/test_gate.py",
+        "tests/oodlink/ops/retraining/test_gate.py",
     ),
 }
 

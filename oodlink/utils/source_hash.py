@@ -12,7 +12,7 @@ from types import ModuleType
 
 _LIBRARIES = ("torch", "dgl", "numpy", "numba", "scipy", "scikit-learn")
 # These only present results, and the import rules keep them out of everything that makes any.
-_PRESENTATION = {"cli", "reports"}
+_PRESENTATION = {"cli", "reports", "servers"}
 
 
 @cache

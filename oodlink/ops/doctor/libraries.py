@@ -42,7 +42,7 @@ _COMPILED = {
 
 
 def check_python() -> Iterator[Finding]:
-    yield Finding("ok", f"oodlink {__version__}, in {Path(__file__).parents[1]}")
+    yield Finding("ok", f"oodlink {__version__}, in {Path(__file__).parents[2]}")
     system = f"{platform.system()} {platform.machine()}"
     yield Finding("ok", f"Python {platform.python_version()} on {system}, at {sys.executable}")
     if sys.platform == "win32":

@@ -108,8 +108,8 @@ def sealed(job: Callable[[Any], Any]) -> Callable[..., Any]:
 
         fix = "Install the same oodlink and libraries there, and restart the worker."
         try:
-            # `tasks` turns Prefect's telemetry off, before anything imports Prefect.
-            import tasks  # noqa: F401
+            # This turns Prefect's telemetry off, before anything imports Prefect.
+            import oodlink.ops  # noqa: F401
             from oodlink.utils import source_hash
         except ImportError as error:
             raise ImportError(f"It cannot import oodlink: {error}. {fix}") from None

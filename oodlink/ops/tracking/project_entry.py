@@ -1,6 +1,6 @@
 """What `mlflow run` starts: one oodlink command, recorded in the run that MLflow made for it.
 
-`python -m oodlink.ops.tracking.project_entry predict graph.csv --top=` runs `oodlink predict graph.csv`: an
+Given the arguments `predict graph.csv --top=`, this module runs `oodlink predict graph.csv`: an
 MLproject cannot leave an option out, so one with an empty value is dropped here.
 """
 

@@ -148,7 +148,7 @@ def test_bad_input_is_refused_with_the_cause(command, cause):
     assert cause in refusal(*command.split())
 
 
-@pytest.mark.filterwarnings("always::oodlink.utils.errors.OodlinkWarning")
+@pytest.mark.filterwarnings("always::oodlink.OodlinkWarning")
 def test_an_experiment_on_a_file_tells_the_readers_doubts():
     flags = "--models", "dice", "--set", "data.sample=1.0", "--dry-run"
     result = succeeds("experiment", PROJECT / "examples/purchases.csv", *flags)

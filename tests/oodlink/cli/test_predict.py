@@ -22,7 +22,7 @@ def pairs_of(rows):
     return list(zip(rows["source"], rows["target"], strict=True))
 
 
-@pytest.mark.filterwarnings("always::oodlink.utils.errors.OodlinkWarning")
+@pytest.mark.filterwarnings("always::oodlink.OodlinkWarning")
 def test_the_example_gives_new_links_with_probabilities_reasons_and_a_check(tmp_path):
     out, page = tmp_path / "links.csv", tmp_path / "links.html"
     result = succeeds("predict", EXAMPLE, "--top", 20, "--out", out, "--report", page)
@@ -135,7 +135,7 @@ def test_explain_suggests_a_name():
     assert "Did you mean 'Valjean'" in refusal("explain", EXAMPLE, "Valjan", "Cosette")
 
 
-@pytest.mark.filterwarnings("always::oodlink.utils.errors.OodlinkWarning")
+@pytest.mark.filterwarnings("always::oodlink.OodlinkWarning")
 def test_weak_rows_are_pointed_out_and_excluding_them_keeps_the_self_check(tmp_path):
     graph = clustered_graph(100)
     rows = [f"n{i},n{j},{0.9 if k % 5 else 0.1}" for k, (i, j) in enumerate(graph.edges)]

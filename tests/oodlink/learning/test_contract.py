@@ -23,7 +23,7 @@ from oodlink.models.registry import MODELS
 from tests.graphs import needs_dgl
 from tests.running import PROJECT, refusal, succeeds
 
-pytestmark = pytest.mark.filterwarnings("error::oodlink.utils.errors.OodlinkWarning")
+pytestmark = pytest.mark.filterwarnings("error::oodlink.OodlinkWarning")
 
 VARIANTS = [
     ("node-gmpnn", {"message": "mlp", "signals": 2}),

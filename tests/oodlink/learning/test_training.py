@@ -89,7 +89,7 @@ def test_a_loss_that_stops_being_finite_is_recorded(split):
     assert (history.diverged, history.best_step) == (True, 0)
 
 
-@pytest.mark.filterwarnings("error::oodlink.utils.errors.OodlinkWarning")
+@pytest.mark.filterwarnings("error::oodlink.OodlinkWarning")
 def test_validating_on_the_training_pairs_gets_a_warning(split):
     model, brief = build_model("gcn"), TrainingSettings(max_steps=1, restarts=0)
     train(model, split.train, split.validation, brief)
@@ -97,7 +97,7 @@ def test_validating_on_the_training_pairs_gets_a_warning(split):
         train(model, split.train, split.train[0], brief)
 
 
-@pytest.mark.filterwarnings("error::oodlink.utils.errors.OodlinkWarning")
+@pytest.mark.filterwarnings("error::oodlink.OodlinkWarning")
 def test_the_mcc_of_a_heuristic_without_a_threshold_gets_a_warning(split):
     dice, test = build_model("dice"), split.tests["transductive"]
     assert measure(dice, test, ["auc"])["auc"] > 0.9

@@ -1,7 +1,6 @@
 import subprocess
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -12,8 +11,8 @@ from oodlink.io.readers.pair_lists import read_exclusions, read_pairs
 from oodlink.io.readers.reading import read_graph
 from oodlink.io.writers import blocks, delimited, require_table_path, write_table
 from oodlink.utils.errors import InputError
+from tests.graphs import CASES
 
-CASES = Path(__file__).parent.parent / "cases"
 SUFFIXES = [".csv", ".tsv", ".parquet", ".xlsx", ".jsonl"]
 NOTES = ["10 % of links are missing.", "They are missing at random, & <independently>."]
 

@@ -1,14 +1,12 @@
 """Awkward files that other tools misread, and public graphs with known counts."""
 
 import csv
-from pathlib import Path
 
 import pytest
 
 from oodlink.io.readers.reading import read_graph, read_source
 from oodlink.utils.errors import InputError
-
-CASES = Path(__file__).parents[2] / "cases"
+from tests.graphs import CASES
 
 
 @pytest.mark.parametrize(
