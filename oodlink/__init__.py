@@ -4,6 +4,7 @@ The names in `__all__` are the public interface. Each is imported at its first u
 command line starts without torch.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -37,7 +38,10 @@ if TYPE_CHECKING:
     from oodlink.utils.errors import OodlinkError as OodlinkError
     from oodlink.utils.errors import OodlinkWarning as OodlinkWarning
 
+from oodlink.utils.old_names import MovedModules
 from oodlink.version import __version__ as __version__
+
+sys.meta_path.insert(0, MovedModules())
 
 _PUBLIC = {
     "oodlink.learning.evaluation.comparing": ["evaluate"],
