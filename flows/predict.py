@@ -1,8 +1,6 @@
 """The flow that writes a graph's likeliest missing links: calibrate, search, check, write."""
 
-import asyncio
 from collections.abc import Mapping
-from contextlib import ExitStack
 from pathlib import Path
 
 from prefect import flow
@@ -11,12 +9,10 @@ from oodlink.graph import Graph
 from oodlink.io.readers.reading import size_line
 from oodlink.models.base import LinkModel
 from oodlink.models.runtime import Runtime
-from oodlink.ops.cache import Entry
 from oodlink.ops.prediction_files import report_title
-from oodlink.ops.runners.cluster import configured_cluster
-from oodlink.ops.runners.progress import showing_progress
-from oodlink.ops.runners.search_inputs import StoredModel, StoredScope, store_model, store_scope
-from oodlink.ops.runners.workers import in_turns, named, remote_workers
+from oodlink.ops.runners.search_inputs import store_model, store_scope
+from oodlink.ops.runners.spreading import spreading
+from oodlink.ops.runners.workers import named
 from oodlink.ops.settings import OnGraph, Predicting, Wanted
 from oodlink.prediction.finder import LinkFinder
 from oodlink.prediction.predictor import finder_for
@@ -72,28 +68,14 @@ def predict_for_command(
 
 def _find_links(finder: LinkFinder, scope: Scope, missing: float, check: bool) -> Prediction:
     """Only the search can be spread. All else runs here, just as `oodlink predict` runs it."""
-    with ExitStack() as stack:
-        if (cluster := configured_cluster()) is not None:
-            from oodlink.ops.runners.dask_runner import DaskWorkers
-
-            stack.enter_context(DaskWorkers(cluster, threads=1, runtime=finder.model.runtime))
+    with spreading(finder.model.runtime) as run_all:
         model, asked, seed = store_model(finder.model), store_scope(scope), finder.seed
         label = model.recipe.label
         tuned = model._replace(weights=named(calibrate, label)(model, asked.graph, seed))
         calibrated = calibrated_in(tuned, scope.graph)
-        found = merged(map(links_in, _search(tuned, asked, shards_of(scope))), scope)
+        shards = shards_of(scope)
+        jobs = {f"{n} of {len(shards)}": (tuned, asked, s) for n, s in enumerate(shards, 1)}
+        found = merged(map(links_in, run_all(search_shard, jobs)), scope)
+        forget_search()
         outcome = named(self_check, label)(model, asked, seed, finder.refit) if check else None
     return finder.assemble(calibrated, scope, found, missing, check, outcome)
-
-
-def _search(model: StoredModel, scope: StoredScope, shards: list[range]) -> list[Entry]:
-    jobs = {f"{n} of {len(shards)}": (model, scope, shard) for n, shard in enumerate(shards, 1)}
-    with showing_progress({search_shard: len(shards)}) as steps:
-        if (remote := remote_workers.get()) is not None:
-            waiting = (steps.run(search_shard, name, *job) for name, job in jobs.items())
-            return asyncio.run(in_turns(waiting, at_once=2 * remote.count))
-        try:
-            searched = (named(search_shard, name)(*job) for name, job in jobs.items())
-            return [steps.count(search_shard, entry) for entry in searched]
-        finally:
-            forget_search()
