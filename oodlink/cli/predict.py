@@ -143,7 +143,7 @@ def _about_weak_rows(reading: ReadOptions) -> str:
 
 def _preview(found: "Prediction") -> None:
     from oodlink.graph.labels import printable
-    from oodlink.prediction.reasons import probability_text
+    from oodlink.utils.wording import probability_text
 
     for _, source, target, probability, reason, *_ in found.head(_PREVIEW_ROWS).itertuples():
         stated = probability_text(probability)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from oodlink.features.structure.evidence import Basis, unseen_hubs
 from oodlink.graph import Graph
 from oodlink.graph.labels import name_of
 from oodlink.kernels.closest_lookalikes import CLOSEST, lookalike_votes, similarities
@@ -15,7 +16,6 @@ from oodlink.kernels.shortlist import NOBODY
 from oodlink.kernels.similarity_rows import POWERS
 from oodlink.kernels.weighted_overlaps import WeightedIndex, weighted_index
 from oodlink.models.base import LinkModel
-from oodlink.prediction.evidence import Basis, unseen_hubs
 from oodlink.prediction.explanation_text import account
 from oodlink.prediction.reasons import Reasons
 

@@ -3,9 +3,10 @@
 import textwrap
 from typing import TYPE_CHECKING
 
+from oodlink.features.structure.evidence import Basis
+from oodlink.features.structure.reasons import votes_text
 from oodlink.graph.labels import printable, shortened
-from oodlink.prediction.evidence import Basis
-from oodlink.prediction.reasons import counted, probability_text, votes_text
+from oodlink.utils.wording import counted, probability_text
 
 if TYPE_CHECKING:
     from oodlink.prediction.explanation import End, Explanation

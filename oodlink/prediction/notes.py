@@ -7,9 +7,9 @@ from oodlink.graph import Graph
 from oodlink.kernels.pair_keys import pair_keys
 from oodlink.prediction.candidates import Proposals
 from oodlink.prediction.findings import SelfCheck
-from oodlink.prediction.reasons import counted
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.self_check import HIDDEN_SHARE
+from oodlink.utils.wording import amount, counted
 
 # Counts of hits that differ by fewer standard deviations than this may differ by luck.
 _CLEAR_GAP = 2.5
@@ -127,10 +127,3 @@ def _doubts(check: SelfCheck, probabilities: np.ndarray) -> list[str]:
     if check.kept_hits is not None and check.kept_hits < _LEAST_KEPT_HITS:
         doubts.append("--search exact would find more, but takes longer.")
     return doubts
-
-
-def amount(expected: float) -> str:
-    """An expected count."""
-    if 0 < expected < 0.01:
-        return "< 0.01"
-    return f"{expected:,.0f}" if expected >= 10 else f"{expected:.2g}"

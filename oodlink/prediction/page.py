@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from oodlink.features.structure.evidence import Basis, Facts, PairEvidence
 from oodlink.graph import Graph
 from oodlink.graph.labels import Labels, name_of, printable, shortened
 from oodlink.io.writers.text_table import Table
 from oodlink.models.base import LinkModel
-from oodlink.prediction.evidence import Basis, Facts
 from oodlink.prediction.findings import SelfCheck
-from oodlink.prediction.notes import amount
-from oodlink.prediction.reasons import Reasons, probability_text
+from oodlink.prediction.reasons import Reasons
 from oodlink.prediction.self_check_charts import self_check_charts
 from oodlink.reports.pages import render_page
+from oodlink.utils.wording import amount, probability_text
 from oodlink.version import __version__
 
 MAX_ROWS = 2000
@@ -43,7 +43,7 @@ def prediction_page(
         cleaning: What the reader made of the file.
     """
     reasons = Reasons(model, graph, pairs[:MAX_ROWS])
-    facts = list(reasons.evidence.facts())
+    facts = list(PairEvidence(reasons.basis, graph, pairs[:MAX_ROWS]).facts())
     return render_page(
         "prediction.html",
         heading=printable(title),

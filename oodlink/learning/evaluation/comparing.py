@@ -21,6 +21,7 @@ from oodlink.learning.metrics import metric_named
 from oodlink.learning.statistics import RESULT_COLUMNS
 from oodlink.learning.training import train
 from oodlink.models.base import LinkModel, require_memory
+from oodlink.models.lookalike.model import with_blocks_for
 from oodlink.models.registry import label_of, model_for_own_graph
 from oodlink.models.runtime import Runtime
 from oodlink.utils.arguments import require_number, require_type, require_whole
@@ -111,6 +112,8 @@ def evaluate(
         hidden_share=hidden_share,
     )
     protocol.check(target)
+    graphs = target, protocol.train_on or target
+    built = {label: with_blocks_for(model, *graphs) for label, model in built.items()}
     for model in built.values():
         require_memory(model, target, training=True)
     if sampler == "auto":

@@ -1,25 +1,25 @@
 """`lookalike`: a few MLPs on features of a pair that mean the same in a graph of any size."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from oodlink.features.structure import END_FEATURES, PAIR_FEATURES, LookalikeGraph
+from oodlink.features.block import FeatureBlock
+from oodlink.features.registry import BLOCKS, blocks_for, prepare_blocks
 from oodlink.graph import Graph, require_graph
 from oodlink.graph.pairs import as_pairs
 from oodlink.kernels.silu_mlps import UNITS_AT_ONCE, Weights, mean_output
 from oodlink.models.base import LinkModel, Workload
 from oodlink.models.mlp import suits_a_kernel
-from oodlink.utils.arguments import require_number, require_whole
+from oodlink.utils.arguments import require_number, require_type, require_whole
+from oodlink.utils.errors import require, require_known
 
-_INPUTS = PAIR_FEATURES + 2 * END_FEATURES
 # A feature that barely varies in training must not be magnified: another graph may vary it.
 _VARIANCE_FLOOR = 0.03
-# The columns of a row as they are, and with its two ends exchanged.
-_OWN, _FIRST, _SECOND = np.split(np.arange(_INPUTS), [PAIR_FEATURES, PAIR_FEATURES + END_FEATURES])
-_ORDERS = np.array([np.r_[_OWN, _FIRST, _SECOND], np.r_[_OWN, _SECOND, _FIRST]])
 
 
 class Lookalike(LinkModel):
@@ -31,9 +31,9 @@ class Lookalike(LinkModel):
         k_p(i, z) = (J_iz / max_z J_iz)^p                     p = 1, 4, 16, 64
         g_p(i, j) = Σ_{z ∈ N(j)} k_p(i, z) / Σ_z k_p(i, z)
 
-    `describe` gives `[pairs, 43]` features: these, and others of paths and degrees. The logit is
-    the MLPs' mean over both orders of the pair. Saved weights belong to the features as they are
-    defined today: a change to those needs a new option that says which are meant.
+    These are among the 43 columns of the feature block `structure/1`. `describe` gives the columns
+    of all the model's blocks side by side, and the logit is the MLPs' mean over both orders of the
+    pair.
 
     Args:
         width: The width of an MLP's two hidden layers.
@@ -41,27 +41,49 @@ class Lookalike(LinkModel):
             graph, so the average helps most there.
         noise: The jitter on standardised inputs in training. Features drift a little with a
             graph's size, and jitter stops the MLP from leaning on fine differences between them.
+        blocks: The names of the feature blocks. By default the model has `structure/1`, and
+            fitting it to a graph adds each other block that the graph has the data for.
     """
 
-    def __init__(self, width: int = 64, members: int = 4, noise: float = 0.4) -> None:
+    blocks: Sequence[str] = ("structure/1",)
+
+    def __init__(
+        self,
+        width: int = 64,
+        members: int = 4,
+        noise: float = 0.4,
+        blocks: Sequence[str] | None = None,
+    ) -> None:
         super().__init__()
         require_whole(1, width=width, members=members)
         require_number("noise", noise)
-        self.noise = noise
+        if blocks is not None:
+            self.blocks = _known_blocks(blocks)
+        self.noise, inputs = noise, self._orders.shape[1]
         # The inputs do not depend on the weights, so a plain average over batches is exact.
-        self.standardize = nn.BatchNorm1d(_INPUTS, _VARIANCE_FLOOR, momentum=None, affine=False)
-        self.members = nn.ModuleList(_mlp(width) for _ in range(members))
+        self.standardize = nn.BatchNorm1d(inputs, _VARIANCE_FLOOR, momentum=None, affine=False)
+        self.members = nn.ModuleList(_mlp(inputs, width) for _ in range(members))
 
-    def prepare(self, graph: Graph) -> LookalikeGraph:
+    @cached_property
+    def _orders(self) -> np.ndarray:
+        """The columns of a row as they are, and with its two ends exchanged."""
+        swapped = np.empty(0, np.int64)
+        for name in self.blocks:
+            swapped = np.append(swapped, len(swapped) + BLOCKS[name].swapped_columns())
+        return np.stack([np.arange(len(swapped)), swapped])
+
+    def prepare(self, graph: Graph) -> list[FeatureBlock]:
         require_graph(graph)
-        return LookalikeGraph.of(graph, self.runtime.device)
+        return prepare_blocks(self.blocks, graph, self.runtime.device)
 
-    def describe(self, prepared: LookalikeGraph, pairs: np.ndarray) -> Tensor:
-        return torch.from_numpy(prepared.features(as_pairs(pairs, prepared.graph.num_nodes)))
+    def describe(self, prepared: list[FeatureBlock], pairs: np.ndarray) -> Tensor:
+        pairs = as_pairs(pairs, prepared[0].graph.num_nodes)
+        first, *others = (block.describe(pairs) for block in prepared)
+        return torch.from_numpy(np.hstack([first, *others], dtype=np.float32) if others else first)
 
-    def forward(self, prepared: LookalikeGraph, rows: Tensor) -> Tensor:
+    def forward(self, prepared: object, rows: Tensor) -> Tensor:
         if not self.training and self._fits_the_kernel(rows):
-            logits = mean_output(rows.contiguous().numpy(), _ORDERS, self._weights())
+            logits = mean_output(rows.contiguous().numpy(), self._orders, self._weights())
             return torch.from_numpy(logits)
         inputs = self.inputs(rows)
         if not self.training:
@@ -75,13 +97,13 @@ class Lookalike(LinkModel):
 
     def inputs(self, rows: Tensor) -> Tensor:
         """`[2, pairs, features]`: the standardised features of each pair, in both orders."""
-        own, first, second = rows.split([PAIR_FEATURES, END_FEATURES, END_FEATURES], dim=1)
-        both_orders = torch.cat([rows, torch.cat([own, second, first], dim=1)])
-        return self.standardize(both_orders).reshape(2, len(rows), _INPUTS)
+        swapped = rows.index_select(1, torch.from_numpy(self._orders[1]).to(rows.device))
+        both_orders = torch.cat([rows, swapped])
+        return self.standardize(both_orders).reshape(2, *rows.shape)
 
     def _fits_the_kernel(self, rows: Tensor) -> bool:
         weights = next(self.members.parameters())
-        has_shape = rows.shape[1] == _INPUTS and len(weights) % UNITS_AT_ONCE == 0
+        has_shape = rows.shape[1] == weights.shape[1] and len(weights) % UNITS_AT_ONCE == 0
         has_hooks = any(m._forward_hooks or m._forward_pre_hooks for m in list(self.modules())[1:])
         is_unobserved = not (has_hooks or torch.is_grad_enabled())
         return has_shape and is_unobserved and suits_a_kernel(rows, weights)
@@ -98,14 +120,33 @@ class Lookalike(LinkModel):
         first[..., -1] -= first[..., :-1] @ norm.running_mean
         return Weights(first.numpy(), second.numpy(), last.numpy())
 
-    def backend(self, prepared: LookalikeGraph | None) -> str:
+    def backend(self, prepared: list[FeatureBlock] | None) -> str:
         """Rows that were pooled from many graphs come with no graph."""
-        return "numba" if prepared is None else prepared.backend
+        return "numba" if prepared is None else prepared[0].backend
 
     def memory_needed(self, job: Workload) -> int:
         return 32 * job.edges + 256 * job.nodes + 2048 * job.pairs
 
 
-def _mlp(width: int) -> nn.Module:
-    hidden = nn.Linear(_INPUTS, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU()
+def with_blocks_for(model: LinkModel, *graphs: Graph) -> LinkModel:
+    """`model`, or an untrained `lookalike` like it if the graphs allow other blocks than it has."""
+    if type(model) is not Lookalike or model.options.get("blocks") is not None:
+        return model
+    if (blocks := blocks_for(*graphs)) == list(model.blocks):
+        return model
+    return Lookalike(**model.options | {"blocks": blocks}).use(model.runtime)
+
+
+def _known_blocks(blocks: Sequence[str]) -> tuple[str, ...]:
+    allowed = 'a list of names, such as ["structure/1"]'
+    require_type("blocks", blocks, list | tuple, allowed)
+    require(len(blocks) > 0, "blocks", allowed, blocks)
+    for name in blocks:
+        require_type("blocks", name, str, allowed)
+        require_known("feature block", name, BLOCKS)
+    return tuple(blocks)
+
+
+def _mlp(inputs: int, width: int) -> nn.Module:
+    hidden = nn.Linear(inputs, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU()
     return nn.Sequential(*hidden, nn.Linear(width, 1))

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oodlink import Graph, build_model
-from oodlink.features.structure import LookalikeGraph
+from oodlink.features.structure.columns import StructureBlock
 from oodlink.kernels import lookalikes, weighted_overlaps
 from oodlink.kernels.lookalikes import lookalike_evidence
 from oodlink.kernels.shortest_paths import shortest_paths
@@ -97,16 +97,14 @@ def test_a_search_that_runs_out_does_so_in_either_order(budget):
 
 def test_it_sees_beyond_three_hops():
     ring = Graph.from_edges([(node, (node + 1) % 100) for node in range(100)])
-    rows = LookalikeGraph.of(ring).features(np.array([(0, 5), (0, 9), (0, 40)], np.int32))
+    rows = StructureBlock(ring).describe(np.array([(0, 5), (0, 9), (0, 40)], np.int32))
     assert len(np.unique(rows, axis=0)) == 3
 
 
 def test_no_feature_grows_with_a_dense_graph():
     def mean_features(nodes):
         return (
-            LookalikeGraph.of(EXACT_SBM.sample(nodes, 0))
-            .features(all_pairs(300)[::40])
-            .mean(axis=0)
+            StructureBlock(EXACT_SBM.sample(nodes, 0)).describe(all_pairs(300)[::40]).mean(axis=0)
         )
 
     np.testing.assert_allclose(mean_features(500), mean_features(4000), atol=0.2)

@@ -8,9 +8,11 @@ import pytest
 from hypothesis import given
 
 from oodlink import Graph, InputError, build_model
+from oodlink.features.structure.reasons import CONTEXT_MARK
 from oodlink.models.heuristics import CommonNeighbors
 from oodlink.prediction.explanation import explain_pair
-from oodlink.prediction.reasons import CONTEXT_MARK, Reasons, probability_text
+from oodlink.prediction.reasons import Reasons
+from oodlink.utils.wording import probability_text
 from tests.evidence import closest_lookalikes, neighbor_sets, unlinked_pairs
 from tests.graphs import as_networkx, clustered_graph, graphs
 

@@ -15,9 +15,6 @@ from oodlink.kernels.short_paths import Paths, shared_neighbors, three_step_path
 from oodlink.kernels.shortest_paths import shortest_paths
 from oodlink.kernels.shortlist import NOBODY
 from oodlink.kernels.weighted_overlaps import WeightedIndex, weighted_index
-from oodlink.models import heuristics
-from oodlink.models.base import LinkModel
-from oodlink.models.lookalike.model import Lookalike
 from oodlink.utils.errors import InputError
 
 NAMED_NODES, NAMED_PATHS = 3, 2
@@ -32,26 +29,6 @@ class Basis(Enum):
     DEGREES = "degrees"
     PATHS = "three-step paths"
     CONTEXT = "context"
-
-
-# By formula and not by class, since a user's subclass may compute anything.
-_FORMULAS = {
-    heuristics.CommonNeighbors.formula: Basis.SHARED,
-    heuristics.AdamicAdar.formula: Basis.SHARED,
-    heuristics.ResourceAllocation.formula: Basis.SHARED,
-    heuristics.Dice.formula: Basis.SHARED_AND_DEGREES,
-    heuristics.Jaccard.formula: Basis.SHARED_AND_DEGREES,
-    heuristics.PreferentialAttachment.formula: Basis.DEGREES,
-    heuristics.PathsOfThree.formula: Basis.PATHS,
-}
-
-
-def basis_of(model: LinkModel) -> Basis:
-    if isinstance(model, Lookalike):
-        return Basis.LOOKALIKES
-    if isinstance(model, heuristics.Heuristic):
-        return _FORMULAS.get(type(model).formula, Basis.CONTEXT)
-    return Basis.CONTEXT
 
 
 def unseen_hubs(basis: Basis, index: WeightedIndex) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The inputs of `lookalike`. None grows with the graph, whether or not degrees grow with it.
+"""The 43 columns of `structure/1`. None grows with the graph, whether or not its degrees do.
 
 Each is a share, a sum that is normalised by degrees, a ratio to the mean degree, or a reciprocal
 count, which vanishes in a large dense graph.
@@ -7,11 +7,13 @@ count, which vanishes in a large dense graph.
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
+from oodlink.features.block import FeatureBlock, Wording
 from oodlink.features.dense_overlaps import DenseOverlaps, suits_a_gpu
+from oodlink.features.structure.evidence import Basis
+from oodlink.features.structure.reasons import StructureReasons
 from oodlink.graph import Graph
 from oodlink.graph.connectivity import adjacency_matrix, components
 from oodlink.kernels.common_neighbors import common_neighbors
@@ -21,48 +23,46 @@ from oodlink.kernels.shortest_paths import shortest_paths
 from oodlink.kernels.similarity_rows import blank_summaries
 from oodlink.kernels.weighted_overlaps import weighted_index
 
-PAIR_FEATURES, END_FEATURES = 15, 14
 # The arithmetic on this many pairs stays in the cache.
 _CHUNK_ROWS = 8192
 
 
-class LookalikeGraph(NamedTuple):
-    """A graph, with what the features need to know about each node."""
+class StructureBlock(FeatureBlock):
+    """Look-alikes, shared neighbours, paths and degrees. Every graph has these."""
 
-    graph: Graph
-    evidence: Callable[[np.ndarray], Evidence]
-    backend: str
-    components: np.ndarray
-    component_sizes: np.ndarray
-    relative_degrees: np.ndarray
-    neighbors_degrees: np.ndarray
+    name = "structure/1"
+    pair_columns, end_columns = 15, 14
 
-    @classmethod
-    def of(cls, graph: Graph, device: str = "cpu") -> "LookalikeGraph":
+    def __init__(self, graph: Graph, device: str = "cpu") -> None:
+        super().__init__(graph, device)
+        self._evidence: Callable[[np.ndarray], Evidence]
         if suits_a_gpu(graph, device):
             dense = DenseOverlaps(graph, device, weighted_index(graph, use_bits=False).weights)
-            evidence, backend = dense.lookalike_evidence, "torch"
+            self._evidence, self.backend = dense.lookalike_evidence, "torch"
         else:
-            summaries, backend = blank_summaries(graph.num_nodes), "numba"
-            evidence = partial(lookalike_evidence, weighted_index(graph), summaries=summaries)
-        labels = components(graph)
+            summaries, self.backend = blank_summaries(graph.num_nodes), "numba"
+            self._evidence = partial(lookalike_evidence, weighted_index(graph), summaries=summaries)
+        self._components = labels = components(graph)
+        self._component_sizes = np.bincount(labels)[labels]
         relative = np.log((graph.degrees + 1) / (graph.mean_degree + 1)).astype(np.float32) / 2
-        of_neighbors = adjacency_matrix(graph) @ relative / np.maximum(graph.degrees, 1)
-        sizes = np.bincount(labels)[labels]
-        return cls(graph, evidence, backend, labels, sizes, relative, of_neighbors)
+        self._relative_degrees = relative
+        self._neighbors_degrees = adjacency_matrix(graph) @ relative / np.maximum(graph.degrees, 1)
 
-    def features(self, pairs: np.ndarray) -> np.ndarray:
-        """A row per pair: its own features, then its first end's, then its second end's."""
-        graph, evidence = self.graph, self.evidence(pairs)
+    @classmethod
+    def reasons(cls, graph: Graph, pairs: np.ndarray) -> Wording:
+        return StructureReasons(Basis.LOOKALIKES, graph, pairs)
+
+    def describe(self, pairs: np.ndarray) -> np.ndarray:
+        graph, evidence = self.graph, self._evidence(pairs)
         shared = common_neighbors(graph, pairs)
         resources = common_neighbors(graph, pairs, 1 / np.maximum(graph.degrees, 1))
         # Only pairs that nothing within three hops ties are searched, so a dense graph has none.
-        joined = np.equal(*self.components[pairs.T])
+        joined = np.equal(*self._components[pairs.T])
         far = joined & (shared == 0) & ~evidence.walks.any(axis=0)
         distances, ties = np.where(joined, 3.0, np.inf), np.zeros(len(pairs))
         distances[far], ties[far] = shortest_paths(graph, pairs[far])
 
-        rows = np.empty((len(pairs), PAIR_FEATURES + 2 * END_FEATURES), np.float32)
+        rows = np.empty((len(pairs), self.pair_columns + 2 * self.end_columns), np.float32)
 
         def fill(start: int, stop: int) -> None:
             for chunk in range(start, stop):
@@ -110,8 +110,8 @@ class LookalikeGraph(NamedTuple):
             # The sharpest share rests on a few nodes, and its logarithm would drift with size.
             *_log_scale(evidence.shares[:-1], 1e-4),
             *(closest, _log_scale(closest, 1e-3)),
-            *(self.relative_degrees[ends], 1 / (1 + degrees), self.neighbors_degrees[ends]),
-            *(clustering, 1 / np.sqrt(self.component_sizes[ends])),
+            *(self._relative_degrees[ends], 1 / (1 + degrees), self._neighbors_degrees[ends]),
+            *(clustering, 1 / np.sqrt(self._component_sizes[ends])),
         ]
 
 

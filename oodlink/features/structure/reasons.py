@@ -1,0 +1,95 @@
+"""The evidence of `structure/1` as a sentence, in the user's names."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from oodlink.features.structure.evidence import Basis, Facts, PairEvidence
+from oodlink.graph import Graph
+from oodlink.graph.labels import Labels
+from oodlink.utils.wording import counted
+
+CONTEXT_MARK = "Context, not the model's reason: "
+
+
+class StructureReasons:
+    """Words the part of the evidence that `basis` says a model goes by. It is a `Wording`."""
+
+    def __init__(self, basis: Basis, graph: Graph, pairs: np.ndarray) -> None:
+        self.basis, self._graph, self._pairs = basis, graph, pairs
+        self._labels = Labels(graph)
+
+    @cached_property
+    def evidence(self) -> PairEvidence:
+        return PairEvidence(self.basis, self._graph, self._pairs)
+
+    def __call__(self, rows: slice) -> Iterator[str]:
+        return map(self._text, self.evidence.facts(rows))
+
+    def _text(self, facts: Facts) -> str:
+        match self.basis:
+            case Basis.LOOKALIKES:
+                return self._strongest(facts)
+            case Basis.CONTEXT:
+                return CONTEXT_MARK + self._strongest(facts)
+            case Basis.DEGREES:
+                return f"By degrees alone: {self._degrees(facts)}"
+            case Basis.PATHS:
+                return self._paths(facts) if facts.paths else "No three-step paths"
+            case Basis.SHARED_AND_DEGREES if facts.shared:
+                return f"{self._shared(facts)}; {self._degrees(facts)}"
+        return self._shared(facts) if facts.shared else "No shared neighbours"
+
+    def _strongest(self, facts: Facts) -> str:
+        if facts.linked and facts.shared:
+            return f"{self._lookalikes(facts)}; {self._shared(facts)}"
+        if facts.linked:
+            return self._lookalikes(facts)
+        if facts.shared:
+            return self._shared(facts)
+        if facts.paths:
+            return self._paths(facts)
+        return f"{distance_text(facts.distance)}; {self._degrees(facts)}"
+
+    def _lookalikes(self, facts: Facts) -> str:
+        like, other = self._labels[facts.source], self._labels[facts.target]
+        if facts.like_target:
+            like, other = other, like
+        listed = self._listed(facts.linked_nodes, facts.linked)
+        return f"{votes_text(facts.linked, facts.closest, like, other)}: {listed}"
+
+    def _shared(self, facts: Facts) -> str:
+        listed = self._listed(facts.shared_nodes, facts.shared)
+        return f"{counted(facts.shared, 'shared neighbour')}: {listed}"
+
+    def _paths(self, facts: Facts) -> str:
+        listed = ", ".join(f"{self._labels[u]} – {self._labels[z]}" for u, z in facts.path_nodes)
+        more = ", …" if facts.paths > len(facts.path_nodes) else ""
+        return f"{counted(facts.paths, 'three-step path')}, through {listed}{more}"
+
+    def _degrees(self, facts: Facts) -> str:
+        return ", ".join(
+            f"{self._labels[end]} has {counted(int(self._graph.degrees[end]), 'link')}"
+            for end in (facts.source, facts.target)
+        )
+
+    def _listed(self, nodes: list[int], count: int) -> str:
+        listed = ", ".join(map(self._labels.__getitem__, nodes))
+        return f"{listed}, …" if count > len(nodes) else listed
+
+
+def votes_text(linked: int, closest: int, like: str, other: str) -> str:
+    if closest == 1:
+        return f"The node most like {like} {'links' if linked else 'does not link'} to {other}"
+    verb = "links" if linked == 1 else "link"
+    return f"{linked:,} of the {closest:,} nodes most like {like} {verb} to {other}"
+
+
+def distance_text(distance: float) -> str:
+    if math.isinf(distance):
+        return "In different components"
+    if math.isnan(distance):
+        return "Connected only by long paths or through hubs"
+    return f"{distance:,.0f} steps apart"
