@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from oodlink import Graph, LinkTask, Split, build_model, hide_edges, measure, read_graph, train
+from oodlink.data.holdouts.registry import RANDOM
 from oodlink.data.negative_pool import NegativePool
 from oodlink.data.training_tasks import training_folds
 from oodlink.io.writers.text_table import Table
@@ -40,7 +41,7 @@ def make_split(graph: Graph, seed: int) -> Split:
     observed, hidden = hide_edges(graph, 0.3, rng)
     parts = np.split(hidden, [len(hidden) // 3])
     validation, test = (LinkTask(observed, part, pool.uniform(len(part), rng)) for part in parts)
-    return Split(training_folds(observed, pool, "random", rng), validation, {"test": test})
+    return Split(training_folds(observed, pool, RANDOM, rng), validation, {"test": test})
 
 
 def hits_by_model(graph: Graph, seed: int, models: Sequence[str]) -> list[float]:

@@ -10,6 +10,7 @@ from collections import defaultdict
 import numpy as np
 
 from oodlink import Graph, LinkTask, build_model, hide_edges, measure, read_graph, train
+from oodlink.data.holdouts.registry import RANDOM
 from oodlink.data.negative_pool import NegativePool
 from oodlink.data.samplers import sample_nodes
 from oodlink.data.training_tasks import training_tasks
@@ -45,7 +46,7 @@ def precisions(graph: Graph, seed: int) -> list[float]:
     observed, hidden = hide_edges(graph, 0.2, rng)
     test = LinkTask(observed, hidden, pool.uniform(min(5 * len(hidden), pool.available()), rng))
     # As for a user, the hidden edges and the test's non-edges are all just unlinked pairs.
-    tasks = training_tasks(observed, NegativePool(observed), "random", rng)
+    tasks = training_tasks(observed, NegativePool(observed), RANDOM, rng)
     train(fitted := build_model("lookalike"), *tasks, seed=seed)
     return [
         measure(model, test, ["average_precision"])["average_precision"]

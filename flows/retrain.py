@@ -6,12 +6,13 @@ from prefect import State, flow, get_run_logger
 from prefect.states import Completed
 
 from flows.predict import predict_and_write
-from oodlink.models.saving import load_model
 from oodlink.ops.registry.versions import experiment_for
 from oodlink.ops.retraining.job import Job, Outcome
 from oodlink.ops.retraining.workspace import exclusive
 from oodlink.ops.settings import Retraining, Wanted
 from oodlink.ops.tracking.runs import tracking
+from oodlink.prediction.predictor import LinkPredictor
+from oodlink.utils.threads import thread_limit
 from tasks import retraining as steps
 from tasks.retraining import Standing
 
@@ -20,7 +21,7 @@ from tasks.retraining import Standing
 def retrain(settings: Retraining) -> State[Outcome]:
     """Train on a sample of the newest edges, promote the model if it is better, and predict."""
     settings.check()
-    with exclusive(settings.name, wait=True) as workspace:
+    with exclusive(settings.name, wait=True) as workspace, thread_limit(settings.threads):
         job = Job(settings, workspace)
         standing, input_key = steps.look_up_champion(job), steps.hash_input(job)
         if input_key == standing.last_key:
@@ -42,8 +43,7 @@ def _challenge(job: Job, standing: Standing) -> Outcome:
     # A run that was killed is taken up again. An input that comes back later gets a new run.
     run_name, run_key = time.strftime("%Y-%m-%d %H:%M:%S"), f"{input_key}-{standing.last_version}"
     with tracking(experiment_for(job.settings.name), run_name, run_key) as tracker:
-        steps.sample_nodes(job, snapshot)
-        trained = steps.train_candidate(job)
+        trained = steps.train_candidate(job, snapshot)
         trial = steps.evaluate_at_full_size(job, snapshot)
         decision, of_gate = steps.gate(job, trial)
         warnings += _logged(of_gate)
@@ -65,8 +65,9 @@ def _predict(job: Job, wanted: Wanted, champion: str, input_key: str) -> None:
         if job.input_key(intake.contents) != input_key:
             get_run_logger().warning("The input has just changed. The next run will check it.")
             return
-    model = load_model(steps.fetch_champion(job, champion))
-    predict_and_write(job.settings, wanted, snapshot.graph, model, drafts)
+    predictor = LinkPredictor.load(steps.fetch_champion(job, champion), device=job.settings.device)
+    predictor.set_params(progress=False)
+    predict_and_write(job.settings, wanted, snapshot.graph, predictor, drafts)
     job.workspace.keep_predictions(champion, key, drafts)
 
 

@@ -36,7 +36,9 @@ def get_model(settings: Predicting, read: Reading) -> LinkPredictor:
         from oodlink.ops.registry.mlflow_models import fetch_model
 
         folder = fetch_model(name)
-    predictor = predictor_for(name, folder, settings.device, seed=settings.seed)
+    predictor = predictor_for(
+        name, folder, settings.device, seed=settings.seed, threads=settings.threads
+    )
     fit_if_needed(predictor, read.graph)
     return predictor
 

@@ -8,12 +8,11 @@ from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact
 
 from oodlink.io.readers.reading import size_line
-from oodlink.io.storage.splits import load_split, save_split
-from oodlink.learning.training import train
-from oodlink.models.base import require_memory
+from oodlink.learning.fitting import Fitting
+from oodlink.models.lookalike.model import with_blocks_for
 from oodlink.models.registry import model_for_own_graph
 from oodlink.models.runtime import Runtime
-from oodlink.models.saving import load_model, save_model
+from oodlink.models.saving import load_model
 from oodlink.ops.registry.promotion import Trial, judge, log_decision, register, try_candidate
 from oodlink.ops.registry.versions import Registry
 from oodlink.ops.retraining.drift import drift_warnings
@@ -22,12 +21,12 @@ from oodlink.ops.retraining.intake import Intake, check_intake, contents_of, rea
 from oodlink.ops.retraining.job import Job
 from oodlink.ops.retraining.lineage import Lineage
 from oodlink.ops.retraining.snapshot import Snapshot
-from oodlink.ops.retraining.unseen_pairs import pairs_seen, training_split
+from oodlink.ops.retraining.unseen_pairs import fit_candidate, pairs_seen
 from oodlink.ops.runners.retries import retried
 from oodlink.ops.runners.step import step
 from oodlink.ops.tracking.runs import Record, Tracker
+from oodlink.prediction.saving import save_fitted
 from oodlink.utils.errors import OodlinkWarning
-from oodlink.utils.seeding import derive_seed
 
 
 @dataclass(frozen=True)
@@ -86,24 +85,25 @@ def check_edges(job: Job, snapshot: Snapshot, intake: Intake, standing: Standing
 
 
 @step
-def sample_nodes(job: Job, snapshot: Snapshot) -> None:
-    settings, scratch = job.settings, job.workspace.scratch
-    split = training_split(snapshot.held_out, settings.sample, settings.sampler, settings.seed)
-    save_split(split, scratch / "split")
-    Lineage(pairs_seen(split), snapshot.profile).save(scratch / "lineage")
-    get_run_logger().info(f"Training on {size_line(split.validation.graph)}")
-
-
-@step
-def train_candidate(job: Job) -> Record:
-    settings, split = job.settings, load_split(job.workspace.scratch / "split")
-    model = model_for_own_graph(settings.model).use(Runtime.choose(settings.device))
-    require_memory(model, sample := split.validation.graph, training=True)
-    history = train(model, split.train, split.validation, seed=derive_seed(settings.seed, "train"))
-    save_model(model, job.workspace.scratch / "model")
+def train_candidate(job: Job, snapshot: Snapshot) -> Record:
+    """Saves the fitted model that is then gated, registered, served and predicted with."""
+    settings, graph, hidden = job.settings, snapshot.graph, snapshot.held_out
+    model = with_blocks_for(model_for_own_graph(settings.model), graph)
+    fitting = Fitting(settings.sample, settings.sampler, snapshot.holdout.name, settings.seed)
+    fitted, training = fit_candidate(
+        model.use(Runtime.choose(settings.device)), graph, hidden, fitting
+    )
+    get_run_logger().info(f"Trained on {size_line(training.graph)}")
+    save_fitted(fitted, job.workspace.scratch / "model")
+    lineage = Lineage(pairs_seen(hidden.observed, training), snapshot.profile)
+    lineage.save(job.workspace.scratch / "lineage")
+    history = training.history
     return Record(
         params=settings.model_dump(include={"model", "sample", "sampler", "seed"}),
-        metrics={"sample/edges": sample.num_edges, "validation/auc": history.validation_auc},
+        metrics={
+            "sample/edges": training.graph.num_edges,
+            "validation/auc": history.validation_auc,
+        },
         curves={"loss/validation": {point.step: point.validation_loss for point in history.curve}},
     )
 

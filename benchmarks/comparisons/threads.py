@@ -15,7 +15,7 @@ from oodlink.kernels.overlap_rows import overlap_index
 from oodlink.kernels.shortest_paths import shortest_paths
 from oodlink.kernels.weighted_overlaps import weighted_index
 from oodlink.models.pairwise.functions import KnotUpdate
-from oodlink.prediction.candidates import Proposals
+from oodlink.prediction.candidates import candidates_for
 from oodlink.prediction.scope import Scope
 
 
@@ -41,8 +41,8 @@ def paths() -> Job:
 
 def candidates() -> Job:
     graph, _ = gowalla_pairs()
-    proposals = Proposals(Scope(graph, 10, True, np.arange(0, graph.num_nodes, 20)))
-    return lambda: list(proposals.blocks(2**20))
+    candidates = candidates_for(Scope(graph, 10, True, np.arange(0, graph.num_nodes, 20)))
+    return lambda: list(candidates.blocks(2**20))
 
 
 def networks() -> Job:

@@ -19,26 +19,43 @@ from oodlink.io.readers.options import ReadOptions
 def evaluate(
     graph: GraphSource,
     models: Annotated[
-        str | None, Option(metavar="A,B", help="Default: lookalike and five heuristics.")
+        str | None,
+        Option(
+            metavar="A,B", help="The models to compare. Default: lookalike and five heuristics."
+        ),
     ] = None,
     sample: Annotated[
         float | None,
-        Option(metavar="SHARE", help="The nodes in the small graph. Default: 0.1. 1 for none."),
+        Option(
+            metavar="SHARE",
+            help="Also train on this share of the nodes, from 0 to 1. Default: 0.1. With 1, "
+            "models train only on the whole graph.",
+        ),
     ] = None,
     sampler: Sampler = "auto",
     train_on: Annotated[
         str | None, Option(metavar="GRAPH", help="Another graph to train on, in place of a sample.")
     ] = None,
     train_columns: Annotated[
-        str | None, Option(metavar="A,B", help="As --columns, for the graph to train on.")
+        str | None, Option(metavar="A,B", help="The two endpoint columns of the --train-on graph.")
     ] = None,
     split: SplitBy = "random",
     negatives: Annotated[
-        str, Option(metavar="KIND|FILE", help="uniform, degree, hard, or a file of pairs.")
+        str,
+        Option(
+            metavar="KIND|FILE",
+            help="The unlinked pairs to test on: uniform, degree, hard, or a file of pairs.",
+        ),
     ] = "uniform",
-    hidden_share: Annotated[float, Option(metavar="SHARE", help="The edges to test on.")] = 0.1,
-    metrics: Annotated[str | None, Option(metavar="A,B", help="Such as hits_at_20,mrr.")] = None,
-    runs: Annotated[int, Option(metavar="N", help="Repeats, for the intervals.")] = 5,
+    hidden_share: Annotated[
+        float, Option(metavar="SHARE", help="Hide this share of the edges, and test on them.")
+    ] = 0.1,
+    metrics: Annotated[
+        str | None, Option(metavar="A,B", help="The metrics to report, such as hits_at_20,mrr.")
+    ] = None,
+    runs: Annotated[
+        int, Option(metavar="N", help="Repeat the evaluation N times, to get confidence intervals.")
+    ] = 5,
     seed: Seed = 0,
     device: Device = None,
     as_json: AsJson = False,
@@ -46,7 +63,7 @@ def evaluate(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Can a model trained on a small graph be trusted on this one? Hides edges to find out."""
+    """Evaluate models on hidden edges, trained on a sample and on the whole graph."""
     from oodlink.learning.evaluation import comparing
 
     if train_on is None and train_columns is not None:

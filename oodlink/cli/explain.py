@@ -7,7 +7,7 @@ from typer import Argument
 
 from oodlink.cli.graph_options import with_read_options
 from oodlink.cli.inputs import read_input
-from oodlink.cli.models import chosen_predictor, fitted_model
+from oodlink.cli.models import chosen_predictor, fit_unless_saved
 from oodlink.cli.options import (
     AsJson,
     Device,
@@ -18,7 +18,6 @@ from oodlink.cli.options import (
     Sampler,
     Seed,
 )
-from oodlink.cli.printing import working
 from oodlink.io.readers.options import ReadOptions
 
 
@@ -48,7 +47,6 @@ def explain(
     require_unlinked_pairs(target)
 
     predictor = chosen_predictor(model, device, sample=sample, sampler=sampler, seed=seed)
-    fitted_model(predictor, target)
-    with working("Calibrating"):
-        found = predictor.explain(first, second, target, missing=missing)
+    fit_unless_saved(predictor, target)
+    found = predictor.explain(first, second, target, missing=missing)
     print(json.dumps(found.as_dict(), indent=2, ensure_ascii=False) if as_json else found)

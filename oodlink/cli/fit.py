@@ -15,9 +15,9 @@ from oodlink.io.readers.options import ReadOptions
 @with_read_options
 def fit(
     graph: GraphSource,
-    out: Annotated[Path, Option(metavar="FOLDER", help="Where the model is saved.")],
+    out: Annotated[Path, Option(metavar="FOLDER", help="Save the model in this folder.")],
     model: Annotated[
-        str, Option(metavar="NAME", help="A name, or my_file.py:MyModel.")
+        str, Option(metavar="NAME", help="The model to train: a name, or my_file.py:MyModel.")
     ] = "lookalike",
     sample: Sample = None,
     sampler: Sampler = "auto",

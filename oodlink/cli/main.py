@@ -28,6 +28,7 @@ from oodlink.cli import (
 )
 from oodlink.cli.own_packages import prefer_own_packages
 from oodlink.cli.printing import warn
+from oodlink.cli.threads_option import with_threads
 from oodlink.utils.errors import InputError, OodlinkError
 from oodlink.version import __version__
 
@@ -38,20 +39,20 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    predict.predict,
-    explain.explain,
-    inspect.inspect,
-    fit.fit,
-    score.score,
-    evaluate.evaluate,
-    experiment.demo,
-    experiment.experiment,
+    with_threads(predict.predict),
+    with_threads(explain.explain),
+    with_threads(inspect.inspect),
+    with_threads(fit.fit),
+    with_threads(score.score),
+    with_threads(evaluate.evaluate),
+    with_threads(experiment.demo),
+    with_threads(experiment.experiment),
     compare.compare,
-    check_model.check_model,
-    retrain.retrain,
-    retrain.promote,
+    with_threads(check_model.check_model),
+    with_threads(retrain.retrain),
+    with_threads(retrain.promote),
     retrain.rollback,
-    pretrain.pretrain,
+    with_threads(pretrain.pretrain),
     up.up,
     doctor.doctor,
 ):
@@ -76,6 +77,8 @@ def _program(
 def main() -> None:
     """Exit with 0, with 2 for bad input, with 3 for a refused promotion, or else with 1."""
     prefer_own_packages()
+    # By default torch's idle threads spin, and so starve those of any other busy process.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         with warnings.catch_warnings(), _terminating_as_interrupted():
             warnings.showwarning = lambda message, *place, **more: warn(message)

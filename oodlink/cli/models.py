@@ -4,11 +4,10 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from oodlink.cli.printing import notice, working
+from oodlink.cli.printing import notice
 
 if TYPE_CHECKING:
     from oodlink.graph import Graph
-    from oodlink.models.base import LinkModel
     from oodlink.prediction.predictor import LinkPredictor
 
 
@@ -33,15 +32,14 @@ def model_folder(path_or_uri: str) -> Path:
     return fetch_model(path_or_uri)
 
 
-def fitted_model(predictor: "LinkPredictor", graph: "Graph") -> "LinkModel":
+def fit_unless_saved(predictor: "LinkPredictor", graph: "Graph") -> None:
     from oodlink.ops.model_choice import fit_if_needed
 
-    return fit_if_needed(predictor, graph, fit_aloud)
+    fit_if_needed(predictor, graph, fit_aloud)
 
 
 def fit_aloud(predictor: "LinkPredictor", graph: "Graph") -> None:
-    with working(f"Fitting {predictor.model}"):
-        predictor.fit(graph)
+    predictor.fit(graph)
     part, auc = predictor.trained_on_, predictor.history_.validation_auc
     was_replaced = predictor.model == "lookalike" and not predictor.model_.is_trainable
     if not (was_replaced or math.isnan(auc)):

@@ -10,25 +10,60 @@ GraphSource = Annotated[
     Argument(metavar="GRAPH", help="A file, a quoted glob, - for stdin, or an OGB name."),
 ]
 ModelReference = Annotated[
-    str, Option(metavar="M", help="A saved folder, an MLflow URI, or a name to fit on the spot.")
+    str,
+    Option(metavar="M", help="The model: a saved folder, an MLflow URI, or a name to fit now."),
 ]
 TableOut = Annotated[
-    Path, Option(metavar="FILE", help="csv, tsv, xlsx, parquet, jsonl, or - for stdout.")
+    Path,
+    Option(
+        metavar="FILE", help="Write to this csv, tsv, xlsx, parquet or jsonl file, or - for stdout."
+    ),
+]
+Top = Annotated[
+    int | None, Option(metavar="K", help="Write the K likeliest links of the whole graph.")
+]
+PerNode = Annotated[
+    int | None, Option(metavar="K", help="Write the K likeliest links of each node.")
+]
+Nodes = Annotated[
+    str | None, Option(metavar="FILE", help="Write only links of the nodes that this file lists.")
+]
+SkipUnknown = Annotated[
+    bool, Option("--skip-unknown", help="Skip names in --nodes that the graph lacks.")
+]
+Exclude = Annotated[
+    str | None,
+    Option(
+        metavar="FILE", help="Never write the pairs in this file, such as those already tested."
+    ),
+]
+Report = Annotated[
+    Path | None, Option(metavar="FILE.html", help="Also write a page with the evidence.")
+]
+SelfCheck = Annotated[
+    bool, Option(help="Repeat the prediction with known edges hidden, and count those it finds.")
 ]
 Missing = Annotated[
-    float, Option(metavar="SHARE", help="The share of true links that the graph is taken to lack.")
+    float,
+    Option(
+        metavar="SHARE", help="Probabilities assume that this share of the true links is missing."
+    ),
 ]
 Sample = Annotated[
-    float | None, Option(metavar="SHARE", help="Train on this share of the nodes. Default: all.")
+    float | None,
+    Option(metavar="SHARE", help="Train on this share of the nodes, from 0 to 1. Default: all."),
 ]
 Sampler = Annotated[
-    str, Option(metavar="auto|uniform|walk", help="How a sample's nodes are chosen.")
+    str, Option(metavar="auto|uniform|walk", help="How the nodes of --sample are chosen.")
 ]
-SplitBy = Annotated[str, Option(metavar="random|time", help="Hide any edges, or the newest.")]
-Seed = Annotated[int, Option(metavar="S", help="One seed gives one result.")]
-AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+SplitBy = Annotated[
+    str, Option(metavar="random|time", help="Hide edges at random, or hide the newest edges.")
+]
+Seed = Annotated[int, Option(metavar="S", help="The random seed. One seed gives one result.")]
+AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Device = Annotated[
-    str | None, Option(metavar="auto|cpu|cuda", help="Default: auto, a GPU where there is one.")
+    str | None,
+    Option(metavar="auto|cpu|cuda", help="Where to compute. Default: auto, a GPU if there is one."),
 ]
 
 

@@ -3,7 +3,6 @@
 import shutil
 import sys
 import textwrap
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
 from typer import Option
@@ -11,20 +10,28 @@ from typer import Option
 from oodlink.cli.experiment import Artifacts, Dask
 from oodlink.cli.graph_options import with_read_options
 from oodlink.cli.inputs import read_aloud
-from oodlink.cli.models import chosen_predictor, fitted_model
+from oodlink.cli.models import chosen_predictor, fit_unless_saved
 from oodlink.cli.options import (
     Device,
+    Exclude,
     GraphSource,
     Missing,
     ModelReference,
+    Nodes,
+    PerNode,
+    Report,
     Sample,
     Sampler,
     Seed,
+    SelfCheck,
+    SkipUnknown,
     TableOut,
+    Top,
 )
-from oodlink.cli.printing import notice, stage, warn
+from oodlink.cli.printing import notice, warn
 from oodlink.io.readers.options import ReadOptions
 from oodlink.utils.errors import InputError
+from oodlink.utils.progress import aloud
 
 if TYPE_CHECKING:
     from oodlink.prediction.result import Prediction
@@ -36,33 +43,25 @@ _PREVIEW_ROWS, _WIDEST = 3, 100
 def predict(
     graph: GraphSource,
     out: TableOut,
-    top: Annotated[int | None, Option(metavar="K", help="The K likeliest of the graph.")] = None,
-    per_node: Annotated[
-        int | None, Option(metavar="K", help="The K likeliest of each node.")
-    ] = None,
-    nodes: Annotated[
-        str | None, Option(metavar="FILE", help="Only links of the nodes listed here.")
-    ] = None,
-    skip_unknown: Annotated[
-        bool, Option("--skip-unknown", help="Skip names in --nodes that the graph lacks.")
-    ] = False,
-    exclude: Annotated[
-        str | None, Option(metavar="FILE", help="Pairs never to list, such as those tested.")
-    ] = None,
+    top: Top = None,
+    per_node: PerNode = None,
+    nodes: Nodes = None,
+    skip_unknown: SkipUnknown = False,
+    exclude: Exclude = None,
     exclude_columns: Annotated[
-        str | None, Option(metavar="A,B", help="As --columns, for --exclude.")
+        str | None, Option(metavar="A,B", help="The two endpoint columns of the --exclude file.")
     ] = None,
-    report: Annotated[
-        Path | None, Option(metavar="FILE.html", help="Also write a page with the evidence.")
-    ] = None,
+    report: Report = None,
     missing: Missing = 0.1,
     model: ModelReference = "lookalike",
     search: Annotated[
-        str, Option(metavar="auto|exact|candidates", help="auto is exact where that is quick.")
+        str,
+        Option(
+            metavar="auto|exact|candidates",
+            help="Score all pairs, or only likely ones. auto scores all if that is quick.",
+        ),
     ] = "auto",
-    self_check: Annotated[
-        bool, Option(help="Repeat the work with known edges hidden, to see how it does.")
-    ] = True,
+    self_check: SelfCheck = True,
     sample: Sample = None,
     sampler: Sampler = "auto",
     seed: Seed = 0,
@@ -106,24 +105,22 @@ def predict(
         exclude_columns=exclude_columns,
     )
 
-    from oodlink.prediction.predictor import finder_for
-
     predictor = chosen_predictor(model, device, sample=sample, sampler=sampler, seed=seed)
-    fitted_model(predictor, read.graph)
-    finder = finder_for(predictor, read.graph)
+    fit_unless_saved(predictor, read.graph)
     if cluster is None:
-        found = finder.predict(scope, missing, self_check, stage)
+        request = scope.as_arguments()
+        found = predictor.predict_links(**request, missing=missing, self_check=self_check)
     else:
         from oodlink.servers.launch import run_prediction
 
-        found = run_prediction(finder, scope, missing, self_check, out)
-    with stage("Writing", len(found)) as advance:
+        found = run_prediction(predictor, scope, missing, self_check, out)
+    with aloud("Writing", len(found)) as advance:
         found.write(out, advance)
 
     to_stdout = str(out) == "-"
     if not to_stdout:
         _preview(found)
-    _account(found, sys.stderr if to_stdout else sys.stdout)
+    _print_notes(found, sys.stderr if to_stdout else sys.stdout)
     if not found.has_signal:
         warn("No signal: these rows are no better than chance.")
     if not to_stdout:
@@ -152,7 +149,7 @@ def _preview(found: "Prediction") -> None:
     print("…\n" if len(found) > _PREVIEW_ROWS else "")
 
 
-def _account(found: "Prediction", stream: TextIO) -> None:
+def _print_notes(found: "Prediction", stream: TextIO) -> None:
     print("\n\n".join(map(_wrapped, str(found).split("\n\n"))), file=stream, flush=True)
 
 

@@ -1,15 +1,12 @@
 """Results go to stdout; progress and notices go to stderr."""
 
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from oodlink.io.writers.text_table import Table
-
-_SECONDS_BETWEEN_LINES = 10
 
 
 def notice(message: str) -> None:
@@ -49,34 +46,6 @@ def progress_bar(steps: int) -> Iterator[Callable[[str], None]]:
                 notice(step)
 
         yield announce
-
-
-@contextmanager
-def stage(name: str, size: int | None) -> Iterator[Callable[[int], None]]:
-    """A `Progress`: a bar in a terminal, and a line now and then in a log."""
-    from rich import progress
-    from rich.console import Console
-
-    console, last_line = Console(stderr=True), time.monotonic()
-    columns = progress.BarColumn(30), progress.TaskProgressColumn(), progress.TimeElapsedColumn()
-    with progress.Progress(
-        name,
-        *columns,
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-        redirect_stdout=False,
-    ) as bar:
-        task = bar.add_task(name, total=size)
-
-        def advance(done: int) -> None:
-            nonlocal last_line
-            bar.advance(task, done)
-            if not console.is_terminal and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
-                notice(f"{name}: {bar.tasks[0].percentage:.0f} %")
-                last_line = time.monotonic()
-
-        yield advance
 
 
 def print_tables(tables: Iterable["Table"]) -> None:

@@ -7,7 +7,19 @@ from typer import Argument, Exit, Option
 
 from oodlink.cli.graph_options import with_read_options
 from oodlink.cli.models import model_folder
-from oodlink.cli.options import Device, Missing, Sampler, Seed
+from oodlink.cli.options import (
+    Device,
+    Exclude,
+    Missing,
+    Nodes,
+    PerNode,
+    Report,
+    Sampler,
+    Seed,
+    SelfCheck,
+    SkipUnknown,
+    Top,
+)
 from oodlink.cli.printing import print_tables, warn, working
 from oodlink.io.readers.options import ReadOptions
 from oodlink.utils.errors import InputError
@@ -19,10 +31,17 @@ _REFUSED = 3
 _EDGES = "A graph file, or a quoted glob whose files are joined."
 _NAME = "The model's name in MLflow's registry."
 Metric = Annotated[
-    str | None, Option(metavar="NAME", help="What the gate goes by. Default: average_precision.")
+    str | None,
+    Option(
+        metavar="NAME", help="The metric that the gate compares by. Default: average_precision."
+    ),
 ]
 MinGain = Annotated[
-    float | None, Option(metavar="G", help="The gain's interval must lie above. Default: 0.002.")
+    float | None,
+    Option(
+        metavar="G",
+        help="Promote only if the candidate beats the champion by more than this. Default: 0.002.",
+    ),
 ]
 
 
@@ -31,21 +50,28 @@ def retrain(
     graph: Annotated[str, Argument(metavar="GRAPH", help=_EDGES)],
     name: Annotated[str, Option("--name", metavar="NAME", help=_NAME)],
     out: Annotated[
-        Path | None, Option(metavar="FILE", help="Where the champion's predictions go.")
+        Path | None, Option(metavar="FILE", help="Write the champion's predictions to this file.")
     ] = None,
-    top: Annotated[int | None, Option(metavar="K", help="As for predict.")] = None,
-    per_node: Annotated[int | None, Option(metavar="K", help="As for predict.")] = None,
-    nodes: Annotated[Path | None, Option(metavar="FILE", help="As for predict.")] = None,
-    skip_unknown: Annotated[bool, Option("--skip-unknown", help="As for predict.")] = False,
-    exclude: Annotated[Path | None, Option(metavar="FILE", help="As for predict.")] = None,
-    report: Annotated[Path | None, Option(metavar="FILE.html", help="As for predict.")] = None,
-    self_check: Annotated[bool, Option(help="As for predict.")] = True,
+    top: Top = None,
+    per_node: PerNode = None,
+    nodes: Nodes = None,
+    skip_unknown: SkipUnknown = False,
+    exclude: Exclude = None,
+    report: Report = None,
+    self_check: SelfCheck = True,
     missing: Missing = 0.1,
-    model: Annotated[str, Option(metavar="NAME", help="A built-in model.")] = "lookalike",
-    sample: Annotated[float, Option(metavar="SHARE", help="The nodes to train on.")] = 0.1,
+    model: Annotated[
+        str, Option(metavar="NAME", help="The built-in model to train.")
+    ] = "lookalike",
+    sample: Annotated[
+        float, Option(metavar="SHARE", help="Train on this share of the nodes, from 0 to 1.")
+    ] = 0.1,
     sampler: Sampler = "auto",
     max_shrink: Annotated[
-        float, Option(metavar="SHARE", help="Stop if more of the last input's edges are gone.")
+        float,
+        Option(
+            metavar="SHARE", help="Stop if more than this share of the last input's edges is gone."
+        ),
     ] = 0.05,
     metric: Metric = None,
     min_gain: MinGain = None,
@@ -85,7 +111,9 @@ def promote(
         str, Argument(metavar="CANDIDATE", help="A version's number, a saved folder or a URI.")
     ],
     graph: Annotated[str | None, Argument(metavar="[GRAPH]", help=_EDGES)] = None,
-    force: Annotated[bool, Option("--force", help="Skip the gate.")] = False,
+    force: Annotated[
+        bool, Option("--force", help="Promote the candidate without testing it.")
+    ] = False,
     metric: Metric = None,
     min_gain: MinGain = None,
     device: Device = None,

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from oodlink.cli.graph_options import with_read_options
 from oodlink.cli.inputs import read_input
-from oodlink.cli.models import chosen_predictor, fitted_model
+from oodlink.cli.models import chosen_predictor, fit_unless_saved
 from oodlink.cli.options import (
     Device,
     GraphSource,
@@ -33,12 +33,14 @@ def score(
     seed: Seed = 0,
     device: Device = None,
     pair_columns: Annotated[
-        str | None, Option(metavar="A,B", help="As --columns, for PAIRS.")
+        str | None, Option(metavar="A,B", help="The two endpoint columns of PAIRS.")
     ] = None,
     pair_header: Annotated[
         bool | None,
         Option(
-            "--pair-header/--no-pair-header", help="As --header, for PAIRS.", show_default=False
+            "--pair-header/--no-pair-header",
+            help="Whether the first row of PAIRS names its columns.",
+            show_default=False,
         ),
     ] = None,
     *,
@@ -49,7 +51,7 @@ def score(
     from oodlink.io.readers.pair_lists import read_pairs
     from oodlink.io.writers import write_table
     from oodlink.ops.prediction_files import require_outputs
-    from oodlink.prediction.finder import score_pairs
+    from oodlink.prediction.scope import NodeIds
 
     require_outputs(out, None, graph, pairs)
     predictor = chosen_predictor(
@@ -62,9 +64,9 @@ def score(
     if linked := int(target.has_edges(ids).sum()):
         warn(f"{linked:,} of the pairs are edges of the graph already, and their scores see that.")
 
-    fitted = fitted_model(predictor, target)
+    fit_unless_saved(predictor, target)
     with working(f"Scoring {len(ids):,} pairs"):
-        scores = score_pairs(fitted, target, ids)
+        scores = predictor.decision_function(NodeIds(ids), target)
     assert target.names is not None
     sources, targets = target.names[ids.T]
     write_table({"source": sources, "target": targets, "score": scores}, out)

@@ -31,6 +31,7 @@ NODE_ARRAYS: dict[str, tuple[type, int]] = {
     "sides": (np.bool_, 1),
     "signals": (np.float32, 2),
     "positions": (np.float64, 1),
+    "labels": (object, 1),
 }
 
 
@@ -49,6 +50,8 @@ class Graph:
         signals: `[num_nodes, width]` node features, if there are any.
         positions: `[num_nodes]` latent positions in [0, 1], if a graphon made the graph. They are
             the ground truth: only the oracle and the evaluation may read them.
+        labels: The caller's own object for each node, if the graph was read from Python objects.
+            No model reads them, and they are not stored.
     """
 
     num_nodes: int
@@ -59,6 +62,7 @@ class Graph:
     times: np.ndarray | None = None
     signals: np.ndarray | None = None
     positions: np.ndarray | None = None
+    labels: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         nodes = _node_count(self.num_nodes)
@@ -95,8 +99,8 @@ class Graph:
         Args:
             num_nodes: By default, one more than the highest id.
             times: One for each row of `edges`. A repeated edge keeps its earliest.
-            node_arrays: Any of `names`, `sides`, `signals` and `positions`, with a row per node.
-                Whole numbers as names become text.
+            node_arrays: Any of `names`, `sides`, `signals`, `positions` and `labels`, with a row
+                per node. Whole numbers as names become text.
         """
         for name in node_arrays:
             require_known("node array", name, NODE_ARRAYS)

@@ -1,14 +1,18 @@
-"""Nodes' names as they appear inside a sentence."""
+"""Nodes' names: as they appear inside a sentence, and as the caller's own objects."""
 
 import re
 import unicodedata
 from functools import cached_property
+
+import numpy as np
 
 from oodlink.graph import Graph
 
 LONGEST_LABEL = 60
 # What a reason's own punctuation could be taken for.
 _NEEDS_QUOTES = re.compile(r"[,;…]|: | – |^\s|\s$|^$")
+# Only what reads the same again as a number, so `007` is not one.
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 # Several scripts need these to spell ordinary words.
 _JOINERS = "\u200c\u200d"
 
@@ -16,6 +20,19 @@ _JOINERS = "\u200c\u200d"
 def name_of(graph: Graph, node: int) -> str:
     """The name as the user typed it, or else the node's number."""
     return str(node if graph.names is None else graph.names[node])
+
+
+def own_labels(graph: Graph) -> np.ndarray:
+    """An object for each node: the caller's, or else its name, as an integer if all are ones."""
+    if graph.labels is not None:
+        return graph.labels
+    if graph.names is None:
+        return np.arange(graph.num_nodes).astype(object)
+    labels = graph.names.copy()
+    for side in [slice(None)] if graph.sides is None else [graph.sides, ~graph.sides]:
+        if all(map(_INTEGER.fullmatch, labels[side])):
+            labels[side] = list(map(int, labels[side]))
+    return labels
 
 
 def namesakes(graph: Graph) -> set[str]:

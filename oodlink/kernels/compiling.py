@@ -18,6 +18,7 @@ import numba
 import numpy as np
 
 from oodlink.utils.files import home_folder
+from oodlink.utils.resources import available_cores
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,7 +27,7 @@ _KERNELS = Path(__file__).parent
 _SMALLEST_THREADED_JOB = 200_000
 _SLICES_PER_THREAD = 4
 
-_threads: int = numba.config.NUMBA_NUM_THREADS
+_most_threads: int = numba.config.NUMBA_NUM_THREADS
 
 
 def kernel(function: Function, **options: Any) -> Function:
@@ -65,8 +66,8 @@ def vector_kernel(function: Function) -> Function:
 
 
 def set_kernel_threads(count: int) -> None:
-    global _threads
-    _threads = count
+    global _most_threads
+    _most_threads = count
 
 
 def run_in_slices(function: Callable[..., None], costs: np.ndarray, *arguments: Any) -> None:
@@ -75,11 +76,12 @@ def run_in_slices(function: Callable[..., None], costs: np.ndarray, *arguments: 
     Each item must write to its own part of the output. Results then do not depend on the number
     of threads.
     """
-    if _threads == 1 or costs.sum() < _SMALLEST_THREADED_JOB:
+    threads = 1 if costs.sum() < _SMALLEST_THREADED_JOB else min(_most_threads, available_cores())
+    if threads == 1:
         function(0, len(costs), *arguments)
         return
     spent = np.cumsum(costs)
-    shares = np.linspace(0, spent[-1], _threads * _SLICES_PER_THREAD + 1)[1:-1]
+    shares = np.linspace(0, spent[-1], threads * _SLICES_PER_THREAD + 1)[1:-1]
     cuts = [0, *np.searchsorted(spent, shares).tolist(), len(costs)]
-    with ThreadPoolExecutor(_threads) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         list(pool.map(lambda start, stop: function(start, stop, *arguments), cuts, cuts[1:]))

@@ -1,14 +1,18 @@
 """Training a model on a user's graph, or on a sample of it."""
 
-import copy
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
+import numpy as np
+
+from oodlink.data.holdouts.base import Holdout, TooSmallError
+from oodlink.data.holdouts.registry import holdout_named
 from oodlink.data.inspection import FEW_EDGES, count_unlinked
 from oodlink.data.negative_pool import NegativePool
 from oodlink.data.protocols.own_graph import require_enough_edges
 from oodlink.data.samplers import require_sampling, sample_nodes
-from oodlink.data.training_tasks import TooSmallError, require_split, training_tasks
+from oodlink.data.training_tasks import training_tasks
 from oodlink.graph import Graph
 from oodlink.learning.training import History, train
 from oodlink.models.base import LinkModel, require_memory
@@ -16,53 +20,79 @@ from oodlink.utils.arguments import require_type, require_whole
 from oodlink.utils.errors import OodlinkWarning
 from oodlink.utils.seeding import derive_seed, generator
 
+_NO_PAIRS = np.empty((0, 2), np.int32)
+
+
+class Training(NamedTuple):
+    """The graph that a model was trained on, how that went, and the unlinked pairs that it saw.
+
+    The pairs have the node ids of the whole graph.
+    """
+
+    graph: Graph
+    history: History
+    negatives: np.ndarray = _NO_PAIRS
+
 
 @dataclass(frozen=True)
 class Fitting:
     """How a model is fitted. The settings mean what they mean to `LinkPredictor`."""
 
-    sample: float | None
-    sampler: str
-    split: str
-    seed: int
+    sample: float | None = None
+    sampler: str = "auto"
+    split: str = "random"
+    seed: int = 0
 
     def __post_init__(self) -> None:
         require_type("sampler", self.sampler, str, "a name")
         require_type("split", self.split, str, "a name")
         require_sampling(self.sample, self.sampler)
-        require_split(self.split)
+        holdout_named(self.split)
         require_whole(0, seed=self.seed)
 
-    def fit(self, model: LinkModel, whole: Graph) -> tuple[Graph, History]:
-        """Train `model` in place. Returns the graph that it was trained on, and how that went."""
+    @property
+    def holdout(self) -> Holdout:
+        return holdout_named(self.split)
+
+    def with_sample_of(self, edges: int, whole: Graph) -> Self:
+        """With the share of nodes doubled until the sample has this many edges, or is all."""
+        nodes = self._nodes_of(whole, generator(self.seed, "fit"))
+        if nodes is None or len(whole.pairs_within(nodes, whole.edges)) >= edges:
+            return self
+        return replace(self, sample=min(2 * (self.sample or 1), 1)).with_sample_of(edges, whole)
+
+    def train(self, model: LinkModel, whole: Graph, held_out: np.ndarray | None = None) -> Training:
+        """Train `model` in place. None of the unlinked pairs `held_out` becomes a negative."""
         part, rng = whole, generator(self.seed, "fit")
-        if self.sample is not None and self.sample < 1:
-            part = whole.subgraph(sample_nodes(whole, self.sample, self.sampler, rng))
+        held_out = _NO_PAIRS if held_out is None else held_out
+        if (nodes := self._nodes_of(whole, rng)) is not None:
+            part, held_out = whole.subgraph(nodes), whole.pairs_within(nodes, held_out)
             require_enough_edges(part)
         require_memory(model, part, training=True)
         try:
-            tasks = training_tasks(part, NegativePool(part), self.split, rng)
+            folds, validation = training_tasks(
+                part, NegativePool(part, [held_out]), self.holdout, rng
+            )
         except TooSmallError:
             if model.is_trainable or count_unlinked(part) == 0:
                 raise
             # A model that learns nothing can do without a threshold of its own.
-            return part, History(model.runtime.device, "none")
-        history = train(model, *tasks, seed=derive_seed(self.seed, "train"))
+            return Training(part, History(model.runtime.device, "none"))
+        history = train(model, folds, validation, seed=derive_seed(self.seed, "train"))
         if model.is_trainable and part.num_edges < FEW_EDGES:
             message = (
                 f"{part.num_edges} edges are too few to learn much from. The model `pretrained`, "
                 "or one that was fitted to a larger graph of the same kind, is likely to do better."
             )
-            warnings.warn(message, OodlinkWarning, stacklevel=3)
+            warnings.warn(message, OodlinkWarning, stacklevel=4)
         if history.diverged:
             message = "The loss stopped being finite, and the best checkpoint before that was kept."
-            warnings.warn(message, OodlinkWarning, stacklevel=3)
-        return part, history
+            warnings.warn(message, OodlinkWarning, stacklevel=4)
+        negatives = np.concatenate([task.negatives for task in (*folds, validation)])
+        return Training(part, history, negatives if nodes is None else nodes[negatives])
 
-    def refitted(self, model: LinkModel, observed: Graph) -> LinkModel:
-        """A copy that has learnt from `observed` alone, for the self-check."""
-        fresh = copy.deepcopy(model)
-        # Warnings would describe a graph that the user has never seen.
-        with warnings.catch_warnings(action="ignore", category=OodlinkWarning):
-            self.fit(fresh, observed)
-        return fresh
+    def _nodes_of(self, whole: Graph, rng: np.random.Generator) -> np.ndarray | None:
+        """None stands for all."""
+        if self.sample is None or self.sample == 1:
+            return None
+        return sample_nodes(whole, self.sample, self.sampler, rng)

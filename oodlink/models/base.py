@@ -46,6 +46,8 @@ class LinkModel(nn.Module):
     options: dict[str, Any]
     threshold: float = 0.0
     _runtime: Runtime | None = None
+    # Whether a training step is so little work that it should run on one thread.
+    _has_small_steps = False
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
         model = super().__new__(cls)
@@ -125,6 +127,10 @@ class LinkModel(nn.Module):
         pairs = as_pairs(pairs, graph.num_nodes)
         return scorer(self, graph, batch_size)(pairs)
 
+    def _for_scoring(self, prepared: Any) -> Any:
+        """`prepared` for a run of batches during which the weights do not change."""
+        return prepared
+
     def logits(self, prepared: Any, rows: Tensor) -> Tensor:
         """`forward`, checked: a wrong shape would otherwise broadcast silently."""
         logits = self(prepared, rows)
@@ -158,7 +164,7 @@ def scorer(
 ) -> Callable[[np.ndarray], np.ndarray]:
     """`model.score` for many lists of pairs, with the graph prepared once."""
     with torch.no_grad():
-        prepared = model.eval().prepare(graph)
+        prepared = model._for_scoring(model.eval().prepare(graph))
 
     @torch.no_grad()
     def score(pairs: np.ndarray) -> np.ndarray:

@@ -8,27 +8,36 @@ from typing import Any
 import safetensors.torch
 from torch import Tensor
 
+from oodlink.features.registry import BLOCKS
 from oodlink.io.storage.manifest import Format
 from oodlink.models.base import LinkModel
 from oodlink.models.load_limits import TensorBudget, require_few_parts
+from oodlink.models.lookalike.model import Lookalike
 from oodlink.models.registry import MODELS, model_name
 from oodlink.utils.errors import InputError
 from oodlink.version import __version__
 
-MODEL_FORMAT = Format("model", version=1)
+MODEL_FORMAT = Format("model", version=2)
 _WEIGHTS = "weights.safetensors"
 
 
 def save_model(model: LinkModel, folder: str | PathLike[str]) -> None:
     """Write `model` to `folder`, which must be new, empty or an earlier saved model."""
+    write_model(model, Path(folder))
+
+
+def write_model(model: LinkModel, folder: Path, fitted: dict[str, Any] | None = None) -> None:
+    """`fitted` is what a `FittedModel` has besides its weights."""
     content = {
         "model": model_name(type(model)),
         "options": model.options if _is_plain(model.options) else None,
         "threshold": model.threshold,
+        "blocks": list(model.blocks) if isinstance(model, Lookalike) else [],
+        "fitted": fitted,
         "written_by": f"oodlink {__version__}",
     }
     weights = {name: value.cpu().contiguous().clone() for name, value in model.state_dict().items()}
-    with MODEL_FORMAT.writing(Path(folder), content) as scratch:
+    with MODEL_FORMAT.writing(folder, content) as scratch:
         (scratch / _WEIGHTS).write_bytes(safetensors.torch.save(weights))
 
 
@@ -44,6 +53,13 @@ def load_model(folder: str | PathLike[str], into: LinkModel | None = None) -> Li
     with MODEL_FORMAT.naming_faults(folder):
         name, options = str(manifest["model"]), manifest["options"]
         threshold = float(manifest["threshold"])
+        # Format 1 lists none, and a `lookalike` then has its default, `structure/1`.
+        unknown = [block for block in manifest.get("blocks", ()) if block not in BLOCKS]
+    if unknown:
+        raise InputError(
+            f"The model in {folder} uses the feature block {unknown[0]!r}, which this version of "
+            "oodlink does not have. Upgrade oodlink."
+        )
     # Only this table is asked: `find_model` would import whatever the name points to.
     if into is None and (name not in MODELS or options is None):
         raise InputError(

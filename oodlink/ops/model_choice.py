@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from oodlink.graph import Graph
-from oodlink.models.base import LinkModel
 from oodlink.models.registry import MODELS, model_for_own_graph
 from oodlink.models.runtime import Runtime
 from oodlink.models.saving import MODEL_FORMAT
@@ -31,18 +30,19 @@ def predictor_for(model: str, folder: Path, device: str, **fitting: Any) -> Link
         return LinkPredictor(model, device=device, **fitting)
     if fitting.get("sample") is not None:
         raise InputError("--sample is for a model that is fitted on the spot, not a saved one.")
-    return LinkPredictor.load(folder, device=device).set_params(seed=fitting["seed"])
+    saved = LinkPredictor.load(folder, device=device)
+    # 0 is the default of --seed, which must not replace the seed that was saved.
+    return saved.set_params(seed=fitting["seed"] or saved.seed, threads=fitting.get("threads"))
 
 
 def fit_if_needed(
     predictor: LinkPredictor,
     graph: Graph,
     fit: Callable[[LinkPredictor, Graph], object] = LinkPredictor.fit,
-) -> LinkModel:
+) -> None:
     """Fit the predictor, unless it is saved or has nothing to learn."""
     if not hasattr(predictor, "model_"):
         if (model := model_for_own_graph(predictor.model)).is_trainable:
             fit(predictor, graph)
         else:
             predictor.model_ = model.use(Runtime.choose(predictor.device))
-    return predictor.model_

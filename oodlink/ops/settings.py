@@ -21,8 +21,12 @@ class Wanted(Settings):
     """Which links are predicted, and where they are written."""
 
     out: Output = Field(description="A csv, tsv, parquet, xlsx or jsonl file.")
-    top: Count | None = Field(None, description="The K likeliest links of the graph.")
-    per_node: Count | None = Field(None, description="Or the K likeliest of each node.")
+    top: Count | None = Field(
+        None, description="Write this many of the whole graph's likeliest links."
+    )
+    per_node: Count | None = Field(
+        None, description="Write this many likeliest links for each node, in place of top."
+    )
     nodes: Path | None = Field(None, description="A file of the only nodes whose links are listed.")
     skip_unknown: bool = Field(False, description="Skip names in nodes that the graph lacks.")
     exclude: Path | None = Field(None, description="A file of pairs that are never listed.")
@@ -46,9 +50,14 @@ class Wanted(Settings):
 
 class OnGraph(Settings):
     graph: str = Field(description="A file of edges, or a glob whose files are joined.")
-    read: ReadOptions = Field(ReadOptions(), description="Only for what the files leave unclear.")
+    read: ReadOptions = Field(
+        ReadOptions(), description="How to read the files, where they leave it unclear."
+    )
     seed: Seed = 0
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    threads: Count | None = Field(
+        None, description="The most threads to compute with. By default, one for each core."
+    )
 
 
 class Predicting(OnGraph):
@@ -65,11 +74,17 @@ class Predicting(OnGraph):
 class GateRules(Settings):
     """What a candidate must show to become the champion."""
 
-    metric: str = Field(default="average_precision", description="Such as auc, mrr or hits_at_50.")
-    confidence: Share = Field(
-        default=0.99, description="Of the interval on the gain over the champion."
+    metric: str = Field(
+        default="average_precision",
+        description="What the gate compares by, such as auc, mrr or hits_at_50.",
     )
-    min_gain: Fraction = Field(default=0.002, description="The whole interval must lie above this.")
+    confidence: Share = Field(
+        default=0.99, description="How sure the gate must be that the candidate is better."
+    )
+    min_gain: Fraction = Field(
+        default=0.002,
+        description="Promote only if the candidate beats the champion by more than this.",
+    )
 
     @field_validator("metric")
     @classmethod

@@ -1,63 +1,97 @@
 """Fitting a model's probabilities to the graph that it is to score."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
+from oodlink.data.holdouts.base import Holdout
 from oodlink.graph import Graph
-from oodlink.models.base import LinkModel
+from oodlink.graph.hashes import graph_hash
+from oodlink.kernels.pair_keys import pair_keys
+from oodlink.models.base import LinkModel, rows_on_device
 from oodlink.models.lookalike.model import Lookalike
-from oodlink.prediction.calibration_folds import Fold, weighted_folds
-from oodlink.prediction.fine_tuning import Examples, sharpen
+from oodlink.prediction.calibration_folds import IsReserved, weighted_folds
+from oodlink.prediction.fine_tuning import Examples, fine_tuned
 from oodlink.prediction.odds import OddsCurve
+from oodlink.prediction.scope import require_unlinked_pairs
 from oodlink.prediction.search import checked
 from oodlink.utils.seeding import generator
+from oodlink.utils.threads import one_thread
 
 # With fewer links or unlinked pairs, tuning thousands of weights finds more noise than signal.
-_LEAST_TO_SHARPEN = 1000
+LEAST_TO_TUNE = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class Calibrated:
-    """A model whose scores rank the pairs of `graph`, and the curve that gives their odds."""
+class Calibration:
+    """The odds that a model's scores stand for in one graph.
 
-    graph: Graph
-    model: LinkModel
+    Attributes:
+        graph: That graph's `graph_hash`.
+        holdout: How links were hidden, which is what the probabilities assume of missing ones.
+    """
+
+    graph: str
+    holdout: Holdout
     curve: OddsCurve
 
 
-def calibrate(model: LinkModel, graph: Graph, seed: int) -> Calibrated:
-    """`model` is left as it is. A trained `lookalike` is replaced by a sharpened copy."""
-    rng = generator(seed, "calibration")
-    may_sharpen = _can_be_sharpened(model) and graph.num_edges >= _LEAST_TO_SHARPEN
-    rows, columns = [], []
-    for fold in weighted_folds(model, graph, rng):
-        described, scores = _described(model, fold)
-        columns.append((scores, fold.is_link, fold.weights))
-        # Only tuning needs the rows again, and another model's may be of any size.
-        if may_sharpen:
-            rows.append(described)
-    scores, is_link, weights = map(np.concatenate, zip(*columns, strict=True))
-    curve = OddsCurve.fit(checked(scores), is_link, weights)
-    if may_sharpen and np.sum(~is_link) >= _LEAST_TO_SHARPEN:
-        assert isinstance(model, Lookalike)
-        examples = Examples(torch.cat(rows), is_link, weights, scores, curve.at(scores))
-        tuned, unseen = sharpen(model, examples, rng)
-        tuned_curve = OddsCurve.fit(checked(unseen), is_link, weights)
+class _Scored(NamedTuple):
+    """The pairs of all folds, as in `Examples`."""
+
+    identities: np.ndarray
+    is_link: np.ndarray
+    weights: np.ndarray
+    scores: np.ndarray
+
+    def curve_for(self, model: LinkModel) -> OddsCurve:
+        links = len(np.unique(self.identities[self.is_link]))
+        are_logits = isinstance(model, Lookalike)
+        return OddsCurve.fit(checked(self.scores), self.is_link, self.weights, links, are_logits)
+
+
+def calibrate(model: LinkModel, graph: Graph, holdout: Holdout, seed: int) -> Calibration:
+    """The model is left as it is, so its scores and their order do not change."""
+    scored = _score_folds(model, graph, holdout, generator(seed, "calibration"))
+    return Calibration(graph_hash(graph), holdout, scored.curve_for(model))
+
+
+def tune_and_calibrate(
+    model: Lookalike, graph: Graph, holdout: Holdout, seed: int, is_reserved: IsReserved | None
+) -> tuple[Lookalike, Calibration]:
+    """A fine-tuned copy if that fits pairs that it was not tuned on better, or else `model`."""
+    rng, rows = generator(seed, "calibration"), list[torch.Tensor]()
+    scored = _score_folds(model, graph, holdout, rng, is_reserved, rows)
+    curve = scored.curve_for(model)
+    if len(np.unique(scored.identities[~scored.is_link])) >= LEAST_TO_TUNE and curve.links > 1:
+        with one_thread():
+            examples = Examples(torch.cat(rows), *scored, curve.at(scored.scores))
+            tuned, unseen = fine_tuned(model, examples, rng)
+        tuned_curve = scored._replace(scores=unseen).curve_for(tuned)
         if tuned_curve.loss < curve.loss:
-            return Calibrated(graph, tuned, tuned_curve)
-    return Calibrated(graph, model, curve)
-
-
-def _can_be_sharpened(model: LinkModel) -> bool:
-    """Each example is judged by a member that was not tuned on it, which takes two or more."""
-    return isinstance(model, Lookalike) and model.is_trainable and len(model.members) > 1
+            model, curve = tuned, tuned_curve
+    return model, Calibration(graph_hash(graph), holdout, curve)
 
 
 @torch.no_grad()
-def _described(model: LinkModel, fold: Fold) -> tuple[torch.Tensor, np.ndarray]:
-    """The model's rows for the fold's pairs, and its scores."""
-    prepared = model.eval().prepare(fold.graph)
-    rows = model.describe(prepared, fold.pairs).to(model.runtime.device)
-    return rows, model.logits(prepared, rows).cpu().numpy().astype(np.float64)
+def _score_folds(
+    model: LinkModel,
+    graph: Graph,
+    holdout: Holdout,
+    rng: np.random.Generator,
+    is_reserved: IsReserved | None = None,
+    kept_rows: list[torch.Tensor] | None = None,
+) -> _Scored:
+    """The model's rows may be of any size, so they are kept only if there is a list for them."""
+    require_unlinked_pairs(graph)
+    columns = []
+    for fold in weighted_folds(model, graph, holdout, rng, is_reserved):
+        prepared = model.eval().prepare(fold.graph)
+        rows = rows_on_device(model, prepared, fold.pairs)
+        scores = model.logits(prepared, rows).cpu().numpy().astype(np.float64)
+        columns.append((pair_keys(fold.pairs), fold.is_link, fold.weights, scores))
+        if kept_rows is not None:
+            kept_rows.append(rows)
+    return _Scored(*map(np.concatenate, zip(*columns, strict=True)))

@@ -1,7 +1,8 @@
-"""The pairs that a search scores, in blocks: all open pairs, or each node's candidates."""
+"""`Candidates`: the pairs that a search scores. Any source of them can be joined to another."""
 
 import math
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -17,26 +18,31 @@ FOR_ANY_MODEL = Mix(resources=0.35, votes=0.35, walks=0.25, nearest=0.02)
 _LEAST_CANDIDATES, _PER_ROW, _LIMIT, _PER_ROW_BEYOND = 300_000, 200, 2_000_000, 10
 
 
-class Proposals:
-    """What a search of `scope` scores.
+class Candidates(ABC):
+    """Proposes open pairs of a scope for each of its nodes, far more cheaply than a model scores.
 
     Attributes:
+        counts: For each node of the graph, the most pairs that it is given.
         is_exact: Whether every open pair is proposed.
-        size: How many pairs are proposed. One that both of its ends propose counts twice.
     """
 
-    def __init__(self, scope: Scope, mix: Mix = FOR_ANY_MODEL) -> None:
-        self._scope, self._mix = scope, mix
-        self._places = np.minimum(_places(scope), scope.open_partners)
-        candidates = int(self._places[scope.sources].sum())
-        is_affordable = scope.size <= max(MOST_EXACT_PAIRS, 2 * candidates)
-        self.is_exact = scope.search == "exact" or (scope.search == "auto" and is_affordable)
-        self.size = scope.size if self.is_exact else candidates
+    is_exact = False
+
+    def __init__(self, scope: Scope, counts: np.ndarray) -> None:
+        self.scope, self.counts = scope, counts
+
+    @abstractmethod
+    def pairs_of(self, nodes: np.ndarray) -> np.ndarray:
+        """Distinct `[count, 2]` open pairs, each of which starts with one of `nodes`."""
+
+    @property
+    def size(self) -> int:
+        """The most pairs that are proposed. One that both of its ends propose counts twice."""
+        return int(self.counts[self.scope.sources].sum())
 
     def shards(self, pairs_per_block: int) -> list[range]:
-        """Runs of places in `scope.sources`, which can be searched apart."""
-        scope, found = self._scope, []
-        counts = (scope.open_partners if self.is_exact else self._places)[scope.sources]
+        """Ranges of `scope.sources` that can be searched apart."""
+        counts, found = self.counts[self.scope.sources], []
         ends, start = np.cumsum(counts), 0
         while start < len(ends):
             room = ends[start] - counts[start] + pairs_per_block
@@ -46,20 +52,24 @@ class Proposals:
         return found
 
     def block(self, shard: range) -> np.ndarray:
-        """All the pairs of these sources, with the source first."""
-        nodes = self._scope.sources[shard.start : shard.stop]
-        return self._all_pairs(nodes) if self.is_exact else self._candidates(nodes)
+        return self.pairs_of(self.scope.sources[shard.start : shard.stop])
 
     def blocks(self, pairs_per_block: int) -> Iterator[np.ndarray]:
         return map(self.block, self.shards(pairs_per_block))
 
-    def _candidates(self, nodes: np.ndarray) -> np.ndarray:
-        places = self._places[nodes]
-        partners = propose(self._index, self._partners, nodes, places, self._mix)
-        return np.stack([np.repeat(nodes, places), partners], axis=1, dtype=np.int32)
 
-    def _all_pairs(self, nodes: np.ndarray) -> np.ndarray:
-        scope, sides = self._scope, self._scope.graph.sides
+class AllPairs(Candidates):
+    is_exact = True
+
+    def __init__(self, scope: Scope) -> None:
+        super().__init__(scope, scope.open_partners)
+
+    @property
+    def size(self) -> int:
+        return self.scope.size
+
+    def pairs_of(self, nodes: np.ndarray) -> np.ndarray:
+        scope, sides = self.scope, self.scope.graph.sides
         pieces = [np.empty((0, 2), np.int32)]
         for node in nodes.tolist():
             is_open = np.ones_like(scope.is_source) if sides is None else sides != sides[node]
@@ -70,19 +80,56 @@ class Proposals:
             pieces.append(np.stack([np.full(len(partners), node), partners], 1, dtype=np.int32))
         return np.concatenate(pieces)
 
+
+class NearbyPairs(Candidates):
+    """Each node's best partners by shared neighbours, look-alikes and paths, as `mix` says."""
+
+    def __init__(self, scope: Scope, mix: Mix = FOR_ANY_MODEL) -> None:
+        super().__init__(scope, np.minimum(_counts_wanted(scope), scope.open_partners))
+        self._mix = mix
+
+    def pairs_of(self, nodes: np.ndarray) -> np.ndarray:
+        counts = self.counts[nodes]
+        partners = propose(self._index, self._partners, nodes, counts, self._mix)
+        return np.stack([np.repeat(nodes, counts), partners], axis=1, dtype=np.int32)
+
     @cached_property
     def _index(self) -> WeightedIndex:
-        return weighted_index(self._scope.graph)
+        return weighted_index(self.scope.graph)
 
     @cached_property
     def _partners(self) -> Partners:
-        graph = self._scope.graph
+        graph = self.scope.graph
         sides = np.full(graph.num_nodes, 2) if graph.sides is None else graph.sides
         by_degree = np.lexsort((-graph.degrees, sides)).astype(np.int32)
-        return Partners(*self._scope.closed.csr, sides.astype(np.int8), by_degree)
+        return Partners(*self.scope.closed.csr, sides.astype(np.int8), by_degree)
 
 
-def _places(scope: Scope) -> np.ndarray:
+class Joined(Candidates):
+    """The pairs of all `parts`, each once."""
+
+    def __init__(self, scope: Scope, parts: list[Candidates]) -> None:
+        counts = np.sum([part.counts for part in parts], axis=0)
+        super().__init__(scope, np.minimum(counts, scope.open_partners))
+        self._parts = parts
+
+    def pairs_of(self, nodes: np.ndarray) -> np.ndarray:
+        first, *others = (part.pairs_of(nodes) for part in self._parts)
+        return np.unique(np.concatenate([first, *others]), axis=0) if others else first
+
+
+SOURCES: list[Callable[[Scope], Candidates]] = [NearbyPairs]
+
+
+def candidates_for(scope: Scope, likely: Candidates | None = None) -> Candidates:
+    """All open pairs if that is asked for or quick, or else `likely`: by default, all `SOURCES`."""
+    likely = likely or Joined(scope, [source(scope) for source in SOURCES])
+    is_quick = scope.size <= max(MOST_EXACT_PAIRS, 2 * likely.size)
+    is_exact = scope.search == "exact" or (scope.search == "auto" and is_quick)
+    return AllPairs(scope) if is_exact else likely
+
+
+def _counts_wanted(scope: Scope) -> np.ndarray:
     """How many candidates each node gets. A node with more links also lacks more.
 
     Up to a size, the number does not depend on K, so that a short list is the head of a long one.

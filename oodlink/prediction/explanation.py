@@ -1,10 +1,11 @@
 """Everything that speaks for a link between two nodes, as plain data."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from oodlink.data.holdouts.registry import RANDOM
 from oodlink.features.structure.evidence import Basis, unseen_hubs
 from oodlink.graph import Graph
 from oodlink.graph.labels import name_of
@@ -16,7 +17,8 @@ from oodlink.kernels.shortlist import NOBODY
 from oodlink.kernels.similarity_rows import POWERS
 from oodlink.kernels.weighted_overlaps import WeightedIndex, weighted_index
 from oodlink.models.base import LinkModel
-from oodlink.prediction.explanation_text import account
+from oodlink.prediction.explanation_text import explanation_text
+from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.reasons import Reasons
 
 LISTED_PATHS = 5
@@ -59,12 +61,12 @@ class End:
 
 @dataclass(frozen=True, kw_only=True)
 class Explanation:
-    """The evidence for one link. `str` gives an account for a terminal.
+    """The evidence for one link. `str` gives it as text for a terminal.
 
     Attributes:
         source, target: The two nodes, each with its `name`, `degree` and `lookalikes`.
         probability, reason: As in the rows of a prediction.
-        missing: The share of true links that `probability` assumes the graph to lack, at random.
+        missing: The share of true links that `probability` assumes the graph to lack.
         is_edge: Whether the link is known. All else then describes the graph without it.
         basis: What the model goes by, or `context` if it cannot tell. The rest is context.
         shared_neighbors: All of them, those with the fewest links first.
@@ -83,17 +85,31 @@ class Explanation:
     path_count: int
     paths: tuple[tuple[str, str], ...]
     distance: int | None
+    _assumption: str = field(default=RANDOM.assumption, repr=False)
 
     def as_dict(self) -> dict[str, Any]:
         """Holds only what JSON can."""
-        return _with_lists(asdict(self))
+        return _with_lists({name: v for name, v in asdict(self).items() if name != "_assumption"})
 
     def __str__(self) -> str:
-        return account(self)
+        return explanation_text(self, self._assumption)
 
     def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
         """For notebooks."""
         printer.text(str(self))
+
+
+def explain_link(
+    fitted: FittedModel, graph: Graph, source: int, target: int, missing: float
+) -> Explanation:
+    """An edge is explained as it would be if it were missing."""
+    pair = np.array([sorted((source, target))])
+    if is_edge := bool(graph.has_edges(pair)[0]):
+        graph = graph.keep_edges((graph.edges != pair).any(axis=1))
+    (probability,) = fitted.probabilities(fitted.scores(graph, pair), missing)
+    found = explain_pair(fitted.model, graph, source, target, probability, missing, is_edge)
+    assert fitted.calibration is not None
+    return replace(found, _assumption=fitted.calibration.holdout.assumption)
 
 
 def explain_pair(

@@ -24,10 +24,10 @@ _WHAT_COUNTS = {
 }
 
 
-def account(found: "Explanation") -> str:
+def explanation_text(found: "Explanation", assumption: str) -> str:
     source, target = _title(found.source, found.target), _title(found.target, found.source)
     sections = [
-        [f"{source} – {target}", *_summary(found, source, target)],
+        [f"{source} – {target}", *_summary(found, source, target, assumption)],
         _wrapped(_WHAT_COUNTS[Basis(found.basis)]),
         _lookalikes(found.source, source, target),
         _lookalikes(found.target, target, source),
@@ -37,14 +37,14 @@ def account(found: "Explanation") -> str:
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
-def _summary(found: "Explanation", source: str, target: str) -> list[str]:
+def _summary(found: "Explanation", source: str, target: str, assumption: str) -> list[str]:
     hidden = "This link is already in the graph. It was hidden, and all below is without it."
     distance = f"{found.distance} steps" if found.distance else "none: in different components"
     rows = {
         "Known link": hidden if found.is_edge else "",
         "Probability": (
             f"{probability_text(found.probability)}, assuming that {100 * found.missing:.6g} % of "
-            "the true links are absent from the file, at random"
+            f"the true links {assumption}"
         ),
         "Reason": found.reason,
         "Degrees": (

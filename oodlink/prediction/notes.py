@@ -2,38 +2,42 @@
 
 import numpy as np
 
+from oodlink.data.holdouts.base import Holdout
 from oodlink.data.inspection import count_unlinked
 from oodlink.graph import Graph
 from oodlink.kernels.pair_keys import pair_keys
-from oodlink.prediction.candidates import Proposals
+from oodlink.prediction.candidates import Candidates
 from oodlink.prediction.findings import SelfCheck
+from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.self_check import HIDDEN_SHARE
 from oodlink.utils.wording import amount, counted
+
+RECALIBRATED = "The model was calibrated on another graph, so it was calibrated again on this one."
 
 # Counts of hits that differ by fewer standard deviations than this may differ by luck.
 _CLEAR_GAP = 2.5
 _CLEAR_RATIO, _LEAST_KEPT_HITS = 1.5, 0.9
 
 
-def search_notes(scope: Scope, proposals: Proposals, model: str) -> list[str]:
+def search_notes(scope: Scope, candidates: Candidates, model: str) -> list[str]:
     among = "" if scope.nodes is None else f" of {counted(len(scope.sources), 'node')}"
     across = "" if scope.graph.sides is None else " across the sides"
     pairs = f"{counted(scope.open_pairs, 'unlinked pair')}{among}{across}"
-    if proposals.is_exact:
+    if candidates.is_exact:
         notes = [f"Ranked {'the' if scope.open_pairs == 1 else 'all'} {pairs} with {model}."]
     else:
-        notes = [f"Ranked {proposals.size:,} candidates from the {pairs} with {model}."]
+        notes = [f"Ranked {candidates.size:,} candidates from the {pairs} with {model}."]
     if not scope.per_node and scope.rows < scope.k:
         notes.append(f"There are no more than that, though {scope.k:,} were asked for.")
     return notes
 
 
-def assumption_notes(graph: Graph, missing: float) -> list[str]:
+def assumption_notes(graph: Graph, holdout: Holdout, missing: float) -> list[str]:
     lacking, unlinked = _lacking(graph, missing), count_unlinked(graph)
     notes = [
         f"Probabilities assume that {100 * missing:.3g} % of the true links, about "
-        f"{amount(lacking)}, are missing from the graph at random (--missing).",
+        f"{amount(lacking)}, {holdout.assumption} (--missing).",
     ]
     if round(lacking) > unlinked:
         notes.append(
@@ -56,6 +60,22 @@ def expectation_note(pairs: np.ndarray, probabilities: np.ndarray) -> str:
         f"{note} Some pairs are listed for both ends: {amount(probabilities[firsts].sum())} among "
         f"the {counted(len(firsts), 'different pair')}."
     )
+
+
+def self_check_caveats(
+    fitted: FittedModel, scope: Scope, was_wanted: bool, check: SelfCheck | None
+) -> list[str]:
+    if not was_wanted:
+        return ["No self-check was run, since it was turned off."]
+    if check is None:
+        links = "known links" if scope.nodes is None else "known links of the listed nodes"
+        return [f"No self-check was run, since too few {links} can be hidden."]
+    if fitted.model.is_trainable and not fitted.can_be_refitted_to(scope.graph):
+        return [
+            "If the model learnt from some of this graph's links, it has seen hidden ones too, and "
+            "the self-check flatters it."
+        ]
+    return []
 
 
 def verdict_notes(
@@ -113,7 +133,9 @@ def _doubts(check: SelfCheck, probabilities: np.ndarray) -> list[str]:
     (model, hits), *baselines = check.hits.items()
     doubts = []
     if not hits:
-        doubts.append("With no hits, the self-check does not vouch for these rows.")
+        doubts.append(
+            "None of the hidden links was found, so these predictions may be no better than chance."
+        )
     elif check.stated_hits / check.rows > _CLEAR_RATIO * probabilities.mean():
         doubts.append(
             "Expect fewer from the real rows: the graph as it is has fewer obvious gaps than "

@@ -1,32 +1,36 @@
 """Fitting a model to a graph and asking it about links, in the manner of scikit-learn."""
 
-import warnings
-from dataclasses import fields
-from functools import partial
+from dataclasses import asdict, replace
 from os import PathLike
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from oodlink.data.inspection import what_training_lacks
-from oodlink.data.training_tasks import require_split
+from oodlink.data.inspection import count_unlinked
 from oodlink.graph import Graph
-from oodlink.io.readers.node_lists import read_nodes
-from oodlink.io.readers.pair_lists import find_pair, read_exclusions, read_pairs
+from oodlink.io.readers.pair_lists import find_pair
 from oodlink.io.readers.reading import read_graph
 from oodlink.learning.fitting import Fitting
 from oodlink.models.base import LinkModel
 from oodlink.models.registry import model_for_own_graph
 from oodlink.models.runtime import Runtime
-from oodlink.models.saving import load_model, save_model
-from oodlink.prediction.explanation import Explanation
-from oodlink.prediction.finder import LinkFinder, score_pairs
+from oodlink.prediction import notes
+from oodlink.prediction.candidates import candidates_for
+from oodlink.prediction.explanation import Explanation, explain_link
+from oodlink.prediction.fitted import FittedModel, fit_model, new_model_for
 from oodlink.prediction.odds import require_missing
+from oodlink.prediction.request import excluded_pairs, requested_nodes, requested_pairs
 from oodlink.prediction.result import Prediction
+from oodlink.prediction.saving import load_fitted, save_fitted
 from oodlink.prediction.scope import Scope, requested_rows
+from oodlink.prediction.search_backend import run_search
+from oodlink.prediction.self_check import self_check as run_self_check
 from oodlink.utils.arguments import require_type
-from oodlink.utils.errors import InputError, OodlinkWarning
+from oodlink.utils.errors import InputError
+from oodlink.utils.progress import progress_for
+from oodlink.utils.threads import require_threads, thread_limit
 
 
 class LinkPredictor(BaseEstimator):
@@ -39,6 +43,10 @@ class LinkPredictor(BaseEstimator):
     For options such as `bipartite`, pass what `read_graph` returns. Nodes go by their names in
     the graph. An argument that cannot be used raises `InputError`.
 
+    Of scikit-learn's interface it has `get_params`, `set_params`, `clone`, `check_is_fitted` and
+    pickling, and it can be the last step of a `Pipeline`. A graph has no rows to split, so it does
+    not work with `cross_val_score` or `GridSearchCV`: use `oodlink.evaluate`.
+
     Args:
         model: A model's name, `file.py:Class`, or a `LinkModel` to copy the settings of.
         sample: The share of nodes to train on. By default, all.
@@ -46,15 +54,22 @@ class LinkPredictor(BaseEstimator):
         split: `random` learns to find missing edges, and `time` to foresee the next ones.
         seed: One seed gives one model, and one set of probabilities.
         device: `cpu`, `cuda`, or `auto` for a GPU where there is one.
+        threads: The most threads to compute with. By default, one for each core that is available.
+        progress: By default, progress shows in a terminal or a notebook, and in a log only for a
+            long search. True also logs each stage as it starts, and False shows nothing.
 
     Attributes:
-        model_: The trained `LinkModel`. It is the only one of these that `load` sets.
+        model_: The trained and fine-tuned `LinkModel`. It is the only one that `load` sets.
         graph_: The `Graph` given to `fit`.
         trained_on_: That graph, or the sample of it.
         history_: How training went, with `validation_auc`.
     """
 
-    _finder: LinkFinder | None = None
+    # Predictors that an earlier release pickled have none of these.
+    threads: int | None = None
+    progress: bool | None = None
+    _fitted: FittedModel | None = None
+    _last_calibrated: FittedModel | None = None
 
     def __init__(
         self,
@@ -65,27 +80,38 @@ class LinkPredictor(BaseEstimator):
         split: str = "random",
         seed: int = 0,
         device: str = "auto",
+        threads: int | None = None,
+        progress: bool | None = None,
     ) -> None:
         self.model, self.sample, self.sampler = model, sample, sampler
         self.split, self.seed, self.device = split, seed, device
+        self.threads, self.progress = threads, progress
         # A mistake should show here, and not after a graph has been read.
         self._fitting()
-        self._new_model()
+        self._runtime()
+        model_for_own_graph(model)
+        require_threads(threads)
+        require_type("progress", progress, bool | None, "True, False or None")
 
-    def fit(self, graph: Any) -> Self:
+    def fit(self, graph: Any, y: None = None) -> Self:
         """Train on the graph's own edges, a part of which is hidden at a time. Returns itself.
 
+        With 1,000 edges or more, `lookalike` is then fine-tuned and calibrated on the whole graph.
         With under 300 edges or under 50 unlinked pairs, `pretrained` takes the place of the name
         `lookalike`, with a warning. To train it anyway, pass `build_model("lookalike")` as `model`.
+
+        Args:
+            y: Must be None. It is there because scikit-learn passes it.
         """
-        fitting, model, whole = self._fitting(), self._new_model(), read_graph(graph)
-        require_split(self.split, whole)
-        if self.model == "lookalike" and (lack := what_training_lacks(whole)):
-            message = f"{lack} to learn from, so the pretrained model is used."
-            warnings.warn(message, OodlinkWarning, stacklevel=2)
-            model = model_for_own_graph("pretrained").use(model.runtime)
-        self.trained_on_, self.history_ = fitting.fit(model, whole)
-        self.model_, self.graph_, self._finder = model, whole, None
+        require_type("y", y, type(None), "None, since a graph's own edges are the labels")
+        fitting, runtime = self._fitting(), self._runtime()
+        with thread_limit(self.threads):
+            whole = read_graph(graph)
+            fitting.holdout.require_usable(whole)
+            model = new_model_for(self.model, whole, runtime)
+            self._fitted, training = fit_model(model, whole, fitting, progress_for(self.progress))
+        self.model_, self.graph_, self._last_calibrated = self._fitted.model, whole, None
+        self.trained_on_, self.history_ = training.graph, training.history
         return self
 
     def decision_function(self, pairs: Any, graph: Any = None) -> np.ndarray:
@@ -97,22 +123,28 @@ class LinkPredictor(BaseEstimator):
             pairs: Pairs of node names: a list, a DataFrame, or the path of a table.
             graph: The graph that the pairs are in. By default, the one given to `fit`.
         """
-        model, target = self._fitted(), self._graph(graph)
-        return score_pairs(model, target, read_pairs(pairs, target))
+        fitted, target = fitted_model(self), self._graph(graph)
+        with thread_limit(self.threads):
+            return fitted.scores(target, requested_pairs(pairs, target))
 
     def predict_proba(self, pairs: Any, graph: Any = None, *, missing: float = 0.1) -> np.ndarray:
         """The probability that each pair is a link, as one number per pair. 1 for a known link.
 
-        The first call on a graph calibrates the model there, which can take as long as `fit`.
+        On a graph that the model is not calibrated on yet, the first call calibrates it there.
 
         Args:
             pairs: Pairs of node names: a list, a DataFrame, or the path of a table.
             graph: The graph that the pairs are in. By default, the one given to `fit`.
-            missing: The share of the true links that the graph is assumed to lack, at random.
+            missing: The share of the true links that the graph is assumed to lack.
         """
         require_missing(missing)
-        finder = finder_for(self, graph)
-        return finder.probabilities(read_pairs(pairs, finder.graph), missing)
+        fitted_model(self)
+        target = self._graph(graph)
+        ids = requested_pairs(pairs, target)
+        with thread_limit(self.threads):
+            fitted = self._calibrated_on(target)
+            unlinked = fitted.probabilities(fitted.scores(target, np.sort(ids, axis=1)), missing)
+        return np.where(target.has_edges(ids), 1.0, unlinked)
 
     def predict_links(
         self,
@@ -133,9 +165,9 @@ class LinkPredictor(BaseEstimator):
             graph: The graph to search. By default, the one given to `fit`.
             top: How many links to list in all.
             per_node: How many to list for each node. A pair can be listed for both of its ends.
-            nodes: Names, or the path of a list of them. Only their links are listed.
+            nodes: A name, several, or the path of a list of them. Only their links are listed.
             exclude: Pairs of names, or the path of a table of them, that are never listed.
-            missing: The share of the true links that the graph is assumed to lack, at random.
+            missing: The share of the true links that the graph is assumed to lack.
             search: `exact`, `candidates`, or `auto` for an exact search where it is quick.
             self_check: Whether to repeat the work with known edges hidden, to see how it does.
             skip_unknown: Whether names in `nodes` that the graph lacks get a warning, not an error.
@@ -147,16 +179,27 @@ class LinkPredictor(BaseEstimator):
         k = requested_rows(top, per_node, search)
         require_missing(missing)
         require_type("self_check", self_check, int | np.bool_, "True or False")
-        finder = finder_for(self, graph)
-        scope = Scope(
-            finder.graph,
-            k,
-            per_node=top is None,
-            nodes=None if nodes is None else read_nodes(nodes, finder.graph, None, skip_unknown),
-            excluded=None if exclude is None else read_exclusions(exclude, finder.graph),
-            search=search,
+        stored, target = fitted_model(self), self._graph(graph)
+        listed, barred = (
+            requested_nodes(nodes, target, skip_unknown),
+            excluded_pairs(exclude, target),
         )
-        return finder.predict(scope, missing, self_check)
+        scope = Scope(target, k, top is None, listed, barred, search)
+        scope.require_open_pairs()
+        progress = progress_for(self.progress)
+        with thread_limit(self.threads):
+            fitted = self._calibrated_on(target)
+            found = run_search(fitted.model, scope, progress)
+            check = run_self_check(fitted, scope, progress) if self_check else None
+        was_recalibrated = stored.calibration not in (None, fitted.calibration)
+        remarks = [
+            *notes.search_notes(scope, candidates_for(scope), fitted.name),
+            *[notes.RECALIBRATED] * was_recalibrated,
+            *notes.assumption_notes(target, fitted.holdout_for(target), missing),
+            notes.expectation_note(found.pairs, fitted.probabilities(found.scores, missing)),
+        ]
+        caveats = notes.self_check_caveats(fitted, scope, self_check, check)
+        return Prediction(fitted, target, found, missing, remarks, check, caveats)
 
     def explain(
         self, source: Any, target: Any, graph: Any = None, *, missing: float = 0.1
@@ -167,76 +210,73 @@ class LinkPredictor(BaseEstimator):
             source: A node's name.
             target: Another node's name.
             graph: The graph that they are in. By default, the one given to `fit`.
-            missing: The share of the true links that the graph is assumed to lack, at random.
+            missing: The share of the true links that the graph is assumed to lack.
 
         Returns:
             An `Explanation`, with the `probability` and `reason` that `predict_links` would give.
             Print it for all the evidence, or take `as_dict()`.
         """
         require_missing(missing)
-        finder = finder_for(self, graph)
-        return finder.explain(*find_pair(finder.graph, source, target), missing)
+        fitted_model(self)
+        whole = self._graph(graph)
+        ends = find_pair(whole, source, target)
+        with thread_limit(self.threads):
+            return explain_link(self._calibrated_on(whole), whole, *ends, missing)
 
     def save(self, folder: str | PathLike[str]) -> None:
-        """Write the model to a folder that is new, empty or an earlier saved model.
+        """Write the model, its settings and its calibration to a folder.
 
-        Nothing of the graph is saved, not even a name.
+        The folder must be new, empty or an earlier saved model. Of the graph only a hash is saved,
+        by which the model knows it again.
         """
         require_type("folder", folder, str | PathLike, "a path")
-        save_model(self._fitted(), folder)
+        fitted = fitted_model(self)
+        if fitted.calibration is None and hasattr(self, "graph_") and count_unlinked(self.graph_):
+            with thread_limit(self.threads):
+                fitted = self._calibrated_on(self.graph_)
+        save_fitted(fitted, Path(folder))
 
     @classmethod
     def load(cls, folder: str | PathLike[str], *, device: str = "auto") -> Self:
         """A fitted predictor, from a folder that `save` or `oodlink fit` wrote.
 
-        It has no graph of its own, so each of its methods must be given one.
+        It has no graph of its own, so each of its methods must be given one. On the graph that it
+        was fitted to, it gives the same rows as before it was saved, and does not calibrate again.
         """
         require_type("folder", folder, str | PathLike, "a path")
-        model = load_model(folder)
-        predictor = cls(model, device=device)
-        predictor.model_ = model.use(Runtime.choose(device))
+        require_type("device", device, str, "a name")
+        fitted = load_fitted(Path(folder), Runtime.choose(device))
+        predictor = cls(fitted.model, device=device, **asdict(fitted.fitting))
+        predictor.model_, predictor._fitted = fitted.model, fitted
         return predictor
-
-    def __getstate__(self) -> dict[str, Any]:
-        # The finder is only a cache, and may hold a large graph that the predictor does not.
-        return super().__getstate__() | {"_finder": None}
 
     def _fitting(self) -> Fitting:
         return Fitting(self.sample, self.sampler, self.split, self.seed)
 
-    def _new_model(self) -> LinkModel:
+    def _runtime(self) -> Runtime:
         require_type("device", self.device, str, "a name")
-        return model_for_own_graph(self.model).use(Runtime.choose(self.device))
-
-    def _fitted(self) -> LinkModel:
-        if not hasattr(self, "model_"):
-            raise InputError("This LinkPredictor is not fitted. Call fit, or LinkPredictor.load.")
-        return self.model_
+        return Runtime.choose(self.device)
 
     def _graph(self, given: Any) -> Graph:
         if given is None and not hasattr(self, "graph_"):
             raise InputError("A saved model holds no graph. Pass the graph that the pairs are in.")
         return self.graph_ if given is None else read_graph(given)
 
-
-def finder_for(predictor: LinkPredictor, graph: Any) -> LinkFinder:
-    """The predictor keeps the last one, so that a graph is calibrated on only once."""
-    model, target, fitting = predictor._fitted(), predictor._graph(graph), predictor._fitting()
-    last = predictor._finder
-    if last and last.model is model and last.seed == fitting.seed and _same(last.graph, target):
+    def _calibrated_on(self, graph: Graph) -> FittedModel:
+        """The last calibration is kept, so that more questions about a graph do not repeat it."""
+        fitted, last = fitted_model(self), self._last_calibrated
+        is_current = last and last.model is fitted.model and last.fitting == fitted.fitting
+        if not (last and is_current and last.is_calibrated_on(graph)):
+            last = fitted.calibrated_on(graph, progress_for(self.progress))
+        self._last_calibrated = last
         return last
-    learnt_here = model.is_trainable and _same(getattr(predictor, "graph_", None), target)
-    refit = partial(fitting.refitted, model) if learnt_here else None
-    predictor._finder = LinkFinder(model, target, fitting.seed, refit)
-    return predictor._finder
 
 
-def _same(graph: Graph | None, other: Graph) -> bool:
-    """A file that is read twice gives two objects."""
-    return graph is other or (
-        graph is not None
-        and all(
-            np.array_equal(getattr(graph, field.name), getattr(other, field.name))
-            for field in fields(Graph)
-        )
-    )
+def fitted_model(predictor: LinkPredictor) -> FittedModel:
+    """It follows a `model_` that was set by hand, and a seed that was set after fitting."""
+    if not hasattr(predictor, "model_"):
+        raise InputError("This LinkPredictor is not fitted. Call fit, or LinkPredictor.load.")
+    fitted = predictor._fitted
+    if fitted is None or fitted.model is not predictor.model_:
+        return FittedModel(predictor.model_, predictor._fitting())
+    return replace(fitted, fitting=replace(fitted.fitting, seed=predictor.seed))

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from oodlink.graph import Graph
-from oodlink.graph.labels import namesakes
+from oodlink.graph.labels import namesakes, own_labels
 from oodlink.io.writers import write_page, write_table
-from oodlink.prediction.calibration import Calibrated
 from oodlink.prediction.findings import Links, SelfCheck
+from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.notes import verdict_notes
 from oodlink.prediction.reasons import Reasons
 from oodlink.prediction.self_check import HIDDEN_SHARE
@@ -32,7 +32,10 @@ class Prediction:
     Attributes:
         links: A DataFrame of `source, target, probability, reason`. If a name is on both sides of
             the graph, `source` is on the first, and `listed_for` may name the end of each row
-            that was asked about.
+            that was asked about. Names are always text.
+        labelled_links: The same, with each node as the object that you gave it as, so that a row
+            can be added to your own graph or joined to your own table. Where the nodes of a file
+            or a matrix are all whole numbers, they are integers.
         pairs: The same rows as `[count, 2]` node ids.
         probabilities: That each is a missing link, under the assumption that `notes` state.
         notes: Sentences on what was searched, by which model, and what the probabilities assume.
@@ -43,18 +46,19 @@ class Prediction:
 
     def __init__(
         self,
-        calibrated: Calibrated,
+        fitted: FittedModel,
+        graph: Graph,
         found: Links,
         missing: float,
         notes: Sequence[str],
         self_check: SelfCheck | None,
         check_remarks: Sequence[str],
     ) -> None:
-        self._model, self._graph = calibrated.model, calibrated.graph
+        self._model, self._graph = fitted.model, graph
         self.notes, self.self_check = list(notes), self_check
         self.pairs, self._is_turned = _unambiguous(self._graph, found.pairs)
-        self.probabilities = calibrated.curve.probabilities(found.scores, missing)
-        comparable = calibrated.curve.probabilities(found.scores, HIDDEN_SHARE)
+        self.probabilities = fitted.probabilities(found.scores, missing)
+        comparable = fitted.probabilities(found.scores, HIDDEN_SHARE)
         findings, self.has_signal = verdict_notes(self._graph, self_check, comparable)
         self.verdict = [*findings, *check_remarks]
 
@@ -76,6 +80,11 @@ class Prediction:
     @cached_property
     def links(self) -> "pd.DataFrame":
         return self.head(len(self))
+
+    @cached_property
+    def labelled_links(self) -> "pd.DataFrame":
+        sources, targets = own_labels(self._graph)[self.pairs.T]
+        return self.links.assign(source=sources, target=targets).infer_objects()
 
     def head(self, rows: int = 5) -> "pd.DataFrame":
         """The first rows of `links`, without wording the reasons of all the others."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,12 @@ from oodlink.utils.errors import InputError, require, require_known
 SEARCHES = ("auto", "exact", "candidates")
 # Far beyond what can be written, and far from overflowing the counts of candidates.
 _MOST_ROWS = 10**12
+
+
+class NodeIds(NamedTuple):
+    """Nodes or pairs that were read already, for arguments of `LinkPredictor` that take names."""
+
+    ids: np.ndarray
 
 
 def requested_rows(top: int | None, per_node: int | None, search: str) -> int:
@@ -53,6 +60,13 @@ class Scope:
     nodes: np.ndarray | None = None
     excluded: np.ndarray | None = None
     search: str = "auto"
+
+    def as_arguments(self) -> dict[str, Any]:
+        """What asks `LinkPredictor.predict_links` for this scope."""
+        lists = {"nodes": self.nodes, "exclude": self.excluded}
+        given = {name: NodeIds(ids) for name, ids in lists.items() if ids is not None}
+        rows = "per_node" if self.per_node else "top"
+        return {"graph": self.graph, rows: self.k, "search": self.search, **given}
 
     @cached_property
     def sources(self) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from oodlink.kernels.pair_keys import pair_keys, pairs_from_keys
-from oodlink.prediction.candidates import Proposals
+from oodlink.prediction.candidates import Candidates
 from oodlink.prediction.findings import Links
 from oodlink.prediction.scope import Scope
 from oodlink.utils.errors import OodlinkError
@@ -18,26 +18,26 @@ Scorer = Callable[[np.ndarray], np.ndarray]
 def best_links(
     score: Scorer,
     scope: Scope,
-    proposals: Proposals,
+    candidates: Candidates,
     seen: Callable[[np.ndarray], None] = lambda block: None,
     block_pairs: int = BLOCK_PAIRS,
 ) -> Links:
     """Pairs of equal score are ordered by their ids, so the blocks do not change the result.
 
     Args:
-        seen: Is given each block of proposals once it is scored.
+        seen: Is given each block of candidates once it is scored.
     """
 
     def searched() -> Iterator[Links]:
-        for block in proposals.blocks(block_pairs):
-            yield best_of_block(score, scope, block, proposals.is_exact)
+        for block in candidates.blocks(block_pairs):
+            yield best_of_block(score, scope, block, candidates.is_exact)
             seen(block)
 
     return merged(searched(), scope)
 
 
 def best_of_block(score: Scorer, scope: Scope, block: np.ndarray, is_exact: bool) -> Links:
-    """The rows of one block of proposals that can be among the best of all."""
+    """The rows of one block of candidates that can be among the best of all."""
     if scope.per_node:
         return _best_of_each(Links(block, checked(score(block))), scope.k)
     pairs = pairs_from_keys(pair_keys(block) if is_exact else _distinct(pair_keys(block)))

@@ -1,14 +1,14 @@
 """Hiding known edges, and counting how many of them a prediction brings back."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from scipy.stats import poisson
 
+from oodlink.data.holdouts.base import ONE_IN, Holdout, TooSmallError
+from oodlink.data.holdouts.random_links import lists_isolated_nodes
 from oodlink.data.inspection import count_unlinked
 from oodlink.data.negative_pool import NegativePool
-from oodlink.data.splits import hide_edges
 from oodlink.graph import Graph
 from oodlink.graph.pairs import choose_rows
 from oodlink.kernels.candidates import Mix
@@ -16,71 +16,71 @@ from oodlink.learning.chance import Chance
 from oodlink.learning.metrics import Scores, auc
 from oodlink.models.base import LinkModel, scorer
 from oodlink.models.heuristics import PathsOfThree, PreferentialAttachment, ResourceAllocation
-from oodlink.prediction.calibration import Calibrated
-from oodlink.prediction.calibration_folds import lists_isolated_nodes
-from oodlink.prediction.candidates import Proposals
+from oodlink.prediction.candidates import NearbyPairs, candidates_for
 from oodlink.prediction.findings import Links, SelfCheck
+from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import BLOCK_PAIRS, Scorer, best_links
 from oodlink.utils.progress import Progress
+from oodlink.utils.seeding import generator
 
-HIDDEN_SHARE, LEAST_EDGES = 0.1, 30
+HIDDEN_SHARE, LEAST_EDGES = 1 / ONE_IN, 30
 # Rows per node are checked on a sample of the nodes, which tells as much as all of them would.
 _MOST_NODES = 3000
 _MOST_CURVE_ROWS, _MOST_AUC_PAIRS = 20_000, 5000
 _SIGNIFICANCE = 0.001
 
 
-def self_check(
-    name: str,
-    learn: Callable[[Graph], Calibrated],
-    asked: Scope,
-    rng: np.random.Generator,
-    progress: Progress,
-) -> SelfCheck | None:
+def self_check(fitted: FittedModel, asked: Scope, progress: Progress) -> SelfCheck | None:
     """None if too few edges can be hidden.
 
-    Args:
-        learn: Fits and calibrates the model. It is given only the edges that are not hidden.
+    A model that learnt from this graph is fitted again without the hidden edges. Any other is only
+    calibrated without them.
     """
     if asked.graph.num_edges < LEAST_EDGES:
         return None
-    whole, scope, hidden = _hide(asked, rng)
+    name, rng = fitted.name, generator(fitted.fitting.seed, "self-check")
+    whole, scope, hidden = _hide(asked, fitted.holdout_for(asked.graph), rng)
     observed = scope.graph
     if len(wanted := scope.rows_of(hidden)) == 0 or count_unlinked(whole) == 0:
         return None
     longer = 2 * asked.k if asked.per_node else min(2 * len(wanted), _MOST_CURVE_ROWS)
     for_curve = replace(scope, k=max(asked.k, longer))
 
-    calibrated = learn(observed)
+    try:
+        with progress("Self-check: learning without the hidden edges", None):
+            learnt = fitted.refitted(observed) if fitted.can_be_refitted_to(asked.graph) else fitted
+            calibrated = learnt.calibrated_on(observed)
+    except TooSmallError:
+        return None
     score = scorer(calibrated.model, observed, BLOCK_PAIRS)
     # The check searches as the prediction does, even where fewer nodes would allow more.
-    search = "exact" if Proposals(asked).is_exact else "candidates"
-    proposals = Proposals(replace(scope, search=search))
+    search = "exact" if candidates_for(asked).is_exact else "candidates"
+    candidates = candidates_for(replace(scope, search=search))
     was_proposed = np.zeros(len(wanted), bool)
 
-    with progress("Self-check: searching", proposals.size) as advance:
+    with progress("Self-check: searching", candidates.size) as advance:
 
         def note(block: np.ndarray) -> None:
-            if not proposals.is_exact:
+            if not candidates.is_exact:
                 was_proposed[:] |= _among(wanted, block, scope)
             advance(len(block))
 
-        found = {name: best_links(score, for_curve, proposals, note)}
+        found = {name: best_links(score, for_curve, candidates, note)}
     with progress("Self-check: searching with two heuristics", None):
         for baseline, (kind, mix) in _baselines(observed).items():
-            suited = Proposals(replace(scope, search="auto"), mix)
+            suited = candidates_for(replace(scope, search="auto"), NearbyPairs(scope, mix))
             found[baseline] = best_links(scorer(kind(), observed), for_curve, suited)
 
     is_hit = {label: _among(links.pairs, wanted, scope) for label, links in found.items()}
     ranks = {label: _ranks(links, scope) for label, links in found.items()}
     hits = {label: int(is_hit[label][ranks[label] < asked.k].sum()) for label in found}
-    stated = calibrated.curve.probabilities(found[name].scores, HIDDEN_SHARE)
+    stated = calibrated.probabilities(found[name].scores, HIDDEN_SHARE)
     is_asked, chance_hits = ranks[name] < asked.k, _chance_hits(scope, wanted)
     area, chance = _auc(score, whole, hidden, rng)
 
     recall = kept = None
-    if not proposals.is_exact:
+    if not candidates.is_exact:
         listed = Links(*(values[is_asked] for values in found[name]))
         lost = _would_be_listed(wanted[~was_proposed], score, listed, scope)
         recall, kept = float(was_proposed.mean()), (hits[name] / (hits[name] + lost) if lost else 1)
@@ -118,17 +118,19 @@ def _baselines(graph: Graph) -> dict[str, tuple[type[LinkModel], Mix]]:
     return {"paths of three": (PathsOfThree, Mix(0, 0, 1, 0)), **by_degree}
 
 
-def _hide(asked: Scope, rng: np.random.Generator) -> tuple[Graph, Scope, np.ndarray]:
+def _hide(
+    asked: Scope, holdout: Holdout, rng: np.random.Generator
+) -> tuple[Graph, Scope, np.ndarray]:
     """The graph, the request with edges hidden, and those edges.
 
     A node that loses all its links leaves all three, as it would leave an edge list. Knowing that
     it exists would give away that it lacks a link.
     """
     whole = asked.graph
-    observed, hidden = hide_edges(whole, HIDDEN_SHARE, rng)
-    staying = np.flatnonzero(
-        (observed.degrees > 0) | (whole.degrees == 0) | lists_isolated_nodes(whole)
-    )
+    observed, hidden, eligible = holdout.hide(whole, HIDDEN_SHARE, rng)
+    if eligible is None:
+        eligible = (observed.degrees > 0) | (whole.degrees == 0) | lists_isolated_nodes(whole)
+    staying = np.flatnonzero(eligible)
     nodes = np.flatnonzero(asked.is_source[staying])
     if asked.per_node:
         nodes = np.sort(choose_rows(nodes, _MOST_NODES, rng))

@@ -14,8 +14,9 @@ from oodlink.graph.pairs import distinct_pairs
 from oodlink.kernels.common_neighbors import common_neighbors
 from oodlink.kernels.lookalikes import lookalike_evidence
 from oodlink.kernels.weighted_overlaps import weighted_index
-from oodlink.prediction.candidates import Proposals
+from oodlink.prediction.candidates import AllPairs
 from oodlink.prediction.scope import Scope
+from oodlink.utils.seeding import systematic_counts
 
 
 class Sample(NamedTuple):
@@ -27,9 +28,9 @@ class Sample(NamedTuple):
 
 def sample_unlinked(graph: Graph, draws: int, rng: np.random.Generator) -> Sample:
     """About `draws` distinct unlinked pairs, or all of them if there are no more."""
-    scope = Scope(graph, 1, search="exact")
+    scope = Scope(graph, 1)
     if scope.size <= draws:
-        pairs = np.concatenate(list(Proposals(scope).blocks(draws + 1)))
+        pairs = np.concatenate(list(AllPairs(scope).blocks(draws + 1)))
         return Sample(pairs, np.ones(len(pairs)))
 
     index, degrees = weighted_index(graph), graph.degrees
@@ -96,5 +97,5 @@ def thin_by_rank(
     for _ in range(30):
         chances = np.minimum(scale * importance, 1)
         scale *= count / chances.sum()
-    is_kept = rng.random(len(chances)) < chances
+    is_kept = systematic_counts(chances, rng) > 0
     return Sample(pairs[is_kept], (weights / chances)[is_kept])

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from oodlink.ops.retraining.job import Outcome
     from oodlink.ops.runners.dask_worker import Check
     from oodlink.ops.settings import Retraining
-    from oodlink.prediction.finder import LinkFinder
+    from oodlink.prediction.predictor import LinkPredictor
     from oodlink.prediction.result import Prediction
     from oodlink.prediction.scope import Scope
     from oodlink.reports.report import Report
@@ -76,9 +76,9 @@ def run_retraining(settings: "Retraining") -> "Outcome":
 
 
 def run_prediction(
-    finder: "LinkFinder", scope: "Scope", missing: float, check: bool, out: Path
+    predictor: "LinkPredictor", scope: "Scope", missing: float, check: bool, out: Path
 ) -> "Prediction":
     with prefect_server():
         from flows.predict import predict_for_command
 
-        return predict_for_command(finder, scope, missing, check, out)
+        return predict_for_command(predictor, scope, missing, check, out)

@@ -1,7 +1,9 @@
 """How much of this machine a job may use."""
 
 import ctypes
-import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -10,6 +12,9 @@ _CGROUP_FILES = (
     ("memory.max", "memory.stat", "anon"),
     ("memory/memory.limit_in_bytes", "memory/memory.stat", "total_rss"),
 )
+
+
+_allowed_cores: list[int] = []
 
 
 def available_memory() -> int:
@@ -32,7 +37,24 @@ def return_freed_memory() -> None:
 
 
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that the user allows, or else those that the system and a container's quota do."""
+    return _allowed_cores[-1] if _allowed_cores else _own_cores()
+
+
+@contextmanager
+def using_cores(count: int) -> Iterator[None]:
+    _allowed_cores.append(count)
+    try:
+        yield
+    finally:
+        _allowed_cores.pop()
+
+
+@cache
+def _own_cores() -> int:
+    from joblib import cpu_count
+
+    return int(cpu_count())
 
 
 def format_bytes(count: float) -> str:

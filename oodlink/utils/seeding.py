@@ -21,3 +21,8 @@ def derive_seed(seed: int, *purpose: str | int) -> int:
 
 def generator(seed: int, *purpose: str | int) -> np.random.Generator:
     return np.random.default_rng(derive_seed(seed, *purpose))
+
+
+def systematic_counts(expected: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Whole numbers with these means. The sum of any run of them is off by under 1."""
+    return np.diff(np.floor(rng.random() + np.cumsum(expected)), prepend=0).astype(np.int64)

@@ -4,16 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from oodlink.data.holdouts.base import Hidden, Holdout, TooSmallError
+from oodlink.data.holdouts.registry import holdout_named
 from oodlink.data.negative_pool import NegativePool
 from oodlink.data.samplers import require_sampling, sample_nodes
 from oodlink.data.splits import LinkTask, Split
-from oodlink.data.training_tasks import (
-    Hidden,
-    TooSmallError,
-    hide,
-    require_split,
-    training_tasks,
-)
+from oodlink.data.training_tasks import training_tasks
 from oodlink.graph import Graph
 from oodlink.graph.pairs import distinct_pairs
 from oodlink.utils.errors import InputError, require, require_known
@@ -44,10 +40,14 @@ class Protocol:
     negatives: str | np.ndarray = "uniform"
     hidden_share: float = 0.1
 
+    @property
+    def holdout(self) -> Holdout:
+        return holdout_named(self.split)
+
     def check(self, graph: Graph) -> None:
         require_sampling(self.sample, self.sampler)
         require(0 < self.hidden_share < 1, "hidden_share", "between 0 and 1", self.hidden_share)
-        require_split(self.split, graph, self.train_on or graph)
+        self.holdout.require_usable(graph, self.train_on or graph)
         if isinstance(self.negatives, str):
             require_known("kind of negatives", self.negatives, NEGATIVE_KINDS)
         elif (linked := graph.has_edges(self.negatives)).any():
@@ -69,8 +69,8 @@ class Protocol:
         if not isinstance(self.negatives, str):
             given.append(distinct_pairs(self.negatives))
         pool = NegativePool(graph, given)
-        hidden = hide(graph, self.hidden_share, self.split, rng)
-        on_whole = training_tasks(hidden.observed, pool, self.split, rng)
+        hidden = self.holdout.hide(graph, self.hidden_share, rng)
+        on_whole = training_tasks(hidden.observed, pool, self.holdout, rng)
 
         small = None
         if self.train_on is not None:
@@ -103,8 +103,8 @@ class Protocol:
 
     def _small_split(self, graph: Graph, pool: NegativePool, seed: int) -> Split:
         rng = generator(seed, "small")
-        hidden = hide(graph, self.hidden_share, self.split, rng)
-        tasks = training_tasks(hidden.observed, pool, self.split, rng)
+        hidden = self.holdout.hide(graph, self.hidden_share, rng)
+        tasks = training_tasks(hidden.observed, pool, self.holdout, rng)
         return Split(*tasks, {"transductive": self._test(hidden, pool, rng)})
 
     def _test(self, hidden: Hidden, pool: NegativePool, rng: np.random.Generator) -> LinkTask:

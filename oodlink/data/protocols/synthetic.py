@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from oodlink.data.holdouts.registry import RANDOM
 from oodlink.data.negative_pool import NegativePool
 from oodlink.data.splits import LinkTask
-from oodlink.data.training_tasks import hide
 from oodlink.graph import Graph
 from oodlink.graph.pairs import choose_rows
 
@@ -23,7 +23,7 @@ def synthetic_tasks(graph: Graph, rng: np.random.Generator) -> list[LinkTask]:
 
 
 def _task(graph: Graph, share: float, most: int, rng: np.random.Generator) -> LinkTask:
-    observed, hidden, _ = hide(graph, share, "random", rng)
+    observed, hidden, _ = RANDOM.hide(graph, share, rng)
     positives, pool = choose_rows(hidden, most, rng), NegativePool(graph)
     # Uniform only: negatives two or three steps apart teach a model to distrust hubs and paths.
     negatives = pool.uniform(min(NEGATIVES_PER_POSITIVE * len(positives), pool.available()), rng)

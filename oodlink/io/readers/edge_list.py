@@ -32,6 +32,7 @@ class EdgeList:
         pairs: `[rows, 2]` positions in `names`.
         weights: A matrix's entries. Other sources give them only if there is a minimum.
         declares_nodes: Whether a name counts as a node even if no kept row has it.
+        columns: The places of the two endpoint columns, if the source is a table.
     """
 
     names: pa.Array
@@ -40,6 +41,7 @@ class EdgeList:
     times: np.ndarray | None = None
     sides: np.ndarray | None = None
     declares_nodes: bool = True
+    columns: tuple[int, int] | None = None
 
 
 def from_name_columns(first: pa.Array, second: pa.Array, bipartite: bool) -> EdgeList:

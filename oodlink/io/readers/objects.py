@@ -99,3 +99,10 @@ def _array(values: Any) -> np.ndarray:
 def _require_one_type(holds: bool) -> None:
     if not holds:
         raise InputError("it has several types of node or edge. Pass the edges of one type.")
+
+
+def is_iterable_of_rows(source: Any) -> bool:
+    """As opposed to a path, an array, a table or another library's graph."""
+    marks = "__array__", "iloc", "is_multigraph", "tocoo", "edge_types", "edge_index"
+    is_other = isinstance(source, str | Mapping | bytes) or any(hasattr(source, m) for m in marks)
+    return isinstance(source, Iterable) and not (is_other or hasattr(source, "canonical_etypes"))

@@ -7,8 +7,10 @@ from typing import Any
 
 from oodlink.graph import Graph
 from oodlink.io.readers.edge_list import build_graph
+from oodlink.io.readers.objects import is_iterable_of_rows
 from oodlink.io.readers.ogb_sets import is_ogb_name, training_files
 from oodlink.io.readers.options import ReadOptions
+from oodlink.io.readers.own_labels import with_own_labels
 from oodlink.io.readers.report import ReadReport
 from oodlink.io.readers.request import Request
 from oodlink.io.readers.sources import naming_faults, open_source
@@ -57,12 +59,16 @@ def read_part(source: Any, options: ReadOptions) -> Reading:
         return Reading(source, ReadReport(format="graph", rows=source.num_edges))
     request = Request(options)
     with naming_faults(source):
+        if is_iterable_of_rows(source):
+            # They are gone through twice, which an iterator does not allow.
+            source = list(source)
         found = open_source(source, request)
         if isinstance(found, Table):
             found = table_edges(found, request)
         elif request.options.columns is not None:
             request.report.warnings.append("--columns has no effect, since this is not a table.")
-        return Reading(build_graph(found, request.options, request.report), request.report)
+        graph = build_graph(found, request.options, request.report)
+        return Reading(with_own_labels(graph, source, found.columns), request.report)
 
 
 def read_graph(

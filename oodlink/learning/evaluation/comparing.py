@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+from oodlink.data.holdouts.base import TooSmallError
 from oodlink.data.protocols.own_graph import Protocol
 from oodlink.data.samplers import suitable_sampler
 from oodlink.data.splits import Split
-from oodlink.data.training_tasks import TooSmallError
 from oodlink.graph import Graph
 from oodlink.io.readers.negatives import read_negatives
 from oodlink.io.readers.reading import read_graph
@@ -27,6 +27,7 @@ from oodlink.models.runtime import Runtime
 from oodlink.utils.arguments import require_number, require_type, require_whole
 from oodlink.utils.errors import InputError, OodlinkWarning, require
 from oodlink.utils.seeding import derive_seed
+from oodlink.utils.threads import require_threads, thread_limit
 
 MODELS = (
     "lookalike",
@@ -65,6 +66,7 @@ def evaluate(
     seed: int = 0,
     device: str = "auto",
     progress: Callable[[str], None] | None = None,
+    threads: int | None = None,
 ) -> Evaluation:
     """Hide edges of `graph`, and see how well each model finds them, trained small and on it all.
 
@@ -85,6 +87,7 @@ def evaluate(
         seed: One seed gives one result.
         device: `cpu`, `cuda`, or `auto` for a GPU where there is one.
         progress: Is told what is about to be done, once per model and run.
+        threads: The most threads to compute with. By default, one for each core that is available.
 
     Returns:
         An `Evaluation`. Print it for tables and a verdict. Its `summary` is a DataFrame.
@@ -94,6 +97,7 @@ def evaluate(
     """
     require_whole(1, runs=runs)
     require_whole(0, seed=seed)
+    require_threads(threads)
     require_number("hidden_share", hidden_share, highest=1)
     for name, choice in {"sampler": sampler, "split": split, "device": device}.items():
         require_type(name, choice, str, "a name")
@@ -120,12 +124,13 @@ def evaluate(
         protocol = replace(protocol, sampler=suitable_sampler(target, protocol.sample))
 
     contest = _Contest(target, built, asked, runs, seed, progress)
-    try:
-        return contest.run(protocol)
-    except TooSmallError:
-        if sample is not None or train_on is not None:
-            raise
-    evaluation = contest.run(replace(protocol, sample=1))
+    with thread_limit(threads):
+        try:
+            return contest.run(protocol)
+        except TooSmallError:
+            if sample is not None or train_on is not None:
+                raise
+        evaluation = contest.run(replace(protocol, sample=1))
     message = "A tenth of this graph is too small to train on, so models trained on all of it."
     warnings.warn(message, OodlinkWarning, stacklevel=2)
     return evaluation

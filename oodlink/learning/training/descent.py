@@ -4,6 +4,7 @@ import copy
 import math
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import torch
 from torch import Tensor
@@ -16,6 +17,7 @@ from oodlink.learning.training.settings import TrainingSettings
 from oodlink.models.base import LinkModel
 from oodlink.utils.errors import OodlinkError
 from oodlink.utils.seeding import derive_seed
+from oodlink.utils.threads import one_thread
 
 
 def train_on_examples(
@@ -38,7 +40,8 @@ def train_on_examples(
         # Seeds the batches, and any dropout, without touching the caller's state.
         with torch.random.fork_rng(devices=[0] if model.runtime.device == "cuda" else []):
             torch.manual_seed(derive_seed(seed, "steps", attempt))
-            curve, best = _descend(model, folds, validation, settings)
+            with one_thread() if model._has_small_steps else nullcontext():
+                curve, best = _descend(model, folds, validation, settings)
         if best is not None and best.validation_loss < history.validation_loss:
             history.curve, history.best_step = curve, best.step
             history.diverged = not math.isfinite(curve[-1].validation_loss)

@@ -46,6 +46,7 @@ class Lookalike(LinkModel):
     """
 
     blocks: Sequence[str] = ("structure/1",)
+    _has_small_steps = True
 
     def __init__(
         self,
@@ -134,7 +135,8 @@ def with_blocks_for(model: LinkModel, *graphs: Graph) -> LinkModel:
         return model
     if (blocks := blocks_for(*graphs)) == list(model.blocks):
         return model
-    return Lookalike(**model.options | {"blocks": blocks}).use(model.runtime)
+    options: dict[str, Any] = model.options | {"blocks": blocks}
+    return Lookalike(**options).use(model.runtime)
 
 
 def _known_blocks(blocks: Sequence[str]) -> tuple[str, ...]:
@@ -144,6 +146,7 @@ def _known_blocks(blocks: Sequence[str]) -> tuple[str, ...]:
     for name in blocks:
         require_type("blocks", name, str, allowed)
         require_known("feature block", name, BLOCKS)
+    require(len(set(blocks)) == len(blocks), "blocks", "a list without repeats", blocks)
     return tuple(blocks)
 
 

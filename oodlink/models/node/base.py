@@ -21,6 +21,12 @@ class NodeInputs(NamedTuple):
     features: Tensor
 
 
+class _EncodedOnce(NodeInputs):
+    """Keeps the embeddings from its first batch, for a model whose weights stay as they are."""
+
+    embeddings: Tensor | None = None
+
+
 class NodeModel(LinkModel):
     """The base of a model that embeds nodes. A subclass calls `__init__` and defines `encode`.
 
@@ -77,7 +83,7 @@ class NodeModel(LinkModel):
         return torch.cat([degrees, degrees.new_tensor(signals)], dim=1)
 
     def forward(self, prepared: NodeInputs, rows: Tensor) -> Tensor:
-        embeddings, nodes = self.encode(*prepared), len(prepared.features)
+        embeddings, nodes = self._embeddings(prepared), len(prepared.features)
         if embeddings.shape != (nodes, self.width):
             raise InputError(
                 f"{type(self).__name__}.encode must return [nodes, width], which is [{nodes}, "
@@ -86,6 +92,16 @@ class NodeModel(LinkModel):
         both_orders = torch.cat([rows, rows.flip(1)])
         joined = embeddings.index_select(0, both_orders.flatten()).reshape(-1, 2 * self.width)
         return self._apply_head(joined).reshape(2, -1).mean(dim=0)
+
+    def _for_scoring(self, prepared: Any) -> Any:
+        return _EncodedOnce(*prepared) if type(prepared) is NodeInputs else prepared
+
+    def _embeddings(self, prepared: NodeInputs) -> Tensor:
+        if not isinstance(prepared, _EncodedOnce):
+            return self.encode(*prepared)
+        if prepared.embeddings is None:
+            prepared.embeddings = self.encode(*prepared)
+        return prepared.embeddings
 
     def _apply_head(self, joined: Tensor) -> Tensor:
         """A subclass may replace the head on purpose, but more often takes its name by chance."""

@@ -13,7 +13,7 @@ from oodlink.models.saving import load_model
 from oodlink.ops.registry.promotion import judge, log_decision, register, try_candidate
 from oodlink.ops.registry.versions import Registry, experiment_for
 from oodlink.ops.retraining.gate import Decision
-from oodlink.ops.retraining.unseen_pairs import hold_out
+from oodlink.ops.retraining.unseen_pairs import gate_holdout
 from oodlink.ops.retraining.workspace import exclusive
 from oodlink.ops.settings import GateRules
 from oodlink.ops.tracking.runs import Record, Tracker, tracking
@@ -62,7 +62,8 @@ def promote_by_hand(
             raise InputError(f"Version {candidate} is the champion of {name} already.")
         if rules is not None:
             assert graph is not None
-            trial = try_candidate(registry, model, lineage, graph, hold_out(graph), runtime, seed=0)
+            held_out = gate_holdout(graph).hide_for_gate(graph)
+            trial = try_candidate(registry, model, lineage, graph, held_out, runtime, seed=0)
             decision, of_gate = judge(registry, trial, rules, seed=0)
             warnings += of_gate
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from oodlink.data.training_tasks import Hidden
+from oodlink.data.holdouts.base import Hidden
 from oodlink.graph import Graph
 from oodlink.models.base import LinkModel
 from oodlink.models.runtime import Runtime

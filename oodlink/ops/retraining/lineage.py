@@ -17,7 +17,7 @@ _PAIRS = "pair_hashes.npy"
 
 @dataclass(frozen=True, eq=False)
 class Lineage:
-    """`seen` holds `holdout.pair_hashes`, and `profile` describes the whole graph of that day."""
+    """`seen` holds `pair_hashes`, and `profile` describes the whole graph of that day."""
 
     seen: np.ndarray
     profile: Profile

@@ -3,11 +3,11 @@
 from functools import cached_property
 from pathlib import Path
 
-from oodlink.data.training_tasks import Hidden
+from oodlink.data.holdouts.base import Hidden, Holdout
 from oodlink.graph import Graph
 from oodlink.io.storage.graphs import load_graph, save_graph
 from oodlink.ops.retraining.drift import Profile
-from oodlink.ops.retraining.unseen_pairs import hold_out
+from oodlink.ops.retraining.unseen_pairs import gate_holdout
 
 
 class Snapshot:
@@ -31,5 +31,9 @@ class Snapshot:
         return Profile.of(self.graph)
 
     @cached_property
+    def holdout(self) -> Holdout:
+        return gate_holdout(self.graph)
+
+    @cached_property
     def held_out(self) -> Hidden:
-        return hold_out(self.graph)
+        return self.holdout.hide_for_gate(self.graph)

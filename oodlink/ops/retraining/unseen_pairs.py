@@ -1,76 +1,62 @@
-"""The pairs on which a candidate and a champion are compared, and neither has trained.
+"""Fitting a candidate so that pairs are left on which it and the champion can be compared.
 
 Node ids change as a graph grows, so a pair is known by a hash of its ends' names.
 """
 
-import hashlib
 from collections.abc import Iterable
-from contextlib import suppress
+from dataclasses import replace
+from warnings import warn
 
 import numpy as np
 
+from oodlink.data.holdouts.base import ONE_IN, Hidden, Holdout, TooSmallError, is_kept_for_gate
+from oodlink.data.holdouts.registry import BY_TIME, usable_or_random
 from oodlink.data.negative_pool import NegativePool
-from oodlink.data.samplers import sample_nodes
-from oodlink.data.splits import LinkTask, Split
-from oodlink.data.training_tasks import Hidden, TooSmallError, hide, training_tasks
+from oodlink.data.splits import LinkTask
 from oodlink.graph import Graph
+from oodlink.graph.hashes import graph_hash, pair_hashes
 from oodlink.graph.pairs import choose_rows
+from oodlink.learning.fitting import Fitting, Training
+from oodlink.models.base import LinkModel
+from oodlink.prediction.fitted import FittedModel, fit_model
+from oodlink.utils.errors import OodlinkWarning
 from oodlink.utils.seeding import generator
 
-_HELD_OUT_ONE_IN = 10
 _LEAST_SAMPLE_EDGES = 2000
 _MOST_POSITIVES, _NEGATIVES_PER_POSITIVE, _LEAST_NEGATIVES = 10_000, 5, 5_000
 
 
-def pair_hashes(graph: Graph, pairs: np.ndarray) -> np.ndarray:
-    """Registered models store these, so the function must never change."""
-    assert graph.names is not None
-    nodes, places = np.unique(pairs.ravel(), return_inverse=True)
-    sides = np.zeros(len(nodes), int) if graph.sides is None else graph.sides[nodes].astype(int)
-    digests = b"".join(
-        hashlib.blake2b(f"{side}{name}".encode(errors="replace"), digest_size=8).digest()
-        for side, name in zip(sides.tolist(), graph.names[nodes], strict=True)
-    )
-    low, high = np.sort(np.frombuffer(digests, "<u8")[places].reshape(-1, 2), axis=1).T
-    # SplitMix64's finaliser, so that no bit of the result follows from one end alone.
-    mixed = low + high * np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-        mixed = (mixed ^ mixed >> np.uint64(shift)) * np.uint64(factor)
-    return mixed
-
-
-def hold_out(graph: Graph) -> Hidden:
-    """The newest tenth of the edges, or without times a tenth that stays the same as they grow."""
-    if graph.times is not None:
-        with suppress(TooSmallError):
-            return hide(graph, 1 / _HELD_OUT_ONE_IN, "time", generator(0, "holdout"))
-    is_reserved = pair_hashes(graph, graph.edges) % np.uint64(_HELD_OUT_ONE_IN) == 0
-    if is_reserved.all() or not is_reserved.any():
-        raise TooSmallError("The graph has too few edges to both train and test a model on.")
-    return Hidden(graph.keep_edges(~is_reserved), graph.edges[is_reserved])
-
-
-def training_split(hidden: Hidden, share: float, sampler: str, seed: int) -> Split:
-    """On a sample of the observed graph. The share is doubled until that has enough edges."""
-    observed, rng = hidden.observed, generator(seed, "sample")
-    while True:
-        nodes = (
-            sample_nodes(observed, share, sampler, rng)
-            if share < 1
-            else np.arange(observed.num_nodes)
+def gate_holdout(graph: Graph) -> Holdout:
+    """The newest edges if the graph has times, or else a tenth that stays the same as it grows."""
+    holdout = usable_or_random(BY_TIME, graph)
+    if graph.times is not None and holdout is not BY_TIME:
+        message = (
+            "The newest edges cannot be held out, since all edges have one time or the newest "
+            "join only new nodes. Edges are held out at random instead."
         )
-        if (sample := observed.subgraph(nodes)).num_edges >= _LEAST_SAMPLE_EDGES or share >= 1:
-            break
-        share *= 2
-    pool = NegativePool(sample, [observed.pairs_within(nodes, hidden.positives)])
-    by = "random" if hidden.eligible is None else "time"
-    return Split(*training_tasks(sample, pool, by, rng))
+        warn(message, OodlinkWarning, stacklevel=1)
+    return holdout
 
 
-def pairs_seen(split: Split) -> np.ndarray:
-    """The hashes of every pair that training is shown, as an example or as an edge."""
-    tasks, graph = (*split.train, split.validation), split.validation.graph
-    return np.unique(pair_hashes(graph, np.concatenate([graph.edges, *(t.pairs for t in tasks)])))
+def fit_candidate(
+    model: LinkModel, graph: Graph, hidden: Hidden, fitting: Fitting
+) -> tuple[FittedModel, Training]:
+    """Fit as `LinkPredictor.fit` does, but without the gate's pairs, and calibrate on `graph`."""
+    held_out = pair_hashes(graph, hidden.positives)
+
+    def is_reserved(part: Graph, pairs: np.ndarray) -> np.ndarray:
+        return is_kept_for_gate(part, pairs) | np.isin(pair_hashes(part, pairs), held_out)
+
+    fitting = fitting.with_sample_of(_LEAST_SAMPLE_EDGES, hidden.observed)
+    fitted, training = fit_model(
+        model, hidden.observed, fitting, held_out=hidden.positives, is_reserved=is_reserved
+    )
+    return replace(fitted.calibrated_on(graph), learnt_from=graph_hash(graph)), training
+
+
+def pairs_seen(observed: Graph, training: Training) -> np.ndarray:
+    """Hashes of what `fit_candidate` learnt from, less unlinked pairs that no gate tests on."""
+    return np.unique(pair_hashes(observed, np.concatenate([observed.edges, training.negatives])))
 
 
 def unseen_test(graph: Graph, hidden: Hidden, seen: Iterable[np.ndarray], seed: int) -> LinkTask:
@@ -83,8 +69,11 @@ def unseen_test(graph: Graph, hidden: Hidden, seen: Iterable[np.ndarray], seed: 
 
     positives = choose_rows(unseen(hidden.positives), _MOST_POSITIVES, rng)
     wanted = max(_NEGATIVES_PER_POSITIVE * len(positives), _LEAST_NEGATIVES)
-    drawn = min(wanted, pool.available(hidden.eligible))
-    negatives = unseen(pool.uniform(drawn, rng, hidden.eligible))
+    drawn = pool.uniform(
+        min(ONE_IN * wanted, pool.available(hidden.eligible)), rng, hidden.eligible
+    )
+    # Fine-tuning sees too many unlinked pairs to list them, so it leaves this tenth alone.
+    negatives = unseen(drawn[is_kept_for_gate(graph, drawn)])
     if min(len(positives), len(negatives)) == 0:
         raise TooSmallError(
             "No pairs are left that neither model has trained on. Wait for more edges, or "

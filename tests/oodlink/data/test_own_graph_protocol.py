@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from oodlink import Graph, InputError, LinkModel, load_split, measure, read_graph, save_split
+from oodlink.data.holdouts.registry import RANDOM
 from oodlink.data.negative_pool import NegativePool
 from oodlink.data.protocols.own_graph import Protocol
 from oodlink.data.samplers import sample_nodes, suitable_sampler
@@ -154,7 +155,7 @@ def test_the_only_possible_negative(name, bipartite, only):
 def test_a_complete_graph_says_so_at_once():
     graph = read_graph(CASES / "complete.txt")
     with pytest.raises(InputError, match="no unlinked pair exists"):
-        training_tasks(graph, NegativePool(graph), "random", rng())
+        training_tasks(graph, NegativePool(graph), RANDOM, rng())
 
 
 def test_auto_samples_by_what_survives():

@@ -9,11 +9,11 @@ from hypothesis import given
 
 from oodlink import InputError, build_model, load_model, load_split, save_model, save_split
 from oodlink.data.protocols.graphon import split_sampled_graphs
+from oodlink.graph.hashes import pair_hashes
 from oodlink.io.storage.graph_folders import load_graph_folder
 from oodlink.io.storage.graphs import load_graph, save_graph
 from oodlink.ops.cache import cached
 from oodlink.ops.retraining.lineage import Lineage
-from oodlink.ops.retraining.unseen_pairs import pair_hashes
 from oodlink.ops.retraining.workspace import Workspace
 from oodlink.serving import PairScorer
 from oodlink.utils.files import replacing

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from oodlink import Graph, OodlinkError, build_model
 from oodlink.kernels.candidates import Mix, _best
 from oodlink.models.base import scorer
-from oodlink.prediction.candidates import Proposals
+from oodlink.prediction.candidates import NearbyPairs, candidates_for
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import best_links
 from tests.graphs import all_pairs, as_set, clustered_graph, graphs, random_graph
@@ -44,7 +44,7 @@ def brute_force(model, scope):
 
 
 def search(model, scope, **options):
-    return best_links(scorer(model, scope.graph), scope, Proposals(scope), **options)
+    return best_links(scorer(model, scope.graph), scope, candidates_for(scope), **options)
 
 
 @pytest.mark.parametrize("repeat", range(4))
@@ -77,9 +77,9 @@ def test_a_short_list_is_the_head_of_a_long_one_at_any_block_size():
 def test_candidates_are_distinct_open_pairs(mix):
     graph = random_graph(3000, 0.002)
     scope = Scope(graph, 3, True, np.arange(0, 3000, 100), search="candidates")
-    proposals = Proposals(scope, mix)
-    pairs = np.concatenate(list(proposals.blocks(2000)))
-    assert len(np.unique(pairs, axis=0)) == len(pairs) == proposals.size < scope.size / 4
+    candidates = NearbyPairs(scope, mix)
+    pairs = np.concatenate(list(candidates.blocks(2000)))
+    assert len(np.unique(pairs, axis=0)) == len(pairs) == candidates.size < scope.size / 4
     assert not graph.has_edges(pairs).any()
     assert np.all(pairs[:, 0] != pairs[:, 1])
 
@@ -95,7 +95,7 @@ def test_candidates_hold_what_an_exact_search_finds():
 def test_a_large_ring_is_searched_without_visiting_all_pairs():
     nodes = np.arange(100_000)
     scope = Scope(Graph.from_edges(np.stack([nodes, np.roll(nodes, 1)], axis=1)), 10)
-    assert Proposals(scope).size < scope.size / 1000
+    assert candidates_for(scope).size < scope.size / 1000
     assert search(build_model("common-neighbors"), scope).scores.tolist() == [1] * 10
 
 
@@ -110,4 +110,4 @@ def test_the_heap_keeps_the_largest_values(values, count):
 def test_a_nan_score_is_an_error():
     scope = Scope(random_graph(9, 0.3), 3)
     with pytest.raises(OodlinkError, match="NaN"):
-        best_links(lambda pairs: np.full(len(pairs), np.nan), scope, Proposals(scope))
+        best_links(lambda pairs: np.full(len(pairs), np.nan), scope, candidates_for(scope))

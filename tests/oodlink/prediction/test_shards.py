@@ -3,10 +3,10 @@ import pytest
 
 from oodlink import build_model
 from oodlink.models.base import scorer
-from oodlink.prediction.candidates import Proposals
+from oodlink.prediction.candidates import candidates_for
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import best_links, merged
-from oodlink.prediction.shards import ShardSearch, shards_of
+from oodlink.prediction.search_backend import ShardSearch, shards_of
 from tests.graphs import clustered_graph
 
 
@@ -16,7 +16,7 @@ from tests.graphs import clustered_graph
 def test_shards_of_any_size_give_the_rows_of_the_whole(name, search, per_node):
     model, graph = build_model(name), clustered_graph(60)
     scope = Scope(graph, 7, per_node, np.arange(3, 50), np.array([[3, 12], [4, 13]]), search)
-    whole = best_links(scorer(model, graph), scope, Proposals(scope))
+    whole = best_links(scorer(model, graph), scope, candidates_for(scope))
     for block_pairs in (1, 500, 10**6):
         shards = shards_of(scope, block_pairs)
         assert [place for shard in shards for place in shard] == list(range(47))

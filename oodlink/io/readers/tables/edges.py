@@ -36,7 +36,7 @@ def table_edges(table: Table, request: Request) -> EdgeList:
     weights, times = weights_and_times(table, request, ends)
     is_kept = True if weights is None else weights >= request.options.min_weight
     request.report.warnings += doubts_about_rows(edges.names, edges.pairs, is_kept, table.place)
-    return replace(edges, weights=weights, times=times)
+    return replace(edges, weights=weights, times=times, columns=ends)
 
 
 def weights_and_times(

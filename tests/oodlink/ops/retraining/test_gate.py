@@ -2,14 +2,9 @@ import numpy as np
 import pytest
 
 from oodlink import Graph, read_graph
+from oodlink.graph.hashes import pair_hashes
 from oodlink.ops.retraining.gate import PairScores, decide
-from oodlink.ops.retraining.unseen_pairs import (
-    hold_out,
-    pair_hashes,
-    pairs_seen,
-    training_split,
-    unseen_test,
-)
+from oodlink.ops.retraining.unseen_pairs import hold_out, pairs_seen, training_split, unseen_test
 from oodlink.ops.settings import GateRules
 from tests.graphs import clustered_graph
 

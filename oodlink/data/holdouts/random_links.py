@@ -1,0 +1,74 @@
+"""Hiding links at random, which asks a model for the links that a graph is missing."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from oodlink.data.holdouts.base import (
+    ONE_IN,
+    CalibrationRound,
+    Hidden,
+    Holdout,
+    TooSmallError,
+    count_to_hide,
+    is_kept_for_gate,
+)
+from oodlink.data.splits import hide_edges, hide_folds
+from oodlink.graph import Graph
+
+# A fold of the calibration hides this share of the edges, so that the graph barely changes.
+_CALIBRATION_SHARE = 0.02
+# In a small graph it matters which edges share a fold, so they are dealt out several times.
+_LINKS_IN_ALL_ROUNDS, _MOST_ROUNDS = 8000, 3
+_ISOLATED_PER_LEAF = 0.05
+
+
+class RandomLinks(Holdout):
+    name = "random"
+    assumption = "are missing from the graph at random"
+
+    def hide(self, graph: Graph, share: float, rng: np.random.Generator) -> Hidden:
+        return Hidden(*hide_edges(graph, count_to_hide(graph, share) / graph.num_edges, rng))
+
+    def hide_for_gate(self, graph: Graph) -> Hidden:
+        is_kept = is_kept_for_gate(graph, graph.edges)
+        if is_kept.all() or not is_kept.any():
+            raise TooSmallError("The graph has too few edges to both train and test a model on.")
+        return Hidden(graph.keep_edges(~is_kept), graph.edges[is_kept])
+
+    def folds(self, graph: Graph, most_links: int, rng: np.random.Generator) -> Iterator[Hidden]:
+        parts = min(graph.num_edges, max(ONE_IN, graph.num_edges // most_links))
+        return (Hidden(*fold) for fold in hide_folds(graph, parts, rng))
+
+    def calibration_rounds(
+        self, graph: Graph, most_links: int, rng: np.random.Generator
+    ) -> list[CalibrationRound]:
+        hideable = _hideable_edges(graph)
+        count = min(len(hideable), most_links)
+        folds = min(math.ceil(count / graph.num_edges / _CALIBRATION_SHARE), count)
+        rounds = []
+        for _ in range(np.clip(_LINKS_IN_ALL_ROUNDS // count, 1, _MOST_ROUNDS)):
+            links = np.array_split(graph.edges[rng.choice(hideable, count, replace=False)], folds)
+            rounds.append(CalibrationRound(graph, links, len(hideable) / count))
+        return rounds
+
+    def validation_share(self, graph: Graph, most_links: int) -> float:
+        return min(1 / ONE_IN, most_links / max(graph.num_edges, 1))
+
+
+def lists_isolated_nodes(graph: Graph) -> bool:
+    """Whether a node that lacks its only link would still be in the graph.
+
+    It is not in an edge list, where a stray isolated node comes from a self-loop. A file that
+    declares its nodes has about as many as a tenth of those with one link.
+    """
+    isolated, leaves = np.bincount(np.minimum(graph.degrees, 2), minlength=2)[:2]
+    return bool(isolated > _ISOLATED_PER_LEAF * leaves)
+
+
+def _hideable_edges(graph: Graph) -> np.ndarray:
+    """Rows of `graph.edges`. A link can only be found if both of its ends stay in the graph."""
+    leaves_both = np.flatnonzero((graph.degrees[graph.edges] > 1).all(axis=1))
+    takes_all = lists_isolated_nodes(graph) or not leaves_both.size
+    return np.arange(graph.num_edges) if takes_all else leaves_both

@@ -1,0 +1,37 @@
+"""Hashes of pairs and of graphs, which stay the same from one run to the next."""
+
+import hashlib
+
+import numpy as np
+
+from oodlink.graph.graph import Graph
+
+
+def pair_hashes(graph: Graph, pairs: np.ndarray) -> np.ndarray:
+    """Node ids change as a graph grows, so these come from the names of each pair's ends.
+
+    Registered models store them, so the function must never change.
+    """
+    assert graph.names is not None
+    nodes, places = np.unique(pairs.ravel(), return_inverse=True)
+    sides = np.zeros(len(nodes), int) if graph.sides is None else graph.sides[nodes].astype(int)
+    digests = b"".join(
+        hashlib.blake2b(f"{side}{name}".encode(errors="replace"), digest_size=8).digest()
+        for side, name in zip(sides.tolist(), graph.names[nodes], strict=True)
+    )
+    low, high = np.sort(np.frombuffer(digests, "<u8")[places].reshape(-1, 2), axis=1).T
+    # SplitMix64's finaliser, so that no bit of the result follows from one end alone.
+    mixed = low + high * np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        mixed = (mixed ^ mixed >> np.uint64(shift)) * np.uint64(factor)
+    return mixed
+
+
+def graph_hash(graph: Graph) -> str:
+    """Of all that a model may read of a graph, which leaves out the names."""
+    digest = hashlib.sha256(str(graph.num_nodes).encode())
+    for name in ("edges", "sides", "times", "signals"):
+        if (values := getattr(graph, name)) is not None:
+            digest.update(name.encode())
+            digest.update(np.ascontiguousarray(values).data)
+    return digest.hexdigest()

@@ -1,0 +1,51 @@
+"""From the nodes and pairs that a Python caller names to a graph's ids."""
+
+import os
+import warnings
+from collections.abc import Iterable
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from oodlink.graph import Graph
+from oodlink.io.readers.known_names import node_names, not_a_node
+from oodlink.io.readers.node_lists import read_nodes
+from oodlink.io.readers.pair_lists import read_exclusions, read_pairs
+from oodlink.prediction.scope import NodeIds
+from oodlink.utils.errors import InputError, OodlinkWarning
+from oodlink.utils.files import expanded
+
+
+def requested_nodes(nodes: Any, graph: Graph, skip_unknown: bool) -> np.ndarray | None:
+    if nodes is None or isinstance(nodes, NodeIds):
+        return nodes and nodes.ids
+    return read_nodes([nodes] if _is_one_name(nodes, graph) else nodes, graph, None, skip_unknown)
+
+
+def requested_pairs(pairs: Any, graph: Graph) -> np.ndarray:
+    return pairs.ids if isinstance(pairs, NodeIds) else read_pairs(pairs, graph)
+
+
+def excluded_pairs(exclude: Any, graph: Graph) -> np.ndarray | None:
+    if exclude is None or isinstance(exclude, NodeIds):
+        return exclude and exclude.ids
+    return read_exclusions(exclude, graph)
+
+
+def _is_one_name(nodes: Any, graph: Graph) -> bool:
+    """Text is a path if there is such a file, and else a node's name."""
+    if not isinstance(nodes, str):
+        return not isinstance(nodes, Iterable | PathLike)
+    names = dict.fromkeys(node_names(graph).to_pylist())
+    # Unlike pathlib, this takes a name that is too long for a path.
+    is_file = os.path.exists(path := expanded(nodes)) and not path.is_dir()  # noqa: PTH110
+    if is_file and nodes in names:
+        message = (
+            f"{nodes!r} is both a node and a file, and was read as a file. For the node, pass "
+            f"nodes=[{nodes!r}]."
+        )
+        warnings.warn(message, OodlinkWarning, stacklevel=4)
+    if not (is_file or nodes in names or nodes == "-"):
+        raise InputError(f"There is no such file, and nodes {not_a_node(nodes, names)}")
+    return nodes in names and not is_file

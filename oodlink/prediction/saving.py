@@ -1,0 +1,53 @@
+"""A `FittedModel` as a saved model, whose manifest holds its settings and its calibration."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from oodlink.data.holdouts.registry import holdout_named
+from oodlink.learning.fitting import Fitting
+from oodlink.models.runtime import Runtime
+from oodlink.models.saving import MODEL_FORMAT, load_model, write_model
+from oodlink.prediction.calibration import Calibration
+from oodlink.prediction.fitted import FittedModel
+from oodlink.prediction.odds import OddsCurve
+from oodlink.utils.errors import InputError
+
+_CURVE_ARRAYS = "knots", "log_odds", "unlinked_above"
+
+
+def save_fitted(fitted: FittedModel, folder: Path) -> None:
+    settings = {name: np.asarray(value).item() for name, value in vars(fitted.fitting).items()}
+    stored = None
+    if (calibration := fitted.calibration) is not None:
+        curve = {name: np.asarray(v).tolist() for name, v in vars(calibration.curve).items()}
+        stored = {"graph": calibration.graph, "split": calibration.holdout.name, **curve}
+    content = {"settings": settings, "learnt_from": fitted.learnt_from, "calibration": stored}
+    write_model(fitted.model, folder, content)
+
+
+def load_fitted(folder: Path, runtime: Runtime) -> FittedModel:
+    """A model of format 1, or one that `save_model` wrote, has only its weights."""
+    model = load_model(folder).use(runtime)
+    content = MODEL_FORMAT.read(folder).get("fitted")
+    if content is None:
+        return FittedModel(model, Fitting())
+    with MODEL_FORMAT.naming_faults(folder):
+        calibration = (
+            None if content["calibration"] is None else _calibration(content["calibration"])
+        )
+        return FittedModel(
+            model, Fitting(**content["settings"]), content["learnt_from"], calibration
+        )
+
+
+def _calibration(stored: dict[str, Any]) -> Calibration:
+    arrays = np.array([stored[name] for name in _CURVE_ARRAYS], np.float64)
+    knots, log_odds, unlinked_above = arrays
+    is_rising = (np.diff(knots) > 0).all() and (np.diff(log_odds) >= 0).all()
+    has_counts = len(knots) > 0 and unlinked_above.min() >= 0 and int(stored["links"]) > 0
+    if not (np.isfinite(arrays).all() and is_rising and has_counts):
+        raise InputError("its calibration is not a rising curve.")
+    curve = OddsCurve(knots, log_odds, unlinked_above, int(stored["links"]), float(stored["loss"]))
+    return Calibration(str(stored["graph"]), holdout_named(stored["split"]), curve)
