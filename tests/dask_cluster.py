@@ -19,12 +19,17 @@ def refuse(event, arguments):
 
 sys.addaudithook(refuse)
 """
+NO_OODLINK = "import sys; sys.modules.update(oodlink=None, tasks=None, flows=None, torch=None)\n"
 
 
 class DaskCluster:
-    def __init__(self, folder):
+    def __init__(self, folder, before=""):
+        """The scheduler cannot import oodlink. `before` is Python that it runs first."""
         self.folder, self.store, self.processes = folder, folder / "store", []
-        self._start("scheduler", *LOOPBACK, "--port", 0, "--scheduler-file", folder / "at.json")
+        (folder / "before.py").write_text(NO_OODLINK + before)
+        options = "--port", 0, "--scheduler-file", folder / "at.json"
+        options += "--preload", folder / "before.py"
+        self._start("scheduler", *LOOPBACK, *options, PREFECT_HOME=str(folder / "prefect"))
 
     def __enter__(self):
         from distributed import Client

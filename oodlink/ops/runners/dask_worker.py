@@ -1,36 +1,28 @@
-"""What runs on a Dask worker around a task. Any worker may be new, so each task sets it up."""
+"""What runs on a Dask worker: the checks before work starts, and the set-up around each task."""
 
-import ctypes
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import psutil
 import torch
-from prefect import Flow, get_client
+from prefect import Task, get_client
 from prefect.context import SettingsContext
-from prefect.events.worker import EventsWorker
-from prefect.logging.handlers import APILogWorker
+from prefect.events.clients import PrefectEventsClient
+from prefect.events.worker import EventsWorker, emit_events_to_cloud
+from prefect.logging.handlers import APILogHandler
+from prefect.settings import get_current_settings
 
 from oodlink.experiments.planning import Machine
 from oodlink.models.runtime import Runtime, set_threads
 from oodlink.ops.cache import sharing
-from oodlink.ops.runners.user_code import Parcel, with_references
+from oodlink.ops.runners.user_code import PackedCode, with_references
 from oodlink.ops.shared_store import SharedStore, without_credentials
-from oodlink.utils.errors import InputError, OodlinkError
+from oodlink.utils.errors import InputError
 from oodlink.utils.files import home_folder, require_writable
 from oodlink.utils.resources import available_memory
 
-_SECONDS_BETWEEN_LOOKS = 0.5
 # Raises an `InputError` on a machine that a job does not suit.
 Check = Callable[[], object]
-_reporting = threading.Lock()
-
-
-class _Cancelled(OodlinkError):
-    def __init__(self, message: str = "The flow that wanted this task has ended.") -> None:
-        super().__init__(message)
 
 
 def describe_machine(
@@ -42,6 +34,7 @@ def describe_machine(
     check: Check | None,
     worker: Any,
 ) -> Machine:
+    """This worker's device and memory. Raises an `InputError` if the worker cannot be used."""
     _require_one_thread(worker)
     require_writable(home_folder(), "Start it with another OODLINK_HOME.")
     if not store.has(probe):
@@ -49,7 +42,9 @@ def describe_machine(
             f"It does not see what this machine wrote to {store}. Give --artifacts a URL that "
             "means the same place on every machine."
         )
-    _require_prefect(SettingsContext(**settings))
+    with SettingsContext(**settings):
+        _require_prefect()
+        _report_to_current_server()
     if check is not None:
         check()
     runtime = Runtime.choose(device, backend)
@@ -61,39 +56,30 @@ def describe_machine(
 
 
 def run_task(
-    engine: Callable[..., Any],
-    arguments: dict[str, Any],
-    parcels: Mapping[str, Parcel],
-    store: SharedStore,
-    threads: int,
-    worker: Any,
+    task: Task[..., Any], arguments: tuple[Any, ...], store: SharedStore, threads: int, worker: Any
 ) -> Any:
-    """Call Prefect's task engine."""
-    _require_one_thread(worker)
-    set_threads(threads)
-    with _reporting, sharing(store), _until_cancelled(worker):
-        parameters = with_references(arguments["parameters"], lambda r: parcels[r].unpack())
-        return engine(**arguments | {"parameters": parameters})
+    """Call the task's function. The set-up is per task, since several flows may share a worker."""
+    try:
+        _require_one_thread(worker)
+        set_threads(threads)
+        with sharing(store):
+            return task.fn(*with_references(arguments, PackedCode.unpack))
+    finally:
+        _report_to_current_server()
 
 
-def send_records(worker: Any) -> None:
-    """A private Prefect server ends with its flow, so what tasks have queued for it cannot wait."""
-    # Draining stops Prefect's senders, which a running task still needs.
-    if _reporting.acquire(blocking=False):
-        try:
-            APILogWorker.drain_all(timeout=5)
-            EventsWorker.drain_all(timeout=5)
-        finally:
-            _reporting.release()
+def flush_logs(worker: Any) -> None:
+    """Send the logs that are waiting, since a private Prefect server ends with its flow."""
+    APILogHandler().flush()
 
 
-def stand_in(flow: Flow) -> Flow:
-    """For the context of a task. The flow itself would bring along its data and its cluster."""
-    return Flow(_elsewhere, name=flow.name)
-
-
-def _elsewhere() -> None:
-    """Never called."""
+def _report_to_current_server() -> None:
+    """Prefect would send task states to the first server that this process saw, for ever."""
+    address = get_current_settings().api.url
+    is_self_hosted = address is not None and not emit_events_to_cloud()
+    EventsWorker.set_client_override(
+        PrefectEventsClient if is_self_hosted else None, api_url=address
+    )
 
 
 def _require_one_thread(worker: Any) -> None:
@@ -105,35 +91,13 @@ def _require_one_thread(worker: Any) -> None:
         )
 
 
-def _require_prefect(context: SettingsContext) -> None:
-    if (address := context.settings.api.url) is None:
+def _require_prefect() -> None:
+    if (address := get_current_settings().api.url) is None:
         return
-    with context, get_client(sync_client=True) as client:
+    with get_client(sync_client=True) as client:
         if client.api_healthcheck() is not None:
             raise InputError(
                 f"It cannot reach the Prefect server at {without_credentials(address)}, to which "
                 "tasks report. A server on loopback serves only workers on its own machine: set "
                 "PREFECT_API_URL to one that all of them reach."
             )
-
-
-@contextmanager
-def _until_cancelled(worker: Any) -> Iterator[None]:
-    """Dask only marks a running task whose flow has ended, and would let it run for hours."""
-    key, thread = worker.get_current_task(), ctypes.c_ulong(threading.get_ident())
-    done, ending = threading.Event(), threading.Lock()
-
-    def watch() -> None:
-        while not done.wait(_SECONDS_BETWEEN_LOOKS):
-            with ending:
-                state = getattr(worker.state.tasks.get(key), "state", None)
-                if state == "cancelled" and not done.is_set():
-                    ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(_Cancelled))
-                    return
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield
-    finally:
-        with ending:
-            done.set()

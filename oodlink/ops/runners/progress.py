@@ -54,7 +54,7 @@ class Steps:
         percent = 100 * done // sum(bar.total or 0 for bar in self._display.tasks)
         if percent == 100 or percent >= self._percent + _PERCENT_BETWEEN_UPDATES:
             self._percent = percent
-            update_progress_artifact(self._artifact, percent, _sync=True)  # type: ignore[call-arg]
+            update_progress_artifact(self._artifact, percent)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Carrying the user's own model and graphon files to workers that do not have them."""
+"""Sending the user's own model and graphon files to Dask workers, through the shared store."""
 
 from collections.abc import Callable, Mapping
 from modulefinder import ModuleFinder
@@ -17,15 +17,15 @@ from oodlink.utils.errors import InputError
 _REFERENCE_FIELDS = {ModelConfig: "reference", GraphonSettings: "function"}
 
 
-class Parcel(NamedTuple):
-    """The code behind a reference. What is installed has no `files`, and is only compared."""
+class PackedCode(NamedTuple):
+    """The code that a reference names. Installed code has no `files`: only its hash is sent."""
 
     reference: str
     code_hash: str
     files: Entry | None
 
     def unpack(self) -> str:
-        """The reference as it holds on this machine."""
+        """Fetch the files, check their hash, and return the reference to this machine's copy."""
         here = self.reference
         if self.files is not None:
             source, _, name = here.rpartition(":")
@@ -40,10 +40,11 @@ class Parcel(NamedTuple):
         return here
 
 
-def pack(reference: str) -> Parcel:
+def pack(reference: str) -> PackedCode:
+    """Put the file of a reference in the cache, with the modules beside it that it imports."""
     source = Path(reference.rpartition(":")[0]).absolute()
     if not reference.rpartition(":")[0].endswith(".py"):
-        return Parcel(reference, _code_hash(reference), None)
+        return PackedCode(reference, _code_hash(reference), None)
     finder = _NeighborFinder([str(source.parent)])
     finder.run_script(str(source))
     paths = (Path(file) for module in finder.modules.values() if (file := vars(module)["__file__"]))
@@ -54,10 +55,10 @@ def pack(reference: str) -> Parcel:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(text)
 
-    return Parcel(reference, _code_hash(reference), cached("code", texts, make))
+    return PackedCode(reference, _code_hash(reference), cached("code", texts, make))
 
 
-def with_references(value: Any, change: Callable[[str], str]) -> Any:
+def with_references(value: Any, change: Callable[[Any], Any]) -> Any:
     """A copy of a task's arguments, with `change` applied to each reference to code."""
     if isinstance(value, BaseModel):
         fields = {name: with_references(field, change) for name, field in value}
@@ -74,13 +75,13 @@ def with_references(value: Any, change: Callable[[str], str]) -> Any:
 
 
 class _NeighborFinder(ModuleFinder):
-    """Finds only what is imported: the user's folder may hold much that should not travel."""
+    """Finds only imported modules, since the user's folder may also hold private files."""
 
     def find_module(self, name: str, *place: Any, **more: Any) -> Any:
         try:
             return super().find_module(name, *place, **more)
         except AttributeError:
-            # It stumbles over a folder without `__init__.py` that has the name of an import.
+            # ModuleFinder fails on a folder without `__init__.py` that has the name of an import.
             raise ImportError(name) from None
 
 

@@ -1,17 +1,19 @@
-"""The worker processes that run tasks, and how a flow waits for them."""
+"""The local pool of worker processes, and running a task on that pool or on a Dask cluster."""
 
 import asyncio
 import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Awaitable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
-from contextvars import ContextVar, copy_context
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from prefect import Task
+from prefect.context import get_settings_context
+from prefect.futures import PrefectFuture
 from prefect.task_runners import ProcessPoolTaskRunner
 
 from oodlink.models.plugins import inherit_user_folders, user_folders
@@ -29,28 +31,33 @@ class Workers(ProcessPoolTaskRunner):
     """A process pool that stops at once when its flow fails, and never outlives it."""
 
     def __enter__(self) -> Self:
-        self._context = copy_context()
-        return super().__enter__()
+        self._earlier_children = set(multiprocessing.active_children())
+        settings = get_settings_context().model_copy()
 
-    def _forward_subprocess_messages(self) -> None:
-        # A bare thread knows only the server that was set when Prefect was imported, if any.
-        self._context.run(super()._forward_subprocess_messages)
+        # Prefect calls this in the thread that forwards the workers' logs and task states. That
+        # thread would know only the server that was set when Prefect was imported, if any.
+        def use_the_flows_settings() -> Callable[[str, Any], tuple[str, Any]]:
+            settings.__enter__()
+            return lambda kind, message: (kind, message)
+
+        self.subprocess_message_processor_factories = [use_the_flows_settings]
+        return super().__enter__()
 
     def __exit__(self, exc_type: Any, exc_value: Any, traceback: Any) -> None:
         # Prefect would wait for running tasks, which can take minutes.
-        if exc_type is not None and self._executor is not None:
-            for process in list(self._executor._processes.values()):
+        if exc_type is not None:
+            for process in set(multiprocessing.active_children()) - self._earlier_children:
                 process.kill()
         super().__exit__(exc_type, exc_value, traceback)
 
     @classmethod
     def of(cls, count: int, threads: int) -> Any:
-        """A pool of `count`, or else the cluster that the environment names."""
+        """The task runner: the Dask cluster if one is configured, or else `count` processes."""
         if (cluster := configured_cluster()) is not None:
             from oodlink.ops.runners.dask_runner import DaskWorkers
 
             return DaskWorkers(cluster, threads)
-        # The tracker cleans up after killed workers in any case, and would warn users about it.
+        # Python's resource tracker cleans up after killed workers, and would warn users about it.
         os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
         # A worker starts as `python -c`, which would import a `signal.py` from the user's folder.
         os.environ.setdefault("PYTHONSAFEPATH", "1")
@@ -58,7 +65,7 @@ class Workers(ProcessPoolTaskRunner):
 
 
 def _start_worker(threads: int, folders: list[str]) -> None:
-    # Ctrl-C reaches the whole process group, and the flow's process alone should answer it.
+    # Ctrl-C reaches the whole process group, and only the flow's process should handle it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     inherit_user_folders(folders)
@@ -86,10 +93,10 @@ async def on_worker(task: Task[..., Result], subject: str, *arguments: Any) -> R
     wait in the pool's queue. A task that is not ready would hold a worker's place.
     """
     if (remote := remote_workers.get()) is not None:
-        return await remote.run(named(task, subject), *arguments)
+        return await remote.run(task, subject, *arguments)
     try:
         future: Any = named(task, subject).submit(*arguments)
-        await finishing(future).wait()
+        await done_event(future).wait()
         return await asyncio.to_thread(future.result)
     except BrokenExecutor:
         raise OodlinkError(
@@ -98,8 +105,8 @@ async def on_worker(task: Task[..., Result], subject: str, *arguments: Any) -> R
         ) from None
 
 
-def finishing(future: Any) -> asyncio.Event:
-    """Is set once the task of a Prefect future has ended."""
+def done_event(future: PrefectFuture[Any]) -> asyncio.Event:
+    """An event that is set once the future's task has ended."""
     loop, done = asyncio.get_running_loop(), asyncio.Event()
 
     def wake(_: object) -> None:
@@ -107,7 +114,7 @@ def finishing(future: Any) -> asyncio.Event:
         with suppress(RuntimeError):
             loop.call_soon_threadsafe(done.set)
 
-    future.wrapped_future.add_done_callback(wake)
+    future.add_done_callback(wake)
     return done
 
 
@@ -115,12 +122,15 @@ async def near_files(task: Task[..., Result], subject: str, *arguments: Any) -> 
     """Run a task that reads or writes the user's files, which a cluster's workers do not have."""
     if remote_workers.get() is None:
         return await on_worker(task, subject, *arguments)
-    # Without a thread: one at a time is all that this machine's memory was checked for.
+    # This blocks on purpose: this machine's memory was checked for only one such task at a time.
     return named(task, subject)(*arguments)
 
 
 async def in_turns(jobs: Iterable[Awaitable[Result]], at_once: int) -> list[Result]:
-    """The results of `jobs` in order. Starting few at a time keeps a worker on one split."""
+    """Await `jobs`, at most `at_once` at a time, and return their results in order.
+
+    With few jobs started, a worker's next task is usually on the split that it has loaded.
+    """
     waiting, results = enumerate(jobs), {}
 
     async def take_turns() -> None:

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from mlflow import MlflowClient
 from mlflow.entities.model_registry import RegisteredModel
 from mlflow.exceptions import MlflowException
-from mlflow.store.entities import PagedList
 from requests import RequestException
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -75,7 +74,8 @@ def found_or_none(get: Callable[..., Item], *arguments: str) -> Item | None:
         raise
 
 
-def all_pages(search: Callable[..., PagedList[Item]], *arguments: object) -> list[Item]:
+def all_pages(search: Callable[..., Any], *arguments: object) -> list[Any]:
+    """All results of one of the client's `search_...` methods, which return a page at a time."""
     items = list(page := search(*arguments))
     while page.token:
         items += (page := search(*arguments, page_token=page.token))

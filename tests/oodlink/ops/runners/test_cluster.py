@@ -3,10 +3,10 @@
 import os
 import signal
 import socket
+import sqlite3
 import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from unittest import mock
 
 import pytest
@@ -30,9 +30,11 @@ class Degrees(LinkModel):
 
     def describe(self, graph, pairs):
         from neighbor import squashed
-        while self.hangs and graph.num_nodes > 100:
-            open(os.environ["OODLINK_HOME"] + "/busy", "w").close()
-            time.sleep(0.05)
+        if self.hangs and graph.num_nodes > 100:
+            open(busy := os.environ["OODLINK_HOME"] + "/busy", "w").close()
+            while os.path.exists(busy):
+                time.sleep(0.05)
+            raise RuntimeError("released")
         return torch.tensor(squashed(graph.degrees[pairs].sum(1, keepdims=True))).float()
 
     def forward(self, graph, rows):
@@ -144,7 +146,26 @@ def test_pretraining(cluster, tmp_path):
     assert (here / "model.json").read_bytes() == (there / "model.json").read_bytes()
 
 
-def test_ctrl_c_stops_the_work_on_the_workers(cluster):
+def test_each_private_server_gets_the_history_of_its_tasks(cluster, tmp_path):
+    write_edges(tmp_path / "graph.csv", 200)
+    command = [PROGRAM, "predict", "graph.csv", "--top=5", "--model=dice", "--out=p.csv"]
+    environment = {name: value for name, value in os.environ.items() if "PREFECT" not in name}
+    # With one worker, the second command's task surely runs where the first one's did.
+    cluster.kill(cluster.workers()[0])
+    for home in tmp_path / "first", tmp_path / "second":
+        environment["OODLINK_HOME"] = str(home)
+        subprocess.run([*command, "--no-self-check", *cluster.flags], env=environment, check=True)
+        with closing(sqlite3.connect(home / "prefect/prefect.db")) as database:
+            history = database.execute(
+                "select state_type, message from task_run left join log "
+                "on task_run_id = task_run.id where task_run.name like 'search-shard %'"
+            )
+            assert history.fetchall() == [("COMPLETED", "Finished in state Completed()")]
+
+
+@contextmanager
+def hanging_experiment(cluster):
+    """A command whose model keeps every worker busy until the block ends, with tasks waiting."""
     flags = "--models", "own.py:Degrees", "--set", "model.Degrees.hangs=true", *cluster.flags
     signs = [worker.home / "busy" for worker in cluster.workers()]
     with subprocess.Popen(
@@ -153,12 +174,28 @@ def test_ctrl_c_stops_the_work_on_the_workers(cluster):
         text=True,
         preexec_fn=hear_ctrl_c,
     ) as process:
-        eventually(lambda: process.poll() or all(sign.exists() for sign in signs))
+        try:
+            eventually(lambda: process.poll() or all(sign.exists() for sign in signs))
+            eventually(lambda: process.poll() or scheduled_tasks(cluster) > len(signs))
+            yield process
+        finally:
+            process.kill()
+            eventually(lambda: not scheduled_tasks(cluster))
+            for sign in signs:
+                sign.unlink(missing_ok=True)
+
+
+def scheduled_tasks(cluster):
+    return cluster.client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks))
+
+
+def test_ctrl_c_ends_the_command_and_drops_the_waiting_tasks(cluster):
+    with hanging_experiment(cluster) as process:
         process.send_signal(signal.SIGINT)
         _, errors = process.communicate(timeout=60)
+        eventually(lambda: not scheduled_tasks(cluster))
     assert errors.endswith("Error: interrupted.\n")
     assert "Traceback" not in errors
-    eventually(lambda: all(time.time() - sign.stat().st_mtime > 2 for sign in signs))
 
 
 def test_a_store_or_a_server_that_workers_do_not_reach_is_refused(cluster):
@@ -175,6 +212,7 @@ def test_a_store_or_a_server_that_workers_do_not_reach_is_refused(cluster):
 
 
 OTHER_CODE = "import oodlink.utils.source_hash as s; s.package_hash = lambda: 'edited'"
+OTHER_SETTING = "; import os; os.environ['DO_NOT_TRACK'] = 'yes'"
 
 
 @pytest.mark.parametrize(
@@ -187,6 +225,27 @@ def test_a_worker_that_would_give_other_results_is_refused(cluster, worker, mess
         assert message in refusal("experiment", "small.toml", *cluster.flags)
     finally:
         cluster.kill(odd)
+
+
+def test_a_worker_that_joins_later_is_checked_too(cluster):
+    with hanging_experiment(cluster) as process:
+        odd = cluster.add_worker(before=OTHER_CODE + OTHER_SETTING)
+        try:
+            _, errors = process.communicate(timeout=180)
+            settings = cluster.client.run(os.getenv, "DO_NOT_TRACK", workers=[cluster.about(odd)])
+        finally:
+            cluster.kill(odd)
+    assert process.returncode == 2
+    assert "joined later cannot be used. It has other code for oodlink" in errors
+    assert list(settings.values()) == ["true"]
+
+
+def test_a_scheduler_without_prefect_is_refused(cluster, tmp_path):
+    hide_packages = "import importlib.metadata as m; m.distributions = lambda **_: []"
+    with DaskCluster(tmp_path, before=hide_packages) as bare:
+        assert "and has none. Run pip install prefect==" in refusal(
+            "experiment", "small.toml", *bare.flags
+        )
 
 
 def test_losing_every_worker_ends_the_command(cluster, monkeypatch):
