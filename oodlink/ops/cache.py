@@ -1,7 +1,7 @@
 """Finished work on disk, filed under a hash of everything that it depends on.
 
 An entry appears whole or not at all, so an experiment that was killed resumes from its last
-finished step. The code's own hash is part of every address: other code never finds these entries.
+finished step. The code's own hash is part of every key: other code never finds these entries.
 """
 
 import hashlib
@@ -28,10 +28,11 @@ _stores: list[SharedStore] = []
 
 
 class Entry(NamedTuple):
-    """Holds on any machine.
+    """A reference to a finished result in the cache. It is valid on any machine.
 
     Attributes:
-        key: Stands for this entry among the inputs of a later step.
+        key: The hash of the entry's inputs. Later steps put it among their own inputs.
+        reused: Whether the entry existed already.
     """
 
     kind: str
@@ -40,7 +41,7 @@ class Entry(NamedTuple):
 
     @property
     def folder(self) -> Path:
-        """On this machine. What another one made is fetched at its first use."""
+        """The entry's folder on this machine. One made elsewhere is downloaded at first use."""
         name = f"{self.kind}/{self.key}"
         if _stores:
             _fill_once(_folder_of(name), lambda scratch: _stores[-1].fetch(name, scratch))
@@ -93,7 +94,7 @@ def _folder_of(name: str) -> Path:
 
 
 def _fill_once(folder: Path, fill: Callable[[Path], None]) -> bool:
-    """Whether it had to be filled."""
+    """Fill `folder` unless it exists. Returns whether it had to be filled."""
     with suppress(FileNotFoundError):
         os.utime(folder)
         return False
@@ -116,13 +117,13 @@ def _fill_once(folder: Path, fill: Callable[[Path], None]) -> bool:
 
 @cache
 def _remove_unused(kind: Path, today: date) -> None:
-    """Once a day, so that a nightly job does not fill the disk."""
+    """Delete old entries, at most once a day, so that a nightly job does not fill the disk."""
     for path in kind.iterdir():
         with suppress(OSError):
             if time.time() - path.stat().st_mtime < KEPT_DAYS * 86_400:
                 continue
             if path.is_dir():
-                # Under another name, what a kill leaves of it cannot pass for an entry.
+                # It is renamed first, so that a half-deleted folder is never taken for an entry.
                 shutil.rmtree(path.rename(path.with_suffix(".removed")))
             else:
                 path.unlink()

@@ -1,4 +1,4 @@
-"""Claims on runs in progress, by which a run whose process is gone is told from a live one.
+"""Lock files for runs in progress, which show whether a run's process is still alive.
 
 A claim is a note under `OODLINK_HOME` and a lock beside it. The system drops the lock however its
 holder ends, so reused process ids, changes of the clock and containers mislead nobody. Runs of
@@ -19,13 +19,13 @@ _FORMAT = 1
 
 
 def claims_folder(service: str, store: str | None) -> Path:
-    """Claims are kept apart by `store`, which is None for oodlink's own."""
+    """The folder of the claims on one server or database. `store` is None for oodlink's own."""
     place = hashlib.sha256(store.rstrip("/").encode()).hexdigest()[:12] if store else "own"
     return home_folder() / "running" / f"{service}-{place}"
 
 
 class Claim:
-    """Leaving its block without `settle` abandons it, as the death of the process does."""
+    """A claim on one run. It is abandoned if its block or its process ends without `settle`."""
 
     def __init__(self, folder: Path, name: str) -> None:
         self.folder, self.name, self._path = folder, name, folder / f"{name}.json"
@@ -38,7 +38,7 @@ class Claim:
         return self
 
     def try_to_hold(self) -> bool:
-        """False if somebody else holds it."""
+        """Take the lock without waiting. Returns False if somebody else holds it."""
         try:
             self._lock.acquire(timeout=0)
         except Timeout:
@@ -54,7 +54,7 @@ class Claim:
             scratch.write_text(json.dumps(note | {"format": _FORMAT}))
 
     def read(self) -> dict[str, str] | None:
-        """None if the claim is settled, or is not for this version of oodlink to judge."""
+        """The claim's note, or None if it is settled or is in another version's format."""
         try:
             note = json.loads(self._path.read_text())
         except (FileNotFoundError, ValueError):
@@ -62,9 +62,9 @@ class Claim:
         return note if isinstance(note, dict) and note.get("format") == _FORMAT else None
 
     def settle(self) -> None:
-        """Nothing is left open under this claim."""
+        """Delete the claim, once none of its runs is left open."""
         self._path.unlink(missing_ok=True)
-        # Windows keeps a file that is open.
+        # Windows cannot delete a file that is open.
         with suppress(OSError):
             Path(self._lock.lock_file).unlink()
 
@@ -79,7 +79,7 @@ class Claim:
 
 
 def claim_names(folder: Path) -> list[str]:
-    """Of live and abandoned claims alike."""
+    """The names of all claims in `folder`, whether live or abandoned."""
     return sorted(path.stem for path in folder.glob("[!.]*.json"))
 
 

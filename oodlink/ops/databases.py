@@ -1,4 +1,4 @@
-"""Creating an SQLite database safely, and naming any database without giving it away."""
+"""Creating an SQLite database safely, and showing a database's address without its password."""
 
 import re
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ def first_start(database: Path) -> Iterator[None]:
 
 
 def unfinished_mark(database: Path) -> Path:
-    """It lies beside a database whose tables are being created, or never were to the end."""
+    """The marker file that exists until all of a new database's tables have been created."""
     return database.with_suffix(".unfinished")
 
 

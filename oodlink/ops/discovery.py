@@ -49,13 +49,14 @@ def served(service: str) -> Address | None:
 
 @contextmanager
 def being_the_only_up() -> Iterator[None]:
+    """Hold the lock of `oodlink up`. Raises an `InputError` if another `up` holds it."""
     _record().parent.mkdir(parents=True, exist_ok=True)
     presence = _presence()
     with _turn():
         try:
             presence.acquire(timeout=0)
         except Timeout:
-            raise InputError(_about_the_other(_read())) from None
+            raise InputError(_already_running_message(_read())) from None
         announce({})
     try:
         yield
@@ -65,6 +66,7 @@ def being_the_only_up() -> Iterator[None]:
 
 
 def announce(servers: dict[str, Address]) -> None:
+    """Write the servers' addresses to the file where commands look for them."""
     record = {"format": _FORMAT, "host": socket.gethostname(), "pid": os.getpid()}
     with replacing(_record()) as scratch:
         # An address may hold a password.
@@ -87,7 +89,7 @@ def _read() -> dict:
     return record if record["host"] == socket.gethostname() else record | {"servers": {}}
 
 
-def _about_the_other(record: dict) -> str:
+def _already_running_message(record: dict) -> str:
     where = f", as process {record['pid']} on {record['host']}" if record else ""
     pages = "".join(f" {server['page']}" for server in record.get("servers", {}).values())
     return (
@@ -106,5 +108,5 @@ def _presence() -> BaseFileLock:
 
 
 def _turn() -> BaseFileLock:
-    """Testing a lock takes it for a moment, which another tester would mistake for `up`."""
+    """Lets one process at a time test the lock of `up`, since testing takes it for a moment."""
     return FileLock(_record().with_name("turn.lock"))

@@ -15,6 +15,7 @@ NO_TELEMETRY = {
 
 
 def configure_environment() -> None:
+    """Turn telemetry off, and set oodlink's defaults for Prefect and MLflow."""
     os.environ.update(NO_TELEMETRY)
     defaults = {
         # A home of its own also keeps out a profile that points at somebody's cloud account.

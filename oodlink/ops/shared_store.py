@@ -1,4 +1,4 @@
-"""Folders that machines without a common disk hand each other, through an fsspec URL.
+"""A store at an fsspec URL, through which machines without a common disk share folders.
 
 Object stores cannot rename. So each upload gets a prefix of its own, and counts only once its
 manifest, which is written last, lists every file with its hash.
@@ -24,7 +24,7 @@ def without_credentials(url: str) -> str:
 
 
 class SharedStore:
-    """The URL may hold credentials. They appear in no message, and in no `repr`."""
+    """Uploads and downloads folders by name. Credentials in the URL are in no message or `repr`."""
 
     def __init__(self, url: str) -> None:
         # Workers have other working folders.
@@ -49,10 +49,10 @@ class SharedStore:
             files.pipe_file(f"{upload}.json", json.dumps(hashes).encode())
 
     def fetch(self, name: str, folder: Path) -> None:
-        """Fill `folder` from any whole upload. One that was damaged since is withdrawn."""
+        """Download any complete upload into `folder`. A damaged upload is withdrawn."""
         with self._opened(name) as (files, place):
             for upload, hashes in _uploads(files, place):
-                if all(_got(files, upload, folder, *file) for file in hashes.items()):
+                if all(_download_intact(files, upload, folder, *file) for file in hashes.items()):
                     return
                 for path in filter(Path.is_file, list(folder.rglob("*"))):
                     path.unlink()
@@ -85,7 +85,7 @@ class SharedStore:
             pieces = {found[1], *(re.split("[:=]", p, maxsplit=1)[-1] for p in found[1].split("&"))}
             for secret in sorted(pieces | set(map(unquote, pieces)), key=len, reverse=True):
                 cause = cause.replace(secret, "***") if secret else cause
-        return f"The artifacts at {self} cannot be used. {cause}. Check the URL and its rights."
+        return f"The artifacts at {self} cannot be used. {cause}. Check the URL and permissions."
 
 
 def _uploads(files: Any, place: str) -> Iterator[tuple[str, dict[str, str]]]:
@@ -103,7 +103,7 @@ def _uploads(files: Any, place: str) -> Iterator[tuple[str, dict[str, str]]]:
             yield manifest.removesuffix(".json"), hashes
 
 
-def _got(files: Any, upload: str, folder: Path, inside: str, expected: str) -> bool:
+def _download_intact(files: Any, upload: str, folder: Path, inside: str, expected: str) -> bool:
     if not (path := (folder / inside).resolve()).is_relative_to(folder.resolve()):
         return False
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""From `models:/...` and `runs:/...` to the place where MLflow keeps the files."""
+"""Resolving a `models:/...` or `runs:/...` URI to the place where MLflow keeps its files."""
 
 import re
 

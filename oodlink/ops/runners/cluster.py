@@ -1,4 +1,4 @@
-"""Which Dask cluster the flows use, if any. The environment says, so that deployments know too."""
+"""The Dask cluster that flows use, if any. The environment names it, so deployments see it too."""
 
 import os
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ class Cluster:
 
 
 def choose_cluster(address: str | None, artifacts: str | None) -> Cluster | None:
-    """Let a command's flags override the environment."""
+    """Write --dask and --artifacts to the environment, and return the cluster that it names."""
     flags = {SCHEDULER: address, ARTIFACTS: artifacts}
     os.environ.update({name: value for name, value in flags.items() if value is not None})
     cluster = configured_cluster()
@@ -27,6 +27,7 @@ def choose_cluster(address: str | None, artifacts: str | None) -> Cluster | None
 
 
 def configured_cluster() -> Cluster | None:
+    """The cluster that the environment names, or None if tasks are to run on this machine."""
     if not (address := os.environ.get(SCHEDULER, "").strip()):
         return None
     if address != without_credentials(address):

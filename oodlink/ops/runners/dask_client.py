@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
-from distributed import Client, Security, WorkerPlugin, comm
+from distributed import Client, Security, WorkerPlugin
+from distributed.comm import core as comm
 from prefect.context import get_settings_context
 
 from oodlink.experiments.planning import Machine

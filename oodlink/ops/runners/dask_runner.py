@@ -10,7 +10,7 @@ from typing import Any, Self
 from distributed import Future, KilledWorker
 from prefect import Flow, Task
 from prefect.context import get_run_context
-from prefect_dask import DaskTaskRunner
+from prefect_dask.task_runners import DaskTaskRunner
 
 from oodlink.models.runtime import Runtime
 from oodlink.ops.cache import sharing

@@ -33,9 +33,11 @@ class Steps:
         self._artifact = cast(UUID, create_progress_artifact(0, description="Steps finished"))
 
     async def run(self, task: Task[..., Entry], subject: str, *arguments: Any) -> Entry:
+        """Run `task` on a worker, and count it. `subject` is added to the name of its run."""
         return self.count(task, await on_worker(task, subject, *arguments))
 
     def count(self, task: Task[..., Entry], entry: Entry) -> Entry:
+        """Count a task that has finished, wherever it ran. Returns `entry`."""
         self._reused[task.name] += entry.reused
         note = f"{count} reused" if (count := self._reused[task.name]) else ""
         self._display.update(self._bars[task.name], advance=1, reused=note)
@@ -59,6 +61,7 @@ class Steps:
 
 @contextmanager
 def showing_progress(totals: Mapping[Task[..., Entry], int]) -> Iterator[Steps]:
+    """Show a progress bar for each task. `totals` says how often each will run."""
     columns = BarColumn(30), MofNCompleteColumn(), TimeElapsedColumn(), "{task.fields[reused]}"
     console = Console(stderr=True, highlight=False)
     with Progress(

@@ -19,7 +19,7 @@ RunAll = Callable[[Task[..., Entry], Mapping[str, tuple[Any, ...]]], list[Entry]
 
 @contextmanager
 def spreading(runtime: Runtime) -> Iterator[RunAll]:
-    """Make the inputs' cache entries, and read the results', inside the block."""
+    """Yield a `RunAll`. The cache is shared only inside the block, so use its entries there."""
     if (cluster := configured_cluster()) is None:
         yield _run_all
         return

@@ -1,4 +1,4 @@
-"""What all tasks share."""
+"""The decorator that makes oodlink's tasks, and the guard around a model's code in a task."""
 
 import random
 from collections.abc import Callable, Iterator
@@ -31,7 +31,7 @@ def step(function: Callable[Parameters, Result]) -> Task[Parameters, Result]:
 
 @contextmanager
 def running_model(model: str, seed: int) -> Iterator[None]:
-    """Around a model's code, which may be the user's.
+    """Run a block of a model's code, which may be the user's, with fixed seeds and clear errors.
 
     Seeds the global generators that it may draw from, so that a model is built alike in training
     and in evaluation. Names the model and the line that failed, which a worker's error would lose.

@@ -36,7 +36,7 @@ class Workers(ProcessPoolTaskRunner):
 
         # Prefect calls this in the thread that forwards the workers' logs and task states. That
         # thread would know only the server that was set when Prefect was imported, if any.
-        def use_the_flows_settings() -> Callable[[str, Any], tuple[str, Any]]:
+        def use_the_flows_settings() -> Callable[..., tuple[str, Any]]:
             settings.__enter__()
             return lambda kind, message: (kind, message)
 

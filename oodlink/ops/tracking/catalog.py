@@ -19,7 +19,7 @@ _MATCHES_LISTED = 5
 
 
 class Catalog:
-    """The experiments and runs of a store, but for deleted ones."""
+    """The experiments and runs of a store, without the deleted ones."""
 
     def __init__(self, client: MlflowClient) -> None:
         self._client = client
@@ -27,19 +27,19 @@ class Catalog:
         self.experiments = {name: identity for identity, name in self._names.items()}
 
     def newest_runs(self) -> list[TrackedRun]:
-        """One for each experiment that has any. A parent stands for its children."""
+        """The newest run of each experiment. For a child run, its parent is given."""
         pages = (self._client.search_runs([identity], max_results=1) for identity in self._names)
         newest = [self._record(run) for page in pages for run in page]
         return [self._by_id(run.parent or "") or run for run in newest]
 
     def runs_of(self, experiments: Sequence[str]) -> list[TrackedRun]:
-        """Oldest first."""
+        """All runs of these experiments, oldest first."""
         ids = [self.experiments[name] for name in experiments]
         runs = map(self._record, all_pages(self._client.search_runs, ids))
         return sorted(runs, key=lambda run: run.started)
 
     def find(self, references: Sequence[str], experiments: Sequence[str]) -> list[TrackedRun]:
-        """Runs by id, by the start of an id or by name; in `experiments`, if there are any."""
+        """Find runs by id, id prefix or name. `experiments` limits the search, if not empty."""
         every_run = cache(lambda: self.runs_of(experiments or list(self.experiments)))
         found = [self._by_id(given) or self._match(given, every_run()) for given in references]
         return list({run.id: run for run in found}.values())

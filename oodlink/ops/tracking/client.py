@@ -1,4 +1,4 @@
-"""A client of MLflow's store, with the store's faults put in the user's terms."""
+"""Connecting to MLflow, and turning its errors into messages with a cause and a fix."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,7 +21,7 @@ _NOT_FOUND = {"RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"}
 
 @contextmanager
 def connection(purpose: str) -> Iterator[MlflowClient]:
-    """`purpose` completes "Cannot ...". The client stays usable after the block."""
+    """Yield a client, which stays usable afterwards. Errors in the block say "Cannot `purpose`"."""
     uri, is_own = tracking_uri(), foreign_uri() is None
     try:
         with opening(uri):
@@ -55,7 +55,7 @@ def open_experiment(name: str) -> tuple[MlflowClient, str]:
 
 
 def registered_model(client: MlflowClient, name: str) -> RegisteredModel:
-    """Refuses an unknown name, and suggests the nearest one."""
+    """The registered model with this name. An unknown name is refused, with a suggestion."""
     if (model := found_or_none(client.get_registered_model, name)) is not None:
         return model
     known = {model.name: model for model in all_pages(client.search_registered_models)}
@@ -68,7 +68,7 @@ def found_or_none(get: Callable[..., Item], *arguments: str) -> Item | None:
     try:
         return get(*arguments)
     except MlflowException as error:
-        # An outage must not pass for "there is none".
+        # An outage must not be mistaken for a missing item.
         if error.error_code in _NOT_FOUND:
             return None
         raise

@@ -29,7 +29,7 @@ def main(arguments: list[str]) -> int:
     os.chdir(_callers_folder())
     store, run_id = os.environ.pop("MLFLOW_TRACKING_URI"), os.environ.pop("MLFLOW_RUN_ID")
     os.environ.pop("MLFLOW_EXPERIMENT_ID", None)
-    # oodlink knows where its own store keeps artifacts only if it is not given as a foreign one.
+    # oodlink knows where its own store keeps artifacts only if this variable is unset.
     if store != own_database_uri():
         os.environ["MLFLOW_TRACKING_URI"] = store
     client, printed, status = MlflowClient(store), list[str](), None
@@ -37,7 +37,7 @@ def main(arguments: list[str]) -> int:
         client.update_run(run_id, name=f"oodlink {words[0]}")
     try:
         status = _run(words, printed)
-        # A gate that refuses a candidate has done its work.
+        # `retrain` did not fail if its gate refused the candidate.
         status = 0 if status == _REFUSED else status
     finally:
         client.set_tag(run_id, "mlflow.note.content", _description(words, printed))

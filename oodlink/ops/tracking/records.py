@@ -18,7 +18,7 @@ from oodlink.utils.source_hash import library_versions
 
 
 def tracked(experiment: Experiment, plan: Plan) -> AbstractContextManager[Tracker]:
-    """The experiment's parent run. More runs and more models join the same one."""
+    """Open the experiment's parent run. Repeats with more runs or models join the same one."""
     return _parent_run(experiment.name, experiment.seed, experiment.identity() | plan.identity())
 
 

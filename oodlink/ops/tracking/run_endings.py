@@ -1,4 +1,4 @@
-"""Ending MLflow runs, also those that their own process could not end."""
+"""Ending MLflow runs, including those that a killed process or an outage left open."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,12 +18,12 @@ PARENT = "mlflow.parentRunId"
 
 
 def run_claims() -> Path:
-    """Each is named `RUN.ANYTHING`, since commands that run at once may share a run."""
+    """The folder of claims on MLflow runs, named `RUN.SUFFIX` since commands may share a run."""
     return claims_folder("mlflow", foreign_uri())
 
 
 def fellow_claims(claim: Claim) -> list[Claim]:
-    """The other claims on the same run, live or abandoned."""
+    """The other commands' claims on the same run, live or abandoned."""
     run = claim.name.partition(".")[0]
     names = (name for name in claim_names(claim.folder) if name.startswith(f"{run}."))
     return [Claim(claim.folder, name) for name in names if name != claim.name]

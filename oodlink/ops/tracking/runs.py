@@ -1,4 +1,4 @@
-"""The MLflow adapter: a parent run per experiment, and a child per model and repeat.
+"""Logging to MLflow: a parent run per experiment, and a child per model and repeat.
 
 Runs carry a key made of all that their results depend on. A command that is repeated or resumed
 finds its runs by that key and adds only what is missing.
@@ -85,7 +85,7 @@ class Tracker:
         """Store what children share on the parent, once. Returns its URI."""
         run_id = self._parent.run_id
         with self._lock:
-            # Comparing sizes also mends a copy that a kill cut short.
+            # Comparing sizes also repairs a copy that a kill cut short.
             stored = sum(file.file_size or 0 for file in self._client.list_artifacts(run_id, name))
             if stored != sum(file.stat().st_size for file in folder.iterdir()):
                 self._client.log_artifacts(run_id, str(folder), name)
@@ -114,7 +114,7 @@ class Tracker:
 def tracking(experiment: str, run_name: str, key: str) -> Iterator[Tracker]:
     """Open the parent run with this key, and end it with the block's outcome.
 
-    Of commands that share the run, the last ends it. If that cannot be done, the claim on the run
+    If commands share the run, the last one ends it. If that cannot be done, the claim on the run
     is left for `end_abandoned_runs`.
     """
     client, experiment_id = open_experiment(experiment)

@@ -1,4 +1,4 @@
-"""Where MLflow keeps its runs.
+"""Choosing the MLflow server or database that runs are logged to.
 
 `MLFLOW_TRACKING_URI` comes first, then the server of a running `oodlink up`, and then oodlink's own
 database, opened directly. The last two are the same runs, and keep their files in the same folder.
@@ -47,7 +47,7 @@ def own_artifacts() -> Path:
 
 
 def opening(uri: str) -> AbstractContextManager[object]:
-    """Lets one process at a time create the tables, or an experiment."""
+    """A lock that lets one process at a time create the tables, or an experiment."""
     if not uri.startswith("http"):
         return first_start(own_database())
     # Not the database's lock: a server that is restarting needs it before it can answer.
@@ -65,7 +65,7 @@ def how_to_open() -> str:
 
 
 def run_page(experiment_id: str, run_id: str) -> str:
-    """Without a server, this is where the run will be once one is started on the usual port."""
+    """The run's page in MLflow's UI. If no server is running, the default port is assumed."""
     return f"{_front_page()}/#/experiments/{experiment_id}/runs/{run_id}?{_VIEW}"
 
 
