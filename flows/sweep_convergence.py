@@ -82,13 +82,15 @@ class _Sweeper:
         }
         slopes = {f"slope/{m}": slope_of(curve, experiment.fit_from) for m, curve in curves.items()}
         params = model_params(experiment, candidate, run, seed) | self.plan.identity()
+        backends = [point.read("backend") for point in points.values()]
+        params |= {"backend": " and ".join(sorted(set(backends)))}
         params |= {f"model.{key}": value for key, value in candidate.options.items()}
         key = fingerprint([point.key for point in points.values()])
         self.tracker.log_child(name, key, Record(params, slopes, curves))
         differences = {
             size: point.read("differences") for size, point in points.items() if run == 0
         }
-        return Sweep(run, candidate.label, curves, differences)
+        return Sweep(run, candidate.label, curves, differences, backends)
 
     def graph(self, run: int, size: int) -> asyncio.Task[Entry]:
         """All models of a run share its graphs."""

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from oodlink.data.graphons.sbm import SBM
-from oodlink.experiments.convergence import block_differences, draw_weights, limit_gaps
+from oodlink.experiments.convergence import block_differences, draw_weights, gap_backend, limit_gaps
 from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.experiments.model_configs import ModelConfig
 from oodlink.experiments.planning import Plan
@@ -20,7 +20,7 @@ from oodlink.utils.seeding import generator
 def measure_gaps(
     candidate: ModelConfig, source: GraphonSettings, sampled: Entry, seed: int, plan: Plan
 ) -> Entry:
-    """The entry holds the `gaps` of an untrained model, and its `differences` between blocks."""
+    """The entry holds an untrained model's `gaps`, `differences` between blocks, and `backend`."""
 
     def make(folder: Path) -> dict[str, Any]:
         graphon, graph = source.build(), graph_in(sampled)
@@ -31,7 +31,8 @@ def measure_gaps(
             differences = {}
             if isinstance(model, NodeModel) and isinstance(graphon, SBM):
                 differences = block_differences(model, graphon, graph, generator(seed, "nodes"))
-            return {"gaps": limit_gaps(model, graphon, graph), "differences": differences}
+            gaps, backend = limit_gaps(model, graphon, graph), gap_backend(model, graph)
+            return {"gaps": gaps, "differences": differences, "backend": backend}
 
     entry = cached("gaps", [candidate.identity(), sampled.key, seed, plan.identity()], make)
     return_freed_memory()

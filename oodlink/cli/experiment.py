@@ -123,7 +123,7 @@ def _run(settings: "Experiment") -> None:
     _check_own_models(settings)
     notice(
         f"Running {settings.name}. Runs: {settings.runs}. Workers: {plan.workers}. "
-        f"Device: {plan.runtime.device}. Back end: {plan.runtime.backend}."
+        f"Device: {plan.runtime.device}."
     )
     report = run_experiment(settings, plan)
     for warning in report.warnings:
@@ -135,6 +135,7 @@ def _run(settings: "Experiment") -> None:
 
     if settings.runs > 1:
         print("Means, with 95 % intervals over runs.\n")
+    print(report.backend_summary(), end="\n\n")
     print(f"Report:  {settings.folder / 'report.html'}")
     print(f"Results: {settings.folder / 'results.csv'}")
     print(f"MLflow:  {how_to_open()}")

@@ -11,9 +11,10 @@ from oodlink.data.graphons.sbm import SBM
 from oodlink.experiments.continuous_limits import LimitTable, continuous_limit
 from oodlink.graph import Graph
 from oodlink.models.base import LinkModel, Workload
+from oodlink.models.message_passing.dense_graph import DenseGraph
 from oodlink.models.node.base import NodeModel
 from oodlink.models.pairwise.base import PairwiseModel
-from oodlink.models.pairwise.general import PairGraph
+from oodlink.models.pairwise.general import PairGraph, uses_dense_products
 from oodlink.utils.seeding import derive_seed
 
 _HISTOGRAM_PAIRS = 2000
@@ -65,7 +66,15 @@ def gap_memory(model: LinkModel, job: Workload) -> int:
     if not isinstance(model, PairwiseModel):
         return model.memory_needed(job)
     matrices = 2 + (max(len(model.layers) - 2, 0) + 0.25) * model.width
-    return round(4 * job.nodes**2 * matrices) + model.budget
+    dgl_lists = 24 * job.edges if model.runtime.force_dgl else 0
+    return round(4 * job.nodes**2 * matrices) + dgl_lists + model.budget
+
+
+def gap_backend(model: LinkModel, graph: Graph) -> str:
+    """The back end that does the graph work of `limit_gaps`."""
+    if isinstance(model, PairwiseModel) and uses_dense_products(graph, model.runtime):
+        return DenseGraph.backend
+    return model.runtime.backend
 
 
 @torch.no_grad()

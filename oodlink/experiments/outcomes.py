@@ -31,12 +31,14 @@ class Sweep(NamedTuple):
     Attributes:
         gaps: By metric and size.
         differences: Samples of `f_i - f_j`, by size and kind of block pair.
+        backends: The back end that did the graph work, for each size in turn.
     """
 
     run: int
     model: str
     gaps: Mapping[str, Mapping[int, float]]
     differences: Mapping[int, Mapping[str, list[float]]]
+    backends: Sequence[str]
 
 
 def best_on_validation(histories: Sequence[Mapping[str, Any]]) -> int:

@@ -1,7 +1,7 @@
 """Everything that can be checked before work starts, and the choice of how many workers to use."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,8 +33,15 @@ class Plan:
     threads: int
 
     def identity(self) -> dict[str, Any]:
-        """What can change the last bits of a result. The number of workers cannot."""
-        return asdict(self.runtime) | {"threads": self.threads}
+        """The settings that can change the last bits of a result. The number of workers cannot.
+
+        `backend` is the setting that gives this runtime. It is `auto` where DGL passes messages
+        and the pairwise models keep their faster paths.
+        """
+        runtime = self.runtime
+        is_auto = runtime.backend == "dgl" and not runtime.force_dgl
+        backend = "auto" if is_auto else runtime.backend
+        return {"device": runtime.device, "backend": backend, "threads": self.threads}
 
 
 class _Need(NamedTuple):
@@ -71,7 +78,8 @@ def _plan_on(cluster: Sequence[Machine], experiment: Experiment) -> Plan:
             f"The workers would use {found}, whose results differ in their last bits. Choose one "
             "for all, as with --device cpu --set backend=torch."
         )
-    needs = list(_needs(experiment, Runtime.choose("cpu")))
+    # This machine may lack the workers' GPU, so it tries the models on its CPU.
+    needs = list(_needs(experiment, replace(Runtime.choose("cpu"), force_dgl=runtime.force_dgl)))
     worst, smallest = max(needs), min(machine.memory for machine in cluster)
     per_worker = _IDLE_WORKER_BYTES + worst.total
     _workers_that_fit(per_worker, smallest, worst.job, "the smallest Dask worker's memory")
@@ -136,7 +144,8 @@ def _models(
             with explained(f"model.{candidate.label}"):
                 model = candidate.build(graphon)
                 try_out(candidate, model, graphon, runtime)
-            yield candidate.label, model
+            # A model's memory depends on the back end. An estimate needs no copy on the GPU.
+            yield candidate.label, model.use(replace(runtime, device="cpu"))
 
 
 def _workers_that_fit(needed: int, free: int, job: str, kind: str) -> int:

@@ -17,14 +17,25 @@ BACKENDS: dict[str, type[SparseGraph]] = {"dgl": DglGraph, "torch": TorchGraph}
 
 @dataclass(frozen=True)
 class Runtime:
-    """A device and a back end that work together. Get one from `Runtime.choose`."""
+    """A device and a back end that work together. Get one from `Runtime.choose`.
+
+    Attributes:
+        backend: The library that passes messages: `dgl` or `torch`.
+        force_dgl: Whether the pairwise models use DGL even where compiled kernels or dense matrix
+            products are faster. `choose` sets it when it is asked for `dgl` by name.
+    """
 
     device: str
     backend: str
+    force_dgl: bool = False
 
     @classmethod
     def choose(cls, device: str = "auto", backend: str = "auto") -> "Runtime":
-        """`auto` takes a GPU if there is one, and DGL if it has kernels for the device."""
+        """`auto` takes a GPU if there is one, and DGL if it has kernels for the device.
+
+        With `backend="auto"` the pairwise models keep their faster ways of summing over
+        neighbours. With `backend="dgl"` they run on DGL too.
+        """
         require_known("device", device, ["auto", "cpu", "cuda"])
         require_known("backend", backend, ["auto", *BACKENDS])
         if device == "auto":
@@ -36,10 +47,10 @@ class Runtime:
                 "Use --device cpu or auto."
             )
         if backend == "auto":
-            backend = "torch" if dgl_problem(device) else "dgl"
-        elif backend == "dgl" and (problem := dgl_problem(device)):
+            return cls(device, "torch" if dgl_problem(device) else "dgl")
+        if backend == "dgl" and (problem := dgl_problem(device)):
             raise InputError(f"The backend is dgl, but {problem}. Set backend to torch or auto.")
-        return cls(device, backend)
+        return cls(device, backend, force_dgl=backend == "dgl")
 
     def message_graph(self, graph: Graph) -> SparseGraph:
         return BACKENDS[self.backend](graph, torch.device(self.device))

@@ -35,6 +35,9 @@ def comparison_report(
     report = Report(experiment, plan, f"{experiment.name}: {len(families)} models, {runs}")
     report.notes = list(_notes(experiment, published))
     report.warnings = list(training_faults(outcomes))
+    for outcome in outcomes:
+        used = report.backends.setdefault(outcome.candidates[0].label, set())
+        used.add(outcome.histories[outcome.chosen]["backend"])
     summary = summarize(results)
     report.data = {
         "results": results,

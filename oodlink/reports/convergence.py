@@ -54,6 +54,8 @@ def convergence_report(experiment: Convergence, plan: Plan, sweeps: Sequence[Swe
         f"A slope is fitted to each run over N ≥ {fit_from}. Tables give means with 95 % Student-t "
         "intervals over runs.",
     ]
+    for sweep in sweeps:
+        report.backends.setdefault(sweep.model, set()).update(sweep.backends)
     report.charts = [convergence_chart(experiment, sweeps, slopes)]
     runs = results.groupby("model")["run"].nunique()
     report.headline_tables = [

@@ -25,6 +25,7 @@ class Report:
         data: The CSV files, by name.
         headlines: The numbers for the experiment's parent run.
         differences: Paired differences for the headline metric.
+        backends: For each model, the back ends that really did its graph work.
     """
 
     def __init__(self, experiment: Experiment, plan: Plan, title: str) -> None:
@@ -37,8 +38,21 @@ class Report:
         self.differences: list[Table] = []
         self.data: dict[str, pd.DataFrame] = {}
         self.headlines: dict[str, float] = {}
+        self.backends: dict[str, set[str]] = {}
         self._settings = as_toml(experiment)
         self._made_with = plan.identity() | library_versions()
+
+    def backend_names(self) -> dict[str, str]:
+        """Each model's back end. A model has two if its graphs or configurations took two paths."""
+        return {model: " and ".join(sorted(used)) for model, used in self.backends.items()}
+
+    def backend_summary(self) -> str:
+        """A sentence that names each back end that ran, and the models that ran on it."""
+        models: dict[str, list[str]] = {}
+        for model, name in self.backend_names().items():
+            models.setdefault(name, []).append(model)
+        groups = (f"{name} for {', '.join(group)}" for name, group in models.items())
+        return f"Back ends that did the graph work: {'; '.join(groups)}."
 
     def write(self, folder: Path) -> list[Path]:
         """Write every file into `folder`, in place of any earlier report. Returns their paths."""

@@ -51,6 +51,8 @@ def test_the_output_says_what_was_found_and_where_it_is(first):
     assert str(folder / "report.html") in result.stdout
     assert "mlflow ui --backend-store-uri sqlite:///" in result.stdout
     assert "train model" in result.stderr
+    assert " for gcn; numba for pairwise-learned; numpy for oracle." in result.stdout
+    assert "Back end:" not in result.stdout + result.stderr
 
 
 def test_the_grid_is_decided_on_validation(first):
@@ -66,6 +68,8 @@ def test_mlflow_holds_enough_to_repeat_a_result(first, tmp_path):
     [child] = [run for run in runs if run.info.run_name == "gcn run 1"]
     assert len(runs) == 1 + 2 * 3
     assert {"seed", "device", "backend", "version.torch", "model.width"} < set(child.data.params)
+    assert parent.data.tags["backend.gcn"] == child.data.params["backend"]
+    assert parent.data.tags["backend.pairwise-learned"] == "numba"
     assert len(client.get_metric_history(child.info.run_id, "loss/validation")) == 3
 
     model = load_model(client.download_artifacts(child.info.run_id, "model", str(tmp_path)))
@@ -168,6 +172,19 @@ def test_a_worker_gives_each_model_the_helper_beside_it(prefect, tmp_path):
     assert plus == pytest.approx(1 - minus) != 0.5
 
 
+@needs_dgl
+def test_workers_run_a_pairwise_model_on_dgl_if_asked_and_get_the_same_results(first, tmp_path):
+    flags = "--runs", 1, "--workers", 1, "--models", "pairwise-learned", "--out", tmp_path
+    settings = "--set=backend=dgl", "--set=name=on-dgl", "--set=grid={}"
+    result = succeeds("experiment", first[0] / "small.toml", *flags, *settings)
+    assert "Back ends that did the graph work: dgl for pairwise-learned." in result.stdout
+    on_dgl, by_default = (
+        pd.read_csv(folder / "results.csv").query("model == 'pairwise-learned' and run == 0")
+        for folder in (tmp_path, first[0])
+    )
+    assert list(on_dgl["value"]) == pytest.approx(list(by_default["value"]), abs=1e-3, nan_ok=True)
+
+
 def test_convergence_on_an_own_graphon(prefect, tmp_path):
     (tmp_path / "w.py").write_text("def W(x, y):\n    return 0.1 + 0.8 * x * y\n")
     (tmp_path / "sweep.toml").write_text(
@@ -182,6 +199,8 @@ def test_convergence_on_an_own_graphon(prefect, tmp_path):
     client, runs = mlflow_runs("sweep")
     [parent] = [run for run in runs if "slope/pairwise-fixed/rms_gap" in run.data.metrics]
     assert len(runs) == 1 + 2 + 1
+    [child] = [run for run in runs if run.info.run_name == "pairwise-fixed run 0"]
+    assert child.data.params["backend"] == parent.data.tags["backend.pairwise-fixed"] == "dense"
     assert "convergence.png" in [file.path for file in client.list_artifacts(parent.info.run_id)]
     assert "sweep-convergence" in [artifact.key for artifact in prefect.read_artifacts()]
 

@@ -110,7 +110,7 @@ class PositivePairwiseModel(PairwiseModel):
         if not self.is_fast:
             return super().prepare(graph)
         require_graph(graph)
-        return TwoLayerGraph.of(graph, self.runtime.device)
+        return TwoLayerGraph.of(graph, self.runtime, self.budget)
 
     def forward(self, prepared: Any, rows: Tensor) -> Tensor:
         return self.head(self.embed(prepared, rows), LOG_FLOOR)[:, 0]
@@ -119,8 +119,12 @@ class PositivePairwiseModel(PairwiseModel):
         return prepared.backend if self.is_fast else super().backend(prepared)
 
     def memory_needed(self, job: Workload) -> int:
-        # Bit sets take at most 16 bytes an edge; a pair's histograms and their copies, 2 KB.
-        return 16 * job.edges + 2048 * job.pairs if self.is_fast else super().memory_needed(job)
+        if not self.is_fast:
+            return super().memory_needed(job)
+        # Bit sets take at most 16 bytes an edge, and DGL's lists 32, beside a block of columns.
+        of_graph = 32 * job.edges + self.budget if self.runtime.force_dgl else 16 * job.edges
+        # A pair's histograms and their copies take 2 KB.
+        return of_graph + 2048 * job.pairs
 
     @property
     def dtype(self) -> torch.dtype:

@@ -22,6 +22,11 @@ from oodlink.models.runtime import Runtime
 _DENSE_PRODUCT_DENSITY = 0.1
 
 
+def uses_dense_products(graph: Graph, runtime: Runtime) -> bool:
+    """Whether neighbour sums are dense matrix products, in place of the runtime's back end."""
+    return graph.density >= _DENSE_PRODUCT_DENSITY and not runtime.force_dgl
+
+
 class PairGraph:
     """A graph with its matrix `C = max(A @ A, 1)`."""
 
@@ -31,8 +36,7 @@ class PairGraph:
     @classmethod
     def of(cls, graph: Graph, runtime: Runtime) -> "PairGraph":
         dense = DenseGraph.of(graph, torch.device(runtime.device))
-        is_dense = graph.density >= _DENSE_PRODUCT_DENSITY
-        messages = dense if is_dense else runtime.message_graph(graph)
+        messages = dense if uses_dense_products(graph, runtime) else runtime.message_graph(graph)
         return cls(messages, messages.neighbor_sum(dense.matrix).clamp_(min=1))
 
 

@@ -19,40 +19,61 @@ from oodlink.graph.pairs import as_pairs
 from oodlink.kernels.common_neighbors import common_neighbors
 from oodlink.kernels.neighbor_overlaps import dice_histograms, dice_sums
 from oodlink.kernels.overlap_rows import overlap_index
+from oodlink.models.pairwise.dgl_sums import DglSums
 from oodlink.models.pairwise.functions import KnotUpdate, Ratio
+from oodlink.models.runtime import Runtime
+
+# The pairs' common-neighbour counts, and their sums over neighbours.
+_Sums = Callable[..., tuple[np.ndarray, np.ndarray]]
 
 
 class TwoLayerGraph(NamedTuple):
-    """A graph with its two sums over neighbours, by compiled kernels or on a GPU."""
+    """A graph with its two sums over neighbours: by compiled kernels, on a GPU, or by DGL."""
 
     graph: Graph
-    dice_sums: Callable[[np.ndarray], np.ndarray]
-    dice_histograms: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    dice_sums: _Sums
+    dice_histograms: _Sums
     backend: str
 
     @classmethod
-    def of(cls, graph: Graph, device: str = "cpu") -> "TwoLayerGraph":
-        if suits_a_gpu(graph, device):
-            dense = DenseOverlaps(graph, device)
-            return cls(graph, dense.dice_sums, dense.dice_histograms, "torch")
+    def of(cls, graph: Graph, runtime: Runtime, budget: int) -> "TwoLayerGraph":
+        """`budget` is the working memory in bytes that DGL's blocks of columns may take."""
+        if runtime.force_dgl:
+            on_dgl = DglSums(graph, runtime.device, budget)
+            return cls(graph, on_dgl.dice_sums, on_dgl.dice_histograms, "dgl")
+
+        def with_counts(sums: Callable[..., np.ndarray]) -> _Sums:
+            return partial(_counts_and_sums, graph, sums)
+
+        if suits_a_gpu(graph, runtime.device):
+            dense = DenseOverlaps(graph, runtime.device)
+            on_gpu = with_counts(dense.dice_sums), with_counts(dense.dice_histograms)
+            return cls(graph, *on_gpu, "torch")
         index = overlap_index(graph)
-        return cls(graph, partial(dice_sums, index), partial(dice_histograms, index), "numba")
+        sums, histograms = partial(dice_sums, index), partial(dice_histograms, index)
+        return cls(graph, with_counts(sums), with_counts(histograms), "numba")
 
     def ratio_inputs(self, pairs: np.ndarray) -> tuple[Tensor, Tensor]:
         """The second Ψ's inputs `f_ij` and `m_ij`, each `[pairs, 1]`, when the first is `x / y`."""
         pairs = as_pairs(pairs, self.graph.num_nodes)
-        m, twice_common = self._first_layer(pairs)
-        sums = torch.from_numpy(self.dice_sums(pairs))[:, None]
-        return Ratio()(torch.ones_like(m), m), sums / twice_common
+        common, sums = self.dice_sums(pairs)
+        m, twice_common = self._first_layer(pairs, common)
+        return Ratio()(torch.ones_like(m), m), torch.from_numpy(sums)[:, None] / twice_common
 
     def knot_weights(self, pairs: np.ndarray, first: KnotUpdate) -> Tensor:
         """`[pairs, knots + 2]`, from which `at_knots` makes the second Ψ's two inputs."""
         pairs = as_pairs(pairs, self.graph.num_nodes)
-        m, twice_common = self._first_layer(pairs)
-        sums = torch.from_numpy(self.dice_histograms(pairs, first.KNOTS))
-        return torch.cat([sums / twice_common, *first.locate(m)], dim=1)
+        common, sums = self.dice_histograms(pairs, first.KNOTS)
+        m, twice_common = self._first_layer(pairs, common)
+        return torch.cat([torch.from_numpy(sums) / twice_common, *first.locate(m)], dim=1)
 
-    def _first_layer(self, pairs: np.ndarray) -> tuple[Tensor, Tensor]:
-        twice_common = 2 * np.maximum(common_neighbors(self.graph, pairs), 1)
+    def _first_layer(self, pairs: np.ndarray, common: np.ndarray) -> tuple[Tensor, Tensor]:
+        twice_common = 2 * np.maximum(common, 1)
         m = self.graph.degrees[pairs].sum(axis=1) / twice_common
         return torch.from_numpy(m)[:, None], torch.from_numpy(twice_common)[:, None]
+
+
+def _counts_and_sums(
+    graph: Graph, sums: Callable[..., np.ndarray], pairs: np.ndarray, *rest: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    return common_neighbors(graph, pairs), sums(pairs, *rest)

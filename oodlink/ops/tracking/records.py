@@ -24,6 +24,7 @@ def tracked(experiment: Experiment, plan: Plan) -> AbstractContextManager[Tracke
 
 def report_record(experiment: Experiment, report: Report, files: list[Path]) -> Record:
     tags = {"runs": str(experiment.runs), "models": ", ".join(experiment.labels)}
+    tags |= {f"backend.{model}": name for model, name in report.backend_names().items()}
     return Record(metrics=report.headlines, tags=tags, files=files)
 
 

@@ -8,7 +8,7 @@ from torch import nn
 
 from oodlink import Graph, PairLayer, PairwiseModel, Runtime, build_model
 from oodlink.models.pairwise.general import PairGraph
-from tests.graphs import BACKENDS, adjacency, all_pairs, graphs, random_graph
+from tests.graphs import BACKENDS, adjacency, all_pairs, graphs, needs_dgl, random_graph
 
 
 def definition_10(model, graph):
@@ -70,6 +70,15 @@ def test_embeddings_and_gradients_equal_the_definition(name, options, graph):
     assert_equals_definition(build_model(name, **options), graph)
 
 
+@needs_dgl
+@pytest.mark.parametrize("name", ["pairwise-fixed", "pairwise-learned"])
+@settings(max_examples=8)
+@given(graph=graphs(max_nodes=7))
+def test_the_two_layer_path_on_dgl_equals_the_definition(name, graph):
+    torch.manual_seed(0)
+    assert_equals_definition(build_model(name), graph, "dgl")
+
+
 class Mix(nn.Module):
     def __init__(self, inputs, outputs):
         super().__init__()
@@ -80,7 +89,7 @@ class Mix(nn.Module):
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-@pytest.mark.parametrize("density", [0.07, 0.4], ids=["message passing", "dense products"])
+@pytest.mark.parametrize("density", [0.07, 0.4], ids=["sparse", "dense"])
 def test_any_functions_in_the_smallest_blocks(backend, density):
     torch.manual_seed(0)
     layers = [PairLayer(Mix(2, 2), Mix(3, 3)), *(PairLayer(Mix(6, 2), Mix(5, 3)) for _ in "ab")]

@@ -22,6 +22,7 @@ from oodlink.reports.training_faults import training_faults
 PART = {"nodes": 50, "observed_edges": 900, "positives": 10, "negatives": 10}
 SIZES = {"train": [PART | {"positives": 80}], "validation": PART, "tests": {"ood": PART}}
 LEARNT = {"attempts": 1, "validation_auc": 0.95, "diverged": False}
+BACKENDS = {"gcn": ["dgl", "dgl", "dense", "dgl"], "dice": ["numba"] * 4, "oracle": ["numba"] * 4}
 MCC = {
     "gcn": [0.0, 0.9, 0.1, -0.1],
     "dice": [0.80, 0.90, 0.70, 0.60],
@@ -38,7 +39,7 @@ def folder(tmp_path_factory):
             run,
             "",
             experiment.candidates(model),
-            [LEARNT | {"diverged": model == "gcn" and run == 0}],
+            [LEARNT | {"diverged": model == "gcn" and run == 0, "backend": BACKENDS[model][run]}],
             0,
             {"ood": {"mcc": mcc, "hits_at_10": math.nan}},
             SIZES,
@@ -66,6 +67,11 @@ def test_without_a_readable_record_nothing_is_removed(tmp_path, record):
     (tmp_path / ".report-files.json").write_text(record)
     write_report_files(tmp_path, {"runs-auc.svg": b"new"})
     assert (tmp_path / "runs-mcc.svg").read_bytes() == b"old"
+
+
+def test_the_page_groups_models_by_the_back_end_that_ran(folder):
+    said = "Back ends that did the graph work: dense and dgl for gcn; numba for dice, oracle."
+    assert said in (folder / "report.html").read_text()
 
 
 def test_intervals_are_students(folder):
