@@ -1,4 +1,4 @@
-"""`oodlink check-model`."""
+"""`oodlink check-model`: tests that a model keeps the rules that every link predictor must."""
 
 from typing import Annotated
 
@@ -8,10 +8,12 @@ from oodlink.cli.options import Device
 
 
 def check_model(
-    model: Annotated[str, Argument(metavar="MODEL", help="A name, or my_file.py:MyModel.")],
+    model: Annotated[
+        str, Argument(metavar="MODEL", help="A built-in model's name, or my_file.py:MyModel.")
+    ],
     device: Device = None,
 ) -> None:
-    """Run the contract suite on a model: symmetry, relabelling, seeds, saving and more."""
+    """Test that a model's scores are symmetric, repeatable, and independent of node ids."""
     from oodlink.experiments.model_configs import ModelConfig
     from oodlink.learning import contract
     from oodlink.learning.training import TrainingSettings

@@ -1,4 +1,4 @@
-"""`oodlink compare`."""
+"""`oodlink compare`: prints and plots the runs that MLflow has tracked."""
 
 import json
 from pathlib import Path
@@ -22,22 +22,29 @@ def compare(
         list[str] | None,
         Argument(
             metavar="[EXPERIMENT] [RUN]...",
-            help="Runs go by id or name. With neither, the experiments are listed.",
+            help="The experiment, or the runs by id or name, to compare. With no argument, all "
+            "experiments are listed.",
             show_default=False,
         ),
     ] = None,
     metrics: Annotated[
-        str | None, Option(metavar="A,B", help="Such as auc,hits_at_20 or ood/mcc.")
+        str | None,
+        Option(metavar="A,B", help="Show these metrics, such as auc,hits_at_20 or ood/mcc."),
     ] = None,
     last: Annotated[
         int | None,
-        Option(metavar="N", help=f"Default: {_LAST_SETTINGS} settings, {_LAST_RUNS} retrainings."),
+        Option(
+            metavar="N",
+            help="Show only the newest N parent runs of an experiment, or the newest N "
+            f"retrainings. Default: {_LAST_SETTINGS} parent runs, or {_LAST_RUNS} retrainings.",
+        ),
     ] = None,
     as_list: Annotated[
         bool, Option("--list", help="List the experiment's runs, with their ids.")
     ] = False,
     out: Annotated[
-        Path | None, Option(metavar="FILE", help="Also plot, as png, svg or html.")
+        Path | None,
+        Option(metavar="FILE", help="Also save a chart to this .png, .svg or .html file."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -87,5 +94,8 @@ def _view(
     if not (flat := [name for name in experiments if name not in nested]):
         return models_by_scenario(runs, metrics, last or _LAST_SETTINGS * len(experiments))
     if len(experiments) > 1:
-        raise InputError(f"{flat[0]} is shown over time. Name it alone, or name single runs.")
+        raise InputError(
+            f"{flat[0]} is shown over time, so it cannot be compared with another experiment. "
+            "Name it alone, or name single runs."
+        )
     return runs_over_time(runs, metrics, last or _LAST_RUNS)

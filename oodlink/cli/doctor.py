@@ -1,4 +1,4 @@
-"""`oodlink doctor`."""
+"""`oodlink doctor`: checks the installation, and prints a fix for each problem."""
 
 import json
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from oodlink.ops.doctor.findings import Check, Finding, run_checks
 
 
 def doctor(as_json: AsJson = False) -> None:
-    """Check versions, devices, the back end, folders and servers, and say how to mend faults."""
+    """Check versions, devices, the back end, folders and servers, and say how to fix problems."""
     found = []
     for topic, finding in run_checks(_checks()):
         found.append({"topic": topic} | asdict(finding))

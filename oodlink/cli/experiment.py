@@ -1,4 +1,4 @@
-"""`oodlink experiment` and `oodlink demo`."""
+"""`oodlink experiment` and `oodlink demo`: run an experiment and print its results."""
 
 from functools import partial
 from pathlib import Path
@@ -16,23 +16,32 @@ if TYPE_CHECKING:
 _DEMO_RUNS = 5
 
 Workers = Annotated[
-    int | None, Option(metavar="N", help="Worker processes. Default: as many as fit the machine.")
+    int | None,
+    Option(metavar="N", help="Use N worker processes. Default: as many as fit the machine."),
 ]
 Out = Annotated[
-    Path | None, Option(metavar="DIR", help="Where the report goes. Default: results/NAME.")
+    Path | None,
+    Option(metavar="DIR", help="Write the report to this folder. Default: results/NAME."),
 ]
 Dask = Annotated[
     str | None,
-    Option(metavar="ADDRESS", help="Work on this Dask scheduler. Default: $OODLINK_DASK."),
+    Option(
+        metavar="ADDRESS",
+        help="Run on the Dask cluster with this scheduler address. Default: $OODLINK_DASK.",
+    ),
 ]
 Artifacts = Annotated[
     str | None,
-    Option(metavar="URL", help="Where Dask workers share results. Default: $OODLINK_ARTIFACTS."),
+    Option(
+        metavar="URL",
+        help="The folder or URL through which Dask workers share their results. "
+        "Default: $OODLINK_ARTIFACTS.",
+    ),
 ]
 
 
 def demo(workers: Workers = None, out: Out = None, device: Device = None) -> None:
-    """See node GNNs collapse on a graph ten times larger, while pairwise ones hold."""
+    """Show that node GNNs fail on a test graph ten times larger, while pairwise GNNs do not."""
     from oodlink.experiments.loading import load_experiment
 
     flags = {"name": "demo", "runs": _DEMO_RUNS, "workers": workers, "out": out, "device": device}
@@ -44,29 +53,44 @@ def experiment(
         str,
         Argument(
             metavar="NAME|FILE.toml",
-            help="sbm, sbm-large-to-small, ddi, convergence, size-curve, a file of "
-            "settings, or a graph file.",
+            help="The experiment to run: sbm, sbm-large-to-small, ddi, convergence, size-curve, "
+            "a TOML file of settings, or a graph file.",
         ),
     ],
-    runs: Annotated[int | None, Option(metavar="N", help="Repeats, each with a new seed.")] = None,
+    runs: Annotated[
+        int | None, Option(metavar="N", help="Repeat the experiment N times, each with a new seed.")
+    ] = None,
     models: Annotated[
-        str | None, Option(metavar="A,B", help="Models by name, or as my_file.py:MyModel.")
+        str | None,
+        Option(metavar="A,B", help="Compare these models: built-in names, or my_file.py:MyModel."),
     ] = None,
     seed: Annotated[
-        int | None, Option(metavar="S", help="The seed of all runs. Default: 0.")
+        int | None,
+        Option(
+            metavar="S", help="The random seed from which each run's seed is derived. Default: 0."
+        ),
     ] = None,
     workers: Workers = None,
     out: Out = None,
     device: Device = None,
     assignments: Annotated[
         list[str] | None,
-        Option("--set", metavar="KEY=VALUE", help="Any setting, such as data.test_nodes=5000."),
+        Option(
+            "--set",
+            metavar="KEY=VALUE",
+            help="Change a setting, such as data.test_nodes=5000 or backend=dgl. Can be repeated.",
+        ),
     ] = None,
     export_splits: Annotated[
-        bool, Option("--export-splits", help="Also write each run's split to DIR/splits.")
+        bool,
+        Option(
+            "--export-splits",
+            help="Also save each run's training, validation and test split in DIR/splits.",
+        ),
     ] = False,
     splits: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Run on splits that were exported earlier.")
+        Path | None,
+        Option(metavar="FOLDER", help="Use the splits that --export-splits saved in this folder."),
     ] = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Check the settings, print them as TOML, and stop.")

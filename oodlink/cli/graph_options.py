@@ -1,4 +1,4 @@
-"""The flags of every command that reads a graph."""
+"""The command-line options that say how to read a graph file, shared by all commands."""
 
 import functools
 import inspect
@@ -19,25 +19,49 @@ def _switch(flags: str, help: str) -> Any:
 
 
 _FLAGS = {
-    "format": _text("--format", "NAME", "Such as delimited, xlsx or mtx. Default: from the file."),
-    "columns": _text("--columns", "A,B", "The endpoint columns, by name or by number from 1."),
+    "format": _text(
+        "--format", "NAME", "The file's format, such as delimited, xlsx or mtx. Default: detected."
+    ),
+    "columns": _text(
+        "--columns",
+        "A,B",
+        "The two columns that hold an edge's nodes, by name or by number from 1.",
+    ),
     "header": _switch("--header/--no-header", "Whether the first row names the columns."),
-    "separator": _text("--separator", "TEXT", "tab, space, comma, or any text between cells."),
-    "encoding": _text("--encoding", "NAME", "Such as utf-8 or cp1252. Default: from the file."),
+    "separator": _text(
+        "--separator", "TEXT", "The column separator: tab, space, comma, or any other text."
+    ),
+    "encoding": _text(
+        "--encoding", "NAME", "The text encoding, such as utf-8 or cp1252. Default: detected."
+    ),
     "comments": _switch("--comments/--no-comments", "Whether # or % starts a comment line."),
-    "weight_column": _text("--weight-column", "COLUMN", "What --min-weight applies to."),
+    "weight_column": _text(
+        "--weight-column", "COLUMN", "The column of edge weights that --min-weight filters by."
+    ),
     "min_weight": Annotated[
-        float | None, Option("--min-weight", metavar="W", help="Drop rows with a smaller weight.")
+        float | None,
+        Option("--min-weight", metavar="W", help="Ignore edges whose weight is less than W."),
     ],
-    "time_column": _text("--time-column", "COLUMN", "When each edge appeared."),
-    "bipartite": _switch("--bipartite", "The two endpoint columns are two kinds of node."),
-    "sheet": _text("--sheet", "NAME", "The sheet of a workbook, by name or by number from 1."),
-    "key": _text("--key", "NAME", "An array in a .mat or .npz, an archive's file, or FILE/ARRAY."),
+    "time_column": _text(
+        "--time-column", "COLUMN", "The column that holds the time at which each edge appeared."
+    ),
+    "bipartite": _switch(
+        "--bipartite", "Treat the two node columns as two kinds of node, such as users and items."
+    ),
+    "sheet": _text(
+        "--sheet", "NAME", "Read this sheet of a workbook, given by name or by number from 1."
+    ),
+    "key": _text(
+        "--key",
+        "NAME",
+        "Read this array of a .mat or .npz file, or this file of an archive. For an array in "
+        "an archived file, give FILE/ARRAY.",
+    ),
 }
 
 
 def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show a command's keyword-only parameter `reading: ReadOptions` to Typer as flags."""
+    """Add the reading options to a command, which gets them as `reading: ReadOptions`."""
 
     @functools.wraps(command)
     def with_flags(*arguments: Any, **values: Any) -> None:

@@ -1,4 +1,4 @@
-"""`oodlink inspect`."""
+"""`oodlink inspect`: prints how a graph file was read, and the graph's statistics."""
 
 import json
 from dataclasses import asdict
@@ -11,7 +11,7 @@ from oodlink.io.readers.options import ReadOptions
 
 @with_read_options
 def inspect(graph: GraphSource, as_json: AsJson = False, *, reading: ReadOptions) -> None:
-    """Say how a graph was read, what it is like, and which model and sampler suit it."""
+    """Show how a graph was read, its statistics, and which model and sampler suit it."""
     from oodlink.data.inspection import inspect_graph
     from oodlink.io.readers.file_sets import matching_files, read_files
 

@@ -1,4 +1,4 @@
-"""`oodlink pretrain`."""
+"""`oodlink pretrain`: trains the `pretrained` model again on generated graphs."""
 
 from pathlib import Path
 from typing import Annotated
@@ -11,10 +11,13 @@ from oodlink.cli.printing import notice
 
 
 def pretrain(
-    out: Annotated[Path, Option(metavar="FOLDER", help="Where the model is saved.")],
+    out: Annotated[Path, Option(metavar="FOLDER", help="Save the trained model in this folder.")],
     graphs: Annotated[
         int | None,
-        Option(metavar="N", help="Graphs to train on. Default: as for the shipped weights."),
+        Option(
+            metavar="N",
+            help="Train on N generated graphs. Default: as many as the built-in model used.",
+        ),
     ] = None,
     seed: Seed = 0,
     workers: Workers = None,

@@ -1,1 +1,1 @@
-"""Graphs to learn from: graphons, generators, samples, hidden edges and negatives."""
+"""Training and test data: random graph models, node samples, edge splits and negative sampling."""

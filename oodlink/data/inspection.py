@@ -1,4 +1,4 @@
-"""What a graph is like, and which model and sampler suit it. Needs no torch."""
+"""A graph's statistics, with advice on which model and sampler suit it. It needs no torch."""
 
 import math
 from dataclasses import dataclass
@@ -27,13 +27,13 @@ class Hub:
 
 @dataclass(frozen=True, kw_only=True)
 class Inspection:
-    """Facts about a graph.
+    """The statistics of a graph that `oodlink inspect` prints.
 
     Attributes:
-        most_linked: A few nodes, among which a mark for a missing name tends to show.
-        largest_component: Its nodes. Each isolated node counts as a component.
+        most_linked: The nodes of highest degree. A placeholder such as NA tends to show up here.
+        largest_component: Its number of nodes. Each isolated node counts as a component.
         edges_in_triangles: The share of edges whose ends have a common neighbour.
-        sides: The nodes on each side, if the graph was read as bipartite.
+        sides: The number of nodes on each side, if the graph was read as bipartite.
         looks_bipartite: It has sides, or it has cycles and none of them is odd.
     """
 
@@ -79,14 +79,17 @@ def _most_linked(graph: Graph) -> list[Hub]:
 
 
 def count_unlinked(graph: Graph) -> int:
-    """The pairs that could be a link and are not. With sides, only those across them."""
+    """Count the pairs without an edge. In a bipartite graph, only pairs across the sides count."""
     if graph.sides is None:
         return math.comb(graph.num_nodes, 2) - graph.num_edges
     return int(graph.sides.sum()) * int((~graph.sides).sum()) - graph.num_edges
 
 
 def what_training_lacks(graph: Graph) -> str | None:
-    """The start of a sentence, if `pretrained` should take the place of `lookalike`."""
+    """Why the graph is too small to train on, as the start of a sentence, or None if it is not.
+
+    On such a graph `pretrained` should take the place of `lookalike`.
+    """
     if graph.num_edges < FEW_EDGES:
         return f"The graph has too few edges ({graph.num_edges})"
     if (unlinked := count_unlinked(graph)) < _FEW_UNLINKED_PAIRS:
@@ -95,7 +98,10 @@ def what_training_lacks(graph: Graph) -> str | None:
 
 
 def inspect_graph(graph: Graph, columns_are_disjoint: bool = False) -> Inspection:
-    """`columns_are_disjoint` says that no name was in both of the file's endpoint columns."""
+    """Compute a graph's statistics, and the advice that follows from them.
+
+    `columns_are_disjoint` says that no name was in both of the file's endpoint columns.
+    """
     degrees, sizes = graph.degrees, np.bincount(components(graph))
     probed = choose_rows(graph.edges, _PROBED_EDGES, np.random.default_rng(0))
     in_triangles = float(np.mean(common_neighbors(graph, probed) > 0))
@@ -113,17 +119,21 @@ def inspect_graph(graph: Graph, columns_are_disjoint: bool = False) -> Inspectio
     elif graph.num_edges < _FEW_EDGES_TO_SAMPLE:
         advice.append("The graph is small: train on all of it.")
     elif sampler == "walk":
-        advice.append("A uniform tenth of the nodes keeps too few neighbours: sample by walk.")
+        advice.append(
+            "A uniform sample of a tenth of the nodes keeps too few neighbours: use --sampler walk."
+        )
     else:
-        advice.append("A uniform tenth of the nodes keeps enough neighbours to train on.")
+        advice.append(
+            "A uniform sample of a tenth of the nodes keeps enough neighbours to train on."
+        )
     if graph.sides is None and looks_bipartite:
         fix = "use" if columns_are_disjoint else "put each kind in its own column and use"
         advice.append(
             f"If the nodes are of two kinds, {fix} --bipartite. Otherwise negatives include pairs "
-            "of one kind, which are easy and flatter every model."
+            "of one kind, which are easy and make every model look better than it is."
         )
     if graph.times is not None:
-        advice.append("Edges have times: --split time trains and tests on foreseeing new ones.")
+        advice.append("Edges have times: use --split time to predict newer edges from older ones.")
 
     spread = {
         "min": degrees.min(),

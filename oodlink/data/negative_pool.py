@@ -1,4 +1,4 @@
-"""The unlinked pairs of a user's graph, handed out so that none is used twice."""
+"""Negative sampling on a user's graph: uniform, degree-matched or hard, with no pair used twice."""
 
 from collections.abc import Iterable
 
@@ -18,14 +18,16 @@ _INELIGIBLE = 2
 
 
 class NegativePool:
-    """Negatives are never edges, hidden or not, and cross the sides of a graph that has sides.
+    """Draws negatives from a graph's unlinked pairs, and never draws a pair twice.
+
+    A negative is never an edge, hidden or not. In a bipartite graph it joins the two sides.
 
     Args:
         graph: The graph with all of its edges.
-        reserved: Pairs that are spoken for.
+        reserved: Pairs that are used elsewhere, and must not be drawn.
 
     Attributes:
-        taken: Those, and every array that was handed out. Add to it with `reserve`.
+        taken: The reserved pairs, and all that were drawn. Add to it with `reserve`.
     """
 
     def __init__(self, graph: Graph, reserved: Iterable[np.ndarray] = ()) -> None:
@@ -33,7 +35,7 @@ class NegativePool:
         self._latest: tuple[np.ndarray, UnlinkedPairs] | None = None
 
     def reserve(self, pairs: np.ndarray) -> np.ndarray:
-        """Hand none of `pairs` out from now on. Returns them."""
+        """Keep `pairs` from being drawn from now on. Returns them."""
         self.taken.append(pairs)
         if self._latest is not None:
             self._latest[1].remove(pairs)
@@ -46,11 +48,11 @@ class NegativePool:
     def uniform(
         self, count: int, rng: np.random.Generator, eligible: np.ndarray | None = None
     ) -> np.ndarray:
-        """`eligible` is a mask of the nodes that pairs may join."""
+        """Draw `count` negatives uniformly. `eligible` is a mask of the nodes they may join."""
         return self.reserve(self._free(eligible).sample(count, rng))
 
     def degree_matched(self, positives: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Pairs of the positives' own ends, so that a node's degree gives nothing away.
+        """Draw negatives among the positives' endpoints, so that degree alone predicts nothing.
 
         As many as there are positives, or fewer where those ends are nearly all linked.
         """
@@ -67,7 +69,8 @@ class NegativePool:
                 break
         if len(keys) == 0:
             raise InputError(
-                "The hidden edges' ends are all linked already. Use uniform negatives."
+                "No degree-matched negatives exist, since the hidden edges' endpoints are all "
+                "linked already. Use uniform negatives."
             )
         return self.reserve(pairs_from_keys(keys[: len(positives)]))
 
@@ -78,7 +81,7 @@ class NegativePool:
         rng: np.random.Generator,
         eligible: np.ndarray | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """HeaRT's negatives (Li and others, 2023), and `LinkTask.rivals` for them.
+        """Draw hard negatives as HeaRT does (Li and others, 2023), with their `LinkTask.rivals`.
 
         Each end of a positive is paired with the 250 nodes of best rank under either resource
         allocation or personalised PageRank. Random nodes fill up where those find too few.

@@ -1,4 +1,4 @@
-"""Sampling pairs that are not linked."""
+"""Negative sampling: drawing pairs of nodes that are not linked, uniformly and without repeats."""
 
 from collections.abc import Iterable, Sequence
 
@@ -68,7 +68,7 @@ def _as_regions(between: Iterable[tuple[int, int]]) -> np.ndarray:
 
 
 class UnlinkedPairs:
-    """The pairs between chosen groups that are neither edges nor were removed.
+    """The unlinked pairs between chosen groups of nodes, from which negatives are drawn.
 
     All pairs are numbered, the forbidden numbers are kept sorted, and the rest are drawn directly.
     Nothing is rejected, so a nearly complete graph takes no longer than a sparse one.
@@ -96,7 +96,7 @@ class UnlinkedPairs:
         self._forbidden = np.insert(self._forbidden, places[is_new], numbers[is_new])
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """`count` distinct pairs in random order. They are not removed."""
+        """Draw `count` distinct pairs in random order. They can be drawn again until removed."""
         if self.size < count:
             found = f"only {self.size:,} exist" if self.size else "no unlinked pair exists"
             raise InputError(
@@ -132,7 +132,7 @@ class _PairSpace:
         self._region_of[self._high, self._low] = np.arange(len(areas))
 
     def numbers(self, pairs: np.ndarray) -> np.ndarray:
-        """The numbers of those pairs that lie in the space."""
+        """Each pair's index among all pairs between the chosen groups. Others are left out."""
         # In pieces, since a dense graph has tens of millions of edges and each step makes a copy.
         pieces = np.array_split(pairs, len(pairs) // 2**16 + 1)
         return np.concatenate([self._numbers(piece[:, 0], piece[:, 1]) for piece in pieces])

@@ -1,4 +1,4 @@
-"""Choosing the nodes of a small training graph."""
+"""Node samplers, which choose a small training subgraph uniformly or by a random walk."""
 
 from collections.abc import Callable
 
@@ -14,7 +14,10 @@ _LEAST_SURVIVING_DEGREE = 10
 
 
 def uniform_nodes(graph: Graph, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Keeps the graphon, but only the square of the nodes' share of the edges."""
+    """Sample nodes uniformly. The subgraph follows the same graphon as the whole graph.
+
+    A share s of the nodes keeps only about s² of the edges.
+    """
     return rng.choice(graph.num_nodes, count, replace=False)
 
 
@@ -36,14 +39,14 @@ def require_sampling(share: float | None, sampler: str) -> None:
 
 
 def suitable_sampler(graph: Graph, share: float) -> str:
-    """`uniform` if the typical linked node would keep enough neighbours in such a sample."""
+    """Choose `uniform` if a typical node keeps enough neighbours that way, and else `walk`."""
     linked = graph.degrees[graph.degrees > 0]
     survives = len(linked) > 0 and share * np.median(linked) >= _LEAST_SURVIVING_DEGREE
     return "uniform" if survives else "walk"
 
 
 def sample_nodes(graph: Graph, share: float, sampler: str, rng: np.random.Generator) -> np.ndarray:
-    """The sorted ids of `share` of the nodes."""
+    """Sample `share` of the nodes with the named sampler, and return their sorted ids."""
     require_sampling(share, sampler)
     chosen = SAMPLERS[suitable_sampler(graph, share) if sampler == "auto" else sampler]
     return np.sort(chosen(graph, round(share * graph.num_nodes), rng))

@@ -1,4 +1,4 @@
-"""Hidden edges and the tasks made from them. A task or split that leaks cannot be built."""
+"""Training, validation and test splits made by hiding edges. A split that leaks is refused."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -80,7 +80,7 @@ class LinkTask:
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """What a model is trained, selected and tested on.
+    """The training, validation and test tasks of one experiment.
 
     A pair that is in two parts, or is held out and yet an edge of a training graph, is refused.
 
@@ -160,7 +160,7 @@ def hide_folds(
 
 
 def hide_rows(graph: Graph, rows: np.ndarray) -> tuple[Graph, np.ndarray]:
-    """Take out the edges at these places. Returns the observed graph, and those edges."""
+    """Hide the edges at these rows of `graph.edges`. Returns the observed graph, and the edges."""
     keep = np.ones(graph.num_edges, bool)
     keep[rows] = False
     return graph.keep_edges(keep), graph.edges[rows]

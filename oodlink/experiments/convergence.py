@@ -1,4 +1,4 @@
-"""How far a model's embeddings on a finite graph are from their limit, and from each other."""
+"""Measures the gap between a model's embeddings on a sampled graph and their continuous limit."""
 
 from itertools import combinations
 
@@ -22,7 +22,7 @@ _PROBES, _MOST_DRAWS = 16, 5
 
 
 def draw_weights(model: LinkModel, graphon: Graphon, seed: int) -> None:
-    """Give `model` random weights under which its limit depends on position, if it finds any.
+    """Give `model` random weights, and draw again, a few times, while its limit is a constant.
 
     Some draws leave a narrow layer with all of its ReLUs off. The embeddings are then one constant
     on every graph, and their gap to the limit is only rounding.

@@ -1,4 +1,4 @@
-"""What every source of an experiment's splits can do."""
+"""`Data`, the base class of an experiment's data sets. Each gives a split for every run."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +12,7 @@ from oodlink.utils.settings import Settings
 
 
 class Data(Settings):
-    """A source of one split per run."""
+    """The data set of an experiment, which gives one split for each run."""
 
     def description(self) -> str:
         """What is trained and tested on, for the reader of a report."""
@@ -26,11 +26,11 @@ class Data(Settings):
         raise NotImplementedError
 
     def workloads(self, runs: int) -> list[Workload]:
-        """The size of each graph in a split. Refuses data that cannot serve `runs` runs."""
+        """The size of each graph in a split. Raises if the data is not enough for `runs` runs."""
         raise NotImplementedError
 
     def identity(self, run: int) -> dict[str, Any]:
-        """All that a run's split depends on, apart from its seed."""
+        """The cache key of a run's split: all that it depends on, apart from its seed."""
         return self.model_dump(mode="json")
 
     def source(self, run: int) -> Any:
@@ -42,7 +42,7 @@ class Data(Settings):
 
 
 def workloads_of(sizes: Mapping[str, Any]) -> list[Workload]:
-    """From `Split.sizes()`, or from a saved split's manifest."""
+    """The size of each graph in a split, from `Split.sizes()` or a saved split's manifest."""
 
     def workload(tasks: list[dict[str, int]], training: bool) -> Workload:
         edges = sum(task["observed_edges"] for task in tasks)

@@ -1,4 +1,4 @@
-"""ogbl-ddi as the data of an experiment."""
+"""The data set of the `ddi` experiment: subgraphs of OGB's drug interaction graph, ogbl-ddi."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal

@@ -1,4 +1,4 @@
-"""A first call of a user's model on a tiny graph, so that its faults show before work starts."""
+"""Runs a user's model once on a tiny graph, so that its errors show before an experiment starts."""
 
 from dataclasses import replace
 
@@ -21,7 +21,10 @@ def try_out(
 ) -> None:
     signals = getattr(model, "signals", 0)
     if graphon is not None and signals not in (0, graphon.signal_width):
-        raise InputError(f"signals is {signals}, but the graphon has {graphon.signal_width}.")
+        raise InputError(
+            f"signals is {signals}, but the graphon has {graphon.signal_width}. Set signals to 0 "
+            "or to the number of features that the graphon gives a node."
+        )
     if candidate.reference in MODELS:
         return
     graph = SBM([1.0], [[0.5]]).sample(_NODES, seed=0)

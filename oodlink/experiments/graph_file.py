@@ -1,4 +1,4 @@
-"""A user's graph file as the data of an experiment."""
+"""The data set of the `graph` experiment: splits of a user's own graph file."""
 
 import warnings
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ from oodlink.utils.settings import Share
 
 
 class GraphFileData(Data):
-    """The settings mean what they mean to `oodlink evaluate`."""
+    """A graph file and how to split it. The settings are those of `oodlink evaluate`."""
 
     kind: Literal["graph"] = "graph"
     graph: str
@@ -56,14 +56,17 @@ class GraphFileData(Data):
         return splits.get("small") or splits["whole"]
 
     def workloads(self, runs: int) -> list[Workload]:
-        """Planning is the one reading of the file that the user sees, so its doubts come here."""
+        """The size of each graph in a split. It also issues the reader's warnings.
+
+        Planning is the only reading of the file whose warnings the user can see.
+        """
         read = read_source(self.graph, self.read)
         for doubt in read.doubts():
             warnings.warn(f"{self.graph}: {doubt}", OodlinkWarning, stacklevel=1)
         return workloads_of(self._split_of(read.graph, seed=0).sizes())
 
     def identity(self, run: int) -> dict[str, Any]:
-        """Files count by their content, wherever they are."""
+        """The cache key of a run's split. It holds each file's content hash, not its path."""
         files = {"graph": self.graph, "train_on": self.train_on}
         if self.negatives not in NEGATIVE_KINDS:
             files["negatives"] = self.negatives

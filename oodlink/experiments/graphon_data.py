@@ -1,4 +1,4 @@
-"""Graphs sampled from a graphon as the data of an experiment."""
+"""The data sets of the `sbm` and `size-curve` experiments: graphs sampled from a graphon."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
@@ -69,7 +69,7 @@ class GraphonSource(Data):
             )
         if self.hidden_share * edges(nodes := min(self.test_sizes().values())) < 5:
             raise InputError(
-                f"A test graph of {nodes} nodes would hide hardly any edge. Raise its size."
+                f"A test graph of {nodes} nodes would hide hardly any edge. Give it more nodes."
             )
         test_pairs = round(pairs * HELD_OUT_SHARE)
         sizes = self.test_sizes().values()
@@ -84,7 +84,10 @@ class GraphonSource(Data):
 
 
 class GraphonData(GraphonSource):
-    """`inductive` is a new graph of `train_nodes`, and `ood` one of `test_nodes`."""
+    """Trains on one sampled graph, and tests on it and on two new ones.
+
+    `inductive` is a new graph of `train_nodes`, and `ood` one of `test_nodes`.
+    """
 
     kind: Literal["graphon"] = "graphon"
     test_nodes: NodeCount = 10_000

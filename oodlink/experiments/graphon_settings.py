@@ -1,4 +1,4 @@
-"""A graphon as settings."""
+"""The settings that describe a graphon in an experiment's TOML file."""
 
 from typing import Literal, Self
 
@@ -36,7 +36,7 @@ class GraphonSettings(Settings):
         return SBM(self.masses, self.probabilities, self.signals, exact_sizes=exact)
 
     def identity(self) -> dict[str, object]:
-        """All that the sampled graphs depend on."""
+        """The graphon's cache key: all that the sampled graphs depend on."""
         if self.function is None:
             return self.model_dump(exclude_none=True)
         name = self.function.rpartition(":")[2]

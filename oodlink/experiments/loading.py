@@ -1,4 +1,4 @@
-"""From a preset, a TOML file and flags to validated settings. Later ones win."""
+"""Loads an experiment's settings. Flags override a TOML file, which overrides the preset."""
 
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -54,7 +54,7 @@ def load_experiment(
 
 
 def as_toml(experiment: Experiment) -> str:
-    """A file that `load_experiment` turns into the same settings."""
+    """The settings as TOML text, which `load_experiment` reads back unchanged."""
     values = experiment.model_dump(mode="json", exclude_none=True)
     return tomli_w.dumps({key: value for key, value in values.items() if value != {}})
 

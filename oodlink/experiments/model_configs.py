@@ -43,12 +43,12 @@ class ModelConfig(Settings):
         return construct(kind, options, self.label)
 
     def identity(self) -> dict[str, Any]:
-        """All that the trained model depends on, apart from its data and seed."""
+        """The model's cache key: all that training depends on, apart from data and seed."""
         code = find_model(self.reference).code_hash
         return {"model": self.label, "code": code, "options": self.options, **asdict(self.training)}
 
     def setting(self, key: str) -> Any:
-        """Where a constructor argument and a training setting share a name, the former is meant."""
+        """The value of a constructor argument or, if there is none, of a training setting."""
         return self.options[key] if key in self.options else getattr(self.training, key)
 
 
@@ -58,7 +58,10 @@ def expand_grid(
     fixed: Mapping[str, Any],
     grid: Mapping[str, list[Any]],
 ) -> list[ModelConfig]:
-    """A candidate for each point of `grid`. Keys are constructor arguments or training settings."""
+    """One configuration for each combination of the values in `grid`, for a grid search.
+
+    Its keys are constructor arguments or training settings.
+    """
     kind = find_model(reference).value
     prefix = f"model.{label_of(reference)}"
     candidates = []

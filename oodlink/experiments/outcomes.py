@@ -1,4 +1,4 @@
-"""What an experiment's runs hand to its report."""
+"""The results of an experiment's runs, from which its report is made."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -7,11 +7,11 @@ from oodlink.experiments.model_configs import ModelConfig
 
 
 class Outcome(NamedTuple):
-    """One model on one split.
+    """The result of training and testing one model on one split.
 
     Attributes:
         histories: How each of `candidates` trained.
-        chosen: The place of the candidate that was tested.
+        chosen: The index of the candidate that was tested.
         metrics: Its values, by scenario and name.
         sizes: The `Split.sizes()` of its split.
     """
@@ -26,10 +26,10 @@ class Outcome(NamedTuple):
 
 
 class Sweep(NamedTuple):
-    """One untrained model on graphs of rising size.
+    """The convergence results of one untrained model on graphs of rising size.
 
     Attributes:
-        gaps: By metric and size.
+        gaps: The gaps to the continuous limit, by metric and graph size.
         differences: Samples of `f_i - f_j`, by size and kind of block pair.
         backends: The back end that did the graph work, for each size in turn.
     """
@@ -42,6 +42,6 @@ class Sweep(NamedTuple):
 
 
 def best_on_validation(histories: Sequence[Mapping[str, Any]]) -> int:
-    """The place of the lowest validation loss. Models without a loss are ranked by their AUC."""
+    """The index of the lowest validation loss. Models without a loss are ranked by their AUC."""
     ranks = [(history["validation_loss"], -history["validation_auc"]) for history in histories]
     return ranks.index(min(ranks))

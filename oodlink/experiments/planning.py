@@ -1,4 +1,4 @@
-"""Everything that can be checked before work starts, and the choice of how many workers to use."""
+"""Checks an experiment's models and memory before it starts, and chooses the number of workers."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -62,7 +62,7 @@ class Machine(NamedTuple):
 
 
 def plan_experiment(experiment: Experiment, cluster: Sequence[Machine] = ()) -> Plan:
-    """Refuse what cannot run, with the cause; otherwise say how it will run."""
+    """Choose the device, back end and workers. Raises `InputError` if the job cannot run."""
     plan = _plan_on(cluster, experiment) if cluster else _plan_here(experiment)
     require_writable(experiment.folder, "Choose another folder with --out.")
     require_writable_home()

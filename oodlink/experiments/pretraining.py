@@ -30,7 +30,7 @@ NOISE = 0.05
 
 @dataclass(frozen=True)
 class Pretraining:
-    """All that the weights depend on.
+    """The settings of pretraining, which fully determine the weights.
 
     Attributes:
         graphs: How many graphs to train on. A twentieth as many others choose the checkpoint.
@@ -55,7 +55,7 @@ class Pretraining:
         )
 
     def shards(self) -> dict[str, list[range]]:
-        """The numbers of the graphs for `training` and `validation`, in pieces for the workers."""
+        """The indices of the `training` and `validation` graphs, in chunks for the workers."""
         counts = self.graphs, max(self.graphs // _GRAPHS_PER_VALIDATION_GRAPH, 1)
         return {
             part: [
@@ -66,7 +66,7 @@ class Pretraining:
         }
 
     def plan_workers(self, wanted: int | None) -> int:
-        """As many as are wanted, or else as fit the machine. Refuses a job that does not fit."""
+        """The number of workers: `wanted`, or as many as fit. Raises if memory is too small."""
         if wanted is not None:
             require_at_least(1, workers=wanted)
         free = available_memory()
@@ -75,7 +75,9 @@ class Pretraining:
         workers = min(workers, len(self.shards()["training"])) if fitting > 0 else workers
         if workers > fitting:
             fix = f"Use --workers {fitting}." if fitting > 0 else "Use fewer --graphs."
-            raise InputError(f"This job does not fit in the {format_bytes(free)} free. {fix}")
+            raise InputError(
+                f"This job does not fit in memory: {format_bytes(free)} are free. {fix}"
+            )
         return workers
 
 
@@ -87,7 +89,10 @@ class LabelledRows(NamedTuple):
 
 
 def generated_rows(seed: int, part: str, numbers: Iterable[int]) -> LabelledRows:
-    """The pairs of these graphs. The families take turns, and each graph has a seed of its own."""
+    """Generate these graphs, and return the features and labels of their pairs.
+
+    The graph families take turns, and each graph has a seed of its own.
+    """
     model, families, found = Lookalike(), list(FAMILIES), []
     for number in numbers:
         rng = generator(seed, "pretraining", part, number)
@@ -105,7 +110,10 @@ def pooled(parts: Iterable[LabelledRows]) -> LabelledRows:
 def pretrain(
     settings: Pretraining, training: LabelledRows, validation: LabelledRows
 ) -> tuple[Lookalike, History]:
-    """Every batch mixes all graphs: a step on one alone would undo what the last one taught."""
+    """Train a `lookalike` on the pairs of generated graphs. Returns it, and its history.
+
+    Every batch mixes all graphs: a step on one alone would undo what the last one taught.
+    """
     model, seed = Lookalike(noise=NOISE), derive_seed(settings.seed, "pretraining", "weights")
     # Links get no extra weight, so the loss rests on the negatives at the top of a ranking.
     fold, held_out = (Examples(None, *part, torch.tensor(1.0)) for part in (training, validation))

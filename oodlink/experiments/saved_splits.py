@@ -1,4 +1,4 @@
-"""Exported splits as the data of an experiment."""
+"""The data set of `--splits`: splits that an earlier experiment exported."""
 
 from collections.abc import Mapping
 from pathlib import Path

@@ -47,7 +47,7 @@ def _class_of(reference: str) -> str:
 
 
 class Experiment(Settings):
-    """What all experiments have. The reference in the manual describes each setting."""
+    """The settings that all experiments share. `docs/experiments.md` describes each."""
 
     experiment: str
     name: Name
@@ -105,7 +105,7 @@ class Experiment(Settings):
         raise NotImplementedError
 
     def identity(self) -> dict[str, Any]:
-        """What all models of the experiment have in common."""
+        """The settings that all of the experiment's models share, which identify its MLflow run."""
         return {"experiment": self.experiment, "seed": self.seed}
 
 
@@ -152,7 +152,7 @@ class LinkExperiment(Experiment):
 
 
 class Comparison(LinkExperiment):
-    """One source of splits: the paper's tables."""
+    """An experiment that compares models on one data set, as the paper's tables do."""
 
     data: AnyData
 
@@ -212,7 +212,10 @@ class Convergence(Experiment):
         return self
 
     def runs_of(self, reference: str) -> int:
-        """A pairwise model costs N³ a graph, and its RMS gap already averages over N² pairs."""
+        """The number of runs for this model. A pairwise model gets at most `pairwise_runs`.
+
+        A pairwise model costs N³ a graph, and its RMS gap already averages over N² pairs.
+        """
         return min(self.runs, self.pairwise_runs) if self.is_pairwise(reference) else self.runs
 
     def is_pairwise(self, reference: str) -> bool:

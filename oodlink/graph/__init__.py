@@ -1,4 +1,4 @@
-"""`Graph`, its pairs of nodes, and its shape as a whole."""
+"""The `Graph` class, with helpers for node pairs, node names and connectivity."""
 
 from oodlink.graph.graph import Graph, require_graph
 

@@ -1,4 +1,4 @@
-"""The shape of a whole graph: its components, and whether it has two sides."""
+"""A graph's connected components, and the test of whether it is bipartite."""
 
 import numpy as np
 from scipy.sparse import block_array, csr_array
@@ -15,12 +15,12 @@ def adjacency_matrix(graph: Graph) -> csr_array:
 
 
 def components(graph: Graph) -> np.ndarray:
-    """The number of each node's connected component."""
+    """The index of each node's connected component."""
     return _components(adjacency_matrix(graph))
 
 
 def has_odd_cycle(graph: Graph) -> bool:
-    """A graph without one can be split into two sides, with every edge between them."""
+    """Whether the graph has a cycle of odd length. A graph without one is bipartite."""
     # In the double cover, an odd cycle is what joins the two copies of a node.
     a = adjacency_matrix(graph)
     return bool(

@@ -1,4 +1,4 @@
-"""Nodes' names: as they appear inside a sentence, and as the caller's own objects."""
+"""Node names as messages show them, and as the objects that the caller gave."""
 
 import re
 import unicodedata
@@ -36,7 +36,7 @@ def own_labels(graph: Graph) -> np.ndarray:
 
 
 def namesakes(graph: Graph) -> set[str]:
-    """The names that stand for a node on each side."""
+    """The names that occur on both sides of a bipartite graph, as two different nodes."""
     names, sides = graph.names, graph.sides
     if names is None or sides is None:
         return set()
@@ -44,7 +44,7 @@ def namesakes(graph: Graph) -> set[str]:
 
 
 def printable(text: str) -> str:
-    """With line breaks, terminal codes and changes of direction spelled out, as in `\\n`."""
+    """The text with line breaks, terminal codes and direction marks escaped, as in `\n`."""
     if text.isprintable():
         return text
     return "".join(c if _is_harmless(c) else c.encode("unicode_escape").decode() for c in text)
@@ -56,7 +56,7 @@ def _is_harmless(character: str) -> bool:
 
 
 def shortened(text: str, longest: int = LONGEST_LABEL) -> str:
-    """Cut in the middle, since long names such as addresses often differ only at the end."""
+    """Shorten a long name in the middle, since URLs and the like often differ only at the end."""
     if len(text) <= longest:
         return text
     tail = longest // 3
@@ -78,7 +78,7 @@ class Labels(dict[int, str]):
         return label
 
     def side_mark(self, node: int) -> str:
-        """What tells a node from its namesake on the other side, if it has one."""
+        """A suffix such as ` (side 2)` if the other side has a node of the same name."""
         sides = self._graph.sides
         if sides is None or name_of(self._graph, node) not in self._on_both_sides:
             return ""

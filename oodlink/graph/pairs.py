@@ -51,7 +51,7 @@ def first_repeat(pairs: np.ndarray) -> tuple[int, int] | None:
 
 
 def choose_rows(rows: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """At most `count` rows, drawn without replacement."""
+    """Sample at most `count` rows at random, without replacement."""
     return rows if len(rows) <= count else rows[rng.choice(len(rows), count, replace=False)]
 
 

@@ -1,1 +1,1 @@
-"""Reading graphs, writing results, and the stored formats."""
+"""Input and output: reading graphs, writing result tables, and saving graphs and splits."""

@@ -1,1 +1,1 @@
-"""Compiled graph kernels. Each is tested against a literal loop over its definition."""
+"""Graph loops compiled with numba. Each is tested against a literal loop over its definition."""

@@ -1,4 +1,4 @@
-"""What kernels need to know of a graph. `Graph` has all of it, and is built on top of them."""
+"""`Adjacency`, the protocol through which kernels read a graph without importing `Graph`."""
 
 from typing import Protocol
 

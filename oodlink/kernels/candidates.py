@@ -1,6 +1,6 @@
-"""For one node at a time, the few partners that are worth scoring.
+"""Candidate generation: proposes, for each node, the few partners that are worth scoring.
 
-Several cheap rankings each fill a part of the node's places. Their scales differ from graph to
+Several cheap rankings each give a part of the candidates. Their scales differ from graph to
 graph, and taking the best of each needs no weights between them.
 """
 
@@ -16,13 +16,13 @@ _LEAST_ARCS, _ARCS_PER_PLACE = 1000, 20
 
 
 class Mix(NamedTuple):
-    """The share of places that each ranking fills. The last one takes what the others leave.
+    """The share of a node's candidates that each ranking gives. The last one gives the rest.
 
     Attributes:
         resources: Resource allocation.
         votes: Links from the node's closest look-alikes.
         walks: Paths of three steps, normalised by degrees.
-        nearest: The nearest nodes, for places that those three cannot fill.
+        nearest: The nearest nodes, where those three give too few.
     """
 
     resources: float
@@ -32,7 +32,7 @@ class Mix(NamedTuple):
 
 
 class Partners(NamedTuple):
-    """Who may be proposed.
+    """The data that decides which nodes may be proposed as a node's candidates.
 
     Attributes:
         indptr, indices: The adjacency lists of the pairs that must not be.
@@ -49,7 +49,7 @@ class Partners(NamedTuple):
 def propose(
     index: WeightedIndex, partners: Partners, nodes: np.ndarray, places: np.ndarray, mix: Mix
 ) -> np.ndarray:
-    """`places[k]` distinct partners of each `nodes[k]`, in turn. It must have that many."""
+    """Propose `places[k]` distinct candidates for each `nodes[k]`, which must have that many."""
     starts = np.append(0, np.cumsum(places))
     found = np.empty(starts[-1], np.int32)
     costs = _LEAST_ARCS + _ARCS_PER_PLACE * places

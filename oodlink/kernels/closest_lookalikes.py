@@ -1,4 +1,4 @@
-"""Which of i's closest look-alikes link to j, by the similarity that `lookalike` itself uses.
+"""Finds the nodes most similar to i that link to j, by the Jaccard similarity `lookalike` uses.
 
 The closest are the `CLOSEST` nodes most similar to i, other than j, and all that tie with the last
 of those: node ids must not decide who counts. There are fewer if fewer share a neighbour with i.
@@ -21,7 +21,7 @@ _FAINTEST = 1e-30
 
 
 class Votes(NamedTuple):
-    """For each pair `(i, j)`.
+    """For each pair `(i, j)`, how many of the nodes most similar to i link to j, and which.
 
     Attributes:
         closest: How many closest look-alikes i has.

@@ -1,4 +1,4 @@
-"""Vectors of floats for kernels, where numba's own vectoriser falls short.
+"""SIMD vectors of floats for numba kernels, where numba's own vectoriser falls short.
 
 LLVM fits a vector of any length to the processor's registers. `+`, `*` and `/` take a vector,
 and another or a number. The rows of arrays must be contiguous, and no bounds are checked.
@@ -82,7 +82,7 @@ def filled(typing_context: Any, value: Any, count: Any) -> Any:
 
 @intrinsic
 def widened(typing_context: Any, vector: Any) -> Any:
-    """In float64."""
+    """Convert a vector to float64."""
     kind = Vector(types.float64, vector.count)
     return kind(vector), lambda context, builder, _, args: builder.fpext(
         args[0], context.get_value_type(kind)
@@ -91,7 +91,7 @@ def widened(typing_context: Any, vector: Any) -> Any:
 
 @intrinsic
 def folded(typing_context: Any, vector: Any) -> Any:
-    """Eight lanes with the same sum."""
+    """Add a vector's halves together until eight elements are left. Their sum is unchanged."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         (value,) = args
@@ -107,7 +107,10 @@ def folded(typing_context: Any, vector: Any) -> Any:
 
 @intrinsic
 def unless_above(typing_context: Any, limit: Any, test: Any, vector: Any) -> Any:
-    """`vector`, but `limit` where `test <= limit`. With `test` as `vector`, the maximum or NaN."""
+    """Choose `limit` where `test <= limit`, and `vector` elsewhere.
+
+    With `vector` as `test`, this is a maximum that keeps NaN.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         limits = _spread(context, builder, args[0], limit, vector)

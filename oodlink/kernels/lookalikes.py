@@ -1,4 +1,4 @@
-"""What i's look-alikes say about a link to j: sums over `z ∈ N(j)` of similarities of i and z.
+"""The three-hop features of `lookalike`: how far the nodes that are similar to i link to j.
 
 With `J` the Jaccard similarity, `k_p(i, z) = (J_iz / max_z J_iz)^p`. Then
 `Σ_{z ∈ N(j)} k_p(i, z) / Σ_z k_p(i, z)` is the share of i's look-alikes that link to j. It is the
@@ -32,7 +32,7 @@ _MANY_PAIRS = 16
 
 
 class Evidence(NamedTuple):
-    """Each array is `[2, pairs]`: from i to j, and from j to i.
+    """The three-hop features of pairs. Each array is `[2, pairs]`: from i to j, and from j to i.
 
     Attributes:
         shares: One such array for each of `POWERS`.
@@ -52,7 +52,11 @@ class Evidence(NamedTuple):
 def lookalike_evidence(
     index: WeightedIndex, pairs: np.ndarray, summaries: np.ndarray | None = None
 ) -> Evidence:
-    """Calls that share `blank_summaries` save each other work, and give the same results."""
+    """Compute the three-hop features of `pairs`.
+
+    Calls that share one array from `blank_summaries` reuse each other's work, with the same
+    results.
+    """
     nodes, degrees = len(index.degrees), index.degrees
     summaries = blank_summaries(nodes) if summaries is None else summaries
     found = np.empty((2, len(pairs), 8), np.float32)

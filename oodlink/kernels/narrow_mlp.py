@@ -1,4 +1,4 @@
-"""An MLP of a few units on many examples, forwards and backwards, a tile of them at a time.
+"""The forward and backward pass of a narrow MLP on many examples, a tile of examples at a time.
 
 BLAS is slow on such thin products, and torch would take every layer through main memory. Here one
 vector holds a unit's values for a whole tile, which stays in the cache through all layers.

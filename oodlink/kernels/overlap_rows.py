@@ -1,4 +1,4 @@
-"""Rows of `A @ A`, made a few at a time and never stored.
+"""Common-neighbour counts as rows of `A @ A`, computed a few at a time and never stored.
 
 A dense graph counts shared neighbours by popcounts over bit sets, which take less room than its
 edge list. A sparse graph walks two hops from the node.
@@ -71,7 +71,7 @@ def overlap_row(
     stop: int,
     scratch: tuple[np.ndarray, np.ndarray],
 ) -> np.ndarray:
-    """At each z next to a partner of the group: how many neighbours z shares with its node.
+    """The common-neighbour counts of a group's node with each neighbour z of its partners.
 
     Call it for each group up to `stop` in turn, with the number of calls that are `done`.
     """

@@ -1,4 +1,4 @@
-"""A pair of nodes as one integer, for sorting and set operations."""
+"""Encodes a pair of nodes as one integer, for sorting and set operations."""
 
 import numpy as np
 

@@ -8,7 +8,7 @@ from oodlink.kernels.pair_keys import pairs_from_keys
 
 
 def sorted_pairs(keys: np.ndarray, num_nodes: int) -> np.ndarray:
-    """`[count, 2]` pairs from distinct `pair_keys`, whose memory it takes over."""
+    """Sorted `[count, 2]` pairs from distinct `pair_keys`. The keys' array may be overwritten."""
     words = -(-num_nodes // 64)
     if num_nodes * words > len(keys):
         keys.sort()

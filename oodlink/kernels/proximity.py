@@ -1,4 +1,4 @@
-"""How near every node is to one node, by resource allocation and by personalised PageRank."""
+"""Resource allocation and personalised PageRank from one node to all others."""
 
 import numpy as np
 
@@ -21,7 +21,10 @@ def resource_row(indptr: np.ndarray, indices: np.ndarray, i: int) -> np.ndarray:
 
 @kernel
 def pagerank_row(indptr: np.ndarray, indices: np.ndarray, i: int) -> np.ndarray:
-    """By local pushes (Andersen, Chung and Lang, 2006), so that far nodes cost nothing."""
+    """Personalised PageRank from one node, by local pushes (Andersen, Chung and Lang, 2006).
+
+    Nodes that are far away cost nothing.
+    """
     nodes = len(indptr) - 1
     rank, residual, is_queued = np.zeros(nodes), np.zeros(nodes), np.zeros(nodes, np.bool_)
     ring, taken, added = np.empty(nodes, np.int32), 0, 1

@@ -6,7 +6,9 @@ import numpy as np
 
 
 class QueryGroups(NamedTuple):
-    """Group g holds the queries `starts[g] : starts[g + 1]`, which all begin at `nodes[g]`.
+    """Pairs of nodes, grouped by their first endpoint.
+
+    Group g holds the queries `starts[g] : starts[g + 1]`, which all begin at `nodes[g]`.
 
     `partners` gives each query's other end, and `rows` its place in the caller's order.
     """

@@ -1,4 +1,4 @@
-"""The evidence from j to i, found from i's side, for a node i that is paired with many.
+"""Computes `lookalike`'s features from j to i by walking from i, when i is paired with many j.
 
 A search pairs each node with a hundred others from all over the graph. Walking two hops from each
 of those would cost a hundred times one walk from i. Given a summary of each j, the paths
@@ -32,7 +32,7 @@ def gather_returning(
     summaries: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """The summaries of all partners must be known."""
+    """Write each pair's features from j to i into `out`. `summaries` must hold every j's."""
     indptr, indices, degrees, weights = index.indptr, index.indices, index.degrees, index.weights
     # For each u, a linked list of the partners next to it. An entry holds a partner and the next.
     heads = np.zeros(len(degrees), np.uint32)

@@ -1,4 +1,4 @@
-"""The paths of two and of three steps between unlinked nodes: how many, and the most telling.
+"""Counts the paths of two and three steps between unlinked nodes, and picks a few to show.
 
 A path through nodes with few links says more than one through nodes that link to everything.
 """
@@ -21,7 +21,7 @@ class Paths(NamedTuple):
 
 
 def shared_neighbors(graph: Adjacency, pairs: np.ndarray, named: int) -> Paths:
-    """`named` is `[pairs, named]`: those with the fewest links."""
+    """Count each pair's common neighbours, and list the `named` ones of lowest degree."""
     groups, _ = _from_larger_end(graph, pairs)
     found = Paths(np.empty(len(pairs), np.int32), np.empty((len(pairs), named), np.int32))
     costs = graph.degrees[groups.nodes] + groups.total(graph.degrees)
@@ -30,7 +30,7 @@ def shared_neighbors(graph: Adjacency, pairs: np.ndarray, named: int) -> Paths:
 
 
 def three_step_paths(graph: Adjacency, pairs: np.ndarray, named: int, is_hub: np.ndarray) -> Paths:
-    """The paths `i – u – z – j`, but for those on which both u and z are hubs.
+    """Count and list the paths `i – u – z – j`, except those on which both u and z are hubs.
 
     `named` is `[pairs, named, 2]`, u before z: the paths with the smallest `d_u d_z`, each through
     another neighbour of the end that has fewer links.

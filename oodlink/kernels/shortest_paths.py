@@ -1,4 +1,4 @@
-"""The distance between two nodes, and how strongly their shortest paths tie them."""
+"""The distance between two nodes, and a degree-weighted count of their shortest paths."""
 
 import numpy as np
 

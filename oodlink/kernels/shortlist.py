@@ -1,4 +1,4 @@
-"""Keeping the few best of many items, without sorting them all."""
+"""Top-k selection: keeps the few items of lowest cost, without sorting them all."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ def clear_shortlist(costs: np.ndarray, items: np.ndarray) -> None:
 
 @kernel
 def offer(costs: np.ndarray, items: np.ndarray, cost: float, item: int) -> None:
-    """Keep the cheapest items in order. The lower item wins a tie, whichever came first."""
+    """Insert `item` into the sorted list if its cost is low enough. The lower item wins a tie."""
     place = len(costs)
     while place and (cost, item) < (costs[place - 1], items[place - 1]):
         if place < len(costs):

@@ -1,4 +1,6 @@
-"""The mean output of several MLPs with two hidden SiLU layers, over several orders of the inputs.
+"""Fast inference for `lookalike`'s MLPs, averaged over the ensemble and over input orders.
+
+Each MLP has two hidden SiLU layers.
 
 This is where a search spends most of its time. Sixteen rows go through all layers together, so
 nothing leaves the cache, and a row's result does not depend on the rows around it.
@@ -18,7 +20,7 @@ _RUN = 64 * _TILE
 
 
 class Weights(NamedTuple):
-    """Each is `[members, outputs, inputs + 1]`, with the bias last."""
+    """The MLPs' weights. Each layer is `[members, outputs, inputs + 1]`, with the bias last."""
 
     first: np.ndarray
     second: np.ndarray
@@ -26,7 +28,10 @@ class Weights(NamedTuple):
 
 
 def mean_output(rows: np.ndarray, orders: np.ndarray, weights: Weights) -> np.ndarray:
-    """Each row of `orders` lists the columns of `rows` in the order in which the MLPs read them."""
+    """The mean output of all MLPs for each of `rows`, over all `orders` of its columns.
+
+    Each row of `orders` lists the columns of `rows` in the order in which the MLPs read them.
+    """
     out = np.empty(len(rows), np.float32)
     costs = np.full(-(-len(rows) // _RUN), _RUN * weights.second.size // 100)
     run_in_slices(_mean_output, costs, rows, orders, weights, out)

@@ -1,4 +1,4 @@
-"""What a node z adds to the evidence for a link from i, and what that needs to know of i.
+"""Jaccard similarities from a node i to the nodes z near it, as `lookalike`'s kernels weigh them.
 
 With `J` the Jaccard similarity, `k_p(i, z) = (J_iz / max_z J_iz)^p`.
 """
@@ -31,7 +31,7 @@ def similarity(shared: np.float32, degree: np.float32, other_degree: np.float32)
 
 @inlined
 def powers(relative: np.float32) -> tuple:
-    """Of `J_iz / max_z J_iz`."""
+    """Raise the relative similarity `J_iz / max_z J_iz` to the powers 1, 4, 16 and 64."""
     fourth = _fourth_power(relative)
     sixteenth = _fourth_power(fourth)
     return relative, fourth, sixteenth, _fourth_power(sixteenth)
@@ -47,7 +47,7 @@ def _fourth_power(k: np.float32) -> np.float32:
 
 @kernel
 def worth_visiting(neighbors: np.ndarray, near: np.ndarray, room: np.ndarray) -> np.ndarray:
-    """Of a hub's neighbours, only those in `near`: the others add nothing, and are many."""
+    """The neighbours to loop over. For a hub, only those in `near`, since the others add 0."""
     if len(neighbors) < _SEARCH_COST * (len(near) + 1):
         return neighbors
     count = 0

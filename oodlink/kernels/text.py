@@ -1,4 +1,7 @@
-"""Loops over columns of UTF-8 text, in which text k is `data[offsets[k] : offsets[k + 1]]`."""
+"""Compiled loops that split, number and sort columns of UTF-8 text.
+
+In such a column, text k is `data[offsets[k] : offsets[k + 1]]`.
+"""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""For one node i at a time, its shared neighbours u with every z: counted, and weighted by degree.
+"""Counts the common neighbours u of a node i and every node z, plainly and weighted by degree.
 
 Two rules make this cheap, and neither looks at node ids:
 

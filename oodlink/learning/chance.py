@@ -1,4 +1,4 @@
-"""What random scores would get on a test, and so what it takes to be clearly above that."""
+"""Chance levels: the AUC and MRR that random scores get on a test, and what clearly beats them."""
 
 import math
 from typing import NamedTuple
@@ -12,7 +12,7 @@ _LEAST_USEFUL_AUC = 0.55
 
 
 class Chance(NamedTuple):
-    """The spread of the mean AUC of random scores, and their MRR among rivals."""
+    """What random scores get: the standard error of their AUC, and their MRR on hard negatives."""
 
     auc_error: float
     mrr: float = math.inf
@@ -32,5 +32,8 @@ class Chance(NamedTuple):
 
     @property
     def useful_auc(self) -> float:
-        """Three standard errors up, since the AUC may be the best of several models."""
+        """The lowest AUC that counts as better than chance: three standard errors above it.
+
+        The margin is wide because the AUC may be the best of several models.
+        """
         return max(_LEAST_USEFUL_AUC, 0.5 + 3 * self.auc_error)

@@ -13,7 +13,7 @@ RESULT_COLUMNS = ["run", "scenario", "model", "metric", "value"]
 
 
 class Estimate(NamedTuple):
-    """A mean, and half the width of its 95 % Student-t interval, which one value does not have."""
+    """A mean, and half the width of its 95 % Student-t interval. One value gives no interval."""
 
     mean: float
     margin: float
@@ -21,7 +21,7 @@ class Estimate(NamedTuple):
 
     @classmethod
     def of(cls, values: ArrayLike) -> "Estimate":
-        """Undefined values are left out."""
+        """The estimate from these values. NaN values are left out."""
         defined = np.asarray(values, np.float64)
         defined = defined[~np.isnan(defined)]
         runs = len(defined)
@@ -42,7 +42,7 @@ class Estimate(NamedTuple):
 
 
 def summarize(results: pd.DataFrame) -> pd.DataFrame:
-    """A row per scenario, model and metric."""
+    """The mean and its interval over runs, in a row for each scenario, model and metric."""
     keys = ["scenario", "model", "metric"]
     return pd.DataFrame(
         dict(zip(keys, key, strict=True))

@@ -1,1 +1,1 @@
-"""From results to tables, charts and a page."""
+"""Reports: turns results into tables, charts and HTML pages."""

@@ -1,4 +1,4 @@
-"""The paper's figures, for the experiments that repeat its own."""
+"""The paper's published results, to show beside the experiments that reproduce them."""
 
 import tomllib
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ _NOT_PROTOCOL = ("folds", "files")
 
 
 def published_figures(experiment: LinkExperiment) -> Published:
-    """Empty unless the data is the paper's: beside other data its figures would mislead."""
+    """The published results for this experiment, or none if its data is not the paper's."""
     if not isinstance(experiment, Comparison):
         return {}
     source = experiment.data.source(0)

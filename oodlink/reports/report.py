@@ -16,7 +16,7 @@ from oodlink.utils.source_hash import library_versions
 
 # Not a dataclass, which Prefect would search field by field for futures.
 class Report:
-    """What an experiment found.
+    """The tables, charts, notes and warnings that an experiment produced.
 
     Attributes:
         notes: Paragraphs that say what was done and how to read it.

@@ -1,4 +1,4 @@
-"""Writing a report into a folder that may hold an earlier one, and files of the user's."""
+"""Writes a report into a folder. It replaces an earlier report, and keeps the user's files."""
 
 import hashlib
 import json

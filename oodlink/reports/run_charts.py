@@ -16,7 +16,10 @@ from oodlink.reports.published import Published
 def runs_chart(
     results: pd.DataFrame, metric: str, families: Mapping[str, str], published: Published
 ) -> Chart:
-    """Each run is shown, because a node model's outcome is all or nothing and a mean hides that."""
+    """A chart of `metric` for each model and scenario, with a dot for each run.
+
+    A node model either works or fails in a run, which a mean would hide.
+    """
     results = results[results["metric"] == metric]
     scenarios = results["scenario"].unique()
     with drawing(1.4 + 2.7 * len(scenarios), 1.2 + 0.33 * len(families)) as figure:
@@ -53,7 +56,7 @@ def _key(label: str, marker: str, color: str, mfc: str | None = None) -> Line2D:
 def size_chart(
     results: pd.DataFrame, metric: str, families: Mapping[str, str], scales: Sequence[int]
 ) -> Chart | None:
-    """A panel for each graphon on which `metric` was measured."""
+    """A chart of `metric` against the test graph's size, with a panel for each graphon."""
     results = results[results["metric"] == metric]
     graphons = results["scenario"].str.partition("/")[0].unique() if len(results) else []
     if len(graphons) == 0:

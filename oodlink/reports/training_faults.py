@@ -1,4 +1,4 @@
-"""Faults of training, which would otherwise pass for the collapse that an experiment is about."""
+"""Warns when training failed, so that this is not mistaken for a failure on larger graphs."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -29,15 +29,15 @@ def training_faults(outcomes: Sequence[Outcome]) -> Iterator[str]:
         if count := len(runs) - len(learnt):
             yield (
                 f"{model} ended with a validation AUC under restart_below_auc in {count} of "
-                f"{len(runs)} runs, so its ood figures from those say nothing of size. Check the "
-                "model, or raise max_steps or restarts. If no model can do better on this data, "
-                "lower restart_below_auc."
+                f"{len(runs)} runs, so its ood figures from those runs show failed training, not "
+                "the effect of graph size. Check the model, or raise max_steps or restarts. If no "
+                "model can do better on this data, lower restart_below_auc."
             )
         if count := sum(map(_is_one_sided, learnt)):
             yield (
                 f"{model} put every transductive test pair on one side of its threshold in {count} "
-                f"of {len(runs)} runs, so its MCC and balanced accuracy there say nothing. Its "
-                "forward must return logits, not probabilities."
+                f"of {len(runs)} runs, so its MCC and balanced accuracy there are meaningless. "
+                "Its forward must return logits, not probabilities."
             )
 
 

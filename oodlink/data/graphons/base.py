@@ -1,4 +1,4 @@
-"""What every graphon can do."""
+"""`Graphon`, the base class of the random graph models that experiments sample from."""
 
 from abc import ABC, abstractmethod
 
@@ -23,7 +23,7 @@ class Graphon(ABC):
 
     @abstractmethod
     def sample(self, num_nodes: int, seed: int) -> Graph:
-        """Draw a graph. Node ids say nothing about positions."""
+        """Sample a random graph. A node's id says nothing about its latent position."""
 
     @abstractmethod
     def quadrature(self) -> tuple[np.ndarray, np.ndarray]:
@@ -43,7 +43,7 @@ class Graphon(ABC):
 
 
 def as_position_pairs(x: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """The arguments of `W(x, y)`, checked."""
+    """Check the arguments of `W(x, y)`, and return them as arrays that broadcast."""
     x, y = as_positions("x", x), as_positions("y", y)
     try:
         np.broadcast_shapes(x.shape, y.shape)

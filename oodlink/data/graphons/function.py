@@ -1,4 +1,4 @@
-"""Graphons given by any function."""
+"""`FunctionGraphon`: a random graph model whose link probability is any function `W(x, y)`."""
 
 from collections.abc import Callable
 

@@ -48,7 +48,7 @@ class SBM(Graphon):
         are_shares = (self.masses > 0).all() and abs(self.masses.sum() - 1) < 1e-6
         require(bool(are_shares), "masses", "positive and sum to 1", masses)
         is_square = matrix.shape == (blocks, blocks)
-        require(is_square, "probabilities", f"{blocks} × {blocks}, as masses", probabilities)
+        require(is_square, "probabilities", f"a {blocks} × {blocks} matrix", probabilities)
         require(np.array_equal(matrix, matrix.T), "probabilities", "symmetric", probabilities)
         in_range = ((matrix >= 0) & (matrix <= 1)).all()
         require(bool(in_range), "probabilities", "from 0 to 1", probabilities)
@@ -77,7 +77,7 @@ class SBM(Graphon):
         return None if self.signals is None else self.signals[self.block_of(x)]
 
     def quadrature(self) -> tuple[np.ndarray, np.ndarray]:
-        """Points and weights: each block's middle and its mass, which is exact."""
+        """The points and weights of an exact integral: each block's middle, and its mass."""
         return (self._bounds[:-1] + self._bounds[1:]) / 2, np.diff(self._bounds)
 
     def isomorphic_blocks(self) -> list[tuple[int, int]]:

@@ -4,5 +4,8 @@ import numpy as np
 
 
 def rising_band(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Near positions link, and higher ones link more, so that no two positions are alike."""
+    """A link probability that is higher for close positions and for high ones.
+
+    No two positions are alike, so the graphon has no symmetry.
+    """
     return 0.02 + (0.3 + 0.3 * (x + y)) * np.exp(-(((x - y) / 0.2) ** 2))

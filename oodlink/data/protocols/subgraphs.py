@@ -14,7 +14,7 @@ from oodlink.utils.seeding import generator
 
 @dataclass(frozen=True)
 class OfficialSplit:
-    """OGB's validation and test pairs. Both observe the graph of OGB's training edges."""
+    """OGB's validation and test pairs. For both, a model sees only OGB's training edges."""
 
     validation: LinkTask
     test: LinkTask
@@ -23,7 +23,7 @@ class OfficialSplit:
 def split_by_nodes(
     official: OfficialSplit, train_share: float, shuffle_nodes: bool, folds: int, seed: int
 ) -> Split:
-    """Cut OGB's split down to induced subgraphs.
+    """Restrict OGB's split to induced subgraphs, one for training and others for testing.
 
     `transductive` is the training subgraph, `inductive` the next as many nodes, and `ood` all nodes
     but the training ones, with no more pairs than `inductive`. `official` is OGB's whole test set.

@@ -1,4 +1,4 @@
-"""Ways to make a generated graph less pure, as real ones are."""
+"""Adding random edges to generated graphs and combining them, so that they resemble real ones."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from oodlink.graph import Graph
 
 
 def with_stray_edges(graph: Graph, share: float, rng: np.random.Generator) -> Graph:
-    """`share` more edges, with ends drawn by degree. Makes a bipartite graph near-bipartite."""
+    """Add `share` more edges, with endpoints drawn by degree, which may join nodes of one side."""
     strays = rng.choice(graph.edges.ravel(), (round(share * graph.num_edges), 2))
     return Graph.from_edges(np.concatenate([graph.edges, strays]), graph.num_nodes)
 
@@ -21,7 +21,7 @@ def overlaid(first: Graph, second: Graph, rng: np.random.Generator) -> Graph:
 
 
 def side_by_side(graphs: Sequence[Graph]) -> Graph:
-    """One graph with these as separate parts."""
+    """The disjoint union of these graphs."""
     starts = np.cumsum([0, *(graph.num_nodes for graph in graphs)])
     moved = [graph.edges + start for graph, start in zip(graphs, starts, strict=False)]
     return Graph.from_edges(np.concatenate(moved), starts[-1])

@@ -1,6 +1,6 @@
-"""Graphs whose nodes have a popularity, and belong to groups that decide whom they link to.
+"""Generators of graphs with communities: degree-corrected, overlapping and bipartite.
 
-`edges` is the number of draws. Repeats are folded, so dense graphs and large hubs get fewer.
+`edges` is the number of draws. Repeated edges are merged, so dense graphs and large hubs get fewer.
 """
 
 import numpy as np
@@ -19,7 +19,9 @@ def degree_corrected_blocks(
     spread: float = 0.5,
     disassortative: bool = False,
 ) -> Graph:
-    """Draws edges directly and never visits all pairs, so it scales to millions of nodes.
+    """Sample a degree-corrected stochastic block model.
+
+    It draws edges directly and never visits all pairs, so it scales to millions of nodes.
 
     Args:
         mixing: The share of edges that ignore the blocks.
@@ -44,7 +46,10 @@ def degree_corrected_blocks(
 def overlapping_groups(
     nodes: int, edges: int, rng: np.random.Generator, *, groups: int, overlap: float, spread: float
 ) -> Graph:
-    """Each edge arises in one group, and a node is in about `1 + overlap` of them."""
+    """Sample a graph with overlapping communities. A node is in about `1 + overlap` of them.
+
+    Each edge arises in one community.
+    """
     strengths = _memberships(nodes, groups, overlap, spread, rng)
     return Graph.from_edges(_edges_by_group(strengths, strengths, edges, rng), nodes)
 

@@ -1,4 +1,4 @@
-"""Graphs made of groups in which nearly everyone is linked."""
+"""A generator of graphs that are unions of near-cliques, as co-authorship graphs are."""
 
 from itertools import combinations
 
@@ -17,7 +17,7 @@ def clique_union(
     loyalty: float,
     cohesion: float = 1.0,
 ) -> Graph:
-    """Teams form until there are `nodes` members, as the authors of papers do.
+    """Sample a union of cliques: teams form, as co-authors do, until there are `nodes` members.
 
     Args:
         size: A typical team's size, above 2. A few teams are much larger.

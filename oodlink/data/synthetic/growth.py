@@ -1,4 +1,4 @@
-"""Graphs that grow a node at a time, each linking by what is there already."""
+"""Generators that add one node at a time: preferential attachment, duplication and copying."""
 
 import numpy as np
 
@@ -33,7 +33,7 @@ def clustered_attachment(
 def duplication_divergence(
     nodes: int, rng: np.random.Generator, *, retention: float, to_parent: float, novelty: float
 ) -> Graph:
-    """Each node copies an earlier one, as a duplicated gene's protein does.
+    """Sample a duplication-divergence graph: each node copies some links of an earlier one.
 
     Args:
         retention: The chance of keeping each of the parent's links.

@@ -1,4 +1,4 @@
-"""The graphs that `pretrained` learns from: every generator, over a wide range of its settings."""
+"""The mixture of generated graphs that `pretrained` trains on: all generators, widely varied."""
 
 from collections.abc import Callable
 

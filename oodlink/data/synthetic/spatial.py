@@ -1,4 +1,4 @@
-"""Graphs whose nodes lie in space and link to those nearby."""
+"""Generators of spatial graphs, whose nodes have coordinates and link to those nearby."""
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -22,7 +22,7 @@ def geometric(
     temperature: float,
     spread: float,
 ) -> Graph:
-    """Near and popular nodes link, as airports do. It visits all pairs.
+    """Sample a geometric graph, in which near and popular nodes link. It takes time N².
 
     Args:
         temperature: At 0 the rule is sharp. Near 1, links of every length are common.
@@ -38,7 +38,7 @@ def geometric(
 def utility_network(
     nodes: int, rng: np.random.Generator, *, loops: float, spread: float, disorder: float
 ) -> Graph:
-    """A cheap spanning forest in the plane, as of cables or roads, and `loops` spares per node."""
+    """Sample a road or cable network: a minimum spanning forest, and `loops` extra edges a node."""
     places, nearest = _towns(nodes, 2, rng), min(_NEAREST, nodes - 1)
     others = KDTree(places).query(places, list(range(2, nearest + 2)))[1]
     near = np.stack([np.repeat(np.arange(nodes), nearest), others.ravel()], axis=1)

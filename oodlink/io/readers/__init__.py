@@ -1,1 +1,1 @@
-"""Turning files and Python objects into graphs. `reading.read_source` is the way in."""
+"""Reads graphs from files and Python objects. The entry point is `reading.read_source`."""

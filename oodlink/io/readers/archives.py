@@ -1,4 +1,4 @@
-"""Taking a file out of gzip, bzip2, xz, tar and zip."""
+"""Unpacks a graph file from gzip, bzip2, xz, tar and zip."""
 
 import bz2
 import gzip
@@ -36,13 +36,15 @@ def unpacked(contents: Contents, report: ReadReport) -> Contents:
         layer, contents = found
         layers.append(layer)
         if len(layers) > MAX_ARCHIVE_LAYERS:
-            raise InputError(f"it is packed more than {MAX_ARCHIVE_LAYERS} times over, the limit.")
+            raise InputError(
+                f"it has more than {MAX_ARCHIVE_LAYERS} layers of archives, the limit."
+            )
     report.compression = " and ".join(layers) or None
     return contents
 
 
 def zipped_format(data: bytes) -> str | None:
-    """The format of a file that is a zip archive by design, and is not to be unpacked."""
+    """The format of a zip file that is read whole, such as xlsx or npz, and not unpacked."""
     members = _zip_members(data)
     if any(name.startswith("xl/workbook.") or name == "content.xml" for name in members):
         return "xlsx"

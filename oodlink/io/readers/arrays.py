@@ -1,4 +1,4 @@
-"""Opening NumPy's files safely."""
+"""Loads `.npy` and `.npz` files without pickles, and refuses headers that overstate their size."""
 
 import io
 import math
@@ -16,9 +16,9 @@ _HEADER_BYTES = 2**14
 
 
 def load_arrays(stream: IO[bytes]) -> Any:
-    """`np.load` without pickles, once no header claims more than the file holds.
+    """Call `np.load` without pickles, after checking each array's declared size.
 
-    NumPy sets aside what a header claims before it reads any of it.
+    NumPy allocates the size that a header declares before it reads any data.
     """
     size = stream.seek(0, io.SEEK_END)
     stream.seek(0)

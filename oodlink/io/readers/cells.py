@@ -1,4 +1,4 @@
-"""Columns of text. Every table's cells become text first, so that all formats share one meaning."""
+"""Converts table cells to text, so that every file format gives the same node names."""
 
 import datetime
 from collections.abc import Iterable, Sequence
@@ -59,11 +59,11 @@ def text_column(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def shown(text: str) -> str:
-    """Quoted for a message, and cut short."""
+    """The text in quotes and cut to 60 characters, for a message."""
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
 def listed(items: Sequence[str], most: int = 4) -> str:
-    """For a message: `a, b and c`, or the first few and the count of the rest."""
+    """Join items for a message: `a, b and c`, or the first few and the count of the rest."""
     *others, last = items if len(items) <= most else [*items[:most], f"{len(items) - most:,} more"]
     return f"{', '.join(others)} and {last}" if others else last

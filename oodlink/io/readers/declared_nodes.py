@@ -1,4 +1,4 @@
-"""Graphs that list their nodes by id, and give nodes and edges attributes."""
+"""Builds an edge list from a format that declares its nodes and attributes, such as GraphML."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any

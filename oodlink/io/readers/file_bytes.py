@@ -1,4 +1,4 @@
-"""The bytes of a file or of standard input."""
+"""Reads the bytes of a file or of standard input, up to a size limit."""
 
 import io
 import sys
@@ -15,7 +15,7 @@ _CHUNK_BYTES = 2**24
 
 @dataclass(frozen=True)
 class Contents:
-    """A file, or a file from inside it.
+    """The bytes of a file, or of a file unpacked from it.
 
     Attributes:
         name: In lower case, and without the suffix of its compression.
@@ -44,7 +44,7 @@ def read_contents(source: str, key: str | None) -> Contents:
 
 
 def read_past(stream: IO[bytes], limit: int) -> bytes:
-    """All of the stream, or a little more than `limit` bytes of it."""
+    """Read a stream to its end, but stop soon after `limit` bytes."""
     collected = io.BytesIO()
     while collected.tell() <= limit and (chunk := stream.read(_CHUNK_BYTES)):
         collected.write(chunk)

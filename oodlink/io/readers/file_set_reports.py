@@ -1,4 +1,4 @@
-"""One report for many files: how each was read, and which of them may not belong."""
+"""Summarises how each file of a glob was read, and warns of files that may not belong."""
 
 import re
 from collections import defaultdict
@@ -17,7 +17,7 @@ _SIZEABLE_ROWS = 30
 
 
 def endpoint_titles(report: ReadReport) -> tuple[str, ...]:
-    """Of the endpoint columns, which a report gives as `1 (drug)`."""
+    """The names of the endpoint columns: `drug` where the report says `1 (drug)`."""
     titles = tuple(label.partition(" (")[2].removesuffix(")") for label in report.columns or ())
     return titles if all(titles) else ()
 
@@ -32,7 +32,7 @@ def ways_of_reading(reports: Reports) -> list[str]:
 
 
 def own_warnings(reports: Reports) -> list[str]:
-    """Each file's warnings, but only the first few of those that differ in names and numbers."""
+    """Each file's warnings. Of those that differ only in names and numbers, a few are kept."""
     kinds = defaultdict(list)
     for file, report in reports.items():
         for warning in report.warnings:
@@ -41,12 +41,15 @@ def own_warnings(reports: Reports) -> list[str]:
     for alike in kinds.values():
         lines += [f"{file}: {warning}" for file, warning in alike[:_LIKE_WARNINGS_SHOWN]]
         if others := dict(alike[_LIKE_WARNINGS_SHOWN:]):
-            lines[-1] += f" The like holds for {_some(list(others))}."
+            lines[-1] += f" The same applies to {_some(list(others))}."
     return lines
 
 
 def doubts_about_columns(reports: Reports, has_sides: bool) -> list[str]:
-    """Without sides, it is all one which endpoint comes first."""
+    """Warn if the files' endpoint columns have different names.
+
+    Their order matters only in a bipartite graph.
+    """
     examples: dict[tuple[str, ...], str] = {}
     for file, report in reports.items():
         if titles := endpoint_titles(report):
@@ -63,7 +66,7 @@ def doubts_about_columns(reports: Reports, has_sides: bool) -> list[str]:
 
 
 def doubts_about_strays(reports: Reports, apart: list[str]) -> list[str]:
-    """`apart` are the files that share no node with any other."""
+    """Warn of files that may not belong. `apart` lists those that share no node with another."""
     groups = list(_by_way(reports).values())
     # Such as a README.
     unlike_any = {files[0] for files in groups if len(files) == 1}
@@ -72,7 +75,7 @@ def doubts_about_strays(reports: Reports, apart: list[str]) -> list[str]:
         return []
     return [
         f"{listed(strays)} share{'s' * (len(strays) == 1)} no node with any other file. If a file "
-        "names its nodes in another way, or is no list of edges, narrow the glob."
+        "names its nodes in another way, or is not an edge list, narrow the glob."
     ]
 
 

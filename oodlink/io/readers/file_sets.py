@@ -30,7 +30,7 @@ _LOCK_PREFIX = "~$"
 
 
 def matching_files(pattern: str) -> list[str]:
-    """A name that is a file, or an OGB data set, is taken as it stands."""
+    """The files that a glob matches. An existing file or an OGB name is returned unchanged."""
     path = expanded(pattern)
     if path.exists() or is_ogb_name(pattern) or not glob.has_magic(pattern):
         return [pattern]

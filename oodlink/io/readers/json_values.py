@@ -1,4 +1,4 @@
-"""JSON that is never nested so deeply that walking it would overflow the stack."""
+"""Parses JSON, and refuses nesting so deep that it would overflow the stack."""
 
 import json
 from typing import Any
@@ -7,7 +7,7 @@ from oodlink.io.readers.size_limits import MAX_NESTING, require_nesting
 
 
 def parse_json(text: str, what: str) -> Any:
-    """`json.loads`. `what` names the text, if it is refused for its depth."""
+    """Call `json.loads` with a limit on nesting. `what` names the text in the error message."""
     try:
         value = json.loads(text)
     except RecursionError:

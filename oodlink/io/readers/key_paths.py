@@ -1,4 +1,4 @@
-"""`--key`, which is a path: to a file in an archive, and on to an array in that file."""
+"""Resolves `--key`, a path that names a file in an archive and then an array in that file."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -10,13 +10,13 @@ _USUAL_ARRAYS = ("net", "network", "A", "adj", "adjacency", "edge_index", "edges
 
 @dataclass(frozen=True)
 class Key:
-    """What is left of `--key`, after the part that was `spent` on choosing files."""
+    """The value of `--key`: `spent` has already chosen files, and `wanted` is the rest."""
 
     wanted: str | None = None
     spent: str = ""
 
     def choose_file(self, names: Collection[str]) -> tuple[str, "Key"]:
-        """One of an archive's files, and the key to what is inside it."""
+        """Choose one of an archive's files. Returns its name, and the rest of the key."""
         path = f"{self.wanted}/"
         if self.wanted is not None and (chosen := [n for n in names if path.startswith(f"{n}/")]):
             name = max(chosen, key=len)

@@ -1,4 +1,4 @@
-"""A graph's names, and what to say of a name that is not among them."""
+"""Matches the names in a user's list to a graph's nodes, and suggests fixes for unknown ones."""
 
 from collections.abc import Callable, Collection
 from difflib import get_close_matches
@@ -21,12 +21,12 @@ def node_names(graph: Graph) -> pa.Array:
 
 
 def list_request(names: pa.Array, options: ReadOptions | None) -> Request:
-    """For a list of nodes or pairs of the graph that has these names."""
+    """The `Request` to read a list of nodes or pairs of the graph that has these names."""
     return Request(options or ReadOptions(), known_names=dict.fromkeys(names.to_pylist()))
 
 
 def respeller(known: Collection[str]) -> Callable[[str], str]:
-    """Gives the graph's spelling of a name that differs from just one only invisibly.
+    """A function that corrects a name which differs only invisibly from exactly one node's name.
 
     A Mac stores accents apart from their letters, and web pages have no-break spaces.
     """
@@ -45,7 +45,10 @@ def respeller(known: Collection[str]) -> Callable[[str], str]:
 
 
 def nearest_name(name: str, known: Collection[str], cutoff: float = 0.6) -> str | None:
-    """Spreadsheets drop leading zeros and add `.0`, so those differences count least."""
+    """The known name that is most like `name`, or None if none is close.
+
+    Spreadsheets drop leading zeros and add `.0`, so those differences count least.
+    """
     plain = name.casefold().lstrip("0").removesuffix(".0")
     nearest = [other for other in known if other.casefold().lstrip("0") == plain]
     nearest = nearest or get_close_matches(name, list(islice(known, _NAMES_SEARCHED)), 1, cutoff)
@@ -53,7 +56,7 @@ def nearest_name(name: str, known: Collection[str], cutoff: float = 0.6) -> str 
 
 
 def not_a_node(name: str, known: Collection[str]) -> str:
-    """The rest of a sentence that starts with where the name stands."""
+    """The end of the error message for an unknown name. The caller starts it with the row."""
     if not name:
         return "lacks a name."
     nearest = nearest_name(name, known)

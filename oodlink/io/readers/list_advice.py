@@ -1,4 +1,4 @@
-"""Readers give advice in terms of the graph's flags. A list read for that graph has other ones."""
+"""Rewrites a reader's error message for a list of nodes or pairs, which has flags of its own."""
 
 import re
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""A file of nodes or pairs that comes with a graph's file, and may be saved in the same way."""
+"""Reads a file that lists nodes or pairs, and may share the graph file's separator or encoding."""
 
 import warnings
 from collections.abc import Callable

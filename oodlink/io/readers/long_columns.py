@@ -1,4 +1,4 @@
-"""Three steps on text that Arrow does slowly on millions of rows: split, number and sort.
+"""Splits, numbers and sorts columns of millions of texts, faster than Arrow does.
 
 Each gives what Arrow's own function gives. Short columns go to Arrow, which needs no compiling.
 """
@@ -16,7 +16,7 @@ LONG = 100_000
 
 
 def split_and_trim(lines: pa.Array, separator: str) -> tuple[pa.Array, np.ndarray]:
-    """All cells in a row, and where each line's cells start."""
+    """Split lines into trimmed cells. Returns all cells, and the index of each line's first."""
     if len(lines) < LONG or len(separator.encode()) > 1:
         lists = pc.split_pattern(lines, separator)
         return pc.utf8_trim_whitespace(lists.values), lists.offsets.to_numpy().astype(np.int64)
@@ -28,7 +28,7 @@ def split_and_trim(lines: pa.Array, separator: str) -> tuple[pa.Array, np.ndarra
 
 
 def numbered(*columns: pa.Array) -> tuple[pa.Array, list[np.ndarray]]:
-    """The distinct texts in order of first appearance, and each row's place among them."""
+    """The distinct texts in order of first appearance, and each row's index among them."""
     ends = np.cumsum([len(column) for column in columns])
     if ends[-1] >= LONG:
         # A new key each time, so that no file can be made to collide.
@@ -51,7 +51,7 @@ def numbered(*columns: pa.Array) -> tuple[pa.Array, list[np.ndarray]]:
 
 
 def order_by_length(names: pa.Array, sides: np.ndarray | None) -> np.ndarray:
-    """By side, then length, then text."""
+    """The order that sorts names by side, then by length, then by text."""
     lengths = pc.utf8_length(names).to_numpy()
     group = lengths.astype(np.int64) + (0 if sides is None else sides.astype(np.int64) << 32)
     order, is_tied = np.arange(len(names)), np.ones(len(names), bool)

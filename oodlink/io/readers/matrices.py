@@ -1,4 +1,4 @@
-"""Adjacency matrices as edge lists."""
+"""Converts adjacency matrices to edge lists."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from oodlink.utils.errors import InputError
 
 
 def matrix_edges(matrix: Any, first_name: int, request: Request) -> EdgeList:
-    """The entries other than zero of a dense or a SciPy matrix."""
+    """The edges of a dense or a SciPy matrix: one for each entry that is not zero."""
     if len(matrix.shape) != 2 or matrix.dtype.kind not in "biuf":
         raise InputError(f"it holds {matrix.dtype} of shape {matrix.shape}, not a real matrix.")
     require_node_count(max(matrix.shape))
@@ -38,7 +38,10 @@ def _require_sound_indices(matrix: Any) -> None:
 def entry_edges(
     pairs: np.ndarray, weights: np.ndarray, shape: tuple[int, int], first: int, request: Request
 ) -> EdgeList:
-    """Rows and columns are the same nodes, unless the matrix is oblong or said to be bipartite."""
+    """The edges for a matrix's entries.
+
+    Rows and columns are the same nodes, unless the matrix is not square or is read as bipartite.
+    """
     if np.isnan(weights).any():
         raise InputError("the matrix holds NaN. Use 0 where there is no edge.")
     if not (is_edge := weights != 0).all():

@@ -1,4 +1,7 @@
-"""Names stay as typed, but some are seldom meant: dates, marks for no value, and twins."""
+"""Warns of suspicious node names: dates, missing-value marks, and two spellings of one name.
+
+The names themselves stay as typed.
+"""
 
 from unicodedata import normalize
 
@@ -32,7 +35,7 @@ _SAMPLE_NAMES = 1000
 def doubts_about_rows(
     names: pa.Array, pairs: np.ndarray, is_kept: np.ndarray | bool, place: Place
 ) -> list[str]:
-    """Warnings of names that stand in for the real ones.
+    """Warn of names that look like dates made by a spreadsheet, or like missing values.
 
     Args:
         pairs: `[rows, 2]` positions in the distinct `names`.
@@ -94,7 +97,7 @@ def _rows(rows: np.ndarray, place: Place) -> str:
 
 
 def doubts_about_twins(names: pa.Array) -> list[str]:
-    """Warnings of names that are likely to be two spellings of one."""
+    """Warn of names that are likely to be two spellings of one name."""
     differences = {
         "differ from another only in a final .0 or in how an accent is stored": _respelled(names),
         "also occur in lower case": _capitalized(names),

@@ -1,4 +1,4 @@
-"""Adjacency matrices with names along their top and left, in a table or a DataFrame."""
+"""Reads adjacency matrices that have row and column names, from a table or a DataFrame."""
 
 from typing import Any
 
@@ -15,7 +15,10 @@ from oodlink.utils.errors import InputError
 def named_matrix_edges(
     matrix: np.ndarray, left: list[str], top: list[str], request: Request
 ) -> EdgeList:
-    """Rows and columns are the same nodes if their names say so, and else two sides."""
+    """The edges of a matrix with row and column names.
+
+    The names decide whether rows and columns are the same nodes, or the sides of a bipartite graph.
+    """
     if len(set(left) - {""}) < len(left) or len(set(top) - {""}) < len(top):
         raise InputError("the names along its top or left repeat, or one is missing.")
     request.report.warnings += _doubts_about_totals(matrix, left, top)
@@ -58,7 +61,7 @@ def _are_one_kind(left: list[str], top: list[str], request: Request) -> bool:
 
 
 def frame_matrix_edges(frame: Any, request: Request) -> EdgeList:
-    """A missing value is no edge, as an empty cell in a file is none."""
+    """The edges of an adjacency matrix in a DataFrame. A missing value means no edge."""
     if _is_unnamed(frame.index) and frame.size and _starts_with_names(frame):
         frame = frame.set_index(frame.columns[0])
     try:
@@ -75,7 +78,7 @@ def frame_matrix_edges(frame: Any, request: Request) -> EdgeList:
 
 
 def has_same_labels_twice(frame: Any) -> bool:
-    """Along its top and its left, as only a matrix has."""
+    """Whether a DataFrame's index and columns hold the same names, as an adjacency matrix's do."""
     is_square = len(frame.index) == len(frame.columns) > 2
     is_named = is_square and not _is_unnamed(frame.index) and not _is_unnamed(frame.columns)
     return is_named and set(frame.index) == set(frame.columns)

@@ -1,4 +1,4 @@
-"""The negatives that a user asks for: a kind by its name, or a list of pairs."""
+"""Reads the `negatives` option: the name of a sampling method, or a list of pairs."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from oodlink.utils.files import expanded
 
 
 def read_negatives(negatives: Any, graph: Graph) -> str | np.ndarray:
-    """A kind of negatives as it is, and a file or list of pairs as node ids."""
+    """Return the name of a sampling method unchanged, and a file or list of pairs as node ids."""
     if isinstance(negatives, str) and negatives in NEGATIVE_KINDS:
         return negatives
     if isinstance(negatives, str) and not expanded(negatives).exists():

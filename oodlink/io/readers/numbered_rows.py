@@ -1,4 +1,4 @@
-"""Rows of numbers between blanks, which Matrix Market, KONECT and Pajek files share."""
+"""Parses rows of numbers separated by white space, for Matrix Market, KONECT and Pajek files."""
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +21,7 @@ def without_comments(rows: Rows, report: ReadReport) -> Rows:
 
 
 def are_counts(cells: list[str]) -> bool:
-    """Python refuses to convert thousands of digits."""
+    """Whether all cells are whole numbers that are short enough for `int` to convert."""
     return all(cell.isdecimal() and len(cell) < 100 for cell in cells)
 
 

@@ -1,4 +1,4 @@
-"""ogbl-ddi with OGB's own validation and test pairs."""
+"""Reads the data set ogbl-ddi, with OGB's own validation and test pairs."""
 
 import hashlib
 from pathlib import Path

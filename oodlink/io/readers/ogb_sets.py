@@ -35,7 +35,7 @@ _DIRECTED_OR_TYPED = ("ogbl-citation2", "ogbl-wikikg2", "ogbl-biokg")
 
 
 def is_ogb_name(source: object) -> bool:
-    """A file of the same name comes first."""
+    """Whether `source` names an OGB data set, such as `ogbl-ddi`, and no file has that name."""
     is_named = isinstance(source, str | Path) and re.fullmatch(r"ogb[lng]-\w+", str(source))
     return bool(is_named) and not Path(str(source)).is_file()
 

@@ -1,4 +1,4 @@
-"""What a user can say about a file. Everything left out is worked out from the file."""
+"""`ReadOptions`: how to read a graph file. Any option left out is detected from the file."""
 
 import codecs
 import math

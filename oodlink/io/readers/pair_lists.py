@@ -28,7 +28,7 @@ from oodlink.utils.errors import InputError, OodlinkWarning
 
 
 def read_pairs(source: Any, graph: Graph, options: ReadOptions | None = None) -> np.ndarray:
-    """`[rows, 2]` node ids, in the order and orientation given and with any repeats."""
+    """Read pairs as `[rows, 2]` node ids. Their order, orientation and repeats are kept."""
     names = node_names(graph)
     request = list_request(names, options)
     with naming_faults(source):
@@ -50,7 +50,7 @@ def read_pairs(source: Any, graph: Graph, options: ReadOptions | None = None) ->
 def read_exclusions(
     source: Any, graph: Graph, options: ReadOptions | None = None, is_one_of_many: bool = False
 ) -> np.ndarray:
-    """`[count, 2]` distinct pairs `i < j`, sorted, that are never to be listed.
+    """Read the pairs that must never be predicted, as sorted, distinct `[count, 2]` ids `i < j`.
 
     A record of what was tested outlives any one graph, so rows that could not be a link of this
     one are skipped with a warning. If all rows are such, it is the wrong file and is refused,

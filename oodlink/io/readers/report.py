@@ -1,4 +1,4 @@
-"""What a reader decided, and what it dropped."""
+"""`ReadReport`: how a file was read, which rows were dropped, and any warnings."""
 
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -23,7 +23,7 @@ _SKIPPED = {
 
 @dataclass(kw_only=True)
 class ReadReport:
-    """Filled in as reading goes. None means that the question does not arise for the format.
+    """How a file was read. A field is None if it does not apply to the file's format.
 
     Attributes:
         rows: Pairs found, which is the graph's edges plus the four kinds that are dropped.
@@ -63,7 +63,7 @@ class ReadReport:
         return asdict(self)
 
     def raise_warnings(self) -> None:
-        """For a caller who does not get to see this report."""
+        """Issue the warnings as `OodlinkWarning`, for a caller who does not see the report."""
         for message in self.warnings:
             warn(message, OodlinkWarning, stacklevel=3)
 

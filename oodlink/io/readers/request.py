@@ -1,4 +1,4 @@
-"""What a reader is asked to do."""
+"""`Request`, which carries the reading options to a format's reader and its report back."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -9,7 +9,10 @@ from oodlink.io.readers.report import ReadReport
 
 @dataclass(frozen=True)
 class Request:
-    """`known_names` are the graph's, when a list of its nodes or pairs is read."""
+    """The options and the report of one reading.
+
+    `known_names` holds a graph's node names, when a list of its nodes or pairs is read.
+    """
 
     options: ReadOptions
     report: ReadReport = field(default_factory=ReadReport)

@@ -38,7 +38,10 @@ def require_unpacked_size(unpacked_bytes: int, packed_bytes: int) -> None:
 
 
 def require_cell_count(cells: int, packed_bytes: int) -> None:
-    """Cells that are repeated or left out take no room in the file, but some in memory."""
+    """Refuse a table whose cells would take too much memory for a file of this size.
+
+    Cells that are repeated or left out take no room in the file, but some in memory.
+    """
     require_unpacked_size(_CELL_BYTES * cells, packed_bytes)
 
 

@@ -1,4 +1,4 @@
-"""Handing a source to its reader, and naming the source in whatever goes wrong."""
+"""Opens a graph file for its format's reader, and puts the file's name into every error."""
 
 import os
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ def open_source(source: Any, request: Request) -> EdgeList | Table:
 
 
 def open_file(path: str | os.PathLike, request: Request) -> Contents:
-    """What is inside any archive. Its format goes into the report."""
+    """Read a file, unpack it if it is an archive, and record its format in the report."""
     contents = unpacked(read_contents(os.fspath(path), request.options.key), request.report)
     request.report.format = choose_format(contents, request.options.format)
     return contents
@@ -44,7 +44,10 @@ def source_name(source: Any) -> str:
 
 @contextmanager
 def naming_faults(source: Any) -> Iterator[None]:
-    """Readers say "it" for the source, and libraries raise what they like on a damaged file."""
+    """Turn an error while reading into an `InputError` that starts with the source's name.
+
+    Readers' messages call the source "it", and libraries raise any error on a damaged file.
+    """
     name = source_name(source)
     opening = f"Cannot read {name}"
     try:

@@ -1,4 +1,4 @@
-"""From bytes in any usual encoding, with any line ends, to numbered lines."""
+"""Detects a text file's encoding, converts it to UTF-8, and splits it into lines."""
 
 import codecs
 import re

@@ -1,4 +1,4 @@
-"""Reading a TOML file that a person wrote."""
+"""Reads a TOML settings file, with clear errors for a file that is not valid."""
 
 import codecs
 import math

@@ -1,4 +1,4 @@
-"""Weights and times, from the text of a column."""
+"""Parses edge weights and timestamps from columns of text."""
 
 import re
 from collections.abc import Callable
@@ -27,7 +27,7 @@ DATE = re.compile(rf"{_WORDY_DATE}|{_SHORT_DATE}|^\d{{4}}[/.-]\d{{1,2}}[/.-]\d{{
 
 
 def parse_numbers(column: pa.Array, place: Place, what: str = "weight") -> np.ndarray:
-    """Decimal points or decimal commas, whichever the whole column agrees with."""
+    """Parse a column of numbers, with either decimal points or decimal commas throughout."""
     try:
         numbers = column.cast(pa.float64()).to_numpy()
     except pa.ArrowInvalid:
@@ -38,7 +38,7 @@ def parse_numbers(column: pa.Array, place: Place, what: str = "weight") -> np.nd
 
 
 def parse_times(column: pa.Array, place: Place) -> np.ndarray:
-    """Numbers as they are, and dates as seconds since 1970, in UTC unless they name a zone."""
+    """Parse times. Numbers are kept, and dates become seconds since 1970, in UTC by default."""
     first = column[0].as_py() if len(column) else ""
     if not DATE.match(first) and not re.fullmatch(r"\d{4}-\d\d", first):
         return parse_numbers(column, place, "time")

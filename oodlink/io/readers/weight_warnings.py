@@ -1,4 +1,4 @@
-"""Weights that were ignored and should not be, and a minimum that does not suit them."""
+"""Warns when edge weights suggest that `--min-weight` is missing or on the wrong scale."""
 
 import math
 
@@ -14,14 +14,17 @@ _NEARLY_ALL_DROPPED = 0.99
 
 
 def weight_range(pairs: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
-    """Without self-loops, if anything else is there: a correlation matrix has 1 on its diagonal."""
+    """The lowest and the highest weight. Self-loops count only if there are no other edges.
+
+    A correlation matrix has 1 on its diagonal, which would hide the range of the rest.
+    """
     if (is_edge := pairs[:, 0] != pairs[:, 1]).any():
         weights = weights[is_edge]
     return float(weights.min()), float(weights.max())
 
 
 def doubts_about_entries(pairs: np.ndarray, weights: np.ndarray, graph: Graph) -> list[str]:
-    """Warnings for a matrix whose every entry became an edge, for want of a minimum."""
+    """Warn if a matrix read without `--min-weight` is nearly full, or has negative values."""
     is_full = graph.num_edges > _NEARLY_FULL * _possible_pairs(graph) >= _NEARLY_FULL * _FEW_PAIRS
     if not is_full and weights.min() >= 0:
         return []
@@ -29,7 +32,7 @@ def doubts_about_entries(pairs: np.ndarray, weights: np.ndarray, graph: Graph) -
     doubts = []
     if is_full and lowest < highest:
         doubts.append(
-            "Nearly every cell of the matrix is other than 0, so nearly every pair is an edge. "
+            "Nearly every cell of the matrix is non-zero, so nearly every pair is an edge. "
             f"Keep the strong ones with --min-weight: the values range from {lowest:g} to "
             f"{highest:g}."
         )
@@ -42,7 +45,7 @@ def doubts_about_entries(pairs: np.ndarray, weights: np.ndarray, graph: Graph) -
 
 
 def doubts_about_minimum(min_weight: float | None, report: ReadReport) -> list[str]:
-    """A minimum on another scale than the weights, as 0.7 is for STRING's scores up to 1000."""
+    """Warn if `--min-weight` seems to be on another scale, such as 0.7 for scores up to 1000."""
     if min_weight is None or report.weight_range is None:
         return []
     dropped = report.under_min_weight

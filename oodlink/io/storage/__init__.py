@@ -1,1 +1,1 @@
-"""Stored formats. Each is a folder with a versioned manifest, and none holds code."""
+"""Saving and loading graphs and splits, as folders with a versioned manifest and no pickles."""

@@ -1,4 +1,4 @@
-"""A saved graph: `graph.npz`, with its size and checksum in `graph.json`."""
+"""Saves and loads a graph as a folder: `graph.npz`, with its size and checksum in `graph.json`."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""A graph as an `.npz` file.
+"""Saves and loads a graph as an `.npz` file.
 
 A dense graph is stored as one bit per pair `i < j`, in row order: 6 MB for the paper's test graph,
 whose edge list takes 100 MB.
@@ -53,7 +53,7 @@ def load_graph(path: Path) -> Graph:
 
 
 def require_stored_nodes(count: int, path: Path) -> None:
-    """A file with less than a byte for each node only declares them, and the limit applies."""
+    """Apply the limit on node counts to a file that declares more nodes than it has bytes."""
     if count > path.stat().st_size:
         require_node_count(count)
 

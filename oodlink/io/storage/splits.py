@@ -1,4 +1,4 @@
-"""A saved split: `split.json`, `pairs.npz`, and an `.npz` for each distinct graph."""
+"""Saves and loads a split: `split.json`, `pairs.npz`, and an `.npz` for each distinct graph."""
 
 import operator
 from os import PathLike

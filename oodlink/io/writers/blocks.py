@@ -1,4 +1,4 @@
-"""Columns a run of rows at a time, so that a long table is never held as text."""
+"""Cuts a table into blocks of rows for the writers, so that it is never held whole as text."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence

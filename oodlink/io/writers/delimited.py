@@ -1,4 +1,4 @@
-"""CSV and TSV."""
+"""Writes a table as CSV or TSV."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""JSON Lines: an object for each row."""
+"""Writes a table as JSON Lines, with an object for each row."""
 
 import json
 import math

@@ -1,4 +1,4 @@
-"""Writing an HTML page, whole or not at all."""
+"""Writes an HTML page atomically, so that a failure leaves no partial file."""
 
 from pathlib import Path
 

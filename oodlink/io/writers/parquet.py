@@ -1,4 +1,4 @@
-"""Parquet, with the notes in its metadata."""
+"""Writes a table as Parquet, with its notes in the file's metadata."""
 
 from collections.abc import Sequence
 from typing import Any, BinaryIO

@@ -1,4 +1,4 @@
-"""Writing a table in the format that its name asks for, whole or not at all."""
+"""Writes a table atomically, in the format that the file's extension names."""
 
 import os
 import sys

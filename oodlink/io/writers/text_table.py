@@ -1,4 +1,4 @@
-"""A table of text, for the terminal, Markdown and LaTeX. Whatever its cells hold stays text."""
+"""Formats a table for the terminal, Markdown and LaTeX, and escapes any markup in its cells."""
 
 import re
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ _ROWS_PER_FLOAT = 30
 
 @dataclass(frozen=True)
 class Table:
-    """The first column names the rows; the others hold numbers.
+    """A table of results. The first column names the rows, and the others hold numbers.
 
     Attributes:
         note: How to read it, for the Markdown and LaTeX forms, which are copied out of the report.
@@ -63,7 +63,7 @@ class Table:
         return f"**{escaped(self.title)}**\n\n{lines}{note}"
 
     def latex(self, prefix: str = "") -> str:
-        """One float, or several for a long table. Needs the booktabs package.
+        """The table as one LaTeX float, or several if it is long. It needs the booktabs package.
 
         The label is `prefix` and the title up to its comma, so the count of runs is no part of it.
         """

@@ -1,4 +1,4 @@
-"""An Excel workbook, with the notes on a second sheet."""
+"""Writes a table as an Excel workbook, with its notes on a second sheet."""
 
 from collections.abc import Iterable, Sequence
 from io import BytesIO
@@ -43,7 +43,7 @@ def _fill_sheet(sheet: Any, rows: Iterable[Iterable], as_text: Any) -> None:
                 sheet.write(row, column, value)
             elif len(value) > _MAX_SHEET_CELL:
                 raise InputError(
-                    f"A cell holds {_MAX_SHEET_CELL:,} characters. Write .csv instead."
+                    f"A cell holds at most {_MAX_SHEET_CELL:,} characters. Write .csv instead."
                 )
             elif value.startswith("<r>") and value.endswith("</r>"):
                 # XlsxWriter would take this for formatted text, and write it unescaped.

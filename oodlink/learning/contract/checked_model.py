@@ -1,4 +1,4 @@
-"""The model that is checked: briefly trained, with its scores on a small graph."""
+"""Trains a model briefly and scores a small graph with it, for the checks of `check_model`."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -39,6 +39,6 @@ class Subject:
         return model
 
     def agrees_with(self, scores: np.ndarray) -> bool:
-        """Up to float32 rounding, which depends on the order of sums."""
+        """Whether `scores` equal the model's own, up to float32 rounding."""
         slack = 1e-5 * np.abs(self.scores).max() + 1e-4 * np.ptp(self.scores)
         return bool(np.all(np.abs(scores - self.scores) <= slack))

@@ -1,4 +1,4 @@
-"""`check_model`."""
+"""`check_model`, which tests a model against the rules that every link predictor must keep."""
 
 import warnings
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Mistakes that break no rule, but are seldom meant."""
+"""Warnings of likely bugs in a model, such as weights without a gradient or a final sigmoid."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -17,13 +17,13 @@ def doubts_about(subject: Subject) -> Iterator[str]:
     if idle := [name for name, p in model.named_parameters() if p.requires_grad and p.grad is None]:
         yield (
             f"has weights that get no gradient, and never learn: {', '.join(idle)}. Likely cause: "
-            "a detach(), a way through NumPy, or a layer that is not used."
+            "a detach(), a conversion to NumPy, or a layer that is not used."
         )
     if isinstance(model, NodeModel) and model.has_limit and not _scales_to_a_limit(subject, model):
         yield (
             "sets has_limit, but its limit would be wrong: encode must use only neighbor_sum, "
             "message_sum, degrees and num_nodes, and be unchanged when all are divided by N. "
-            "Likely cause: a sum that is no mean, or degrees.clamp(min=1)."
+            "Likely cause: a sum where a mean is needed, or degrees.clamp(min=1)."
         )
     if model.is_trainable and _gives_probabilities(subject):
         yield (

@@ -1,4 +1,4 @@
-"""The rules of the contract, each with the likely cause of breaking it."""
+"""The rules that `check_model` tests, each with the likely cause of a failure."""
 
 import tempfile
 from collections.abc import Callable, Iterator
@@ -96,14 +96,14 @@ RULES = [
     _Rule(
         "one seed gives one result",
         _is_reproducible,
-        "One seed gives two results.",
+        "One seed gives two different results.",
         "layers in a plain list (use nn.ModuleList), or random numbers that are not torch's",
     ),
     _Rule(
         "saving and loading changes nothing",
         _survives_saving,
         "Saving and loading changes the scores.",
-        "layers in a plain list (use nn.ModuleList), or a tensor that is no parameter or buffer",
+        "layers in a plain list (use nn.ModuleList), or a tensor that is not a parameter or buffer",
     ),
 ]
 

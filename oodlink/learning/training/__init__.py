@@ -1,4 +1,4 @@
-"""Training with early stopping. It is handed no test pairs."""
+"""Training a model, with early stopping on validation pairs. It never sees test pairs."""
 
 from oodlink.learning.training.descent import train_on_examples
 from oodlink.learning.training.examples import Examples, described

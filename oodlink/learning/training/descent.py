@@ -1,4 +1,4 @@
-"""Gradient descent on described pairs, with checkpoints, early stopping and restarts."""
+"""The training loop: Adam, with checkpoints, early stopping and restarts."""
 
 import copy
 import math
@@ -27,7 +27,7 @@ def train_on_examples(
     settings: TrainingSettings,
     seed: int,
 ) -> History:
-    """`train`, once the pairs are described. Each step takes its batch from one fold.
+    """Train on pairs whose features are already computed. Each batch comes from one fold.
 
     For a model whose `forward` reads nothing but the rows, a fold may mix many graphs.
     """

@@ -1,4 +1,4 @@
-"""A task as a training step reads it."""
+"""`Examples`: the features and labels of a task's pairs, as the training loop reads them."""
 
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from oodlink.models.base import LinkModel, rows_on_device
 
 
 class Examples(NamedTuple):
-    """Pairs as a model has described them, with a label of 1 for each link and 0 for the rest."""
+    """The rows that a model's `describe` gave, with a label of 1 for a link and 0 otherwise."""
 
     prepared: Any
     rows: Tensor

@@ -16,7 +16,7 @@ class History:
     """What happened in training.
 
     Attributes:
-        device, backend: Where the model ran, and what did its graph work.
+        device, backend: The device that the model ran on, and the library that did its graph work.
         validation_auc, validation_loss: At the checkpoint that was kept. A model without weights
             has no loss, and keeps infinity.
         best_step: That checkpoint's step.

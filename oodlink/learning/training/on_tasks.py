@@ -1,4 +1,4 @@
-"""`train`: from tasks to a trained model, or to a heuristic's threshold."""
+"""`train`, which trains a model on link prediction tasks, or chooses a heuristic's threshold."""
 
 import math
 import time

@@ -1,1 +1,1 @@
-"""The one interface through which layers see a graph, and its implementations."""
+"""Message passing for GNN layers: one interface, on DGL, sparse torch or dense matrices."""

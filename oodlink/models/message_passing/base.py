@@ -20,7 +20,10 @@ WORKSPACE = 16
 
 
 class NeighborMessage(nn.Module):
-    """`Φ(x, y) = y`. Sums of it need no tensor per arc."""
+    """The message that copies the neighbour's features: `Φ(x, y) = y`.
+
+    Summing it needs no tensor with a row per arc.
+    """
 
     def forward(self, own: Tensor, neighbor: Tensor) -> Tensor:
         return neighbor
@@ -137,7 +140,7 @@ class _SymmetricProduct(torch.autograd.Function):
 
 
 def recomputed(function: Callable[..., Tensor], *arguments: Any) -> Tensor:
-    """Call `function` without keeping its intermediates: the backward pass makes them again."""
+    """Call `function` with gradient checkpointing: the backward pass computes it again."""
     if torch.is_grad_enabled():
         return checkpoint(function, *arguments, use_reentrant=False)
     return function(*arguments)

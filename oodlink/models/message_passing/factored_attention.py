@@ -1,4 +1,4 @@
-"""GAT's attention through DGL's unweighted sum, with no float per arc.
+"""GAT's attention by DGL's unweighted neighbour sum, without storing a weight for each arc.
 
 On a CPU, DGL's unweighted sum is about ten times faster than its weighted one. Attention can use
 it, because `exp(LeakyReLU(t_i + s_j))` is `exp(t_i) exp(s_j)` where the sum is positive and

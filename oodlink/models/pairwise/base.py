@@ -1,4 +1,4 @@
-"""The pairwise gMPNN for any layers."""
+"""`PairwiseModel`, the base class of the GNNs that embed pairs of nodes (the paper's gMPNN)."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -32,7 +32,7 @@ class PairwiseModel(LinkModel):
     Args:
         layers: A `PairLayer` of Φ and Ψ for each layer. The first layer's inputs have width 1.
         width: The width of the last embedding.
-        block_megabytes: Working memory for a block of columns.
+        block_megabytes: Working memory for a block of columns, on the general path or on DGL.
     """
 
     has_limit = True

@@ -23,7 +23,9 @@ _BYTES_PER_ENTRY, _BYTES_PER_ARC = 24, 384
 
 
 class DglSums:
-    """Gives each pair's common-neighbour count, with what the kernels of the same names give.
+    """Computes on DGL what the kernels `dice_sums` and `dice_histograms` compute.
+
+    Each method returns the pairs' common-neighbour counts too, which come before the sums.
 
     Args:
         budget: Bytes of working memory, apart from the graph and the results.

@@ -1,4 +1,4 @@
-"""The pairwise gMPNN with Lemma 2's functions."""
+"""`pairwise-fixed`: the pairwise GNN with the fixed functions of the paper's Lemma 2."""
 
 import numpy as np
 import torch
@@ -30,7 +30,7 @@ class PairwiseFixed(PositivePairwiseModel):
         super().__init__(stack, 1, block_megabytes, path, has_fast_path=layers == 2)
 
     def describe(self, prepared: PairGraph | TwoLayerGraph, pairs: np.ndarray) -> Tensor:
-        """The embeddings themselves, since no weight enters them."""
+        """The pairs' embeddings, which are computed once since they depend on no weight."""
         if isinstance(prepared, TwoLayerGraph):
             return Ratio()(*prepared.ratio_inputs(pairs)).to(self.dtype)
         rows = super().describe(prepared, pairs).to(self.runtime.device)

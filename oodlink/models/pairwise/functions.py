@@ -1,4 +1,4 @@
-"""The functions Φ and Ψ that pairwise layers are made of. All take and give `[..., width]`."""
+"""The message functions Φ and update functions Ψ of pairwise layers, on `[..., width]` tensors."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""Def. 10 at any depth and for any Φ and Ψ, a block of columns at a time.
+"""The general path: pairwise embeddings at any depth and for any Φ and Ψ, in blocks of columns.
 
 Column i of the pair embeddings, `f[:, i]`, is a feature per node, and
 `S[j, i] = Σ_z A_jz Φ(f_ji, f_zi)` is ordinary message passing on it. Then `m = (S + Sᵀ) / 2C`.

@@ -1,4 +1,6 @@
-"""The second Ψ's two inputs, from the first Ψ's values at its knots. It opens every training step.
+"""A fast kernel for the first matrix product in each training step of `pairwise-learned`.
+
+It makes the second Ψ's two inputs from the first Ψ's values at its interpolation knots.
 
 A pair's row holds a weight for each knot, which sum to `m_ij`. Then come the knot below its own
 `log s` and the share of the way to the next, which give `f_ij`. BLAS is slow on so thin a product.

@@ -1,4 +1,4 @@
-"""The pairwise gMPNN with a learned Ψ."""
+"""`pairwise-learned`: the pairwise GNN whose update function Ψ is a trained MLP."""
 
 import numpy as np
 from torch import Tensor, nn

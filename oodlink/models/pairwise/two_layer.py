@@ -1,4 +1,4 @@
-"""Def. 10 with two layers and `Φ(x, y) = y`, without any N × N tensor.
+"""The fast path for pairwise models with two layers and `Φ(x, y) = y`. It needs no N × N tensor.
 
 The first layer is closed-form: `m_ij = (d_i + d_j) / 2C_ij`. The second is needed only at the pairs
 being scored, and its sum over neighbours does not depend on the weights. So the graph is read once,
@@ -37,7 +37,7 @@ class TwoLayerGraph(NamedTuple):
 
     @classmethod
     def of(cls, graph: Graph, runtime: Runtime, budget: int) -> "TwoLayerGraph":
-        """`budget` is the working memory in bytes that DGL's blocks of columns may take."""
+        """Prepare `graph`. On DGL, `budget` is the working memory in bytes for its sums."""
         if runtime.force_dgl:
             on_dgl = DglSums(graph, runtime.device, budget)
             return cls(graph, on_dgl.dice_sums, on_dgl.dice_histograms, "dgl")

@@ -1,1 +1,1 @@
-"""The checks of `oodlink doctor`. They import a library only as they run: it may be broken."""
+"""The checks of `oodlink doctor`. Each imports a library only when it runs, as that may fail."""

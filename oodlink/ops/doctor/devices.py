@@ -1,4 +1,4 @@
-"""What the work will run on, and whether it computes the right numbers there."""
+"""Checks the CPU, the GPU, the message-passing back end and the compiled kernels."""
 
 import os
 import shutil
@@ -37,7 +37,7 @@ def check_gpus() -> Iterator[Finding]:
             memory = format_bytes(gpu.total_memory)
             yield Finding("ok", f"GPU: {gpu.name} with {memory}, on CUDA {torch.version.cuda}")
     elif os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
-        yield Finding("ok", "No GPU, since CUDA_VISIBLE_DEVICES hides any.")
+        yield Finding("ok", "No GPU, since CUDA_VISIBLE_DEVICES hides all GPUs.")
     elif not shutil.which("nvidia-smi"):
         yield Finding("ok", "No GPU, so models train on the CPU.")
     elif torch.version.cuda:
@@ -51,12 +51,12 @@ def check_gpus() -> Iterator[Finding]:
         yield Finding(
             "warning",
             "An NVIDIA driver is installed, but this torch was built without CUDA.",
-            f"For PyPI's build, which has it: {pip_install('--force-reinstall', 'torch')}",
+            f"Install PyPI's build, which has CUDA: {pip_install('--force-reinstall', 'torch')}",
         )
 
 
 def check_backend() -> Iterator[Finding]:
-    """The back end that `auto` picks sums over neighbours on the device that `auto` picks."""
+    """Check that the default back end computes a known neighbour sum on the default device."""
     import torch
 
     from oodlink.graph import Graph
@@ -74,7 +74,7 @@ def check_backend() -> Iterator[Finding]:
     elif not dgl_problem("cpu"):
         yield Finding("ok", f"{text}, since {dgl_problem(runtime.device)}.")
     elif sys.version_info >= _FIRST_PYTHON_WITHOUT_DGL and not find_spec("dgl"):
-        yield Finding("ok", f"{text}. Own models with dgl.nn layers need Python 3.11 or 3.12.")
+        yield Finding("ok", f"{text}. Your own models with dgl.nn layers need Python 3.11 or 3.12.")
     else:
         fix = f"Built-in models work without it. For dgl.nn layers: {reinstall('dgl')}"
         yield Finding("warning", f"{text}, since {dgl_problem('cpu')}.", fix)
@@ -90,12 +90,12 @@ def check_kernels() -> Iterator[Finding]:
     folder = cache_folder()
     if common_neighbors(Graph.from_edges(_EDGES), np.array([[0, 3], [0, 1]])).tolist() != [2, 1]:
         fix = f"Delete {folder}." if folder else NEW_ENVIRONMENT
-        yield Finding("fault", "A compiled kernel counts wrongly.", fix)
+        yield Finding("fault", "A compiled kernel gives a wrong result.", fix)
     elif folder is None:
         yield Finding(
             "warning",
-            "Compiled kernels cannot be kept, which adds up to a minute to each command.",
+            "Compiled kernels cannot be cached, which adds up to a minute to each command.",
             "Set NUMBA_CACHE_DIR to a folder that you can write to.",
         )
     else:
-        yield Finding("ok", f"Compiled kernels work, and are kept in {folder}")
+        yield Finding("ok", f"Compiled kernels work, and are cached in {folder}")

@@ -1,4 +1,4 @@
-"""What a check finds, and running checks where a crash cannot take the report with it."""
+"""The results of `oodlink doctor`'s checks, which run in a child process in case one crashes."""
 
 import multiprocessing
 import shlex
@@ -16,7 +16,7 @@ NEW_ENVIRONMENT = "Install oodlink again, in a new virtual environment."
 
 @dataclass(frozen=True)
 class Finding:
-    """A `warning` may matter to some commands. A `fault` will stop some."""
+    """The result of a check. A `warning` may affect some commands, and a `fault` will stop some."""
 
     status: Literal["ok", "warning", "fault"]
     text: str
@@ -24,7 +24,9 @@ class Finding:
 
 
 class Check(NamedTuple):
-    """
+    """One check of `oodlink doctor`, with the topic under which it is printed.
+
+
     Attributes:
         fix: What to do if `run` itself raises or crashes.
     """
@@ -35,7 +37,7 @@ class Check(NamedTuple):
 
 
 def run_checks(checks: Iterable[Check]) -> Iterator[tuple[str, Finding]]:
-    """Each finding with its topic.
+    """Run the checks, and yield each finding with its topic.
 
     A library that was built for another processor or another torch ends the process that loads it.
     So the checks run in a second process, which is replaced whenever it dies.
@@ -54,7 +56,7 @@ def run_checks(checks: Iterable[Check]) -> Iterator[tuple[str, Finding]]:
 
 
 def pip_install(*arguments: str) -> str:
-    """A shell command that installs into this very environment."""
+    """The `pip install` command for the Python environment that is running now."""
     return shlex.join([sys.executable, "-m", "pip", "install", *arguments])
 
 

@@ -1,4 +1,4 @@
-"""Whether `OODLINK_HOME` and `OODLINK_DATA` can do their jobs."""
+"""Checks that `OODLINK_HOME` is writable, local and has room, and `OODLINK_DATA` is readable."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""Whether Python and the libraries are the ones that oodlink needs, and whether they load."""
+"""Checks that Python and the libraries have supported versions, and that they import."""
 
 import platform
 import sys
@@ -70,7 +70,7 @@ def unmet_requirements(lines: Iterable[str]) -> Iterator[Finding]:
 
 
 def loading_checks() -> list[Check]:
-    """One for each library, so that a crash has a name. They find nothing if all is well."""
+    """A check that imports each library, so that a crash names it. They report only failures."""
     return [
         Check(name, partial(_load, module), reinstall(name))
         for name, module in _COMPILED.items()

@@ -1,1 +1,1 @@
-"""Tracked runs side by side, from plain records that the MLflow adapter reads."""
+"""The tables and charts of `oodlink compare`, made from runs that were read from MLflow."""

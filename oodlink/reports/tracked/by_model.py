@@ -1,4 +1,7 @@
-"""Models by scenario: means over the children of each parent run, never across parents."""
+"""Compares models by scenario, with means over the child runs of each MLflow parent run.
+
+Runs of different parents are never averaged together.
+"""
 
 import math
 from collections import defaultdict
@@ -32,7 +35,10 @@ _CAPTION = "A dot is one run. The black mark is the mean, and the line its 95 % 
 def models_by_scenario(
     runs: Sequence[TrackedRun], metrics: Sequence[str] | None, last: int
 ) -> View:
-    """`runs` has parents and children, oldest first. Only the `last` parents are shown."""
+    """Compare the models of the `last` parent runs.
+
+    `runs` holds both parent and child runs, oldest first.
+    """
     children = defaultdict(list)
     for run in runs:
         if run.parent and run.status == "FINISHED":
@@ -59,7 +65,9 @@ def models_by_scenario(
         if parent.status != "FINISHED":
             view.notes.append(f"{name} is {parent.status.lower()}, so runs may be missing.")
     if len(every_parent) > last:
-        view.notes.append(f"These are the last {last} of {len(every_parent)} settings: see --last.")
+        view.notes.append(
+            f"These are the last {last} of {len(every_parent)} settings. Raise --last for more."
+        )
     view.notes.append("Means, with 95 % intervals over runs.")
     view.draw = partial(dots_chart, strips, _CAPTION) if strips else None
     return view

@@ -21,7 +21,7 @@ _DECISION_MARKERS = {"promoted": "^", "refused": "x"}
 
 
 class Strip(NamedTuple):
-    """Panels with the same rows and the same metric. `values[panel][row]` has one per run."""
+    """The data of a row of dot plots for one metric. `values[panel][row]` has a value per run."""
 
     title: str
     metric: str
@@ -65,7 +65,10 @@ def _draw_dots(axes: Axes, height: int, values: Sequence[float], color: str) -> 
 
 
 def history_chart(runs: Sequence[TrackedRun], chosen: Mapping[str, Sequence[str]]) -> Chart:
-    """A panel per metric, and a line per contender, broken where a run did not measure it."""
+    """A chart of metrics over time, with a panel per metric and a line per model.
+
+    A line has a gap where a run did not measure that model.
+    """
     times = dates.date2num([run.started.astimezone().replace(tzinfo=None) for run in runs])
     with drawing(8.5, 0.4 + 2.7 * len(chosen)) as figure:
         panels = figure.subplots(len(chosen), sharex=True, squeeze=False)[:, 0]

@@ -1,4 +1,4 @@
-"""Runs in the order in which they started: retrainings over time, and plain lists."""
+"""Lists MLflow's experiments and runs, and shows how retraining results changed over time."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -41,13 +41,13 @@ def runs_over_time(runs: Sequence[TrackedRun], metrics: Sequence[str] | None, la
     ]
     notes = []
     if len(runs) > last:
-        notes.append(f"These are the last {last} of {len(runs)} runs: see --last.")
+        notes.append(f"These are the last {last} of {len(runs)} runs. Raise --last for more.")
     data = {"runs": [run.as_dict() for run in shown]}
     return View(title, tables, data, notes, partial(history_chart, shown, chosen))
 
 
 def run_list(runs: Sequence[TrackedRun]) -> View:
-    """Each parent, and then its children, with whole ids."""
+    """A table of each parent run followed by its children, with their full ids."""
     place = {run.id: rank for rank, run in enumerate(runs)}
     runs = sorted(runs, key=lambda run: (place.get(run.parent or run.id, -1), bool(run.parent)))
     rows = [["  " * bool(run.parent) + run.name, _outcome(run), run.id] for run in runs]
@@ -57,7 +57,7 @@ def run_list(runs: Sequence[TrackedRun]) -> View:
 
 
 def experiment_list(latest: Sequence[TrackedRun]) -> View:
-    """`latest` has the newest run of each experiment."""
+    """A table of the experiments. `latest` holds the newest run of each."""
     latest = sorted(latest, key=lambda run: run.started, reverse=True)
     rows = [[run.experiment, run.local_start, run.name or ABSENT, _outcome(run)] for run in latest]
     table = Table("Experiments", ["experiment", "started", "newest run", "outcome"], rows)
@@ -65,7 +65,8 @@ def experiment_list(latest: Sequence[TrackedRun]) -> View:
     note = (
         "Compare the runs of one with `oodlink compare NAME`."
         if latest
-        else "No runs are tracked yet. `oodlink experiment`, `retrain` and `evaluate --track` do."
+        else "No runs are tracked yet. Start one with `oodlink experiment`, `retrain` or "
+        "`evaluate --track`."
     )
     return View("Experiments", [table] if latest else [], {"experiments": listed}, [note])
 

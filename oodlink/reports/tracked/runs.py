@@ -1,4 +1,4 @@
-"""A tracked run as plain data, and how metrics and parameters are picked from several."""
+"""`TrackedRun`, an MLflow run as plain data, with helpers that select metrics and parameters."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -16,7 +16,10 @@ _BOOKKEEPING = ("training/", "validation/", "loss/")
 
 @dataclass(frozen=True)
 class TrackedRun:
-    """A metric's key is `scenario/metric`, or `contender/metric` for a retraining."""
+    """An MLflow run as plain data.
+
+    A metric's key is `scenario/metric`, or `contender/metric` for a retraining.
+    """
 
     id: str
     name: str
@@ -49,7 +52,7 @@ def prefix_of(key: str) -> str:
 
 
 def scenario_order(scenario: str) -> tuple[str, int, int, str]:
-    """The order of the protocol, and `2x` before `10x`."""
+    """The sort key that puts scenarios in their usual order, and `2x` before `10x`."""
     graphon, _, name = scenario.rpartition("/")
     rank = _SCENARIO_ORDER.index(name) if name in _SCENARIO_ORDER else len(_SCENARIO_ORDER)
     return graphon, rank, len(name) if name[:1].isdigit() else 0, name

@@ -1,4 +1,4 @@
-"""Chosen runs as columns: their metrics, and the parameters in which they differ."""
+"""Compares chosen runs side by side: their metrics, and the parameters in which they differ."""
 
 import textwrap
 from collections.abc import Sequence
@@ -26,7 +26,10 @@ _WIDEST_VALUE = 60
 
 
 def runs_side_by_side(runs: Sequence[TrackedRun], metrics: Sequence[str] | None) -> View:
-    """Without `metrics`, the table has them all and the chart has the usual ones."""
+    """Compare runs, with a column for each.
+
+    Without `metrics`, the table has them all and the chart has the usual ones.
+    """
     names = distinct_names(runs)
     keys = sorted(metric_keys(runs), key=lambda key: (scenario_order(prefix_of(key)), key))
     chosen = chosen_keys(keys, metrics)
@@ -55,7 +58,7 @@ def runs_side_by_side(runs: Sequence[TrackedRun], metrics: Sequence[str] | None)
 
 
 def parameter_tables(runs: Sequence[TrackedRun]) -> list[Table]:
-    """One table, or none if the runs agree."""
+    """A table of the parameters in which the runs differ, or no table if they all agree."""
 
     def cell(value: str) -> str:
         return textwrap.fill(value, _WIDEST_VALUE)

@@ -1,4 +1,4 @@
-"""What every comparison of tracked runs gives: tables, plain data and perhaps a chart."""
+"""`View`, the result of `oodlink compare`: tables, data for JSON, and an optional chart."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ class View:
     draw: Callable[[], Chart] | None = None
 
     def write(self, path: Path) -> None:
-        """The chart as an image, or a page with the tables too."""
+        """Save the chart as an image, or the chart and the tables as an HTML page."""
         require_plot_path(path)
         chart, suffix = self.draw() if self.draw else None, path.suffix.lower()
         if suffix == ".html":

@@ -97,7 +97,7 @@ def test_an_argument_that_is_named_like_a_training_setting_has_its_own_identity(
         ("sbm --set data.test_nodes=5000000", "on 5,000,000 nodes"),
         ("sbm --workers 5000 --runs 5000", "workers do not fit in memory"),
         ("sbm --set grid.GCN.width=[2]", "Unknown model 'GCN'"),
-        ("sbm --set data.test_nodes=3", "Raise its size"),
+        ("sbm --set data.test_nodes=3", "Give it more nodes"),
         ("convergence --set graphon.probabilities=[[1,0,0],[0,1,0],[0,0,1]]", "share neighbours"),
         ("sbm --splits nowhere", "not a saved split"),
         ("convergence --models gin", "no continuous limit"),

@@ -152,7 +152,7 @@ class FalseLimit(Encoder):
     ("model", "cause"),
     [
         (Dropout, r"contract:\n- Two identical calls.*dropout.*$"),
-        (PlainList, "One seed gives two results.*nn.ModuleList"),
+        (PlainList, "One seed gives two different results.*nn.ModuleList"),
         (OwnHead, "overwrites self.head"),
         (lambda: OwnHead(inputs=8), "overwrites self.head"),
         (ForwardForEncode, "defines forward, but a node encoder defines encode"),

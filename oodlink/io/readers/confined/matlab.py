@@ -1,4 +1,7 @@
-"""The matrix in a MATLAB file. SciPy unpacks without bounds, and crashes on some damaged files."""
+"""Loads the matrix of a MATLAB file in a child process.
+
+SciPy decompresses without a size limit, and crashes on some damaged files.
+"""
 
 import io
 import math

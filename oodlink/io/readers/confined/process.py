@@ -1,6 +1,6 @@
 """Calling a parser in a child process, with a cap on its memory and its time.
 
-Compiled parsers set aside whatever a header claims, and a failure in them kills the process.
+Compiled parsers allocate whatever a header declares, and a failure in them kills the process.
 """
 
 import pickle
@@ -57,7 +57,7 @@ def call_confined(
 
 
 def serve() -> None:
-    """The child's side of `call_confined`."""
+    """Run the parser in the child process that `call_confined` starts, and send back its result."""
     parser, arguments, memory, seconds = pickle.load(sys.stdin.buffer)
     _cap(memory, seconds)
     try:

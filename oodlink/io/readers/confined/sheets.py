@@ -1,4 +1,7 @@
-"""The values on a workbook's sheets. Calamine fills the whole rectangle up to the farthest cell."""
+"""Loads the cells of a spreadsheet in a child process.
+
+Calamine allocates the whole rectangle up to the farthest cell, which can exhaust memory.
+"""
 
 import io
 import zipfile

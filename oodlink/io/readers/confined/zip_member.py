@@ -1,4 +1,7 @@
-"""A file in a zip archive. Python bounds what deflate unpacks at a time, but not bzip2 or LZMA."""
+"""Unpacks one file of a zip archive in a child process.
+
+Python limits how much deflate unpacks at a time, but not bzip2 or LZMA.
+"""
 
 import io
 import zipfile

@@ -1,1 +1,1 @@
-"""One file per file format. `registry.FORMATS` lists them."""
+"""The reader of each file format, one to a module. `registry.FORMATS` lists them."""

@@ -1,4 +1,4 @@
-"""An adjacency matrix in text or on a sheet, with or without names along its top and left."""
+"""Reads an adjacency matrix from text or a spreadsheet, with or without row and column names."""
 
 from dataclasses import replace
 

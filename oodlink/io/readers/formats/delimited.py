@@ -1,4 +1,4 @@
-"""Edge lists in text: CSV, TSV, and columns between blanks."""
+"""Reads edge lists from text: CSV, TSV, and columns separated by white space."""
 
 import re
 

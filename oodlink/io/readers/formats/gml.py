@@ -1,4 +1,4 @@
-"""The Graph Modelling Language.
+"""Reads GML (Graph Modelling Language) files.
 
 NetworkX's reader refuses repeated edges and any text that is not ASCII, which real files have.
 """

@@ -1,4 +1,4 @@
-"""GraphML. Nested graphs are flattened."""
+"""Reads GraphML files. Nested graphs are flattened."""
 
 import io
 import re

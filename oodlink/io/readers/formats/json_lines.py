@@ -1,4 +1,4 @@
-"""JSON Lines: one edge to a line, as an object or an array."""
+"""Reads JSON Lines files with one edge to a line, as an object or an array."""
 
 import json
 from typing import Any

@@ -1,4 +1,4 @@
-"""KONECT's `out.*` files: two nodes, then perhaps a weight, then perhaps a time."""
+"""Reads KONECT's `out.*` files, whose rows are two nodes and an optional weight and time."""
 
 import re
 from dataclasses import replace

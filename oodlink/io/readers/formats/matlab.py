@@ -1,4 +1,4 @@
-"""MATLAB files, up to version 7."""
+"""Reads an adjacency matrix from a MATLAB `.mat` file, up to version 7."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Matrix Market files.
+"""Reads Matrix Market (`.mtx`) files.
 
 SciPy's reader refuses the banner that Network Repository writes, sets memory aside for as many
 entries as a header claims, and has crashed on cut files.

@@ -1,4 +1,4 @@
-"""`.npz` files: a SciPy sparse matrix, a dense matrix, or an array of pairs."""
+"""Reads `.npz` files that hold a SciPy sparse matrix, a dense matrix, or an array of pairs."""
 
 import io
 

@@ -1,4 +1,7 @@
-"""Pajek's `.net` files. NetworkX's reader merges nodes that share a label, and drops lists."""
+"""Reads Pajek's `.net` files.
+
+NetworkX's reader merges nodes that share a label, and drops the sections that are lists.
+"""
 
 import numpy as np
 import pyarrow as pa

@@ -1,4 +1,4 @@
-"""Parquet tables."""
+"""Reads edge lists from Parquet files."""
 
 from functools import cache
 from typing import Any

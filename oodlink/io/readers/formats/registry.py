@@ -1,4 +1,4 @@
-"""The file formats, and how a file is matched to one."""
+"""The list of file formats, and the detection of a file's format from its content and name."""
 
 import re
 from collections.abc import Callable
@@ -28,7 +28,10 @@ from oodlink.utils.errors import InputError, require_known
 
 @dataclass(frozen=True)
 class Format:
-    """`start` is a pattern for the start of a file's text. It outranks `extensions`."""
+    """A file format and its reader.
+
+    `start` is a pattern for the start of a file's text. A match counts for more than `extensions`.
+    """
 
     read: Callable[[Contents, Request], EdgeList | Table]
     extensions: str = ""

@@ -1,4 +1,4 @@
-"""Cytoscape's simple interaction format: a node, a type of edge, and any number of partners."""
+"""Reads Cytoscape's SIF files, whose rows are a node, an edge type, and any number of partners."""
 
 from oodlink.io.readers.declared_nodes import declared_edges
 from oodlink.io.readers.edge_list import EdgeList

@@ -1,4 +1,4 @@
-"""Spreadsheets: xlsx, xls and ods."""
+"""Reads edge lists from spreadsheets: xlsx, xls and ods."""
 
 from dataclasses import replace
 

@@ -1,1 +1,1 @@
-"""From rows of text to two columns of names, for every format that is a table."""
+"""Finds the header and the two endpoint columns of a table, for every tabular file format."""

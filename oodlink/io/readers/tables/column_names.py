@@ -1,4 +1,4 @@
-"""What the words in a header usually mean."""
+"""Recognises what a column holds from its name, such as `source`, `target` or `created_at`."""
 
 import re
 
@@ -44,7 +44,7 @@ _VOCABULARY |= {word for pair in _END_PAIRS for word in pair}
 
 
 def words(name: str) -> list[str]:
-    """`FromNodeId`, `from_node_id` and `From node ID` all give the same."""
+    """Split a column name into words, alike for `FromNodeId`, `from_node_id` and `From node ID`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:LONGEST_NAME])
     return re.findall(r"[^\W\d_]+|\d+", spaced.lower())
 
@@ -56,17 +56,17 @@ def looks_like_column_name(name: str) -> bool:
 
 
 def names_the_ends(first: str, second: str) -> bool:
-    """As `source` and `target` do, or `from_id` and `to_id`."""
+    """Whether two column names mean an edge's endpoints, such as `source` and `target`."""
     return _difference(first, second) in _END_PAIRS
 
 
 def are_numbered_alike(first: str, second: str) -> bool:
-    """As `gene_a` and `gene_b` are, or `u` and `v`."""
+    """Whether two column names form a series, such as `gene_a` and `gene_b`, or `u` and `v`."""
     return _difference(first, second) in _NUMBERINGS
 
 
 def name_one_thing(first: str, second: str) -> bool:
-    """As `drug_id` and `drug_name` do."""
+    """Whether two column names describe the same node, such as `drug_id` and `drug_name`."""
     return set(_difference(first, second) or ()) in ({"id", word} for word in _NAME_WORDS)
 
 
@@ -79,7 +79,7 @@ def names_a_weight(name: str) -> bool:
 
 
 def names_a_time(name: str) -> bool:
-    """True of `created_at` and `Date`, but not of `travel_time`."""
+    """Whether a column name means a timestamp: `created_at` and `Date` do, `travel_time` not."""
     parts = set(words(name))
     return bool(parts & _TIME_WORDS) and parts <= _TIME_WORDS | _TIME_QUALIFIERS
 

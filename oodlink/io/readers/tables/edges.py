@@ -1,4 +1,4 @@
-"""From a table to its edges, with their weights and times."""
+"""Extracts the edges of a table, with their weights and times."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -42,7 +42,7 @@ def table_edges(table: Table, request: Request) -> EdgeList:
 def weights_and_times(
     table: Table, request: Request, ends: Sequence[int] = ()
 ) -> tuple[np.ndarray | None, np.ndarray | None]:
-    """Weights are read only if there is a minimum for them."""
+    """Read the weight and time columns. Weights are read only if `min_weight` is set."""
     options, report = request.options, request.report
     header = table.column_names
     others = [k for k in range(table.width) if k not in ends]

@@ -1,4 +1,4 @@
-"""Choosing the two columns that hold the nodes, and refusing to guess between good choices."""
+"""Chooses the two columns that hold an edge's endpoints, and raises if the choice is ambiguous."""
 
 import re
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""Whether a row names the columns or is an edge like the rows below it."""
+"""Detects whether a table's first row is a header or an edge."""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Finding the table among a file's rows: below its titles and header, between its comments."""
+"""Finds where the data starts in a file, by skipping its titles, header and comments."""
 
 import re
 from collections.abc import Callable
@@ -109,7 +109,7 @@ class _Top:
         return None
 
     def require_titles(self, count: int) -> None:
-        """A broken first edge must not pass for a title."""
+        """Raise if one of the first `count` rows, skipped as titles, looks like a broken edge."""
         for k in range(count):
             text = " ".join(filter(None, self.sample[k]))
             parts = re.split(r"[\s,;|]+", text)

@@ -1,4 +1,4 @@
-"""Tables from Python's rows and data frames."""
+"""Converts Python lists of rows and DataFrames to tables."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -18,7 +18,7 @@ def row_place(k: int) -> str:
 
 
 def records_table(records: Sequence[Any], place: Place = row_place) -> Table:
-    """From rows that are all mappings or all sequences."""
+    """Make a table from rows that are all mappings or all sequences."""
     by_name = bool(records) and isinstance(records[0], Mapping)
     for k, record in enumerate(records):
         if not isinstance(record, Mapping if by_name else list | tuple | np.ndarray):

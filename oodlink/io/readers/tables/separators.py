@@ -1,4 +1,4 @@
-"""Working out what separates the cells of a text file."""
+"""Detects the separator of a text file, such as a comma, a tab or white space."""
 
 import re
 from collections import Counter
@@ -40,7 +40,7 @@ def separator_name(separator: str) -> str:
 
 
 def sniff_separator(lines: dict[int, str]) -> str:
-    """The separator of a sample of lines, by number, that are neither blank nor comments."""
+    """Detect the separator from sample lines, keyed by line number, without blanks or comments."""
     sample = list(lines.values())
     for mark in DELIMITERS:
         cells = (split_line(sample[0], mark) or [])[:20]

@@ -1,4 +1,4 @@
-"""Cutting lines into cells.
+"""Splits lines of delimited text into cells, with support for quotes.
 
 Arrow cuts all lines at once. The few whose quotes hide a separator or a line end are done again
 one at a time. Arrow's and pandas' CSV readers would lose the line numbers, and take neither runs of

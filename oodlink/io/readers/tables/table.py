@@ -1,4 +1,4 @@
-"""Rows of any width, as files have them, and the table that is found in them."""
+"""`Rows` holds a file's rows, of any width. `Table` holds the named columns found in them."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -42,13 +42,13 @@ class Rows:
         return f"{self.unit} {self.numbers[k]}"
 
     def column(self, k: int) -> pa.Array:
-        """Empty in rows that are too short."""
+        """The k-th cell of each row, which is empty where a row is too short."""
         if (is_short := self.widths <= k).any():
             return self.cells.take(pa.array(self.starts + k, mask=is_short)).fill_null("")
         return self.cells.take(self.starts + k)
 
     def has_in_column(self, k: int, text: str) -> np.ndarray:
-        """For each row. This makes no copy of the column."""
+        """Whether each row has `text` in column k. This makes no copy of the column."""
         is_text = mask(pc.equal(self.cells, text))
         return (self.widths > k) & is_text.take(self.starts + k, mode="clip")
 
@@ -58,7 +58,7 @@ class Rows:
 
     @cached_property
     def used_widths(self) -> np.ndarray:
-        """The widths without empty cells at the end."""
+        """The number of cells in each row, without the empty ones at its end."""
         empty = is_empty(self.cells)
         if not empty.any():
             return self.widths
@@ -93,7 +93,7 @@ class Table:
         return f"{k + 1} ({self.header[k]})" if self.header and self.header[k] else str(k + 1)
 
     def find(self, wanted: str, flag: str) -> int:
-        """The column with this name, or else this number."""
+        """The index of the column that `wanted` gives by name, or by number from 1."""
         header = self.header or []
         for spell in (str, column_key):
             found = [k for k, name in enumerate(header) if spell(name) == spell(wanted)]
@@ -109,7 +109,7 @@ class Table:
         )
 
     def names(self, k: int) -> pa.Array:
-        """A column in which no cell may be empty."""
+        """The node names in a column. Raises if a cell is empty."""
         column = self.column(k).cast(TEXT)
         if len(column) and pc.min(pc.binary_length(column)).as_py() == 0:
             first, *others = np.flatnonzero(is_empty(column)).tolist()
@@ -123,5 +123,5 @@ class Table:
 
 
 def column_key(name: str) -> str:
-    """A column's name, whatever its case, spaces and punctuation."""
+    """A column name without case, spaces and punctuation, for comparing names."""
     return re.sub(r"[\W_]+", "", name).casefold() or name

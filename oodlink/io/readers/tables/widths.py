@@ -1,4 +1,4 @@
-"""Rows with too many or too few cells, which mean that a name was cut in the wrong place."""
+"""Refuses rows with too many or too few cells, which mean that a name was split wrongly."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ _NUMBER = r"^[+-]?[\d.,]+([eE][+-]?\d+)?$"
 
 
 def usual(widths: np.ndarray) -> int:
-    """The commonest width, and of equally common ones the last, since titles come first."""
+    """The most common row width. A tie goes to the later one, since titles come first."""
     counts = np.bincount(widths)
     return int(widths[counts[widths] == counts.max()][-1])
 

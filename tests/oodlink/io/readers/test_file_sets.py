@@ -52,7 +52,7 @@ def test_files_that_do_not_belong_together(read_glob):
 def test_a_warning_is_not_repeated_for_every_file(read_glob):
     report = read_glob({f"{day}.csv": f"from,to\n-,n{day}\n" for day in range(8)})
     assert len(report.warnings) == 3
-    assert report.warnings[-1].endswith("The like holds for 5 files from 3.csv to 7.csv.")
+    assert report.warnings[-1].endswith("The same applies to 5 files from 3.csv to 7.csv.")
 
 
 def test_the_minimum_is_judged_on_all_files(read_glob):

@@ -147,7 +147,7 @@ FILES = {
     "bomb.mat": (lambda: matlab(46_000, is_logical=True), OVER_MEMORY),
     "dense.mat": (lambda: matlab(23_000), "500,000,000 cells, the limit"),
     "nodes.mat": (lambda: matlab(10**8), "nodes, and the limit is 50,000,000"),
-    "layers.gz": (packed_four_times, "3 times over, the limit"),
+    "layers.gz": (packed_four_times, "3 layers of archives, the limit"),
     "line.csv": (lambda: LONG_LINE, OVER_LINE),
     "line.jsonl": (lambda: LONG_LINE, OVER_LINE),
     "line.sif": (lambda: LONG_LINE, OVER_LINE),
