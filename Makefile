@@ -6,7 +6,7 @@ MINUTES ?= 30
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt $(PIP_FLAGS)
 
-.PHONY: demo test quick-tests test-all lint fuzz bench install browser
+.PHONY: demo test quick-tests smoke test-all lint fuzz bench install browser
 
 demo: install
 	$(BIN)/oodlink demo
@@ -15,6 +15,9 @@ test: lint quick-tests
 
 quick-tests: browser
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder -m "not slow"
+
+smoke: .venv/dev-installed
+	$(BIN)/pytest --numprocesses 2 -m smoke
 
 test-all: test
 	$(BIN)/pytest -m slow

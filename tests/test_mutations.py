@@ -33,8 +33,8 @@ MUTATIONS = {
     ),
     "the self-check learns from the edges that it hid": Mutation(
         "oodlink/prediction/self_check.py",
-        "learn(observed)",
-        "learn(whole)",
+        "fitted.refitted(observed)",
+        "fitted.refitted(whole)",
         "tests/oodlink/prediction/test_probabilities.py -k self_check",
     ),
     "a tie counts as a hit": Mutation(
@@ -71,6 +71,12 @@ MUTATIONS = {
         "oodlink/ops/retraining/gate.py",
         "low > rules.min_gain",
         "ours > values[CHAMPION]",
+        "tests/oodlink/ops/retraining/test_gate.py",
+    ),
+    "the gate tests on unlinked pairs that a model was fine-tuned on": Mutation(
+        "oodlink/ops/retraining/unseen_pairs.py",
+        "unseen(drawn[is_kept_for_gate(graph, drawn)])",
+        "unseen(drawn)",
         "tests/oodlink/ops/retraining/test_gate.py",
     ),
     "the gate tests on pairs that a model trained on": Mutation(

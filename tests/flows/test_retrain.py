@@ -10,14 +10,17 @@ import sys
 import threading
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
-from oodlink import build_model, save_model
+from oodlink import LinkPredictor, build_model, read_graph, save_model
 from oodlink.ops.registry.versions import Registry
 from oodlink.ops.retraining.workspace import exclusive
 from oodlink.ops.tracking.client import connection, open_experiment
 from oodlink.utils.files import home_folder
+from tests.documented_block import recency_block  # noqa: F401
 from tests.running import oodlink, refusal, succeeds
 from tests.waiting import eventually
 
@@ -97,6 +100,43 @@ def test_only_a_better_model_is_promoted_and_rollback_undoes_it(weak_champion, p
     assert {f"{name}-gate", "predicted-links-rows"} <= keys
 
 
+@pytest.mark.usefixtures("recency_block")
+def test_one_model_is_gated_served_and_published_with_a_new_block(tmp_path, monkeypatch):
+    import mlflow.pyfunc
+
+    from oodlink.ops.registry import promotion
+
+    def watched(test, contenders):
+        gated.append(contenders["candidate"])
+        return score_rivals(test, contenders)
+
+    gated, score_rivals = [], promotion.score_rivals
+    monkeypatch.setattr(promotion, "score_rivals", watched)
+    monkeypatch.chdir(tmp_path)
+    edges = np.random.default_rng(0).permutation(nx.powerlaw_cluster_graph(300, 6, 0.6, 0).edges)
+    pd.DataFrame(edges, columns=["a", "b"]).rename_axis("day").to_csv("edges.csv")
+    os.utime("edges.csv", (0, 0))
+    reading = "--columns", "a,b", "--time-column", "day"
+    retrain = "retrain", "edges.csv", *reading, "--name", "same", "--top", 100, "--no-self-check"
+    if oodlink(*retrain, "--out", "links.csv").returncode == 3:
+        succeeds("promote", "same", 1, "--force")
+        succeeds(*retrain, "--out", "links.csv")
+
+    published = pd.read_csv("links.csv", dtype={"source": str, "target": str})
+    pairs = published[["source", "target"]]
+    with connection("find the model") as client:
+        folder = client.download_artifacts(Registry("same").version("1").run_id, "model", ".")
+    served = mlflow.pyfunc.load_model(folder).predict(pairs)["score"]
+    graph = read_graph("edges.csv", columns=["a", "b"], time_column="day")
+    ids = pairs.map(list(graph.names).index).to_numpy()
+    assert gated[0].score(graph, ids) == pytest.approx(served, abs=1e-5)
+    assert (np.diff(served) < 1e-5).all()
+    loaded = LinkPredictor.load(Registry("same").fetch("1"))
+    assert loaded.predict_proba(pairs, graph) == pytest.approx(published["probability"], rel=1e-3)
+    assert list(gated[0].blocks) == ["structure/1", "recency/1"]
+    assert published["reason"].str.contains("both gained a link recently").any()
+
+
 def test_rollback_finds_an_old_champion_and_tells_of_files_it_cannot_restore(
     weak_champion, monkeypatch
 ):
@@ -167,8 +207,8 @@ setattr(pkgutil.resolve_name(owner), name, die)
 main()
 """
 STAGES = [
-    *(f"tasks.retraining.{name}" for name in ("read_settled", "check_intake", "training_split")),
-    *(f"tasks.retraining.{name}" for name in ("train", "try_candidate", "judge")),
+    *(f"tasks.retraining.{name}" for name in ("read_settled", "check_intake", "fit_candidate")),
+    *(f"tasks.retraining.{name}" for name in ("pairs_seen", "try_candidate", "judge")),
     "mlflow.MlflowClient.create_model_version",
     "mlflow.MlflowClient.set_registered_model_alias",
     "oodlink.ops.registry.versions.Registry.mark",
@@ -248,7 +288,7 @@ def mlflow_server(tmp_path_factory, monkeypatch):
 def test_an_mlflow_outage_loses_nothing(mlflow_server, weak_champion, prefect, monkeypatch):
     from tasks import retraining
 
-    name, train = weak_champion, retraining.train
+    name, train = weak_champion, retraining.fit_candidate
     oodlink(*command(name, "--model", "dice"))
     earlier = Path("out/links.csv").read_text()
 
@@ -258,7 +298,7 @@ def test_an_mlflow_outage_loses_nothing(mlflow_server, weak_champion, prefect, m
             threading.Timer(1, mlflow_server.start).start()
         return train(*arguments, **more)
 
-    monkeypatch.setattr(retraining, "train", train_into_an_outage)
+    monkeypatch.setattr(retraining, "fit_candidate", train_into_an_outage)
     comes_back = False
     failed = oodlink(*command(name))
     assert (failed.returncode, "MLflow" in failed.stderr) == (1, True), failed.stderr

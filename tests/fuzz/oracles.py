@@ -79,7 +79,7 @@ def _require_deliberate(error):
     if (cause := error.__cause__) is not None:
         files = [Path(frame.filename) for frame in traceback.extract_tb(cause.__traceback__)]
         last_of_ours = [file.stem for file in files if "readers" in file.parts][-1]
-        callers = ("archives", "contents", "arrays", "numpy_archive", "matrices", "parquet")
+        callers = ("archives", "file_bytes", "arrays", "numpy_archive", "matrices", "parquet")
         if last_of_ours not in callers:
             raise cause
 

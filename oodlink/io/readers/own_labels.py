@@ -28,7 +28,7 @@ def with_own_labels(graph: Graph, source: Any, columns: tuple[int, int] | None) 
 
 def _node_objects(source: Any, columns: tuple[int, int] | None) -> list[Iterable[Any]] | None:
     """Those at the first and at the second end of edges. None for files, matrices and tensors."""
-    if hasattr(source, "is_multigraph"):
+    if hasattr(source, "is_multigraph") and hasattr(source, "adjacency"):
         return [source.nodes] * 2
     if hasattr(source, "iloc") and hasattr(source, "columns"):
         if columns is None:

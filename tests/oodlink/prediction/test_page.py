@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import binomtest
 
 from oodlink import Graph, build_model
+from oodlink.features.structure.evidence import PairEvidence
 from oodlink.prediction import page as prediction
 from oodlink.prediction.findings import SelfCheck
 from oodlink.prediction.reasons import Reasons
@@ -63,7 +64,7 @@ def test_the_page_in_a_browser(page, monkeypatch):
     assert page.evaluate("document.activeElement.cells[0].textContent") == "26"
     reasons = Reasons(LOOKALIKE, graph, pairs[:50])
     assert page.locator(".reason").all_text_contents() == list(reasons)
-    facts = list(reasons.evidence.facts())
+    facts = list(PairEvidence(reasons.basis, graph, pairs[:50]).facts())
     for kind, field in (("alike", "linked_nodes"), ("shared", "shared_nodes")):
         named = [graph.names[node] for row in facts for node in getattr(row, field)]
         assert page.locator(f"#table .{kind} title").all_text_contents() == named != []

@@ -1,9 +1,14 @@
 import copy
+import pickle
 
 import networkx as nx
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.validation import check_is_fitted
 
 from oodlink import (
     InputError,
@@ -45,7 +50,50 @@ def test_it_has_scikit_learns_manners(fitted):
     twin = clone(fitted).set_params(model="dice", sample=0.5)
     with pytest.raises(InputError, match="not fitted"):
         twin.decision_function([(0, 1)])
-    assert twin.fit(fitted.graph_).trained_on_.num_nodes == 150
+    with pytest.raises(NotFittedError):
+        check_is_fitted(twin)
+    assert twin.fit(fitted.graph_, None).trained_on_.num_nodes == 150
+    check_is_fitted(twin)
+    assert pickle.loads(pickle.dumps(twin)).get_params() == twin.get_params()
+    with pytest.raises(InputError, match="y must be None"):
+        twin.fit(fitted.graph_, [0, 1])
+
+
+def test_it_can_end_a_pipeline():
+    pipeline = make_pipeline(FunctionTransformer(list), LinkPredictor("common-neighbors"))
+    pipeline.fit(nx.karate_club_graph().edges)
+    assert pipeline.decision_function(iter([(0, 33), (16, 25)])).tolist() == [4, 0]
+
+
+@pytest.mark.parametrize("label", [int, str, lambda node: (node // 6, node % 6)])
+def test_labelled_links_can_be_added_to_the_callers_graph(label):
+    club = nx.relabel_nodes(nx.karate_club_graph(), label)
+    found = LinkPredictor("dice").fit(club).predict_links(top=10, self_check=False)
+    club.add_edges_from(found.labelled_links[["source", "target"]].itertuples(index=False))
+    assert (len(club), club.size()) == (34, 88)
+    assert all(isinstance(name, str) for name in found.links["source"])
+
+
+def test_nodes_can_be_one_name_or_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    club = nx.relabel_nodes(nx.karate_club_graph(), {0: "Mr Hi"})
+    predictor = LinkPredictor("dice").fit(club)
+
+    def sources(nodes):
+        return set(predictor.predict_links(top=3, nodes=nodes, self_check=False).links["source"])
+
+    (tmp_path / "list.txt").write_text("5\n")
+    assert (sources("Mr Hi"), sources(33), sources("list.txt")) == ({"Mr Hi"}, {"33"}, {"5"})
+    with pytest.raises(InputError, match=r"no such file.*Mr Hi"):
+        sources("Mr Ho")
+
+
+@pytest.mark.parametrize(("progress", "shown"), [(True, "Searching"), (False, None), (None, None)])
+def test_progress_goes_to_stderr_when_asked_for(progress, shown, capsys):
+    LinkPredictor("dice", progress=progress).fit(clustered_graph(40)).predict_links(top=3)
+    out, err = capsys.readouterr()
+    assert out == ""
+    assert shown in err if shown else err == ""
 
 
 @pytest.mark.parametrize(
@@ -58,6 +106,7 @@ def test_it_has_scikit_learns_manners(fitted):
         ({"split": None}, "split must be a name"),
         ({"seed": 1.5}, "seed must be a whole number"),
         ({"device": 0}, "device must be"),
+        ({"threads": 0}, "threads must be"),
     ],
 )
 def test_a_bad_setting_is_refused_at_once(settings, cause):

@@ -8,16 +8,13 @@ from scipy.special import expit
 
 from benchmarks.prediction import precision_and_promise
 from oodlink import SBM, Graph, InputError, LinkPredictor, build_model, hide_edges, read_graph
-from oodlink.learning.fitting import Fitting
+from oodlink.data.holdouts.registry import RANDOM
 from oodlink.models.base import LinkModel
-from oodlink.prediction.calibration import calibrate
 from oodlink.prediction.calibration_folds import weighted_folds
+from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.odds import OddsCurve
-from oodlink.prediction.scope import Scope
-from oodlink.prediction.self_check import self_check
 from oodlink.prediction.unlinked_sample import sample_unlinked, thin_by_rank
 from oodlink.utils.errors import OodlinkWarning
-from oodlink.utils.progress import quietly
 from tests.graphs import all_pairs, as_set, clustered_graph, random_graph
 from tests.running import PROJECT
 
@@ -50,7 +47,7 @@ def test_the_weighted_sample_stands_for_all_unlinked_pairs(two_sides):
 
 def test_no_fold_shows_a_pair_that_it_asks_about():
     graph = clustered_graph(200)
-    folds = list(weighted_folds(build_model("dice"), graph, np.random.default_rng(0)))
+    folds = list(weighted_folds(build_model("dice"), graph, RANDOM, np.random.default_rng(0)))
     for fold in folds:
         assert not fold.graph.has_edges(fold.pairs).any()
         assert np.array_equal(graph.has_edges(fold.pairs), fold.is_link)
@@ -62,7 +59,7 @@ def test_the_curve_recovers_known_odds():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=100_000)
     is_link = rng.random(len(scores)) < expit(2 * scores - 4)
-    curve = OddsCurve.fit(scores, is_link, np.ones(len(scores)))
+    curve = OddsCurve.fit(scores, is_link, np.ones(len(scores)), is_link.sum())
     assert curve.at(np.array([0.0, 1, 2])) == pytest.approx([-4, -2, 0], abs=0.2)
     stated = curve.probabilities(np.linspace(-9, 9, 99), missing=0.9)
     assert np.all(np.diff(stated) >= 0)
@@ -110,27 +107,28 @@ def test_a_check_without_hits_is_a_doubt_and_not_a_lack_of_signal():
     predictor = LinkPredictor("dice").fit(PROJECT / "examples/les_miserables.tsv")
     found = predictor.predict_links(top=3)
     assert (found.self_check.hits["dice"], found.has_signal) == (0, True)
-    assert "does not vouch" in str(found)
+    assert "None of the hidden links was found" in str(found)
 
 
 @pytest.mark.parametrize("per_node", [False, True])
-def test_the_self_check_learns_without_the_edges_that_it_counts(per_node):
+def test_the_self_check_learns_without_the_edges_that_it_counts(per_node, monkeypatch):
     graph, model, given = clustered_graph(150), build_model("resource-allocation"), []
 
-    def learn(observed):
+    def refitted(fitted, observed):
         given.append(observed)
-        return calibrate(model, observed, 0)
+        return fitted
 
-    scope = Scope(graph, 2 if per_node else 40, per_node)
-    check = self_check("same", learn, scope, np.random.default_rng(0), quietly)
+    monkeypatch.setattr(FittedModel, "can_be_refitted_to", lambda fitted, graph: True)
+    monkeypatch.setattr(FittedModel, "refitted", refitted)
+    request = {"per_node": 2} if per_node else {"top": 40}
+    check = LinkPredictor(model).fit(graph).predict_links(**request).self_check
     hidden = as_set(graph.edges) - as_set(given[0].edges)
     assert check.hidden == len(hidden) == round(graph.num_edges / 10)
-    request = {"per_node": 2} if per_node else {"top": 40}
     again = LinkPredictor(model).fit(given[0]).predict_links(**request, self_check=False)
     hits = sum(tuple(sorted(row)) in hidden for row in again.pairs.tolist())
-    assert check.hits["same"] == check.hits["resource allocation"] == hits
+    assert check.hits["resource-allocation"] == check.hits["resource allocation"] == hits
     assert hits > 3 * max(check.hits["degree alone"], check.chance_hits)
-    assert check.precision["same"][scope.k - 1] == pytest.approx(hits / check.rows)
+    assert check.precision["resource-allocation"][check.k - 1] == pytest.approx(hits / check.rows)
     assert check.has_signal
 
 
@@ -156,13 +154,9 @@ def test_the_notes_own_up_to_repeated_pairs_and_an_impossible_share():
     assert "lower --missing" not in str(predictor.predict_links(top=1, missing=0.02))
 
 
-def test_the_self_check_does_not_warn_of_its_own_smaller_graph(monkeypatch):
-    def warn(fitting, model, graph):
-        warnings.warn("few edges", OodlinkWarning, stacklevel=1)
-
-    graph, predictor = clustered_graph(40), LinkPredictor.load(SAVED)
-    predictor.graph_ = graph
-    monkeypatch.setattr(Fitting, "fit", warn)
+def test_the_self_check_does_not_warn_of_its_own_smaller_graph():
+    with pytest.warns(OodlinkWarning, match="too few to learn much from"):
+        predictor = LinkPredictor(build_model("lookalike")).fit(clustered_graph(40))
     with warnings.catch_warnings(action="error", category=OodlinkWarning):
         assert predictor.predict_links(top=3).self_check is not None
 

@@ -171,7 +171,7 @@ def test_an_explanation_says_what_it_assumes():
     found = explain_pair(build_model("dice"), Graph.from_edges(SQUARE), 0, 2, 0.25, 0.2, True)
     account = " ".join(str(found).split())
     assert (
-        "0.25, assuming that 20 % of the true links are absent from the file, at random" in account
+        "0.25, assuming that 20 % of the true links are missing from the graph at random" in account
     )
     assert "It was hidden" in account
     assert "hidden" not in str(replace(found, is_edge=False))

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,6 +8,7 @@ from hypothesis import strategies as st
 from oodlink import Graph, OodlinkError, build_model
 from oodlink.kernels.candidates import Mix, _best
 from oodlink.models.base import scorer
+from oodlink.prediction import candidates
 from oodlink.prediction.candidates import NearbyPairs, candidates_for
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import best_links
@@ -111,3 +114,20 @@ def test_a_nan_score_is_an_error():
     scope = Scope(random_graph(9, 0.3), 3)
     with pytest.raises(OodlinkError, match="NaN"):
         best_links(lambda pairs: np.full(len(pairs), np.nan), scope, candidates_for(scope))
+
+
+def test_joined_candidates_hold_each_pair_of_every_source_once(monkeypatch):
+    class FarNode(candidates.Candidates):
+        def __init__(self, scope):
+            super().__init__(scope, np.ones(scope.graph.num_nodes, int))
+
+        def pairs_of(self, nodes):
+            pairs = np.stack([nodes, (nodes + 700) % self.scope.graph.num_nodes], axis=1)
+            return pairs[~self.scope.closed.has_edges(pairs)]
+
+    scope = Scope(clustered_graph(2000), 1, per_node=True, nodes=np.arange(900, 1000))
+    nearby, added = (kind(scope).pairs_of(scope.sources) for kind in (NearbyPairs, FarNode))
+    monkeypatch.setattr(candidates, "SOURCES", [NearbyPairs, FarNode, FarNode])
+    joined = candidates_for(replace(scope, search="candidates")).pairs_of(scope.sources).tolist()
+    assert sorted(joined) == np.unique(np.concatenate([nearby, added]), axis=0).tolist()
+    assert len(joined) > len(nearby)

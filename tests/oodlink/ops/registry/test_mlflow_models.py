@@ -234,3 +234,12 @@ def test_the_served_champion_answers_with_the_scores_of_the_command(
             process.terminate()
         server.wait(30)
         psutil.wait_procs(started, 30)
+
+
+def test_a_served_node_model_encodes_its_graph_once(files, monkeypatch):
+    model, graph, calls = build_model("gcn"), read_graph(files / "graph.csv"), []
+    expected, encode = PairScorer(model, graph).score(frame(PAIRS)), model.encode
+    monkeypatch.setattr(model, "encode", lambda *given: calls.append(1) or encode(*given))
+    served = PairScorer(model, graph)
+    assert all(served.score(frame(PAIRS)).equals(expected) for _ in range(3))
+    assert len(calls) == 1

@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
 
-from oodlink import Graph, read_graph
+from oodlink import Graph, OodlinkWarning, build_model, read_graph
 from oodlink.graph.hashes import pair_hashes
+from oodlink.learning import fitting
+from oodlink.learning.training import History
 from oodlink.ops.retraining.gate import PairScores, decide
-from oodlink.ops.retraining.unseen_pairs import hold_out, pairs_seen, training_split, unseen_test
+from oodlink.ops.retraining.unseen_pairs import fit_candidate, gate_holdout, pairs_seen, unseen_test
 from oodlink.ops.settings import GateRules
+from oodlink.prediction import calibration
 from tests.graphs import clustered_graph
 
 
@@ -57,23 +60,48 @@ def named(graph, pairs):
 
 
 @pytest.mark.parametrize("has_times", [False, True])
-def test_neither_model_has_seen_a_test_pair(has_times):
-    edges = np.random.default_rng(0).permutation(clustered_graph(150).edges)
-    days = []
-    for count in (500, len(edges)):
+def test_neither_model_has_seen_a_test_pair(has_times, monkeypatch):
+    shown, weighted_folds = set(), calibration.weighted_folds
+
+    def watched_training(model, folds, validation, seed):
+        for task in (*folds, validation):
+            shown.update(named(task.graph, np.concatenate([task.graph.edges, task.pairs])))
+        return History("cpu", "none")
+
+    def watched_folds(model, graph, holdout, rng, is_reserved):
+        for fold in weighted_folds(model, graph, holdout, rng, is_reserved):
+            # Only fine-tuning reserves pairs. The last calibration changes no weight.
+            if is_reserved is not None:
+                tuned_on.append(fold)
+            yield fold
+
+    monkeypatch.setattr(fitting, "train", watched_training)
+    monkeypatch.setattr(calibration, "weighted_folds", watched_folds)
+    edges, seen, tuned_on = np.random.default_rng(0).permutation(clustered_graph(300).edges), [], []
+    for seed, count in enumerate((500, len(edges))):
         # Each day numbers the nodes anew.
         nodes, ids = np.unique(edges[:count], return_inverse=True)
         times = np.arange(count) if has_times else None
-        days.append(Graph.from_edges(ids.reshape(-1, 2), times=times, names=nodes.astype(str)))
-    splits = [training_split(hold_out(graph), 0.1, "auto", seed) for seed, graph in enumerate(days)]
-    test = unseen_test(days[1], hold_out(days[1]), map(pairs_seen, splits), 0)
-    assert len(test.positives) > 30
-    for split in splits:
-        graph, tasks = split.validation.graph, (*split.train, split.validation)
-        shown = np.concatenate([graph.edges, *(task.pairs for task in tasks)])
-        assert not named(graph, shown) & named(days[1], test.pairs)
+        graph = Graph.from_edges(ids.reshape(-1, 2), times=times, names=nodes.astype(str))
+        hidden = (holdout := gate_holdout(graph)).hide_for_gate(graph)
+        settings = fitting.Fitting(0.1, "auto", holdout.name, seed)
+        _, training = fit_candidate(build_model("lookalike"), graph, hidden, settings)
+        seen.append(pairs_seen(hidden.observed, training))
+    test = unseen_test(graph, hidden, seen, 0)
+    assert min(len(test.positives), len(tuned_on) * 10, len(test.negatives) // 50) > 30
+    for fold in tuned_on:
+        shown |= named(fold.graph, np.concatenate([fold.graph.edges, fold.pairs]))
+    assert not shown & named(graph, test.pairs)
     if has_times:
-        assert named(days[1], test.positives) <= set(map(frozenset, edges[-75:].astype(str)))
+        newest = edges[-round(len(edges) / 10) :].astype(str)
+        assert named(graph, test.positives) <= set(map(frozenset, newest))
+
+
+def test_times_that_cannot_be_split_get_a_warning():
+    edges = clustered_graph(60).edges
+    graph = Graph.from_edges(edges, times=np.zeros(len(edges)))
+    with pytest.warns(OodlinkWarning, match="held out at random instead"):
+        assert gate_holdout(graph).name == "random"
 
 
 def test_pair_hashes_never_change():
