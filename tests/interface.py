@@ -23,7 +23,7 @@ from oodlink.models.registry import MODELS
 from oodlink.prediction.explanation import Explanation
 from oodlink.prediction.findings import SelfCheck
 from oodlink.prediction.result import Prediction
-from oodlink.servers.forms import FLOWS
+from oodlink.servers.job_settings import FLOWS
 
 # Users get these from a call, and never make one.
 RETURNED = Prediction, SelfCheck, Explanation, Evaluation, History

@@ -57,6 +57,9 @@ class Up:
         [found] = [child for child in self.process.children() if word in child.cmdline()]
         return found
 
+    def run_processes(self):
+        return self.child("oodlink.servers.runner").children()
+
 
 def environment_in(folder, **more):
     kept = {name: value for name, value in os.environ.items() if "PREFECT" not in name}

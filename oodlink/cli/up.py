@@ -1,4 +1,4 @@
-"""`oodlink up`."""
+"""`oodlink up`: its options, and what it prints."""
 
 import time
 from pathlib import Path
@@ -14,22 +14,29 @@ if TYPE_CHECKING:
     from oodlink.servers.jobs import Job
 
 PREFECT_PORT, MLFLOW_PORT = 4200, 5000
-Port = Annotated[int, Option(metavar="PORT", min=0, max=65535, help="0 takes any free port.")]
+Port = Annotated[
+    int,
+    Option(
+        metavar="PORT", min=0, max=65535, help="The port of this server. 0 takes any free port."
+    ),
+]
 
 
 def up(
     jobs: Annotated[
-        Path | None, Argument(metavar="[JOBS.toml]", help="Flows to run on a schedule.")
+        Path | None, Argument(metavar="[JOBS.toml]", help="A file of flows to run on a schedule.")
     ] = None,
-    host: Annotated[str, Option(metavar="ADDRESS", help="Where the servers listen.")] = "127.0.0.1",
+    host: Annotated[
+        str, Option(metavar="ADDRESS", help="The address on which both servers listen.")
+    ] = "127.0.0.1",
     prefect_port: Port = PREFECT_PORT,
     mlflow_port: Port = MLFLOW_PORT,
     allow_remote: Annotated[
         bool, Option("--allow-remote", help="Allow a --host that other machines can reach.")
     ] = False,
 ) -> None:
-    """Run the Prefect and MLflow servers, and serve the flows, until Ctrl-C."""
-    from oodlink.servers.listening import resolved_host
+    """Run the Prefect and MLflow servers, and the scheduled jobs, until Ctrl-C."""
+    from oodlink.servers.addresses import resolved_host
     from oodlink.servers.up import serve
 
     if prefect_port == mlflow_port != 0:

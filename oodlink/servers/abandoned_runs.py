@@ -1,4 +1,4 @@
-"""Closing the Prefect runs that a process left open, which also frees their concurrency slots."""
+"""Closes the Prefect runs that a dead process left open, and so frees their concurrency slots."""
 
 import time
 from contextlib import suppress
@@ -13,32 +13,34 @@ from prefect.states import Cancelled, Crashed
 
 from oodlink.ops.claims import abandoned
 
-_GONE = "Its process ended before it could say how the run went."
+_GONE = "Its process ended without reporting a result."
 _OPEN = {"type": {"any_": [state for state in StateType if state not in TERMINAL_STATES]}}
 # Tasks report through a queue, so one that looks open may have its ending still in there.
 _SECONDS_TO_RECORD = 2
 
 
-def close_abandoned_runs(client: SyncPrefectClient, claims: Path) -> list[str]:
-    """Returns the names of the flow runs that were still open.
-
-    A claim's note has the `tag` of a command's runs, or the `id` of one run.
-    """
+def close_abandoned_runs(client: SyncPrefectClient, claims: Path) -> list[FlowRun]:
+    """Closes the runs whose claim nobody holds, and returns those that were still open."""
     closed = []
     for claim, note in abandoned(claims):
-        where = (
-            {"id": {"any_": [note["id"]]}} if "id" in note else {"tags": {"all_": [note["tag"]]}}
-        )
         # The server refuses to end a run whose deployment was deleted, until its lease is revoked.
         # That claim waits for a later call, and holds up neither the others nor this command.
         with suppress(PrefectHTTPStatusError):
-            closed += close_runs(client, _flow_runs(client, where), _GONE)
+            closed += _close_runs(client, _flow_runs(client, _claimed_by(note)))
             claim.settle()
     return closed
 
 
-def close_runs(client: SyncPrefectClient, runs: list[FlowRun], reason: str) -> list[str]:
-    """Close what is open of `runs`, their subflows and their tasks."""
+def _claimed_by(note: dict[str, str]) -> dict:
+    """A claim is on the run with its `id`, or on the runs with its `tag` and, if given, `state`."""
+    if "id" in note:
+        return {"id": {"any_": [note["id"]]}}
+    state = {"state": {"type": {"any_": [note["state"]]}}} if "state" in note else {}
+    return {"tags": {"all_": [note["tag"]]}} | state
+
+
+def _close_runs(client: SyncPrefectClient, runs: list[FlowRun]) -> list[FlowRun]:
+    """Closes those of `runs`, their subflows and their tasks that are still open."""
     family, newest = {run.id: run for run in runs}, runs
     while newest:
         newest = _flow_runs(client, {"parent_flow_run_id": {"any_": [run.id for run in newest]}})
@@ -46,10 +48,10 @@ def close_runs(client: SyncPrefectClient, runs: list[FlowRun], reason: str) -> l
     unfinished = [run for run in family.values() if _is_under_way(run)]
     for run in unfinished:
         ending = Cancelled if run.state_type == StateType.CANCELLING else Crashed
-        client.set_flow_run_state(run.id, ending(message=reason), force=True)
+        client.set_flow_run_state(run.id, ending(message=_GONE), force=True)
     if family:
-        _close_tasks(client, list(family), reason, may_lag=bool(unfinished))
-    return [run.name for run in unfinished]
+        _close_tasks(client, list(family), may_lag=bool(unfinished))
+    return unfinished
 
 
 def _is_under_way(run: FlowRun) -> bool:
@@ -57,7 +59,7 @@ def _is_under_way(run: FlowRun) -> bool:
     return run.state_type not in TERMINAL_STATES and not is_waiting_for_its_turn
 
 
-def _close_tasks(client: SyncPrefectClient, runs: list[UUID], reason: str, may_lag: bool) -> None:
+def _close_tasks(client: SyncPrefectClient, runs: list[UUID], may_lag: bool) -> None:
     where = TaskRunFilter.model_validate({"flow_run_id": {"any_": runs}, "state": _OPEN})
 
     def open_tasks() -> set[UUID]:
@@ -69,7 +71,7 @@ def _close_tasks(client: SyncPrefectClient, runs: list[UUID], reason: str, may_l
         before, found, may_lag = found, open_tasks(), False
         if found == before:
             for task in found:
-                client.set_task_run_state(task, Crashed(message=reason), force=True)
+                client.set_task_run_state(task, Crashed(message=_GONE), force=True)
             found = open_tasks() - before
 
 

@@ -1,62 +1,84 @@
-"""Making Prefect's deployments match the jobs."""
+"""Turns jobs into Prefect deployments, and starts the process that runs them."""
 
 import hashlib
 import inspect
 import json
+import os
 import socket
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 from prefect.client.orchestration import SyncPrefectClient
-from prefect.client.schemas.actions import DeploymentScheduleCreate
 from prefect.client.schemas.filters import DeploymentFilter
-from prefect.client.schemas.objects import ConcurrencyLimitStrategy, ConcurrencyOptions
 
 from oodlink.servers.form_schema import form_schema
-from oodlink.servers.forms import FLOWS
+from oodlink.servers.job_settings import FLOWS
 from oodlink.servers.jobs import Job
+from oodlink.servers.server_process import start_module
+from oodlink.servers.supervision import Supervised, child_environment
 from oodlink.utils.files import home_folder
 
-
-@dataclass(frozen=True)
-class Deployed:
-    """`version` changes with the job, and Prefect copies it to each run that it schedules."""
-
-    id: UUID
-    job: Job
-    version: str
+# The environment variable in which `up` tells its runs where relative paths start.
+JOBS_FOLDER = "_OODLINK_JOBS_FOLDER"
 
 
-def deploy(client: SyncPrefectClient, jobs: list[Job], is_shared: bool) -> list[Deployed]:
-    """Deployments of an earlier `up` that are no longer among the jobs are removed."""
-    # On a shared server, the jobs of other machines and homes are not ours to remove.
-    tag = f"oodlink-{_digest([socket.gethostname(), home_folder()])}" if is_shared else "oodlink"
-    deployed = [_deploy(client, job, tag) for job in jobs]
+def deployment_tag(is_shared_server: bool) -> str:
+    """The tag of our deployments. On a shared server, each machine and home has its own."""
+    place = _digest([socket.gethostname(), home_folder()])
+    return f"oodlink-{place}" if is_shared_server else "oodlink"
+
+
+def start_runner(jobs: list[Job], tag: str, folder: Path, say: Callable[[str], None]) -> Supervised:
+    """Starts `oodlink.servers.runner`, which deploys the jobs and runs them in `folder`."""
+    listing = home_folder() / "up" / "deployments.json"
+    listing.write_text(json.dumps([_deployment_of(job, tag) for job in jobs], indent=2))
+    environment = child_environment() | {
+        JOBS_FOLDER: str(folder),
+        "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
+    }
+    if places := os.environ.get("PYTHONPATH"):
+        # Runs start in another folder, where a relative entry would mean something else.
+        absolute = (str(folder / place) for place in places.split(os.pathsep))
+        environment["PYTHONPATH"] = os.pathsep.join(absolute)
+    arguments = ["oodlink.servers.runner", str(listing), tag]
+    start = partial(start_module, arguments, env=environment, cwd=listing.parent)
+    return Supervised("runner", "The job runner", start, None, say)
+
+
+def deployed_jobs(client: SyncPrefectClient, jobs: list[Job]) -> dict[UUID, Job]:
+    """The jobs by the ids of their deployments."""
+    return {client.read_deployment_by_name(f"{FLOWS[j.flow].name}/{j.name}").id: j for j in jobs}
+
+
+def delete_other_deployments(client: SyncPrefectClient, tag: str, kept: set[UUID]) -> None:
+    """Deletes what an earlier `up` deployed for jobs that are no longer in the file."""
     ours = DeploymentFilter.model_validate({"tags": {"all_": [tag]}})
-    for earlier in client.read_deployments(deployment_filter=ours):
-        if earlier.id not in {deployment.id for deployment in deployed}:
-            client.delete_deployment(earlier.id)
-    return deployed
+    for deployment in client.read_deployments(deployment_filter=ours):
+        if deployment.id not in kept:
+            client.delete_deployment(deployment.id)
 
 
-def _deploy(client: SyncPrefectClient, job: Job, tag: str) -> Deployed:
+def _deployment_of(job: Job, tag: str) -> dict[str, Any]:
     flow = FLOWS[job.flow]
-    version = _digest([job.parameters, job.schedule and job.schedule.model_dump(mode="json")])
-    identifier = client.create_deployment(
-        client.create_flow_from_name(flow.name),
-        job.name,
-        version=version,
-        description=inspect.getdoc(flow.settings),
-        tags=[tag],
-        parameters=job.parameters,
-        parameter_openapi_schema=form_schema(flow.settings),
-        enforce_parameter_schema=True,
-        schedules=[DeploymentScheduleCreate(schedule=job.schedule)] if job.schedule else [],
-        # One `up` starts a job's runs in turn anyway. This holds for several on one server too.
-        concurrency_limit=1,
-        concurrency_options=ConcurrencyOptions(collision_strategy=ConcurrencyLimitStrategy.ENQUEUE),
-    )
-    return Deployed(identifier, job, version)
+    schedule = job.schedule and job.schedule.model_dump(mode="json")
+    return {
+        "flow_name": flow.name,
+        "name": job.name,
+        "entrypoint": f"oodlink.servers.deployed_flows.{job.flow}",
+        # Prefect copies the version to each run, which tells the runs of a changed job apart.
+        "version": _digest([job.parameters, schedule]),
+        "description": inspect.getdoc(flow.settings),
+        "tags": [tag],
+        "parameters": job.parameters,
+        "parameter_openapi_schema": form_schema(flow.settings),
+        "enforce_parameter_schema": True,
+        "schedules": [{"schedule": schedule}] if schedule else [],
+        # Runs of a job do not overlap even when several machines serve it.
+        "concurrency_limit": 1,
+    }
 
 
 def _digest(value: object) -> str:

@@ -1,4 +1,4 @@
-"""From settings to the schema of a form in Prefect's UI, and back from what was typed in."""
+"""Builds the schema of a form in Prefect's UI from a settings class."""
 
 import json
 import re
@@ -7,14 +7,14 @@ from typing import Any
 from oodlink.utils.settings import Settings
 
 _DESCRIPTIONS = {
-    "seed": "All randomness comes from it.",
-    "device": "auto takes a GPU if there is one.",
+    "seed": "The seed of all random choices.",
+    "device": "Where to compute. auto takes a GPU if there is one.",
     "sampler": "How the nodes to train on are chosen.",
     "search": "Score every pair, or only likely candidates.",
     "gate": "What a candidate must show to become the champion.",
     "predictions": "Which links are predicted, and where they are written.",
     "format": "Such as delimited, xlsx or graphml. By default, the file's content decides.",
-    "separator": "Its text, or tab, comma, semicolon, pipe or space.",
+    "separator": "The text between columns, or one of tab, comma, semicolon, pipe and space.",
     "encoding": "Such as utf-8 or cp1252.",
     "time_column": "The column that says when an edge appeared.",
 }
@@ -40,7 +40,7 @@ def form_schema(settings: type[Settings]) -> dict[str, Any]:
 
 
 def without_blanks(values: dict[str, Any]) -> dict[str, Any]:
-    """A field that was typed in and cleared again means the same as one that was left alone."""
+    """Drops empty fields, so that one that was typed in and cleared again takes its default."""
     return {
         name: without_blanks(value) if isinstance(value, dict) else value
         for name, value in values.items()
@@ -54,7 +54,7 @@ def _as_field(field: dict[str, Any]) -> dict[str, Any]:
     if len(choices) == 1 and choices[0].get("type") not in (None, "boolean"):
         field = choices[0] | {k: v for k, v in field.items() if k != "anyOf" and v is not None}
     if "$ref" in field:
-        # Its own fields have the defaults, and this one would hold nulls.
+        # A table's own fields have their defaults. The table's default would fill them with nulls.
         field.pop("default", None)
     if "prefixItems" in field:
         field["items"] = field.pop("prefixItems")[0]

@@ -16,9 +16,9 @@ from oodlink.ops.databases import unfinished_mark, without_password
 from oodlink.ops.doctor.findings import Finding
 from oodlink.ops.runners.cluster import configured_cluster
 from oodlink.ops.tracking.store import foreign_uri, own_artifacts, own_database, tracking_uri
+from oodlink.servers.addresses import SERVICES
 from oodlink.servers.prefect_connection import existing_server
 from oodlink.servers.server_process import prefect_database
-from oodlink.servers.services import SERVICES
 from oodlink.servers.supervision import log_path
 
 _ANSWER_SECONDS = 5

@@ -1,4 +1,4 @@
-"""The jobs file: which flows run when, and with what settings."""
+"""Reads the jobs file, which says which flows run when, and with what settings."""
 
 import contextlib
 import json
@@ -8,7 +8,7 @@ from typing import Any
 
 from oodlink.io.readers.toml_files import read_toml
 from oodlink.ops.settings import Predicting, Retraining
-from oodlink.servers.forms import FLOWS
+from oodlink.servers.job_settings import FLOWS
 from oodlink.servers.schedules import Schedule, require_timezone, schedule_of
 from oodlink.utils.errors import InputError, require, require_known
 from oodlink.utils.settings import explained, require_name
@@ -19,7 +19,7 @@ _OWN_KEYS = "flow", "cron", "interval", "timezone"
 
 @dataclass(frozen=True)
 class Job:
-    """Its runs work in the folder of the jobs file, so `parameters` keep their relative paths."""
+    """A flow with its settings and schedule. Paths in `parameters` start at the jobs file."""
 
     name: str
     flow: str
@@ -28,7 +28,7 @@ class Job:
 
 
 def jobs_by_hand() -> list[Job]:
-    """An empty form for each flow."""
+    """A job without settings or schedule for each flow, to be started from its form."""
     return [Job(BY_HAND, flow, {}) for flow in FLOWS]
 
 
@@ -48,7 +48,7 @@ def _job(name: str, table: dict[str, Any], zone: str) -> Job:
     parameters = {key: value for key, value in table.items() if key not in _OWN_KEYS}
     with explained(f"jobs.{name}"):
         require_name(name)
-        require(name != BY_HAND, "NAME", "another than that of the flows' empty forms", name)
+        require(name != BY_HAND, "NAME", "different from the name of the flows' empty forms", name)
         if "flow" not in table:
             raise InputError(f"flow is missing. Choose from: {', '.join(FLOWS)}.")
         require_known("flow", flow := str(table["flow"]), FLOWS)

@@ -1,4 +1,4 @@
-"""What a command calls to plan a flow and to run it.
+"""Plans flows and runs them, for the commands.
 
 Imports wait until they are needed, so that those of Prefect and torch overlap the server's start.
 """
@@ -12,6 +12,8 @@ from oodlink.servers.prefect_connection import prefect_server
 from oodlink.utils.files import require_writable
 
 if TYPE_CHECKING:
+    from prefect import Flow
+
     from oodlink.experiments.planning import Machine, Plan
     from oodlink.experiments.pretraining import Pretraining
     from oodlink.experiments.settings import Experiment
@@ -26,14 +28,14 @@ if TYPE_CHECKING:
 
 
 def plan_for(experiment: "Experiment") -> "Plan":
-    """For the cluster that the environment names, or else for this machine."""
+    """Plans for the cluster that the environment names, or else for this machine."""
     from oodlink.experiments.planning import plan_experiment
 
     return plan_experiment(experiment, cluster_machines(experiment.device, experiment.backend))
 
 
 def plan_pretraining(settings: "Pretraining", out: Path, wanted: int | None) -> int:
-    """The number of workers. Refuses what cannot run, or cannot be saved."""
+    """Returns the number of workers, and refuses what cannot run or cannot be saved."""
     from oodlink.models.saving import MODEL_FORMAT
 
     MODEL_FORMAT.require_replaceable(out)
@@ -53,18 +55,33 @@ def cluster_machines(device: str, backend: str, check: "Check | None" = None) ->
         return survey(client, cluster, device, backend, check)
 
 
+def experiment_flow(experiment: "Experiment", plan: "Plan") -> "Flow[..., Report]":
+    """The flow for this kind of experiment, with the workers that `plan` asks for."""
+    from flows.compare_models import compare_models
+    from flows.sweep_convergence import sweep_convergence
+    from oodlink.experiments.settings import Convergence
+    from oodlink.ops.runners.workers import Workers
+
+    flow = sweep_convergence if isinstance(experiment, Convergence) else compare_models
+    return flow.with_options(task_runner=Workers.of(plan.workers, plan.threads))
+
+
+def pretraining_flow(workers: int) -> "Flow[..., Entry]":
+    from flows.pretrain import pretrain_lookalike
+    from oodlink.ops.runners.workers import Workers
+
+    # More threads would change the weights' last bits.
+    return pretrain_lookalike.with_options(task_runner=Workers.of(workers, threads=1))
+
+
 def run_experiment(experiment: "Experiment", plan: "Plan") -> "Report":
     with prefect_server():
-        from oodlink.servers.flow_calls import experiment_call
-
-        return experiment_call(experiment, plan).run()
+        return experiment_flow(experiment, plan)(experiment, plan)
 
 
 def run_pretraining(settings: "Pretraining", out: Path, workers: int) -> "Entry":
     with prefect_server():
-        from oodlink.servers.flow_calls import pretraining_call
-
-        return pretraining_call(settings, out, workers).run()
+        return pretraining_flow(workers)(settings, out, workers)
 
 
 def run_retraining(settings: "Retraining") -> "Outcome":

@@ -1,7 +1,8 @@
-"""The Prefect server that a flow reports to. Nobody has to start one by hand."""
+"""Connects a command's flow to a Prefect server, and starts a private one if there is none."""
 
 import os
 import socket
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -11,7 +12,7 @@ from oodlink.ops.claims import Claim, claims_folder
 from oodlink.ops.databases import without_password
 from oodlink.ops.discovery import Address, served
 from oodlink.ops.tracking.run_endings import end_abandoned_runs
-from oodlink.servers.server_process import start_server
+from oodlink.servers.server_process import SECONDS_TO_RECORD, start_server
 from oodlink.utils.errors import InputError, OodlinkError
 from oodlink.utils.files import home_folder, require_writable_home
 
@@ -27,7 +28,7 @@ def prefect_server() -> Iterator[None]:
     claims = flow_claims(server)
     # The claim outlasts a private server, or another command would take the tasks that are still
     # being recorded for crashed. It is not settled here: tasks of killed workers may be open.
-    with Claim(claims, name) as claim, _using(server) if server else _private_server():
+    with Claim(claims, name) as claim, _using(server) if server else _private_server(name):
         from prefect import get_client, tags
 
         from oodlink.servers.abandoned_runs import close_abandoned_runs
@@ -43,7 +44,7 @@ def prefect_server() -> Iterator[None]:
 
 
 def flow_claims(server: Address | None) -> Path:
-    """None stands for a private server, which has the same database as that of `up`."""
+    """The folder of claims on runs. None means a private server, which shares `up`'s database."""
     return claims_folder("prefect", server.api if server and not server.is_own else None)
 
 
@@ -61,13 +62,11 @@ def reporting_to(address: str) -> Iterator[None]:
         if not os.environ.get("PREFECT_API_URL"):
             os.environ["PREFECT_API_URL"] = address
             cleanup.callback(os.environ.pop, "PREFECT_API_URL")
-        from prefect.events.worker import EventsWorker
-        from prefect.logging.handlers import APILogWorker
+        from prefect.logging.handlers import APILogHandler
         from prefect.settings import PREFECT_API_URL, temporary_settings
 
         cleanup.enter_context(temporary_settings({PREFECT_API_URL: address}))
-        cleanup.callback(EventsWorker.drain_all, timeout=10)
-        cleanup.callback(APILogWorker.drain_all, timeout=10)
+        cleanup.callback(APILogHandler().flush)
         yield
 
 
@@ -79,8 +78,8 @@ def _using(server: Address) -> Iterator[None]:
 
 
 @contextmanager
-def _private_server() -> Iterator[None]:
-    """Each command has its own, on one database, so none depends on another that may end."""
+def _private_server(tag: str) -> Iterator[None]:
+    """Starts a server for this command alone, so that it depends on no other command."""
     log = home_folder() / "prefect" / "server.log"
     log.parent.mkdir(parents=True, exist_ok=True)
     # The port is bound here, so that nothing else can take it.
@@ -93,9 +92,28 @@ def _private_server() -> Iterator[None]:
         if b"ready\n" not in process.stdout:
             raise OodlinkError(
                 f"The Prefect server did not start. {log} says why, and `oodlink doctor` may say "
-                "how to mend it."
+                "how to fix it."
             )
-        yield
+        try:
+            yield
+        finally:
+            # A server that has died records nothing more, and must not hide the flow's own error.
+            with suppress(Exception):
+                _wait_until_tasks_are_recorded(tag)
+                process.communicate(b"recorded\n")
+
+
+def _wait_until_tasks_are_recorded(tag: str) -> None:
+    """Task states reach the database through queues, which are lost when the server stops."""
+    from prefect import get_client
+
+    ended = {"state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED", "CANCELLED"]}}}
+    where = {"flow_runs": {"tags": {"all_": [tag]}}, "task_runs": ended}
+    with get_client(sync_client=True) as client:
+        before = None
+        while (count := client.request("POST", "/task_runs/count", json=where).json()) != before:
+            before = count
+            time.sleep(SECONDS_TO_RECORD)
 
 
 def require_answer(server: Address) -> None:

@@ -1,12 +1,13 @@
-"""When a job runs."""
+"""Turns a job's `cron` or `interval` into a Prefect schedule, and describes one in words."""
 
+import asyncio
 import re
 from datetime import datetime, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from cronsim import CronSim, CronSimError
 from prefect.client.schemas.schedules import CronSchedule, IntervalSchedule
+from prefect.server.schemas.schedules import CronSchedule as ServerCronSchedule
 
 from oodlink.utils.errors import InputError, require
 
@@ -14,6 +15,7 @@ Schedule = CronSchedule | IntervalSchedule
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _LONGEST_SECONDS = 366 * _UNITS["d"]
+_CRON_FIELDS = "minute", "hour", "day", "month", "weekday"
 _CRON = 'minute, hour, day, month and weekday, as in "30 2 * * *"'
 
 
@@ -27,7 +29,7 @@ def require_timezone(zone: object) -> str:
 
 
 def schedule_of(cron: object, interval: object, zone: str) -> Schedule | None:
-    """None for a job that is only started by hand."""
+    """The job's schedule, or None if it is only started by hand."""
     if cron is not None and interval is not None:
         raise InputError("Give cron or interval, not both.")
     if cron is not None:
@@ -40,8 +42,7 @@ def described(schedule: Schedule | None) -> str:
         return "by hand"
     zone = ZoneInfo(schedule.timezone or "UTC")
     if isinstance(schedule, CronSchedule):
-        upcoming = next(CronSim(schedule.cron, datetime.now(zone)))
-        return f"{schedule.cron} ({zone}), next at {upcoming:%Y-%m-%d %H:%M}"
+        return f"{schedule.cron} ({zone}), next at {_next_time(schedule):%Y-%m-%d %H:%M}"
     seconds = round(schedule.interval.total_seconds())
     unit = next(unit for unit in reversed(_UNITS) if seconds % _UNITS[unit] == 0)
     return f"every {seconds // _UNITS[unit]}{unit} ({zone})"
@@ -50,16 +51,30 @@ def described(schedule: Schedule | None) -> str:
 def _cron(cron: object, zone: str) -> CronSchedule:
     require(isinstance(cron, str) and len(cron.split()) == 5, "cron", f"the {_CRON}", cron)
     try:
-        # Prefect's own check names no cause, and passes dates that never come.
-        next(CronSim(str(cron), datetime.now(ZoneInfo(zone))))
-        return CronSchedule(cron=str(cron), timezone=zone)
-    except CronSimError as error:
-        cause = str(error)
-    except StopIteration:
-        cause = "That time never comes"
+        schedule = CronSchedule(cron=str(cron), timezone=zone)
+        _next_time(schedule)
     except ValueError:
-        cause = "Prefect does not know this notation"
-    raise InputError(f"cron {cron!r} cannot be used. {cause}. Its fields are {_CRON}.")
+        cause = _fault_of(str(cron))
+        raise InputError(
+            f"cron {cron!r} cannot be used. {cause}. Its fields are {_CRON}."
+        ) from None
+    return schedule
+
+
+def _next_time(schedule: CronSchedule) -> datetime:
+    """Asks the class with which Prefect's server schedules runs. Raises if no time ever comes."""
+    on_server = ServerCronSchedule(cron=schedule.cron, timezone=schedule.timezone)
+    return asyncio.run(on_server.get_dates(n=1))[0]
+
+
+def _fault_of(cron: str) -> str:
+    """Prefect does not say which field is wrong, so each is tried on its own."""
+    for place, (name, field) in enumerate(zip(_CRON_FIELDS, cron.split(), strict=True)):
+        try:
+            CronSchedule(cron=" ".join(field if other == place else "*" for other in range(5)))
+        except ValueError:
+            return f"The {name} cannot be {field!r}"
+    return "That date never comes"
 
 
 def _interval(interval: object, zone: str) -> IntervalSchedule:

@@ -2,22 +2,26 @@
 
     python -m oodlink.servers.server_process private|prefect|mlflow DESCRIPTOR_OF_A_LISTENING_SOCKET
 
-The servers that Prefect's and MLflow's own commands start outlive a parent that is killed, and
-Prefect's temporary one loses task history at exit.
+On their own, `prefect server start` and `mlflow server` outlive a parent that is killed, and
+Prefect's temporary server loses task history at exit.
 """
 
 import os
+import shlex
+import signal
 import socket
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NoReturn
+
+import psutil
 
 from oodlink.ops.databases import first_start
+from oodlink.servers.addresses import address_of, answers
 from oodlink.utils.files import home_folder
 
 # Nothing here uses work pools or pauses, and polling for them would take time.
@@ -32,30 +36,48 @@ _SERVICES_FOR_DEPLOYMENTS = (
 )
 # Prefect rounds this down to whole seconds, and with 0 it spins.
 _FLUSH_SECONDS = 1
+SECONDS_TO_RECORD = 1.5 * _FLUSH_SECONDS
+_SECONDS_TO_STOP = 8
+
+
+def start_module(arguments: list[str], log: IO[bytes], **options: Any) -> subprocess.Popen[bytes]:
+    """Starts `python -m` with `arguments`, as the leader of a new process group."""
+    return subprocess.Popen(
+        # -P keeps a `flows/` in the user's folder from shadowing ours.
+        [sys.executable, "-P", "-m", *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=log,
+        # Ctrl-C does not reach it, so it can still record how the runs ended.
+        start_new_session=True,
+        **options,
+    )
 
 
 def start_server(
     kind: str, listener: socket.socket, log: IO[bytes], environment: dict[str, str] | None = None
 ) -> subprocess.Popen[bytes]:
-    """Run this module as a child of the calling process."""
-    return subprocess.Popen(
-        # -P keeps a `flows/` in the user's folder from shadowing this one.
-        [
-            sys.executable,
-            "-P",
-            "-m",
-            "oodlink.servers.server_process",
-            kind,
-            str(listener.fileno()),
-        ],
-        env=environment,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=log,
-        pass_fds=[listener.fileno()],
-        # Out of Ctrl-C's reach, it can still record how the runs ended.
-        start_new_session=True,
-    )
+    """Runs this module as a child of the calling process."""
+    arguments = ["oodlink.servers.server_process", kind, str(listener.fileno())]
+    return start_module(arguments, log, env=environment, pass_fds=[listener.fileno()])
+
+
+def report_ready() -> None:
+    """Tells the process that called `start_module` that this one is ready."""
+    print("ready", flush=True)
+    # Nobody reads stdout from here on, and a full pipe would block this process.
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+
+
+def end_process_group(request: signal.Signals) -> NoReturn:
+    """Sends `request` to the children, gives them time to end, and kills this process group."""
+    children = psutil.Process().children()
+    for child in children:
+        with suppress(psutil.NoSuchProcess):
+            child.send_signal(request)
+    psutil.wait_procs(children, _SECONDS_TO_STOP)
+    os.killpg(os.getpid(), signal.SIGKILL)
+    raise AssertionError("The process has been killed.")
 
 
 def prefect_database() -> Path:
@@ -63,7 +85,7 @@ def prefect_database() -> Path:
 
 
 def serve_prefect(listener: socket.socket, is_private: bool) -> None:
-    """A private server records the flows of one command. The other has schedules and pages."""
+    """A private server only records one command's flows. That of `up` has schedules and a UI."""
     home = home_folder() / "prefect"
     unused = _UNUSED_SERVICES + (_SERVICES_FOR_DEPLOYMENTS if is_private else ())
     os.environ.update({f"PREFECT_SERVER_SERVICES_{name}_ENABLED": "false" for name in unused})
@@ -87,56 +109,65 @@ def serve_prefect(listener: socket.socket, is_private: bool) -> None:
     )
     # By default, any site that is open in the user's browser could start runs.
     os.environ.setdefault("PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS", "http://same-origin.invalid")
+    # `prefect server start` runs this same app, but cannot be given a socket that is already open.
+    import uvicorn
     from prefect.server.api.server import create_app
 
-    app = create_app(final=True)
-    _serve(lambda: app, listener, first_start(prefect_database()), 1.5 * _FLUSH_SECONDS)
-
-
-def serve_mlflow(listener: socket.socket) -> None:
-    """What `mlflow server` runs in each worker, without its job runners and its AI gateway."""
-    from oodlink.ops.tracking.store import opening, own_artifacts, own_database_uri
-
-    database, artifacts = own_database_uri(), own_artifacts().as_uri()
-    os.environ.update(MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false", MLFLOW_ENABLE_AI_GATEWAY="false")
-    # This is how `mlflow server` tells its workers where the data is.
-    os.environ.update(_MLFLOW_SERVER_FILE_STORE=database, _MLFLOW_SERVER_ARTIFACT_ROOT=artifacts)
-
-    def make_app() -> Any:
-        from mlflow.server.fastapi_app import app
-        from mlflow.server.handlers import initialize_backend_stores
-
-        initialize_backend_stores(database, database, artifacts)
-        return app
-
-    _serve(make_app, listener, opening(database), seconds_to_flush=0)
-
-
-def _serve(
-    make_app: Callable[[], Any],
-    listener: socket.socket,
-    while_starting: AbstractContextManager[object],
-    seconds_to_flush: float,
-) -> None:
-    import uvicorn
-
-    with while_starting:
-        config = uvicorn.Config(make_app(), log_level="warning", timeout_graceful_shutdown=2)
-        server = uvicorn.Server(config)
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    config = uvicorn.Config(
+        create_app(final=True), log_level="warning", timeout_graceful_shutdown=2
+    )
+    server = uvicorn.Server(config)
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    with first_start(prefect_database()):
         thread.start()
         while not server.started:
             if not thread.is_alive():
                 sys.exit("The server stopped while it was starting.")
             time.sleep(0.05)
-    print("ready", flush=True)
-    # Nobody reads stdout from here on, and a full pipe would stop the server.
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    report_ready()
 
-    sys.stdin.read()
-    time.sleep(seconds_to_flush)
+    # A command that has waited for its tasks to be recorded says so before it closes stdin.
+    if not sys.stdin.read():
+        time.sleep(SECONDS_TO_RECORD)
     server.should_exit = True
     thread.join(timeout=10)
+
+
+def serve_mlflow(listener: socket.socket) -> None:
+    """Runs `mlflow server` with one worker, and without its job runners and its AI gateway."""
+    from oodlink.ops.tracking.store import opening, own_artifacts, own_database_uri
+
+    def end_with_stdin() -> None:
+        sys.stdin.read()
+        end_process_group(signal.SIGTERM)
+
+    threading.Thread(target=end_with_stdin, daemon=True).start()
+    database, artifacts = own_database_uri(), own_artifacts()
+    os.environ.update(
+        # The address may hold a password, which a command line would show to all users.
+        MLFLOW_BACKEND_STORE_URI=database,
+        MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",
+        MLFLOW_ENABLE_AI_GATEWAY="false",
+    )
+    # MLflow hands no descriptor on to uvicorn but the standard ones, so the socket goes as stdin.
+    # uvicorn then takes it for a Unix socket, and does not turn off TCP's delay of small packets.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    uvicorn = "--fd=0", "--log-level=warning", "--timeout-graceful-shutdown=2"
+    options = [
+        "--workers=1",
+        "--no-serve-artifacts",
+        f"--default-artifact-root={artifacts.as_uri()}",
+        # uvicorn imports from its app folder first, which by default is the user's working folder.
+        f"--uvicorn-opts={shlex.join([*uvicorn, f'--app-dir={artifacts.parent}'])}",
+    ]
+    with opening(database):
+        command = [sys.executable, "-m", "mlflow", "server", *options]
+        server = subprocess.Popen(command, stdin=listener.fileno(), stdout=sys.stderr)
+        while not answers(f"{address_of(listener, '').api}/health", seconds=1):
+            if server.poll() is not None:
+                os._exit(1)
+    report_ready()
+    os._exit(server.wait())
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
-"""Keeping a server's process alive, or else saying that it cannot be."""
+"""Restarts the child processes of `up` when they die or hang, and keeps their logs."""
 
 import os
 import re
-import socket
+import signal
 import subprocess
 import threading
 import time
@@ -11,11 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-import httpx
-
 from oodlink.ops.databases import without_password
-from oodlink.servers.server_process import start_server
-from oodlink.servers.services import SERVICES
+from oodlink.servers.addresses import answers
 from oodlink.utils.errors import OodlinkError
 from oodlink.utils.files import data_folder, home_folder
 
@@ -45,29 +42,29 @@ def child_environment() -> dict[str, str]:
     }
 
 
-def answers(health_page: str) -> bool:
-    """A refusal is an answer too: the server may want a login that only its client knows."""
-    try:
-        return not httpx.get(health_page, timeout=_SECONDS_BETWEEN_CHECKS).is_server_error
-    except (httpx.HTTPError, httpx.InvalidURL):
-        return False
-
-
 class Supervised:
-    """A server that is started again when it dies or hangs, unless it keeps doing so."""
+    """A child process that is started again when it dies or hangs, unless it keeps doing so.
+
+    Args:
+        name: The name of its log.
+        title: What messages call it.
+        start: Starts it through `start_module`, given its open log.
+        health_page: A page that it must keep answering, if it has one.
+        on_failure: Is called when it will not be started again.
+    """
 
     def __init__(
         self,
-        service: str,
-        listener: socket.socket,
-        health_page: str,
-        settings: dict[str, str],
+        name: str,
+        title: str,
+        start: Callable[[IO[bytes]], subprocess.Popen[bytes]],
+        health_page: str | None,
         say: Callable[[str], None],
+        on_failure: Callable[[], None] = lambda: None,
     ) -> None:
-        self._service, self._listener, self._health_page = service, listener, health_page
-        self._environment, self._say = settings | child_environment(), say
-        self._title, self._failure = f"The {SERVICES[service].title} server", ""
-        self._ready, self._stopping = threading.Event(), threading.Event()
+        self._name, self._title, self._start_with_log = name, title, start
+        self._health_page, self._say, self._on_failure = health_page, say, on_failure
+        self._failure, self._ready, self._stopping = "", threading.Event(), threading.Event()
         self._process = self._start()
         self._thread = threading.Thread(target=self._keep_alive, daemon=True)
         self._thread.start()
@@ -78,7 +75,7 @@ class Supervised:
 
     def require_alive(self) -> None:
         if self._failure:
-            log = log_path(self._service)
+            log = log_path(self._name)
             written = log.read_bytes()[self._log_start :].decode(errors="replace")
             errors = re.findall(r"^[\w.]+(?:Error|Exception): .{0,300}", written, re.M)
             ending = f"\n{without_password(errors[-1])}" if errors else ""
@@ -94,12 +91,12 @@ class Supervised:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(15)
         self._process.kill()
-        self._process.wait()
+        self._thread.join(15)
 
     def _start(self) -> subprocess.Popen[bytes]:
-        with open_log(self._service) as log:
+        with open_log(self._name) as log:
             self._log_start = log.tell()
-            return start_server(self._service, self._listener, log, self._environment)
+            return self._start_with_log(log)
 
     def _keep_alive(self) -> None:
         deaths: list[float] = []
@@ -111,26 +108,29 @@ class Supervised:
                         self._say(f"{self._title} is back.")
                     self._ready.set()
                     self._watch(process)
+            # A process that was killed has not ended its own children.
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
             if self._stopping.is_set():
                 return
             deaths = [when for when in deaths if time.monotonic() - when < _WITHIN_SECONDS]
             if not self._ready.is_set() or len(deaths) == _MOST_RESTARTS:
                 self._failure = "keeps dying" if deaths else "did not start"
-                # Requests that are waiting for it fail now, and not after their time is up.
-                self._listener.close()
+                self._on_failure()
                 return
             deaths.append(time.monotonic())
             self._say(f"{self._title} ended with status {process.returncode}. Starting it again.")
             self._process = self._start()
 
     def _watch(self, process: subprocess.Popen[bytes]) -> None:
-        """Returns when the process has ended."""
+        """Waits until the process has ended, and kills it if it stops answering."""
         silent = 0
         while process.poll() is None:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_SECONDS_BETWEEN_CHECKS)
                 return
-            silent = 0 if answers(self._health_page) else silent + 1
+            is_well = self._health_page is None or answers(self._health_page)
+            silent = 0 if is_well else silent + 1
             if silent == _SILENT_CHECKS_TO_KILL:
                 self._say(f"{self._title} has stopped answering.")
                 process.kill()

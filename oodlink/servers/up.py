@@ -1,4 +1,4 @@
-"""The life of `oodlink up`: check, start, serve until interrupted, stop."""
+"""What `oodlink up` does: starts the servers and the job runner, and watches them until Ctrl-C."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -9,14 +9,12 @@ from typing import TYPE_CHECKING, NoReturn
 from oodlink.ops.databases import without_password
 from oodlink.ops.discovery import Address, announce, being_the_only_up
 from oodlink.ops.tracking.run_endings import end_abandoned_runs
+from oodlink.servers.addresses import SERVICES
 from oodlink.servers.prefect_connection import flow_claims, reporting_to, require_answer
-from oodlink.servers.servers import Servers
-from oodlink.servers.services import SERVICES
+from oodlink.servers.server_group import Servers
 from oodlink.utils.files import require_writable_home
 
 if TYPE_CHECKING:
-    from prefect.client.orchestration import SyncPrefectClient
-
     from oodlink.servers.jobs import Job
 
 Say = Callable[[str], None]
@@ -30,7 +28,7 @@ def serve(
     when_ready: Callable[[dict[str, Address], list["Job"]], None],
     say: Say,
 ) -> NoReturn:
-    """Ends only by an exception, such as that of Ctrl-C. Nothing that it started is left then."""
+    """Serves until an exception, such as that of Ctrl-C, and then stops all that it started."""
     require_writable_home()
     with being_the_only_up(), ExitStack() as cleanup:
         servers = Servers(host, ports, cleanup)
@@ -42,9 +40,10 @@ def serve(
         from prefect import get_client
         from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
-        from oodlink.servers.deployments import deploy
-        from oodlink.servers.dispatcher import Dispatcher
+        from oodlink.servers import deployments
+        from oodlink.servers.abandoned_runs import close_abandoned_runs
         from oodlink.servers.jobs import jobs_by_hand
+        from oodlink.servers.run_messages import RunMessages
 
         servers.wait_until_ready()
         require_answer(prefect)
@@ -53,28 +52,40 @@ def serve(
         # The loop below tries again in any case, and should not be silent for a minute first.
         cleanup.enter_context(temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 1}))
         client = cleanup.enter_context(get_client(sync_client=True))
-        troubles = _Troubles(say)
-        # First, since a run's slot cannot be released once its deployment has been removed.
-        _close_what_is_abandoned(client, prefect, troubles, say)
-        deployed = deploy(client, [*jobs, *jobs_by_hand()], is_shared=not prefect.is_own)
+        failures, messages = _Failures(say), RunMessages(client, say)
+
+        def check_runs() -> None:
+            with failures.of("Closing abandoned Prefect runs"):
+                messages.report_closed(close_abandoned_runs(client, flow_claims(prefect)))
+            with failures.of("Closing abandoned MLflow runs"):
+                for name in end_abandoned_runs():
+                    say(f"The MLflow run {name!r} was left open, and has been ended.")
+            with failures.of("Reading the states of runs"):
+                messages.poll()
+
+        # This comes first, since a run's slot cannot be released once its deployment is deleted.
+        check_runs()
+        cleanup.callback(check_runs)
+        all_jobs, tag = [*jobs, *jobs_by_hand()], deployments.deployment_tag(not prefect.is_own)
         folder = jobs_file.absolute().parent if jobs_file else Path.cwd()
-        dispatcher = Dispatcher(client, deployed, folder, flow_claims(prefect), say)
-        cleanup.callback(_close_what_is_abandoned, client, prefect, troubles, say)
-        cleanup.callback(dispatcher.stop)
+        runner = deployments.start_runner(all_jobs, tag, folder, say)
+        cleanup.callback(runner.stop)
+        runner.wait_until_ready()
+        messages.jobs = deployments.deployed_jobs(client, all_jobs)
+        deployments.delete_other_deployments(client, tag, kept=set(messages.jobs))
         when_ready(servers.addresses, jobs)
         while True:
             servers.require_alive()
-            _close_what_is_abandoned(client, prefect, troubles, say)
-            with troubles.of("Starting runs"):
-                dispatcher.poll()
-            silent = servers.silent()
+            runner.require_alive()
+            check_runs()
+            unreachable = servers.unreachable()
             for name, service in SERVICES.items():
-                cause = "no answer" if name in silent else None
-                troubles.note(f"The {service.title} server", cause)
+                cause = "no answer" if name in unreachable else None
+                failures.note(f"The {service.title} server", cause)
             time.sleep(_POLL_SECONDS)
 
 
-class _Troubles:
+class _Failures:
     """Says when something begins to fail and when it works again, and is quiet in between."""
 
     def __init__(self, say: Say) -> None:
@@ -93,24 +104,11 @@ class _Troubles:
         try:
             yield
         except Exception as error:
-            # Whatever it was, tonight's runs should not be lost over it.
+            # No error here should stop `up`, and with it the scheduled runs.
             first_line = without_password(str(error)).partition("\n")[0][:200]
             self.note(subject, f"{type(error).__name__}: {first_line}")
         else:
             self.note(subject, None)
-
-
-def _close_what_is_abandoned(
-    client: "SyncPrefectClient", prefect: Address, troubles: _Troubles, say: Say
-) -> None:
-    from oodlink.servers.abandoned_runs import close_abandoned_runs
-
-    with troubles.of("Closing abandoned Prefect runs"):
-        for name in close_abandoned_runs(client, flow_claims(prefect)):
-            say(f"{name}: crashed. Its process is gone.")
-    with troubles.of("Closing abandoned MLflow runs"):
-        for name in end_abandoned_runs():
-            say(f"The MLflow run {name!r} was left open, and has been ended.")
 
 
 def _load_jobs(path: Path) -> list["Job"]:

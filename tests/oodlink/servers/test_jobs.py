@@ -1,19 +1,20 @@
 """What `up` checks and decides without a server."""
 
+import inspect
 import socket
-from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
 import pytest
 from prefect.client.schemas.objects import FlowRun
+from prefect.flows import load_flow_from_entrypoint
 from prefect.utilities.schema_tools import validate
 
 from oodlink.ops.discovery import being_the_only_up
-from oodlink.servers.dispatcher import triage
+from oodlink.servers.addresses import resolved_host
 from oodlink.servers.form_schema import form_schema, without_blanks
-from oodlink.servers.forms import FLOWS
+from oodlink.servers.job_settings import FLOWS
 from oodlink.servers.jobs import load_jobs
-from oodlink.servers.listening import resolved_host
+from oodlink.servers.runner import runs_to_skip
 from oodlink.servers.schedules import described
 from oodlink.utils.errors import OodlinkWarning
 from tests.running import PROJECT, refusal
@@ -54,8 +55,11 @@ def test_a_file_that_was_saved_on_windows_is_read(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (JOB + 'cron = "0 25 * * *"', "jobs.a: cron '0 25 * * *' cannot be used. Bad hour"),
-        (JOB + 'cron = "0 0 31 2 *"', "Bad day-of-month"),
+        (
+            JOB + 'cron = "0 25 * * *"',
+            "jobs.a: cron '0 25 * * *' cannot be used. The hour",
+        ),
+        (JOB + 'cron = "0 0 31 2 *"', "That date never comes"),
         (JOB + 'cron = "nightly"', "minute, hour, day, month and weekday"),
         (JOB + 'cron = "0 2 * * *"\ninterval = "1h"', "not both"),
         (JOB + 'interval = "soon"', 'such as "15m"'),
@@ -124,17 +128,25 @@ def test_cleared_fields_are_left_out_but_zero_and_false_are_not():
     assert without_blanks(typed) == {"b": {"d": False}, "seed": 0}
 
 
-def test_missed_runs_become_one_and_runs_that_were_asked_for_all_stay():
-    def run(hours_ago, version="new", is_scheduled=True):
-        return FlowRun(
-            flow_id=uuid4(),
-            expected_start_time=datetime.now(UTC) - timedelta(hours=hours_ago),
-            deployment_version=version,
-            auto_scheduled=is_scheduled,
-        )
+@pytest.mark.parametrize("kind", FLOWS)
+def test_a_deployed_flow_can_be_imported_and_has_a_parameter_for_each_setting(kind):
+    flow = load_flow_from_entrypoint(f"oodlink.servers.deployed_flows.{kind}")
+    assert flow.name == FLOWS[kind].name
+    assert list(inspect.signature(flow.fn).parameters) == list(FLOWS[kind].settings.model_fields)
 
-    due = [run(5, "old"), run(4, "old", False), run(3), run(2, is_scheduled=False), run(1)]
-    waiting, skipped = triage(due, "new")
-    assert waiting == [due[1], due[3], due[4]]
-    assert [run for run, _ in skipped] == [due[0], due[2]]
-    assert triage(due[:1], "new")[0] == []
+
+def test_missed_runs_become_one_and_runs_that_were_asked_for_all_stay():
+    job, other_job = uuid4(), uuid4()
+
+    def run(version="new", **fields):
+        usual = {"deployment_id": job, "auto_scheduled": True}
+        return FlowRun(flow_id=uuid4(), deployment_version=version, **usual | fields)
+
+    def skipped(newest_first):
+        return [run for run, _ in runs_to_skip(newest_first, {job: "new", other_job: "new"})]
+
+    missed, outdated = run(), run("old")
+    kept = [run(auto_scheduled=False), run(run_count=1), run(deployment_id=other_job)]
+    due = [run(), *kept, missed, run("old", auto_scheduled=False), outdated]
+    assert skipped(due) == [missed, outdated]
+    assert skipped([outdated]) == [outdated]

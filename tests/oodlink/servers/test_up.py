@@ -1,10 +1,13 @@
 """`oodlink up` with real servers."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
+from datetime import datetime
 from urllib.parse import quote
+from zoneinfo import ZoneInfo
 
 import psutil
 import pytest
@@ -21,6 +24,20 @@ interval = "2s"
 name = "purchases"
 graph = "purchases.csv"
 model = "pretrained"
+"""
+SMOKE = """
+[jobs.often]
+flow = "predict"
+interval = "5s"
+graph = "les_miserables.tsv"
+model = "dice"
+predictions = { out = "links.csv", top = 5, self_check = false }
+
+[jobs.disputed]
+flow = "convergence"
+# Some cron engines wait for an odd day that is a Monday. Prefect takes odd days and Mondays.
+cron = "0 6 */2 * mon"
+timezone = "Asia/Tokyo"
 """
 TINY = 'experiment = "sbm"\nruns = 1\nworkers = 1\ndata = { train_nodes = 150, test_nodes = 400 }\n'
 STUCK_MODEL = """
@@ -89,6 +106,30 @@ def test_a_schedule_fires_and_registers_a_model_and_sigterm_stops_all(tmp_path, 
 
 
 @pytest.mark.slow
+@pytest.mark.smoke
+def test_a_scheduled_job_completes_and_nothing_survives_kill_9(tmp_path):
+    shutil.copy(PROJECT / "examples/les_miserables.tsv", tmp_path)
+    (tmp_path / "jobs.toml").write_text(SMOKE)
+    with running_up(tmp_path, "jobs.toml") as up:
+        where = {"deployments": {"name": {"any_": ["disputed"]}}, "sort": "EXPECTED_START_TIME_ASC"}
+        planned = eventually(lambda: up.prefect("flow_runs/filter", where))[0]
+        when = datetime.fromisoformat(planned["expected_start_time"])
+        assert f"next at {when.astimezone(ZoneInfo('Asia/Tokyo')):%Y-%m-%d %H:%M}" in up.said()
+
+        run = eventually(lambda: up.runs("Completed", "Failed", "Crashed"))[0]
+        assert (run["state_name"], run["auto_scheduled"]) == ("Completed", True), up.said()
+        assert len((tmp_path / "links.csv").read_text().splitlines()) == 1 + 5
+        eventually(lambda: re.search(f"{run['name']}: started.*: completed", up.said(), re.S))
+        assert up.said().count(": started.") <= up.said().count(": completed.") + 1, up.said()
+        assert f"--- {run['name']}" in (tmp_path / "home/up/predict-often.log").read_text()
+
+        eventually(lambda: up.runs("Submitting", "Running") and up.run_processes())
+        started = up.process.children(recursive=True)
+        up.process.kill()
+        eventually(lambda: not any(map(is_running, started)))
+
+
+@pytest.mark.slow
 def test_runs_neither_overlap_nor_pile_up_nor_stay_open_whatever_is_killed(tmp_path):
     with_stuck_experiment(tmp_path)
     (tmp_path / "jobs.toml").write_text(
@@ -99,16 +140,24 @@ def test_runs_neither_overlap_nor_pile_up_nor_stay_open_whatever_is_killed(tmp_p
         for server in (up.child("prefect"), up.child("mlflow")):
             server.kill()
         eventually(lambda: up.said().count("is back") == 2 and len(up.runs("Skipped")) >= 2)
-        assert [run["id"] for run in up.runs("Running", "Pending")] == [first["id"]]
+        assert [run["id"] for run in up.runs("Running", "Pending", "Submitting")] == [first["id"]]
         assert mlflow_statuses(up, "stuck") == {"RUNNING"}
 
-        up.child(first["id"]).kill()
+        [process] = up.run_processes()
+        process.kill()
         assert_closed(up, first, "Crashed")
         eventually(lambda: "was left open" in up.said())
 
         second = stuck_run(up)
         up.prefect(f"flow_runs/{second['id']}/set_state", {"state": {"type": "CANCELLING"}})
         assert_closed(up, second, "Cancelled")
+
+        # The job runner dies while a run is still starting, and so has not claimed itself yet.
+        [starting] = eventually(lambda: up.run_processes() and up.runs("Pending", "Submitting"))
+        started = up.child("oodlink.servers.runner").children(recursive=True)
+        up.child("oodlink.servers.runner").kill()
+        eventually(lambda: up.state(starting)["name"] == "Crashed")
+        eventually(lambda: not any(map(is_running, started)))
 
         third = stuck_run(up)
         started = up.process.children(recursive=True)
@@ -119,7 +168,7 @@ def test_runs_neither_overlap_nor_pile_up_nor_stay_open_whatever_is_killed(tmp_p
         assert_closed(up, third, "Crashed")
         eventually(lambda: mlflow_statuses(up, "stuck") == {"KILLED"})
         assert {found["name"] for found in up.prefect("deployments/filter", {})} == {"by-hand"}
-        assert up.runs("Scheduled", "Late", "Pending", "Running") == []
+        assert up.runs("Scheduled", "Late", "Pending", "Submitting", "Running") == []
 
 
 @pytest.mark.slow
@@ -135,7 +184,8 @@ def test_existing_servers_and_killed_commands(tmp_path):
                     "MLFLOW_TRACKING_URI": up.mlflow_page,
                 }
                 with running_up(tmp_path / "other", **theirs) as other:
-                    assert (other.prefect_page, other.process.children()) == (up.prefect_page, [])
+                    assert other.prefect_page == up.prefect_page
+                    assert other.process.children() == [other.child("oodlink.servers.runner")]
                 assert up.state(run)["name"] == "Running"
             finally:
                 process.kill()
@@ -206,6 +256,8 @@ def test_the_other_flows_run_from_their_deployments(up):
     for output in ("a.csv", "results/convergence/report.html", "model/model.json"):
         assert (up.folder / output).exists()
     refused = up.ending(incomplete)
+    in_turn = [up.prefect(f"flow_runs/{run['id']}") for run in (incomplete, runs[0])]
+    assert in_turn[0]["end_time"] < in_turn[1]["start_time"]
     assert refused["name"] == "Failed"
     assert "top" in refused["message"]
     eventually(lambda: "failed. Cannot read absent.csv: there is no such file." in up.said())

@@ -1,21 +1,22 @@
-"""Which servers `up` uses: those that the environment names, and its own for the rest."""
+"""The servers that `up` uses: those that the environment names, and its own for the rest."""
 
 import os
 import socket
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from urllib.parse import urlsplit
 
 from oodlink.ops.databases import without_password
 from oodlink.ops.discovery import Address
-from oodlink.servers.listening import address_of, listen
-from oodlink.servers.services import SERVICES
-from oodlink.servers.supervision import Supervised, answers
+from oodlink.servers.addresses import SERVICES, address_of, answers, listen
+from oodlink.servers.server_process import start_server
+from oodlink.servers.supervision import Supervised, child_environment
 from oodlink.utils.errors import InputError
 
 
 class Servers:
-    """Takes the ports at once. All that it opens or starts ends with `cleanup`."""
+    """Takes the ports when it is created. `cleanup` closes them and stops the servers."""
 
     def __init__(self, host: str, ports: dict[str, int], cleanup: ExitStack) -> None:
         self.addresses: dict[str, Address] = {}
@@ -32,18 +33,23 @@ class Servers:
                 self.addresses[service] = address_of(listener, api_path)
 
     def start(self, say: Callable[[str], None]) -> None:
-        if silent := self.silent():
+        if unreachable := self.unreachable():
             raise InputError(
-                f"No server answers at {self.addresses[silent[0]].page}. Correct "
-                f"{SERVICES[silent[0]].variable}, or unset it to have `up` start its own."
+                f"No server answers at {self.addresses[unreachable[0]].page}. Correct "
+                f"{SERVICES[unreachable[0]].variable}, or unset it to have `up` start its own."
             )
         for service, listener in self._listeners.items():
             address = self.addresses[service]
             settings = _mlflow_origins(address) if service == "mlflow" else {}
-            server = Supervised(service, listener, f"{address.api}/health", settings, say)
+            start = partial(
+                start_server, service, listener, environment=settings | child_environment()
+            )
+            title, health_page = f"The {SERVICES[service].title} server", f"{address.api}/health"
+            # Closing the port makes waiting requests fail at once, and not when their time is up.
+            server = Supervised(service, title, start, health_page, say, on_failure=listener.close)
             self._supervised.append(server)
             self._cleanup.callback(server.stop)
-        # Told together, they stop side by side.
+        # Both are asked to stop before either is waited for.
         for server in self._supervised:
             self._cleanup.callback(server.ask_to_stop)
 
@@ -55,8 +61,8 @@ class Servers:
         for server in self._supervised:
             server.require_alive()
 
-    def silent(self) -> list[str]:
-        """Of the servers that are not our own, those that do not answer."""
+    def unreachable(self) -> list[str]:
+        """The existing servers, named by the environment, that do not answer."""
         return [
             service
             for service, address in self.addresses.items()
@@ -67,7 +73,7 @@ class Servers:
 
 
 def _mlflow_origins(address: Address) -> dict[str, str]:
-    """MLflow answers only to names that it was told of, against DNS rebinding."""
+    """The host names that MLflow may answer to. It refuses others, to prevent DNS rebinding."""
     places = [urlsplit(address.api).netloc, urlsplit(address.page).netloc, "localhost:*"]
     return {
         # Its patterns are globs, in which the bracket of an IPv6 address needs escaping.

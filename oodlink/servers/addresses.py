@@ -1,13 +1,29 @@
-"""Taking a server's port before anything else is started."""
+"""The addresses of the two servers: checks the host, takes the ports, and tests for an answer."""
 
 import errno
 import ipaddress
 import socket
 import warnings
+from typing import NamedTuple
+
+import httpx
 
 from oodlink.ops.discovery import Address
-from oodlink.servers.services import SERVICES
 from oodlink.utils.errors import InputError, OodlinkWarning
+
+
+class Service(NamedTuple):
+    """A kind of server. `variable` names an existing one, and `api_path` follows its page's URL."""
+
+    title: str
+    variable: str
+    api_path: str
+
+
+SERVICES = {
+    "prefect": Service("Prefect", "PREFECT_API_URL", "/api"),
+    "mlflow": Service("MLflow", "MLFLOW_TRACKING_URI", ""),
+}
 
 
 def resolved_host(host: str, allow_remote: bool) -> str:
@@ -30,7 +46,7 @@ def resolved_host(host: str, allow_remote: bool) -> str:
 
 
 def listen(host: str, port: int, service: str) -> socket.socket:
-    """`up` keeps the socket, so requests wait and do not fail while a server is restarted."""
+    """Takes the port. `up` keeps the socket, so requests wait while a server is restarted."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family, backlog=1024)
@@ -51,3 +67,11 @@ def address_of(listener: socket.socket, api_path: str) -> Address:
     if ipaddress.ip_address(host).is_unspecified:
         for_clients, for_browsers = "[::1]" if ":" in host else "127.0.0.1", socket.gethostname()
     return Address(f"http://{for_clients}:{port}{api_path}", f"http://{for_browsers}:{port}", True)
+
+
+def answers(health_page: str, seconds: float = 10) -> bool:
+    """Whether the server answers. A refusal counts, since the server may want a login."""
+    try:
+        return not httpx.get(health_page, timeout=seconds).is_server_error
+    except (httpx.HTTPError, httpx.InvalidURL):
+        return False

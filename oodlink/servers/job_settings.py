@@ -1,4 +1,4 @@
-"""The flows that are deployed, and their settings: a job's keys, and the fields of its form."""
+"""The settings of each kind of job: its keys in the jobs file, and the fields of its form."""
 
 import re
 from pathlib import Path
@@ -51,12 +51,12 @@ class PretrainingInto(Settings):
 
     out: Output = Field(description="The folder in which the model is saved.")
     graphs: Count = Field(Pretraining.graphs, description="How many graphs to train on.")
-    seed: Seed = Field(0, description="Of the graphs and the weights.")
+    seed: Seed = Field(0, description="The seed of the generated graphs and of the weights.")
     workers: Count | None = Field(None, description=_WORKERS)
 
 
 class Deployable(NamedTuple):
-    """`name` is the flow's in Prefect, so that served runs are listed with those of commands."""
+    """A kind of job. `name` is its flow's name in Prefect, which the commands use as well."""
 
     name: str
     settings: type[Settings]
@@ -66,7 +66,7 @@ class Deployable(NamedTuple):
             with explained():
                 return self.settings.model_validate(values)
         except InputError as error:
-            # That advice is for `oodlink experiment`.
+            # The advice to use --dry-run applies only to `oodlink experiment`.
             raise InputError(re.sub(r" --dry-run [^.]*\.", "", str(error))) from None
 
 

@@ -1,0 +1,114 @@
+"""The entry points of the deployments: one flow for each kind of job, with a parameter per setting.
+
+A run can override only whole parameters, so one `settings` parameter would make it repeat them all.
+"""
+
+import atexit
+import inspect
+import os
+import sys
+import threading
+import warnings
+from typing import Any
+
+from prefect import Flow, flow, get_run_logger, runtime
+from prefect.context import FlowRunContext
+from prefect.states import Failed
+
+from flows.predict import predict as predict_flow
+from flows.retrain import retrain as retrain_flow
+from oodlink.experiments.pretraining import Pretraining
+from oodlink.ops.claims import Claim
+from oodlink.ops.settings import Predicting
+from oodlink.servers.deployments import JOBS_FOLDER
+from oodlink.servers.form_schema import without_blanks
+from oodlink.servers.job_settings import FLOWS, Experimenting, PretrainingInto
+from oodlink.servers.launch import experiment_flow, plan_for, plan_pretraining, pretraining_flow
+from oodlink.servers.prefect_connection import existing_server, flow_claims
+from oodlink.servers.run_messages import run_name
+from oodlink.servers.supervision import open_log
+from oodlink.utils.errors import OodlinkError
+from oodlink.utils.settings import Settings
+
+_SECONDS_TO_EXIT = 60
+
+
+def _deployed_flow(kind: str) -> Flow[..., Any]:
+    def run(**parameters: Any) -> Any:
+        logger, is_run_by_up = get_run_logger(), JOBS_FOLDER in os.environ
+        warnings.showwarning = lambda message, *place, **more: logger.warning(str(message))
+        try:
+            if is_run_by_up:
+                _set_up_process(kind)
+            return _run_with(FLOWS[kind].validated(without_blanks(parameters)))
+        except OodlinkError as error:
+            logger.error(str(error))
+            return Failed(message=str(error))
+        finally:
+            if is_run_by_up:
+                _limit_time_to_exit()
+
+    def name() -> str:
+        return run_name(kind, runtime.deployment.name, _context().flow_run)
+
+    keyword, settings = inspect.Parameter.KEYWORD_ONLY, FLOWS[kind].settings
+    parameters = [inspect.Parameter(key, keyword, default=None) for key in settings.model_fields]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__name__, run.__doc__ = kind, settings.__doc__
+    # The settings class validates them, since Prefect would take a cleared form field for a value.
+    return flow(run, name=FLOWS[kind].name, flow_run_name=name, validate_parameters=False)
+
+
+def _run_with(settings: Settings) -> Any:
+    if isinstance(settings, Experimenting):
+        experiment = settings.load()
+        plan = plan_for(experiment)
+        return _in_this_run(experiment_flow(experiment, plan), experiment, plan)
+    if isinstance(settings, PretrainingInto):
+        pretraining = Pretraining(settings.graphs, settings.seed)
+        workers = plan_pretraining(pretraining, settings.out, settings.workers)
+        return _in_this_run(pretraining_flow(workers), pretraining, settings.out, workers)
+    if isinstance(settings, Predicting):
+        return _in_this_run(predict_flow, settings)
+    return _in_this_run(retrain_flow, settings)
+
+
+def _in_this_run(inner: Flow[..., Any], *arguments: Any) -> Any:
+    """Runs `inner` on its own task runner. A subflow would show its tasks on another page."""
+    with (
+        inner.task_runner.duplicate() as task_runner,
+        _context().model_copy(update={"task_runner": task_runner}),
+    ):
+        return inner.fn(*arguments)
+
+
+def _set_up_process(kind: str) -> None:
+    """Claims the run until this process ends, and moves to the job's log and working folder."""
+    run = _context().flow_run
+    claim = Claim(flow_claims(existing_server()), str(run.id)).take(id=str(run.id))
+    atexit.register(claim.release)
+    with open_log(f"{kind}-{runtime.deployment.name}") as log:
+        os.dup2(log.fileno(), sys.stdout.fileno())
+        os.dup2(log.fileno(), sys.stderr.fileno())
+    print(f"--- {run.name}", flush=True)
+    # Prefect imports an entry point with the working folder first on the path. Had the process
+    # started in the jobs folder, a `tasks.py` or `flows/` there would have shadowed ours.
+    os.chdir(os.environ[JOBS_FOLDER])
+
+
+def _limit_time_to_exit() -> None:
+    """A process that hangs after its run has ended would keep the job's next run from starting."""
+    timer = threading.Timer(_SECONDS_TO_EXIT, os._exit, [1])
+    timer.daemon = True
+    timer.start()
+
+
+def _context() -> Any:
+    return FlowRunContext.get()
+
+
+retrain = _deployed_flow("retrain")
+predict = _deployed_flow("predict")
+experiment = _deployed_flow("experiment")
+convergence = _deployed_flow("convergence")
+pretrain = _deployed_flow("pretrain")
