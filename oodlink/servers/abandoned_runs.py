@@ -47,8 +47,8 @@ def _close_runs(client: SyncPrefectClient, runs: list[FlowRun]) -> list[FlowRun]
         family |= {run.id: run for run in newest}
     unfinished = [run for run in family.values() if _is_under_way(run)]
     for run in unfinished:
-        ending = Cancelled if run.state_type == StateType.CANCELLING else Crashed
-        client.set_flow_run_state(run.id, ending(message=_GONE), force=True)
+        ending = Cancelled() if run.state_type == StateType.CANCELLING else Crashed(message=_GONE)
+        client.set_flow_run_state(run.id, ending, force=True)
     if family:
         _close_tasks(client, list(family), may_lag=bool(unfinished))
     return unfinished

@@ -110,10 +110,12 @@ def _wait_until_tasks_are_recorded(tag: str) -> None:
     ended = {"state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED", "CANCELLED"]}}}
     where = {"flow_runs": {"tags": {"all_": [tag]}}, "task_runs": ended}
     with get_client(sync_client=True) as client:
-        before = None
-        while (count := client.request("POST", "/task_runs/count", json=where).json()) != before:
-            before = count
-            time.sleep(SECONDS_TO_RECORD)
+        recorded, last_change = None, time.monotonic()
+        while time.monotonic() - last_change < SECONDS_TO_RECORD:
+            count = client.request("POST", "/task_runs/count", json=where).json()
+            if count != recorded:
+                recorded, last_change = count, time.monotonic()
+            time.sleep(0.2)
 
 
 def require_answer(server: Address) -> None:

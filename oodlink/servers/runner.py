@@ -11,6 +11,7 @@ import os
 import signal
 import sys
 import traceback
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -39,22 +40,19 @@ _SECONDS_BETWEEN_ATTEMPTS = 10
 async def serve(deployments: list[Deployment]) -> None:
     """Deploys and serves `deployments`, and skips missed runs for as long as they are served."""
     async with get_client() as client:
-        runners, versions = [], {}
+        versions, serving = {}, []
         for deployment in deployments:
             runner, identifier = await _deploy(client, deployment)
-            runners.append(runner)
             versions[identifier] = deployment["version"]
-        await _skip_missed_runs(client, versions)
+            serving.append(_keep_serving(client, deployment, runner))
         report_ready()
-        await asyncio.gather(
-            _keep_skipping_missed_runs(client, versions),
-            *(_keep_serving(client, *pair) for pair in zip(runners, deployments, strict=True)),
-        )
+        await asyncio.gather(*serving, _keep_skipping_missed_runs(client, versions))
 
 
 async def _deploy(client: PrefectClient, deployment: Deployment) -> tuple[Runner, UUID]:
+    """Returns a runner that is ready to start, and the id of the deployment."""
     # One runner for each job starts its runs oldest first. With the concurrency limit alone,
-    # waiting runs take the free slot in any order.
+    # a waiting run is put off for 30 s at a time, and a later one can overtake it.
     runner = Runner(
         limit=1, query_seconds=_POLL_SECONDS, prefetch_seconds=0, pause_on_shutdown=False
     )
@@ -64,14 +62,18 @@ async def _deploy(client: PrefectClient, deployment: Deployment) -> tuple[Runner
     # A RunnerDeployment cannot be given the schema of a form, so the client fills in the rest.
     fields["schedules"] = [DeploymentScheduleCreate(**entry) for entry in fields["schedules"]]
     flow_id = await client.create_flow_from_name(flow_name)
-    return runner, await client.create_deployment(flow_id, **fields)
+    identifier = await client.create_deployment(flow_id, **fields)
+    await _skip_missed_runs(client, identifier, fields["version"])
+    return runner, identifier
 
 
-async def _keep_serving(client: PrefectClient, runner: Runner | None, job: Deployment) -> NoReturn:
+async def _keep_serving(
+    client: PrefectClient, deployment: Deployment, runner: Runner | None
+) -> NoReturn:
     """A runner gives up after three failed polls, but `up` waits for its server to come back."""
     while True:
         try:
-            runner = runner or (await _deploy(client, job))[0]
+            runner = runner or (await _deploy(client, deployment))[0]
             await runner.start()
         except Exception:
             traceback.print_exc(limit=0)
@@ -80,45 +82,45 @@ async def _keep_serving(client: PrefectClient, runner: Runner | None, job: Deplo
 
 
 async def _keep_skipping_missed_runs(client: PrefectClient, versions: dict[UUID, str]) -> NoReturn:
+    """Skips only runs of busy jobs. An idle job's runner may be taking the run at that moment."""
+    under_way = _runs_of(versions, "PENDING", "RUNNING")
     while True:
         await asyncio.sleep(_POLL_SECONDS)
         # `up` reports a server that is failing.
         with suppress(Exception):
-            await _skip_missed_runs(client, versions)
+            runs = await client.read_flow_runs(flow_run_filter=under_way)
+            for job in {run.deployment_id for run in runs if run.deployment_id}:
+                await _skip_missed_runs(client, job, versions[job])
 
 
-async def _skip_missed_runs(client: PrefectClient, versions: dict[UUID, str]) -> None:
+async def _skip_missed_runs(client: PrefectClient, job: UUID, version: str) -> None:
     """Prefect would either work off every missed run, or also cancel those started by hand."""
-    where = {
-        "deployment_id": {"any_": list(versions)},
-        "state": {"type": {"any_": ["SCHEDULED"]}},
-        "expected_start_time": {"before_": datetime.now(UTC)},
-    }
-    due, newest_first = FlowRunFilter.model_validate(where), FlowRunSort.EXPECTED_START_TIME_DESC
+    due = _runs_of([job], "SCHEDULED", expected_start_time={"before_": datetime.now(UTC)})
+    newest_first = FlowRunSort.EXPECTED_START_TIME_DESC
     # The server lists a limited number of runs at a time.
     while missed := runs_to_skip(
-        await client.read_flow_runs(flow_run_filter=due, sort=newest_first), versions
+        await client.read_flow_runs(flow_run_filter=due, sort=newest_first), version
     ):
         for run, reason in missed:
             await client.set_flow_run_state(run.id, Cancelled(name="Skipped", message=reason))
 
 
-def runs_to_skip(due: list[FlowRun], versions: dict[UUID, str]) -> list[tuple[FlowRun, str]]:
-    """Of the due runs, newest first, those to skip and why. `versions` has each job's version.
+def _runs_of(deployments: Iterable[UUID], *states: str, **more: object) -> FlowRunFilter:
+    where = {"deployment_id": {"any_": list(deployments)}, "state": {"type": {"any_": states}}}
+    return FlowRunFilter.model_validate(where | more)
 
-    Runs that somebody started or retried are all kept, and so is a job's newest scheduled run.
+
+def runs_to_skip(due: list[FlowRun], version: str) -> list[tuple[FlowRun, str]]:
+    """Of a job's due runs, newest first, those to skip and why.
+
+    Runs that somebody started or retried are all kept, and so is the newest scheduled one.
     """
-    skipped, have_a_run = [], set()
-    for run in due:
-        if not run.auto_scheduled or run.run_count or run.deployment_id is None:
-            continue
-        if run.deployment_version != versions[run.deployment_id]:
-            skipped.append((run, "The job has changed since this run was scheduled."))
-        elif run.deployment_id in have_a_run:
-            skipped.append((run, "A later run of the job replaces this one."))
-        else:
-            have_a_run.add(run.deployment_id)
-    return skipped
+    scheduled = [run for run in due if run.auto_scheduled and not run.run_count]
+    current = [run for run in scheduled if run.deployment_version == version]
+    outdated = [run for run in scheduled if run.deployment_version != version]
+    return [(run, "A later run of the job replaces this one.") for run in current[1:]] + [
+        (run, "The job has changed since this run was scheduled.") for run in outdated
+    ]
 
 
 async def _serve_until_stdin_closes(deployments: list[Deployment]) -> NoReturn:

@@ -101,6 +101,8 @@ def serve_prefect(listener: socket.socket, is_private: bool) -> None:
         PREFECT_SERVER_DATABASE_TIMEOUT="60",
         PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL=str(_FLUSH_SECONDS),
         PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL=str(_FLUSH_SECONDS),
+        # Recorded one at a time, quick tasks pile up, and a command has to wait for them.
+        PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE="100",
         PREFECT_SERVER_SERVICES_SCHEDULER_RECENT_DEPLOYMENTS_LOOP_SECONDS="2",
         # Leases in memory would be lost in a restart, and with them the runs that hold them.
         PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE=(

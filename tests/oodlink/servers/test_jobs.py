@@ -136,17 +136,15 @@ def test_a_deployed_flow_can_be_imported_and_has_a_parameter_for_each_setting(ki
 
 
 def test_missed_runs_become_one_and_runs_that_were_asked_for_all_stay():
-    job, other_job = uuid4(), uuid4()
-
-    def run(version="new", **fields):
-        usual = {"deployment_id": job, "auto_scheduled": True}
-        return FlowRun(flow_id=uuid4(), deployment_version=version, **usual | fields)
+    def run(version="new", auto_scheduled=True, **fields):
+        return FlowRun(
+            flow_id=uuid4(), deployment_version=version, auto_scheduled=auto_scheduled, **fields
+        )
 
     def skipped(newest_first):
-        return [run for run, _ in runs_to_skip(newest_first, {job: "new", other_job: "new"})]
+        return [run for run, _ in runs_to_skip(newest_first, "new")]
 
     missed, outdated = run(), run("old")
-    kept = [run(auto_scheduled=False), run(run_count=1), run(deployment_id=other_job)]
-    due = [run(), *kept, missed, run("old", auto_scheduled=False), outdated]
+    due = [run(), run("new", False), run(run_count=1), missed, run("old", False), outdated]
     assert skipped(due) == [missed, outdated]
     assert skipped([outdated]) == [outdated]

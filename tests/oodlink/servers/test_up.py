@@ -168,6 +168,7 @@ def test_runs_neither_overlap_nor_pile_up_nor_stay_open_whatever_is_killed(tmp_p
         assert_closed(up, third, "Crashed")
         eventually(lambda: mlflow_statuses(up, "stuck") == {"KILLED"})
         assert {found["name"] for found in up.prefect("deployments/filter", {})} == {"by-hand"}
+        assert len(up.runs("Crashed")) == 3
         assert up.runs("Scheduled", "Late", "Pending", "Submitting", "Running") == []
 
 
