@@ -7,7 +7,7 @@ from uuid import UUID
 
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
-from prefect.client.schemas.objects import TERMINAL_STATES, FlowRun, StateType
+from prefect.client.schemas.objects import TERMINAL_STATES, FlowRun, State, StateType
 from prefect.exceptions import PrefectHTTPStatusError
 from prefect.states import Cancelled, Crashed
 
@@ -47,7 +47,8 @@ def _close_runs(client: SyncPrefectClient, runs: list[FlowRun]) -> list[FlowRun]
         family |= {run.id: run for run in newest}
     unfinished = [run for run in family.values() if _is_under_way(run)]
     for run in unfinished:
-        ending = Cancelled() if run.state_type == StateType.CANCELLING else Crashed(message=_GONE)
+        was_cancelled = run.state_type == StateType.CANCELLING
+        ending: State[None] = Cancelled() if was_cancelled else Crashed(message=_GONE)
         client.set_flow_run_state(run.id, ending, force=True)
     if family:
         _close_tasks(client, list(family), may_lag=bool(unfinished))

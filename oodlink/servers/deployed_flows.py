@@ -56,7 +56,7 @@ def _deployed_flow(kind: str) -> Flow[..., Any]:
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__name__, run.__doc__ = kind, settings.__doc__
     # The settings class validates them, since Prefect would take a cleared form field for a value.
-    return flow(run, name=FLOWS[kind].name, flow_run_name=name, validate_parameters=False)
+    return flow(name=FLOWS[kind].name, flow_run_name=name, validate_parameters=False)(run)
 
 
 def _run_with(settings: Settings) -> Any:

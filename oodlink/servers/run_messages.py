@@ -58,7 +58,9 @@ class RunMessages:
     def _report(self, run: FlowRun) -> None:
         assert run.deployment_id is not None
         assert run.state is not None
-        if run.state.is_final() and run.id in self._ended:
+        # A run that was skipped, or cancelled while it waited, has never started.
+        never_started = run.state.is_cancelled() and not run.run_count and run.id not in self._open
+        if never_started or (run.state.is_final() and run.id in self._ended):
             return
         job = self.jobs[run.deployment_id]
         name = run_name(job.flow, job.name, run)

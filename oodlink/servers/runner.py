@@ -8,10 +8,11 @@ Prefect's runner lets its runs outlive a `kill -9`. In this process group, they 
 import asyncio
 import json
 import os
+import shutil
 import signal
 import sys
+import tempfile
 import traceback
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -31,82 +32,88 @@ from prefect.states import Cancelled
 from oodlink.ops.claims import Claim
 from oodlink.servers.prefect_connection import existing_server, flow_claims
 from oodlink.servers.server_process import end_process_group, report_ready
+from oodlink.utils.files import home_folder
 
 Deployment = dict[str, Any]
 _POLL_SECONDS = 3
 _SECONDS_BETWEEN_ATTEMPTS = 10
 
 
+class _Deployed(RunnerDeployment):
+    """A deployment that exists. Prefect's class would make it anew, without its form's schema."""
+
+    id: UUID
+    version: str
+
+    async def aapply(self, *_: Any, **__: Any) -> UUID:
+        return self.id
+
+
 async def serve(deployments: list[Deployment]) -> None:
-    """Deploys and serves `deployments`, and skips missed runs for as long as they are served."""
+    """Deploys and serves `deployments` until stdin closes."""
+    # SIGINT lets a flow remove its scratch files and record its ending. The call blocks the
+    # event loop, so no further run starts meanwhile.
+    asyncio.get_running_loop().add_reader(sys.stdin, end_process_group, signal.SIGINT)
     async with get_client() as client:
-        versions, serving = {}, []
-        for deployment in deployments:
-            runner, identifier = await _deploy(client, deployment)
-            versions[identifier] = deployment["version"]
-            serving.append(_keep_serving(client, deployment, runner))
+        jobs = [await _deploy(client, deployment) for deployment in deployments]
         report_ready()
-        await asyncio.gather(*serving, _keep_skipping_missed_runs(client, versions))
+        serving = [_keep_serving(client, job) for job in jobs]
+        await asyncio.gather(*serving, _keep_skipping_missed_runs(client, jobs))
 
 
-async def _deploy(client: PrefectClient, deployment: Deployment) -> tuple[Runner, UUID]:
-    """Returns a runner that is ready to start, and the id of the deployment."""
-    # One runner for each job starts its runs oldest first. With the concurrency limit alone,
-    # a waiting run is put off for 30 s at a time, and a later one can overtake it.
-    runner = Runner(
-        limit=1, query_seconds=_POLL_SECONDS, prefetch_seconds=0, pause_on_shutdown=False
-    )
+async def _deploy(client: PrefectClient, deployment: Deployment) -> _Deployed:
     fields = dict(deployment)
-    flow_name = fields.pop("flow_name")
-    await runner.aadd_deployment(RunnerDeployment(flow_name=flow_name, name=fields["name"]))
-    # A RunnerDeployment cannot be given the schema of a form, so the client fills in the rest.
+    flow_id = await client.create_flow_from_name(flow := fields.pop("flow_name"))
     fields["schedules"] = [DeploymentScheduleCreate(**entry) for entry in fields["schedules"]]
-    flow_id = await client.create_flow_from_name(flow_name)
     identifier = await client.create_deployment(flow_id, **fields)
-    await _skip_missed_runs(client, identifier, fields["version"])
-    return runner, identifier
+    return _Deployed(id=identifier, flow_name=flow, name=fields["name"], version=fields["version"])
 
 
-async def _keep_serving(
-    client: PrefectClient, deployment: Deployment, runner: Runner | None
-) -> NoReturn:
-    """A runner gives up after three failed polls, but `up` waits for its server to come back."""
+async def _keep_serving(client: PrefectClient, job: _Deployed) -> NoReturn:
+    """A runner gives up for good after three failed polls, so a new one takes its place."""
     while True:
+        # One runner for each job starts its runs oldest first. With the concurrency limit alone,
+        # a waiting run is put off for 30 s at a time, and a later one can overtake it.
+        runner = Runner(
+            limit=1, query_seconds=_POLL_SECONDS, prefetch_seconds=0, pause_on_shutdown=False
+        )
         try:
-            runner = runner or (await _deploy(client, deployment))[0]
+            await runner.aadd_deployment(job)
+            await _skip_missed_runs(client, job)
             await runner.start()
         except Exception:
             traceback.print_exc(limit=0)
-        runner = None
         await asyncio.sleep(_SECONDS_BETWEEN_ATTEMPTS)
 
 
-async def _keep_skipping_missed_runs(client: PrefectClient, versions: dict[UUID, str]) -> NoReturn:
+async def _keep_skipping_missed_runs(client: PrefectClient, jobs: list[_Deployed]) -> NoReturn:
     """Skips only runs of busy jobs. An idle job's runner may be taking the run at that moment."""
-    under_way = _runs_of(versions, "PENDING", "RUNNING")
+    under_way = _runs_of(jobs, "PENDING", "RUNNING")
     while True:
         await asyncio.sleep(_POLL_SECONDS)
         # `up` reports a server that is failing.
         with suppress(Exception):
             runs = await client.read_flow_runs(flow_run_filter=under_way)
-            for job in {run.deployment_id for run in runs if run.deployment_id}:
-                await _skip_missed_runs(client, job, versions[job])
+            for job in jobs:
+                if any(run.deployment_id == job.id for run in runs):
+                    await _skip_missed_runs(client, job)
 
 
-async def _skip_missed_runs(client: PrefectClient, job: UUID, version: str) -> None:
+async def _skip_missed_runs(client: PrefectClient, job: _Deployed) -> None:
     """Prefect would either work off every missed run, or also cancel those started by hand."""
     due = _runs_of([job], "SCHEDULED", expected_start_time={"before_": datetime.now(UTC)})
     newest_first = FlowRunSort.EXPECTED_START_TIME_DESC
     # The server lists a limited number of runs at a time.
     while missed := runs_to_skip(
-        await client.read_flow_runs(flow_run_filter=due, sort=newest_first), version
+        await client.read_flow_runs(flow_run_filter=due, sort=newest_first), job.version
     ):
         for run, reason in missed:
             await client.set_flow_run_state(run.id, Cancelled(name="Skipped", message=reason))
 
 
-def _runs_of(deployments: Iterable[UUID], *states: str, **more: object) -> FlowRunFilter:
-    where = {"deployment_id": {"any_": list(deployments)}, "state": {"type": {"any_": states}}}
+def _runs_of(jobs: list[_Deployed], *states: str, **more: object) -> FlowRunFilter:
+    ids = [job.id for job in jobs]
+    where = {"deployment_id": {"any_": ids}, "state": {"type": {"any_": states}}}
     return FlowRunFilter.model_validate(where | more)
 
 
@@ -123,21 +130,13 @@ def runs_to_skip(due: list[FlowRun], version: str) -> list[tuple[FlowRun, str]]:
     ]
 
 
-async def _serve_until_stdin_closes(deployments: list[Deployment]) -> NoReturn:
-    serving = asyncio.create_task(serve(deployments))
-    closed = asyncio.create_task(asyncio.to_thread(sys.stdin.read))
-    await asyncio.wait([serving, closed], return_when=asyncio.FIRST_COMPLETED)
-    if serving.done():
-        traceback.print_exception(serving.exception())
-    # SIGINT lets a flow remove its scratch files and record its ending. This call blocks the
-    # event loop, so no further run starts meanwhile.
-    end_process_group(signal.SIGINT)
-
-
 if __name__ == "__main__":
     # A shell starts its background jobs with SIGINT ignored, and their children inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    # Runners leave folders in `runner_storage`, which in /tmp only its first user could write to.
+    tempfile.tempdir = str(home_folder() / "up")
+    shutil.rmtree(Path(tempfile.tempdir, "runner_storage"), ignore_errors=True)
     # A run claims itself once its flow has begun. This claim covers the runs that are starting.
     with Claim(flow_claims(existing_server()), f"runner-{os.urandom(4).hex()}") as claim:
         claim.take(tag=sys.argv[2], state="PENDING")
-        asyncio.run(_serve_until_stdin_closes(json.loads(Path(sys.argv[1]).read_text())))
+        asyncio.run(serve(json.loads(Path(sys.argv[1]).read_text())))
