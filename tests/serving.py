@@ -74,7 +74,7 @@ def running_up(folder, *arguments, **environment):
         (folder / name).write_text("raise SystemExit('shadowed')")
     with (folder / "up.log").open("w") as log:
         process = psutil.Popen(
-            [PROGRAM, "up", *arguments, "--prefect-port=0", "--mlflow-port=0"],
+            [PROGRAM, "up", "--prefect-port=0", "--mlflow-port=0", *arguments],
             cwd=folder,
             env=environment_in(folder, **environment),
             stdout=log,

@@ -1,12 +1,15 @@
 """What `up` checks and decides without a server."""
 
+import asyncio
 import inspect
 import socket
+from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
 import pytest
 from prefect.client.schemas.objects import FlowRun
 from prefect.flows import load_flow_from_entrypoint
+from prefect.server.schemas.schedules import CronSchedule
 from prefect.utilities.schema_tools import validate
 
 from oodlink.ops.discovery import being_the_only_up
@@ -15,7 +18,7 @@ from oodlink.servers.form_schema import form_schema, without_blanks
 from oodlink.servers.job_settings import FLOWS
 from oodlink.servers.jobs import load_jobs
 from oodlink.servers.runner import runs_to_skip
-from oodlink.servers.schedules import described
+from oodlink.servers.schedules import described, schedule_of
 from oodlink.utils.errors import OodlinkWarning
 from tests.running import PROJECT, refusal
 
@@ -46,6 +49,17 @@ def test_a_job_has_its_own_zone_and_paths_relative_to_the_file(tmp_path):
     validate(jobs[0].parameters, form_schema(FLOWS["retrain"].settings), raise_on_error=True)
 
 
+def test_the_next_time_fits_either_the_day_or_the_weekday_as_in_prefect():
+    """Debian's cron and its imitations read `*/2 * mon` as a Monday that is also an odd day."""
+    schedule, now = schedule_of("0 6 */2 * mon", None, "UTC"), datetime.now(UTC)
+    six = now.replace(hour=6, minute=0, second=0, microsecond=0)
+    mornings = [day for ahead in range(62) if (day := six + timedelta(ahead)) > now]
+    meant = [day for day in mornings if day.day % 2 == 1 or day.weekday() == 0]
+    on_server = CronSchedule.model_validate(schedule.model_dump())
+    assert asyncio.run(on_server.get_dates(n=len(meant), start=now)) == meant
+    assert described(schedule) == f"0 6 */2 * mon (UTC), next at {meant[0]:%Y-%m-%d %H:%M}"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_that_was_saved_on_windows_is_read(tmp_path, encoding):
     (tmp_path / "jobs.toml").write_text(JOB, encoding, newline="\r\n")
@@ -55,10 +69,7 @@ def test_a_file_that_was_saved_on_windows_is_read(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (
-            JOB + 'cron = "0 25 * * *"',
-            "jobs.a: cron '0 25 * * *' cannot be used. The hour",
-        ),
+        (JOB + 'cron = "0 25 * * *"', "jobs.a: cron '0 25 * * *' cannot be used. The hour"),
         (JOB + 'cron = "0 0 31 2 *"', "That date never comes"),
         (JOB + 'cron = "nightly"', "minute, hour, day, month and weekday"),
         (JOB + 'cron = "0 2 * * *"\ninterval = "1h"', "not both"),

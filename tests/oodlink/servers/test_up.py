@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
-from datetime import datetime
+from datetime import UTC, datetime
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
@@ -24,27 +24,26 @@ interval = "2s"
 name = "purchases"
 graph = "purchases.csv"
 model = "pretrained"
-"""
-SMOKE = """
-[jobs.often]
-flow = "predict"
-interval = "5s"
-graph = "les_miserables.tsv"
-model = "dice"
-predictions = { out = "links.csv", top = 5, self_check = false }
 
 [jobs.disputed]
 flow = "convergence"
-# Some cron engines wait for an odd day that is a Monday. Prefect takes odd days and Mondays.
 cron = "0 6 */2 * mon"
 timezone = "Asia/Tokyo"
+"""
+STUCK_JOB = '[jobs.stuck]\nflow = "experiment"\nexperiment = "stuck.toml"\ninterval = "10s"'
+PREDICTING = """
+[jobs.own]
+flow = "predict"
+graph = "les_miserables.tsv"
+model = "dice"
+predictions = { out = "links.csv", top = 5, self_check = false }
 """
 TINY = 'experiment = "sbm"\nruns = 1\nworkers = 1\ndata = { train_nodes = 150, test_nodes = 400 }\n'
 STUCK_MODEL = """
 import pathlib, time, oodlink
 class Stuck(oodlink.LinkModel):
     def forward(self, graph, rows):
-        if graph.num_nodes == 150:
+        if graph.num_nodes == 150 and not pathlib.Path("go").exists():
             pathlib.Path("started").touch()
             time.sleep(3600)
         return rows.sum(1)
@@ -80,6 +79,8 @@ def mlflow_statuses(up, experiment):
     return {run["info"]["status"] for run in up.mlflow_runs(experiment)}
 
 
+@pytest.mark.slow
+@pytest.mark.smoke
 @pytest.mark.usefixtures("only_loopback")
 def test_a_schedule_fires_and_registers_a_model_and_sigterm_stops_all(tmp_path, monkeypatch):
     (tmp_path / "jobs").mkdir()
@@ -89,7 +90,12 @@ def test_a_schedule_fires_and_registers_a_model_and_sigterm_stops_all(tmp_path, 
     monkeypatch.setenv("OODLINK_HOME", str(tmp_path / "home"))
     with running_up(tmp_path, "jobs/jobs.toml") as up:
         assert tracking_uri() == up.mlflow_page
-        assert len(up.prefect("deployments/filter", {})) == 1 + 5
+        assert len(up.prefect("deployments/filter", {})) == 2 + 5
+        where = {"deployments": {"name": {"any_": ["disputed"]}}, "sort": "EXPECTED_START_TIME_ASC"}
+        planned = eventually(lambda: up.prefect("flow_runs/filter", where))[0]
+        when = datetime.fromisoformat(planned["expected_start_time"])
+        assert f"next at {when.astimezone(ZoneInfo('Asia/Tokyo')):%Y-%m-%d %H:%M}" in up.said()
+
         run = eventually(lambda: up.runs("Completed", "Failed", "Crashed"))[0]
         assert (run["state_name"], run["auto_scheduled"]) == ("Completed", True), up.said()
         assert run["state"]["message"].startswith("Version 1 was promoted.")
@@ -98,6 +104,9 @@ def test_a_schedule_fires_and_registers_a_model_and_sigterm_stops_all(tmp_path, 
         link = up.prefect("artifacts/mlflow-run/latest")["data"]
         assert f"/runs/{version['model_version']['run_id']}?" in link
         assert up.mlflow_page in link
+        eventually(lambda: re.search(f"{run['name']}: started.*: completed", up.said(), re.S))
+        assert up.said().count(": started.") <= up.said().count(": completed.") + 1, up.said()
+        assert f"--- {run['name']}" in (tmp_path / "home/up/retrain-often.log").read_text()
         started = up.process.children(recursive=True)
     assert up.process.returncode == 0
     assert not any(map(is_running, started))
@@ -107,34 +116,34 @@ def test_a_schedule_fires_and_registers_a_model_and_sigterm_stops_all(tmp_path, 
 
 @pytest.mark.slow
 @pytest.mark.smoke
-def test_a_scheduled_job_completes_and_nothing_survives_kill_9(tmp_path):
-    shutil.copy(PROJECT / "examples/les_miserables.tsv", tmp_path)
-    (tmp_path / "jobs.toml").write_text(SMOKE)
+def test_after_kill_9_during_a_job_a_restart_closes_the_run_and_the_job_goes_on(tmp_path):
+    with_stuck_experiment(tmp_path)
+    (tmp_path / "jobs.toml").write_text(STUCK_JOB)
     with running_up(tmp_path, "jobs.toml") as up:
-        where = {"deployments": {"name": {"any_": ["disputed"]}}, "sort": "EXPECTED_START_TIME_ASC"}
-        planned = eventually(lambda: up.prefect("flow_runs/filter", where))[0]
-        when = datetime.fromisoformat(planned["expected_start_time"])
-        assert f"next at {when.astimezone(ZoneInfo('Asia/Tokyo')):%Y-%m-%d %H:%M}" in up.said()
-
-        run = eventually(lambda: up.runs("Completed", "Failed", "Crashed"))[0]
-        assert (run["state_name"], run["auto_scheduled"]) == ("Completed", True), up.said()
-        assert len((tmp_path / "links.csv").read_text().splitlines()) == 1 + 5
-        eventually(lambda: re.search(f"{run['name']}: started.*: completed", up.said(), re.S))
-        assert up.said().count(": started.") <= up.said().count(": completed.") + 1, up.said()
-        assert f"--- {run['name']}" in (tmp_path / "home/up/predict-often.log").read_text()
-
-        eventually(lambda: up.runs("Submitting", "Running") and up.run_processes())
+        killed = stuck_run(up)
         started = up.process.children(recursive=True)
         up.process.kill()
         eventually(lambda: not any(map(is_running, started)))
+
+    (tmp_path / "go").touch()
+    restart = datetime.now(UTC)
+    with running_up(tmp_path, "jobs.toml") as up:
+        assert_closed(up, killed, "Crashed")
+        assert f"{killed['name']}: crashed." in up.said()
+        assert "was left open, and has been ended." in up.said()
+        run = eventually(lambda: up.runs("Completed", "Failed"))[0]
+        assert run["state_name"] == "Completed", up.said()
+        assert (tmp_path / "results/stuck/report.html").exists()
+        # It is the newest of the runs that were planned before, and missed.
+        assert datetime.fromisoformat(run["created"]) < restart
+        skipped = [missed["expected_start_time"] for missed in up.runs("Skipped")]
+        assert min(skipped) < run["expected_start_time"]
 
 
 @pytest.mark.slow
 def test_runs_neither_overlap_nor_pile_up_nor_stay_open_whatever_is_killed(tmp_path):
     with_stuck_experiment(tmp_path)
-    (tmp_path / "jobs.toml").write_text(
-        '[jobs.stuck]\nflow = "experiment"\nexperiment = "stuck.toml"\ninterval = "10s"'
-    )
+    (tmp_path / "jobs.toml").write_text(STUCK_JOB)
     with running_up(tmp_path, "jobs.toml") as up:
         first = stuck_run(up)
         for server in (up.child("prefect"), up.child("mlflow")):
@@ -199,6 +208,31 @@ def test_existing_servers_and_killed_commands(tmp_path):
         )
         tracked.stdout.readline()
     assert b"The MLflow server stopped answering" in tracked.communicate(b"\n", timeout=60)[1]
+
+
+@pytest.mark.slow
+def test_jobs_go_on_when_an_existing_server_is_back(tmp_path):
+    (folder := tmp_path / "other").mkdir()
+    shutil.copy(PROJECT / "examples/les_miserables.tsv", folder)
+    (folder / "jobs.toml").write_text(PREDICTING)
+    with running_up(tmp_path) as host:
+        theirs = {
+            "PREFECT_API_URL": f"{host.prefect_page}/api",
+            "MLFLOW_TRACKING_URI": host.mlflow_page,
+            # Prefect's runner then gives up within seconds, and not minutes.
+            "PREFECT_CLIENT_MAX_RETRIES": "2",
+        }
+        with running_up(folder, "jobs.toml", **theirs) as other:
+            host.process.terminate()
+            host.process.wait(60)
+            eventually(lambda: "The Prefect server is failing" in other.said())
+            runner_log = (folder / "home/up/runner.log").read_text
+            eventually(lambda: runner_log().count("exceeded error threshold") >= 1 + 5)
+            ports = [page.rpartition(":")[2] for page in (host.prefect_page, host.mlflow_page)]
+            with running_up(tmp_path, f"--prefect-port={ports[0]}", f"--mlflow-port={ports[1]}"):
+                eventually(lambda: "The Prefect server works again." in other.said())
+                assert other.ending(other.start("predict/own"))["name"] == "Completed", runner_log()
+                assert len((folder / "links.csv").read_text().splitlines()) == 1 + 5
 
 
 @pytest.fixture(scope="module")

@@ -200,6 +200,7 @@ def free_port():
 
 
 @pytest.mark.slow
+@pytest.mark.smoke
 def test_the_served_champion_answers_with_the_scores_of_the_command(
     files, registered, tmp_path, monkeypatch
 ):
