@@ -22,6 +22,9 @@ from oodlink.utils.threads import one_thread
 
 # With fewer links or unlinked pairs, tuning thousands of weights finds more noise than signal.
 LEAST_TO_TUNE = 1000
+# In a small graph it matters which edges share a fold and which unlinked pairs are drawn, so that is
+# done several times. Weights follow such luck more closely than a curve does.
+_REPEATS, _REPEATS_TO_TUNE = 3, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +90,8 @@ def _score_folds(
     """The model's rows may be of any size, so they are kept only if there is a list for them."""
     require_unlinked_pairs(graph)
     columns = []
-    for fold in weighted_folds(model, graph, holdout, rng, is_reserved):
+    repeats = _REPEATS if kept_rows is None else _REPEATS_TO_TUNE
+    for fold in weighted_folds(model, graph, holdout, rng, is_reserved, repeats):
         prepared = model.eval().prepare(fold.graph)
         rows = rows_on_device(model, prepared, fold.pairs)
         scores = model.logits(prepared, rows).cpu().numpy().astype(np.float64)

@@ -39,9 +39,10 @@ def weighted_folds(
     holdout: Holdout,
     rng: np.random.Generator,
     is_reserved: IsReserved | None = None,
+    repeats: int = 1,
 ) -> Iterator[Fold]:
     """Both kinds of pair are seen in the same folds, so a fold's gaps give neither away."""
-    rounds, drawn_from = holdout.calibration_rounds(graph, MOST_LINKS, rng), None
+    rounds, drawn_from = holdout.calibration_rounds(graph, MOST_LINKS, repeats, rng), None
     for part in rounds:
         links = sum(map(len, part.links))
         if part.graph is not drawn_from:

@@ -16,12 +16,11 @@ from oodlink.models.base import LinkModel
 from oodlink.models.lookalike.model import Lookalike
 from oodlink.utils.seeding import systematic_counts
 
-_LEARNING_RATE, _WARM_UP_STEPS, _BATCH_SIZE = 0.01, 20, 512
-_LEAST_STEPS, _MOST_STEPS, _LINKS_PER_STEP = 300, 600, 20
+_LEARNING_RATE, _BATCH_SIZE, _STEPS, _WARM_UP_STEPS = 0.01, 512, 600, 20
 _JITTER = 0.1
 # Weight decay is this over the number of links. It makes the result depend on the graph, and not
 # on the weights that training happened to end with.
-_DECAY_LINKS = 2000
+_DECAY_LINKS = 3000
 # The least rate at which an unlinked pair is drawn into batches, and the most, for a link's 1.
 _DRAW_RATES = 0.02, 3.0
 # The few unlinked pairs that outscore most links decide the top of the list, and are drawn oftener.
@@ -117,14 +116,12 @@ def _descend(
 ) -> None:
     is_link, device = examples.is_link, inputs.device
     links = len(np.unique(examples.identities[is_link]))
-    steps = int(np.clip(links // _LINKS_PER_STEP, _LEAST_STEPS, _MOST_STEPS))
     # Batches favour the pairs that weigh on the loss, and their weights make up for that.
     weights = examples.weights / examples.weights[is_link].mean()
     influence = weights * np.exp(np.minimum(examples.log_odds, np.log(_MOST_ODDS)))
     rates = np.where(is_link, 1, np.clip(influence, *_DRAW_RATES))
     batches = [
-        _batches(rates * (held_out_by != place), steps, rng)
-        for place in range(len(members.weights[0]))
+        _batches(rates * (held_out_by != place), rng) for place in range(len(members.weights[0]))
     ]
     labels, loss_weights = (
         torch.tensor(values, dtype=torch.float32, device=device)
@@ -138,7 +135,7 @@ def _descend(
     noise = torch.Generator().manual_seed(int(rng.integers(2**62)))
     for step, batch in enumerate(torch.tensor(np.stack(batches, axis=1), device=device)):
         for group in optimizer.param_groups:
-            group["lr"] = _LEARNING_RATE * min((step + 1) / _WARM_UP_STEPS, 1 - step / steps)
+            group["lr"] = _LEARNING_RATE * min((step + 1) / _WARM_UP_STEPS, 1 - step / _STEPS)
         jitter = torch.randn(_BATCH_SIZE, 1, inputs.shape[2], generator=noise).to(device)
         logits = members.logits(inputs[batch].add_(jitter, alpha=_JITTER))
         loss = binary_cross_entropy_with_logits(logits, labels[batch], loss_weights[batch])
@@ -147,14 +144,14 @@ def _descend(
         optimizer.step()
 
 
-def _batches(rates: np.ndarray, steps: int, rng: np.random.Generator) -> np.ndarray:
+def _batches(rates: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """`[steps, batch size]` rows, in shuffled epochs that each hold every row its due times."""
     epochs: list[np.ndarray] = []
-    needed = steps * _BATCH_SIZE
+    needed = _STEPS * _BATCH_SIZE
     while sum(map(len, epochs)) < needed:
         counts = systematic_counts(rates, rng)
         epochs.append(rng.permutation(np.repeat(np.arange(len(rates)), counts)))
-    return np.concatenate(epochs)[:needed].reshape(steps, _BATCH_SIZE)
+    return np.concatenate(epochs)[:needed].reshape(_STEPS, _BATCH_SIZE)
 
 
 def _line(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:

@@ -78,9 +78,14 @@ class Holdout(ABC):
 
     @abstractmethod
     def calibration_rounds(
-        self, graph: Graph, most_links: int, rng: np.random.Generator
+        self, graph: Graph, most_links: int, repeats: int, rng: np.random.Generator
     ) -> list[CalibrationRound]:
-        """Up to `most_links` different links, hidden in graphs as like `graph` as they can be."""
+        """Up to `most_links` different links, hidden in graphs as like `graph` as they can be.
+
+        Args:
+            repeats: How often the links may be dealt out into folds, where chance decides that.
+                The rounds together hide no more than `most_links`.
+        """
 
     def can_train_on(self, graph: Graph, rng: np.random.Generator) -> bool:
         """Whether there are links to train on, once some are held out for validation."""

@@ -57,7 +57,7 @@ class NewestLinks(Holdout):
         return len(list(islice(self._back_in_time(graph, rng), 2))) == 2
 
     def calibration_rounds(
-        self, graph: Graph, most_links: int, rng: np.random.Generator
+        self, graph: Graph, most_links: int, repeats: int, rng: np.random.Generator
     ) -> list[CalibrationRound]:
         rounds, later_edges = [], graph.num_edges
         for observed, positives, _ in self.folds(graph, most_links, rng):

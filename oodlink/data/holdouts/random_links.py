@@ -19,8 +19,6 @@ from oodlink.graph import Graph
 
 # A fold of the calibration hides this share of the edges, so that the graph barely changes.
 _CALIBRATION_SHARE = 0.02
-# In a small graph it matters which edges share a fold, so they are dealt out several times.
-_LINKS_IN_ALL_ROUNDS, _MOST_ROUNDS = 8000, 3
 _ISOLATED_PER_LEAF = 0.05
 
 
@@ -42,13 +40,13 @@ class RandomLinks(Holdout):
         return (Hidden(*fold) for fold in hide_folds(graph, parts, rng))
 
     def calibration_rounds(
-        self, graph: Graph, most_links: int, rng: np.random.Generator
+        self, graph: Graph, most_links: int, repeats: int, rng: np.random.Generator
     ) -> list[CalibrationRound]:
         hideable = _hideable_edges(graph)
         count = min(len(hideable), most_links)
         folds = min(math.ceil(count / graph.num_edges / _CALIBRATION_SHARE), count)
         rounds = []
-        for _ in range(np.clip(_LINKS_IN_ALL_ROUNDS // count, 1, _MOST_ROUNDS)):
+        for _ in range(min(most_links // count, repeats)):
             links = np.array_split(graph.edges[rng.choice(hideable, count, replace=False)], folds)
             rounds.append(CalibrationRound(graph, links, len(hideable) / count))
         return rounds

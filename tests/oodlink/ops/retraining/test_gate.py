@@ -68,8 +68,8 @@ def test_neither_model_has_seen_a_test_pair(has_times, monkeypatch):
             shown.update(named(task.graph, np.concatenate([task.graph.edges, task.pairs])))
         return History("cpu", "none")
 
-    def watched_folds(model, graph, holdout, rng, is_reserved):
-        for fold in weighted_folds(model, graph, holdout, rng, is_reserved):
+    def watched_folds(model, graph, holdout, rng, is_reserved, repeats):
+        for fold in weighted_folds(model, graph, holdout, rng, is_reserved, repeats):
             # Only fine-tuning reserves pairs. The last calibration changes no weight.
             if is_reserved is not None:
                 tuned_on.append(fold)
