@@ -1,19 +1,23 @@
-"""Whole commands: how quickly they start, and how they grow with the graph."""
+"""Whole commands: how quickly they start, grow with the graph, and share the cores."""
 
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
 from benchmarks.comparisons.reading import generated_file
 from benchmarks.measuring import Measurement, Row, peak_bytes
+from oodlink.utils.files import data_folder
+from oodlink.utils.resources import available_cores
 
 PROGRAM = str(Path(sys.executable).with_name("oodlink"))
 EDGES, MOST_GROWTH, MOST_BYTES = (1_000_000, 10_000_000), 13, 8e9
 _ENOUGH_SECONDS = 20
+_AT_ONCE, _BLOGS = "predict PB, one command for each core at once", "seal/PB.mat"
 GROWING = {
     "inspect": [],
     "fit": ["--out", "model"],
@@ -45,6 +49,17 @@ def start_up() -> Row:
     return Row("oodlink --help", ours, "import torch", torch, target=4)
 
 
+def at_once() -> Row:
+    """Together they may take as long as they would in turn."""
+    flags = "--top", "100", "--no-self-check", "--out", "links.csv"
+    command, cores = [PROGRAM, "predict", str(data_folder() / _BLOGS), *flags], available_cores()
+    # The first run may have kernels to compile.
+    _, alone = run(command), run(command)
+    with ThreadPoolExecutor(cores) as pool:
+        slowest = max(pool.map(run, [command] * cores))
+    return Row(_AT_ONCE, slowest, "one alone", alone, target=1 / cores)
+
+
 def growth(command: str) -> Row:
     """Kernels are compiled first. A run that takes long is not repeated."""
     small_run, large_run = (
@@ -65,6 +80,8 @@ def _compile_kernels() -> None:
 def rows(only: str) -> Iterator[Row]:
     if only in "oodlink --help":
         yield start_up()
+    if only in _AT_ONCE and (data_folder() / _BLOGS).exists():
+        yield at_once()
     yield from (growth(command) for command in GROWING if only in _growth_job(command))
 
 

@@ -7,6 +7,7 @@ from itertools import chain, product
 from prefect import Task, flow
 
 from oodlink.experiments.data import Data
+from oodlink.experiments.origin import Origin
 from oodlink.experiments.outcomes import Outcome, best_on_validation
 from oodlink.experiments.planning import Plan
 from oodlink.experiments.settings import LinkExperiment
@@ -19,7 +20,7 @@ from oodlink.reports.comparison import comparison_report
 from oodlink.reports.report import Report
 from oodlink.utils.seeding import derive_seed
 from tasks.data import hide_and_split, sample_graph
-from tasks.models import Origin, evaluate_model, train_model
+from tasks.models import evaluate_model, train_model
 from tasks.reporting import export_split, write_report
 
 

@@ -10,6 +10,7 @@ from oodlink.io.readers.reading import size_line
 from oodlink.models.base import LinkModel
 from oodlink.ops.prediction_files import report_title
 from oodlink.ops.runners.search_inputs import store_model, store_scope
+from oodlink.ops.runners.shard_entries import forget_search, links_in
 from oodlink.ops.runners.spreading import spreading
 from oodlink.ops.runners.workers import named
 from oodlink.ops.settings import OnGraph, Predicting, Wanted
@@ -19,7 +20,8 @@ from oodlink.prediction.result import Prediction
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import merged
 from oodlink.prediction.search_backend import searching_with, shards_of
-from tasks.prediction import forget_search, links_in, search_shard
+from oodlink.utils.threads import thread_limit
+from tasks.prediction import search_shard
 from tasks.prediction_files import get_model, read_graph, show_links, write_links
 
 
@@ -27,11 +29,12 @@ from tasks.prediction_files import get_model, read_graph, show_links, write_link
 def predict(settings: Predicting) -> Path:
     """Write a graph's likeliest missing links, with probabilities and reasons."""
     wanted, title = settings.predictions, report_title(settings.graph)
-    read = named(read_graph, Path(settings.graph).name)(settings)
-    scope = wanted.scope_in(read.graph, settings.read)
-    predictor = named(get_model, settings.model)(settings, read)
-    found = _predict_links(predictor, scope, wanted.missing, wanted.self_check)
-    named(write_links, wanted.out.name)(found, wanted, title, read.lines(), read.doubts())
+    with thread_limit(settings.threads):
+        read = named(read_graph, Path(settings.graph).name)(settings)
+        scope = wanted.scope_in(read.graph, settings.read)
+        predictor = named(get_model, settings.model)(settings, read)
+        found = _predict_links(predictor, scope, wanted.missing, wanted.self_check)
+        named(write_links, wanted.out.name)(found, wanted, title, read.lines(), read.doubts())
     return wanted.out
 
 

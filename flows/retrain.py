@@ -7,19 +7,18 @@ from prefect.states import Completed
 
 from flows.predict import predict_and_write
 from oodlink.ops.registry.versions import experiment_for
-from oodlink.ops.retraining.job import Job, Outcome
+from oodlink.ops.retraining.job import Job, Outcome, Standing
 from oodlink.ops.retraining.workspace import exclusive
 from oodlink.ops.settings import Retraining, Wanted
 from oodlink.ops.tracking.runs import tracking
 from oodlink.prediction.predictor import LinkPredictor
 from oodlink.utils.threads import thread_limit
 from tasks import retraining as steps
-from tasks.retraining import Standing
 
 
 @flow(name="retrain", flow_run_name="retrain {settings.name}")
 def retrain(settings: Retraining) -> State[Outcome]:
-    """Train on a sample of the newest edges, promote the model if it is better, and predict."""
+    """Train on the latest graph, promote the model if it is better, and predict."""
     settings.check()
     with exclusive(settings.name, wait=True) as workspace, thread_limit(settings.threads):
         job = Job(settings, workspace)

@@ -3,38 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from oodlink.data.graphons.base import Graphon
 from oodlink.data.graphons.sbm import SBM
 from oodlink.experiments.convergence import isomorphic_gap
-from oodlink.experiments.data import Data
-from oodlink.experiments.graphon_data import GraphonSource, ScaledData
-from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.experiments.model_configs import ModelConfig
+from oodlink.experiments.origin import Origin
 from oodlink.experiments.planning import Plan
 from oodlink.learning.measuring import measure
 from oodlink.learning.training import train
 from oodlink.models.node.base import NodeModel
 from oodlink.models.saving import load_model, save_model
 from oodlink.ops.cache import Entry, cached
+from oodlink.ops.runners.graph_entries import split_in
 from oodlink.ops.runners.step import running_model, step
-from tasks.data import split_in
-
-
-class Origin(NamedTuple):
-    """What a model may know of its data. Unlike `Data`, it needs none of the user's data files."""
-
-    graphon: GraphonSettings | Graphon | None
-    is_scaled: bool
-
-    @classmethod
-    def of(cls, data: Data) -> "Origin":
-        graphon = data.graphon if isinstance(data, GraphonSource) else data.known_graphon()
-        return cls(graphon, isinstance(data, ScaledData))
-
-    def known_graphon(self) -> Graphon | None:
-        return self.graphon.build() if isinstance(self.graphon, GraphonSettings) else self.graphon
 
 
 @step

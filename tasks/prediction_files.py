@@ -36,9 +36,7 @@ def get_model(settings: Predicting, read: Reading) -> LinkPredictor:
         from oodlink.ops.registry.mlflow_models import fetch_model
 
         folder = fetch_model(name)
-    predictor = predictor_for(
-        name, folder, settings.device, seed=settings.seed, threads=settings.threads
-    )
+    predictor = predictor_for(name, folder, settings.device, seed=settings.seed)
     fit_if_needed(predictor, read.graph)
     return predictor
 
@@ -58,9 +56,10 @@ def write_links(
     if wanted.report is not None:
         found.write_report(drafts.get(wanted.report, wanted.report), title, cleaning, warnings)
     get_run_logger().info(f"Wrote {len(found):,} links to {wanted.out}")
-    show_links(found, wanted.out)
+    show_links.fn(found, wanted.out)
 
 
+@step
 def show_links(found: Prediction, out: Path) -> None:
     """In Prefect's UI, which keeps the artifacts of one key as a history."""
     key = "-".join(re.findall("[a-z0-9]+", f"predicted {out.stem.lower()}"))

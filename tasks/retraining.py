@@ -1,6 +1,6 @@
 """The steps of `retrain`. They hand graphs and models on through the workspace's scratch folder."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from warnings import warn
 
@@ -18,7 +18,7 @@ from oodlink.ops.registry.versions import Registry
 from oodlink.ops.retraining.drift import drift_warnings
 from oodlink.ops.retraining.gate import Decision
 from oodlink.ops.retraining.intake import Intake, check_intake, contents_of, read_settled
-from oodlink.ops.retraining.job import Job
+from oodlink.ops.retraining.job import Job, Standing
 from oodlink.ops.retraining.lineage import Lineage
 from oodlink.ops.retraining.snapshot import Snapshot
 from oodlink.ops.retraining.unseen_pairs import fit_candidate, pairs_seen
@@ -27,16 +27,6 @@ from oodlink.ops.runners.step import step
 from oodlink.ops.tracking.runs import Record, Tracker
 from oodlink.prediction.saving import save_fitted
 from oodlink.utils.errors import OodlinkWarning
-
-
-@dataclass(frozen=True)
-class Standing:
-    """The champion, and what is known of the input of the last candidate that was registered."""
-
-    champion: str | None
-    last_version: str | None = None
-    last_key: str | None = None
-    last_intake: Intake | None = None
 
 
 @retried

@@ -75,8 +75,8 @@ MUTATIONS = {
     ),
     "the gate tests on unlinked pairs that a model was fine-tuned on": Mutation(
         "oodlink/ops/retraining/unseen_pairs.py",
-        "unseen(drawn[is_kept_for_gate(graph, drawn)])",
-        "unseen(drawn)",
+        "may_be_tuned = graph.num_edges >= LEAST_TO_TUNE",
+        "may_be_tuned = False",
         "tests/oodlink/ops/retraining/test_gate.py",
     ),
     "the gate tests on pairs that a model trained on": Mutation(

@@ -38,7 +38,7 @@ Exclude = Annotated[
     ),
 ]
 Report = Annotated[
-    Path | None, Option(metavar="FILE.html", help="Also write a page with the evidence.")
+    Path | None, Option(metavar="FILE.html", help="Also write an HTML report with the evidence.")
 ]
 SelfCheck = Annotated[
     bool, Option(help="Repeat the prediction with known edges hidden, and count those it finds.")

@@ -80,7 +80,7 @@ def retrain(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Train on the newest edges, promote the model if it is better, and predict. A Prefect flow."""
+    """Train on the latest graph, promote the model if it is better, and predict. A Prefect flow."""
     from oodlink.ops.settings import Retraining
     from oodlink.servers.launch import run_retraining
     from oodlink.utils.settings import explained

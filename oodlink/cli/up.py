@@ -14,11 +14,12 @@ if TYPE_CHECKING:
     from oodlink.servers.jobs import Job
 
 PREFECT_PORT, MLFLOW_PORT = 4200, 5000
-Port = Annotated[
-    int,
-    Option(
-        metavar="PORT", min=0, max=65535, help="The port of this server. 0 takes any free port."
-    ),
+_PORT_HELP = "The port of the {} server. 0 takes any free port."
+PrefectPort = Annotated[
+    int, Option(metavar="PORT", min=0, max=65535, help=_PORT_HELP.format("Prefect"))
+]
+MlflowPort = Annotated[
+    int, Option(metavar="PORT", min=0, max=65535, help=_PORT_HELP.format("MLflow"))
 ]
 
 
@@ -29,8 +30,8 @@ def up(
     host: Annotated[
         str, Option(metavar="ADDRESS", help="The address on which both servers listen.")
     ] = "127.0.0.1",
-    prefect_port: Port = PREFECT_PORT,
-    mlflow_port: Port = MLFLOW_PORT,
+    prefect_port: PrefectPort = PREFECT_PORT,
+    mlflow_port: MlflowPort = MLFLOW_PORT,
     allow_remote: Annotated[
         bool, Option("--allow-remote", help="Allow a --host that other machines can reach.")
     ] = False,

@@ -32,7 +32,7 @@ def predictor_for(model: str, folder: Path, device: str, **fitting: Any) -> Link
         raise InputError("--sample is for a model that is fitted on the spot, not a saved one.")
     saved = LinkPredictor.load(folder, device=device)
     # 0 is the default of --seed, which must not replace the seed that was saved.
-    return saved.set_params(seed=fitting["seed"] or saved.seed, threads=fitting.get("threads"))
+    return saved.set_params(seed=fitting["seed"] or saved.seed)
 
 
 def fit_if_needed(

@@ -94,7 +94,7 @@ class GateRules(Settings):
 
 
 class Retraining(OnGraph):
-    """Train a candidate on the newest edges, promote it if it is better, and predict."""
+    """Train a candidate on the latest graph, promote it if it is better, and predict."""
 
     name: Name = Field(description="The model's name in MLflow's registry.")
     model: str = Field("lookalike", description="The kind of model to train.")

@@ -22,8 +22,8 @@ from oodlink.utils.threads import one_thread
 
 # With fewer links or unlinked pairs, tuning thousands of weights finds more noise than signal.
 LEAST_TO_TUNE = 1000
-# In a small graph it matters which edges share a fold and which unlinked pairs are drawn, so that is
-# done several times. Weights follow such luck more closely than a curve does.
+# In a small graph it matters which edges share a fold and which unlinked pairs are drawn, so that
+# is done several times. Weights follow such luck more closely than a curve does.
 _REPEATS, _REPEATS_TO_TUNE = 3, 12
 
 

@@ -57,12 +57,18 @@ class FittedModel:
         if self.is_calibrated_on(graph):
             return self
         require_memory(self.model, graph, training=False)
+        if (holdout := self.holdout_for(graph)) is not self.fitting.holdout:
+            message = (
+                f"The model was fitted with --split {self.fitting.split}, which this graph does "
+                "not allow, so its probabilities here are about links that are missing at random."
+            )
+            warnings.warn(message, OodlinkWarning, stacklevel=1)
         with progress("Calibrating" + " again, for this graph" * bool(self.calibration), None):
-            calibration = calibrate(self.model, graph, self.holdout_for(graph), self.fitting.seed)
+            calibration = calibrate(self.model, graph, holdout, self.fitting.seed)
         return replace(self, calibration=calibration)
 
     def holdout_for(self, graph: Graph) -> Holdout:
-        """A prediction's notes say which one its probabilities rest on."""
+        """The one that the model was fitted with, if the graph allows it."""
         return usable_or_random(self.fitting.holdout, graph)
 
     def probabilities(self, scores: np.ndarray, missing: float) -> np.ndarray:

@@ -19,7 +19,7 @@ _RISE_SPREAD = 3.0
 _BEND_SPREAD = 0.07
 _BINS_PER_PIECE = 64
 # The least and the most of the range of probabilities in which they are bent towards the ceiling.
-_BENT_SHARES, _BENT_PER_ERROR = (0.1, 0.6), 1.25
+_BENT_SHARES, _BENT_PER_ERROR = (0.1, 0.6), 2.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 
 from oodlink.data.inspection import count_unlinked
 from oodlink.graph import Graph
+from oodlink.graph.hashes import graph_hash
 from oodlink.io.readers.pair_lists import find_pair
 from oodlink.io.readers.reading import read_graph
 from oodlink.learning.fitting import Fitting
@@ -199,7 +200,7 @@ class LinkPredictor(BaseEstimator):
             notes.expectation_note(found.pairs, fitted.probabilities(found.scores, missing)),
         ]
         caveats = notes.self_check_caveats(fitted, scope, self_check, check)
-        return Prediction(fitted, target, found, missing, remarks, check, caveats)
+        return Prediction(fitted, target, found, missing, remarks, check, caveats, self.threads)
 
     def explain(
         self, source: Any, target: Any, graph: Any = None, *, missing: float = 0.1
@@ -278,5 +279,8 @@ def fitted_model(predictor: LinkPredictor) -> FittedModel:
         raise InputError("This LinkPredictor is not fitted. Call fit, or LinkPredictor.load.")
     fitted = predictor._fitted
     if fitted is None or fitted.model is not predictor.model_:
-        return FittedModel(predictor.model_, predictor._fitting())
+        graph = getattr(predictor, "graph_", None)
+        return FittedModel(
+            predictor.model_, predictor._fitting(), None if graph is None else graph_hash(graph)
+        )
     return replace(fitted, fitting=replace(fitted.fitting, seed=predictor.seed))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from oodlink.graph import Graph
-from oodlink.io.readers.known_names import node_names, not_a_node
+from oodlink.io.readers.known_names import nearest_name, node_names
 from oodlink.io.readers.node_lists import read_nodes
 from oodlink.io.readers.pair_lists import read_exclusions, read_pairs
 from oodlink.prediction.scope import NodeIds
@@ -46,6 +46,11 @@ def _is_one_name(nodes: Any, graph: Graph) -> bool:
             f"nodes=[{nodes!r}]."
         )
         warnings.warn(message, OodlinkWarning, stacklevel=4)
-    if not (is_file or nodes in names or nodes == "-"):
-        raise InputError(f"There is no such file, and nodes {not_a_node(nodes, names)}")
+    looks_like_a_path = nodes == "-" or bool(path.suffix) or os.sep in nodes
+    if not (is_file or nodes in names or looks_like_a_path):
+        nearest = nearest_name(nodes, names)
+        raise InputError(
+            f"{nodes!r} is neither a node of the graph nor a file."
+            + (f" Did you mean {nearest!r}?" if nearest else "")
+        )
     return nodes in names and not is_file

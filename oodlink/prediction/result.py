@@ -19,6 +19,7 @@ from oodlink.prediction.reasons import Reasons
 from oodlink.prediction.self_check import HIDDEN_SHARE
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import require
+from oodlink.utils.threads import thread_limit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,6 +45,9 @@ class Prediction:
         has_signal: False if the verdict is "No signal": the rows are no better than chance.
     """
 
+    # One that an earlier release pickled has none.
+    _threads: int | None = None
+
     def __init__(
         self,
         fitted: FittedModel,
@@ -53,8 +57,9 @@ class Prediction:
         notes: Sequence[str],
         self_check: SelfCheck | None,
         check_remarks: Sequence[str],
+        threads: int | None = None,
     ) -> None:
-        self._model, self._graph = fitted.model, graph
+        self._model, self._graph, self._threads = fitted.model, graph, threads
         self.notes, self.self_check = list(notes), self_check
         self.pairs, self._is_turned = _unambiguous(self._graph, found.pairs)
         self.probabilities = fitted.probabilities(found.scores, missing)
@@ -91,7 +96,8 @@ class Prediction:
         import pandas as pd
 
         require_type("rows", rows, int | np.integer, "a whole number")
-        return pd.DataFrame({name: values[:] for name, values in self._columns(rows).items()})
+        with thread_limit(self._threads):
+            return pd.DataFrame({name: values[:] for name, values in self._columns(rows).items()})
 
     def write(
         self, path: str | PathLike[str], progress: Callable[[int], None] | None = None
@@ -106,7 +112,8 @@ class Prediction:
         require_type("path", path, str | PathLike, "a path")
         require(progress is None or callable(progress), "progress", "a function", progress)
         columns = self._columns(len(self)) | {"probability": _rounded(self.probabilities)}
-        write_table(columns, Path(path), [*self.notes, *self.verdict], progress)
+        with thread_limit(self._threads):
+            write_table(columns, Path(path), [*self.notes, *self.verdict], progress)
 
     def write_report(
         self,
@@ -127,19 +134,20 @@ class Prediction:
         require_type("title", title, str, "text")
         require_type("cleaning", cleaning, list | tuple, "a list of sentences")
         require_type("warnings", warnings, list | tuple, "a list of sentences")
-        page = prediction_page(
-            title=title,
-            model=self._model,
-            graph=self._graph,
-            pairs=self.pairs,
-            probabilities=self.probabilities,
-            notes=self.notes,
-            check=self.self_check,
-            check_notes=self.verdict,
-            has_signal=self.has_signal,
-            cleaning=cleaning,
-            warnings=warnings,
-        )
+        with thread_limit(self._threads):
+            page = prediction_page(
+                title=title,
+                model=self._model,
+                graph=self._graph,
+                pairs=self.pairs,
+                probabilities=self.probabilities,
+                notes=self.notes,
+                check=self.self_check,
+                check_notes=self.verdict,
+                has_signal=self.has_signal,
+                cleaning=cleaning,
+                warnings=warnings,
+            )
         write_page(page, Path(path))
 
     def _columns(self, rows: int) -> dict[str, Any]:

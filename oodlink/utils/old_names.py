@@ -17,9 +17,12 @@ MOVED = {
     "oodlink.errors": "oodlink.utils.errors",
     "oodlink.evaluation": "oodlink.learning.measuring",
     "oodlink.graphons": "oodlink.data.graphons",
+    "oodlink.message_passing": "oodlink.models.message_passing",
     "oodlink.negatives": "oodlink.data.negatives",
     "oodlink.predictor": "oodlink.prediction.predictor",
     "oodlink.readers": "oodlink.io.readers",
+    "oodlink.reports.evaluation": "oodlink.learning.evaluation.result",
+    "oodlink.reports.predicted_links": "oodlink.prediction.result",
     "oodlink.runtime": "oodlink.models.runtime",
     "oodlink.splits": "oodlink.data.splits",
     "oodlink.storage": "oodlink.io.storage",
@@ -32,10 +35,10 @@ class MovedModules(MetaPathFinder, Loader):
     """Makes an old name, and each name below it, stand for the very module that has the new one."""
 
     def find_spec(self, name: str, *_: object, **__: object) -> ModuleSpec | None:
-        package = ".".join(name.split(".")[:2])
+        package = name if name in MOVED else ".".join(name.split(".")[:2])
         if package not in MOVED:
             return None
-        new_name = MOVED.get(name, MOVED[package] + name.removeprefix(package))
+        new_name = MOVED[package] + name.removeprefix(package)
         return ModuleSpec(name, self, loader_state=new_name)
 
     def exec_module(self, module: ModuleType) -> None:

@@ -34,6 +34,8 @@ def _node_objects(source: Any, columns: tuple[int, int] | None) -> list[Iterable
         if columns is None:
             return [source.index, source.columns]
         return [source.iloc[:, k].drop_duplicates().tolist() for k in columns]
+    if columns is not None and hasattr(source, "__array__") and not hasattr(source, "detach"):
+        source = np.asarray(source)
     if columns is None or not isinstance(source, list | np.ndarray):
         return None
     if isinstance(source, np.ndarray) and source.ndim == 2:

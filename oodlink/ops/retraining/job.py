@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from oodlink.ops.retraining.gate import Decision
-from oodlink.ops.retraining.intake import contents_of
+from oodlink.ops.retraining.intake import Intake, contents_of
 from oodlink.ops.retraining.snapshot import Snapshot
 from oodlink.ops.retraining.workspace import Workspace
 from oodlink.ops.settings import Retraining, Wanted
@@ -40,6 +40,16 @@ class Job:
         """For each output, the file that stands in for it until it is published."""
         outputs, scratch = {"out": wanted.out, "report": wanted.report}, self.workspace.scratch
         return {path: scratch / f"{role}{path.suffix}" for role, path in outputs.items() if path}
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The champion, and what is known of the input of the last candidate that was registered."""
+
+    champion: str | None
+    last_version: str | None = None
+    last_key: str | None = None
+    last_intake: Intake | None = None
 
 
 @dataclass

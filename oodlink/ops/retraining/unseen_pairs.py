@@ -18,6 +18,7 @@ from oodlink.graph.hashes import graph_hash, pair_hashes
 from oodlink.graph.pairs import choose_rows
 from oodlink.learning.fitting import Fitting, Training
 from oodlink.models.base import LinkModel
+from oodlink.prediction.calibration import LEAST_TO_TUNE
 from oodlink.prediction.fitted import FittedModel, fit_model
 from oodlink.utils.errors import OodlinkWarning
 from oodlink.utils.seeding import generator
@@ -42,20 +43,15 @@ def fit_candidate(
     model: LinkModel, graph: Graph, hidden: Hidden, fitting: Fitting
 ) -> tuple[FittedModel, Training]:
     """Fit as `LinkPredictor.fit` does, but without the gate's pairs, and calibrate on `graph`."""
-    held_out = pair_hashes(graph, hidden.positives)
-
-    def is_reserved(part: Graph, pairs: np.ndarray) -> np.ndarray:
-        return is_kept_for_gate(part, pairs) | np.isin(pair_hashes(part, pairs), held_out)
-
     fitting = fitting.with_sample_of(_LEAST_SAMPLE_EDGES, hidden.observed)
     fitted, training = fit_model(
-        model, hidden.observed, fitting, held_out=hidden.positives, is_reserved=is_reserved
+        model, hidden.observed, fitting, held_out=hidden.positives, is_reserved=is_kept_for_gate
     )
     return replace(fitted.calibrated_on(graph), learnt_from=graph_hash(graph)), training
 
 
 def pairs_seen(observed: Graph, training: Training) -> np.ndarray:
-    """Hashes of what `fit_candidate` learnt from, less unlinked pairs that no gate tests on."""
+    """Hashes of the edges that `fit_candidate` saw, and of the unlinked pairs it trained on."""
     return np.unique(pair_hashes(observed, np.concatenate([observed.edges, training.negatives])))
 
 
@@ -69,11 +65,11 @@ def unseen_test(graph: Graph, hidden: Hidden, seen: Iterable[np.ndarray], seed: 
 
     positives = choose_rows(unseen(hidden.positives), _MOST_POSITIVES, rng)
     wanted = max(_NEGATIVES_PER_POSITIVE * len(positives), _LEAST_NEGATIVES)
-    drawn = pool.uniform(
-        min(ONE_IN * wanted, pool.available(hidden.eligible)), rng, hidden.eligible
-    )
-    # Fine-tuning sees too many unlinked pairs to list them, so it leaves this tenth alone.
-    negatives = unseen(drawn[is_kept_for_gate(graph, drawn)])
+    # Fine-tuning sees too many unlinked pairs to list them, so it leaves a tenth for the gate.
+    may_be_tuned = graph.num_edges >= LEAST_TO_TUNE
+    count = min(ONE_IN * wanted if may_be_tuned else wanted, pool.available(hidden.eligible))
+    drawn = pool.uniform(count, rng, hidden.eligible)
+    negatives = unseen(drawn[is_kept_for_gate(graph, drawn)] if may_be_tuned else drawn)
     if min(len(positives), len(negatives)) == 0:
         raise TooSmallError(
             "No pairs are left that neither model has trained on. Wait for more edges, or "

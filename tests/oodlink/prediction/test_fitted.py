@@ -88,4 +88,6 @@ def test_the_notes_say_which_links_the_probabilities_are_about():
     timed = replace(plain, times=np.random.default_rng(0).random(plain.num_edges))
     predictor = LinkPredictor("dice", split="time").fit(timed)
     assert "are still to come" in str(top(predictor, timed))
+    with pytest.warns(OodlinkWarning, match="which this graph does not allow"):
+        predictor.predict_proba([(0, 50)], plain)
     assert "at random" in str(top(predictor, plain))

@@ -3,6 +3,7 @@ import pickle
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -74,6 +75,13 @@ def test_labelled_links_can_be_added_to_the_callers_graph(label):
     assert all(isinstance(name, str) for name in found.links["source"])
 
 
+@pytest.mark.parametrize("container", [list, iter, np.array, pd.Series, pd.DataFrame])
+def test_labels_that_were_given_as_text_stay_text(container):
+    edges = [(str(i), str(j)) for i, j in nx.karate_club_graph().edges]
+    found = LinkPredictor("dice").fit(container(edges)).predict_links(top=3, self_check=False)
+    assert found.labelled_links.equals(found.links)
+
+
 def test_nodes_can_be_one_name_or_a_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     club = nx.relabel_nodes(nx.karate_club_graph(), {0: "Mr Hi"})
@@ -84,8 +92,10 @@ def test_nodes_can_be_one_name_or_a_file(tmp_path, monkeypatch):
 
     (tmp_path / "list.txt").write_text("5\n")
     assert (sources("Mr Hi"), sources(33), sources("list.txt")) == ({"Mr Hi"}, {"33"}, {"5"})
-    with pytest.raises(InputError, match=r"no such file.*Mr Hi"):
+    with pytest.raises(InputError, match=r"neither a node.*Mr Hi"):
         sources("Mr Ho")
+    with pytest.raises(InputError, match=r"no such file.*list.txt"):
+        sources("lisst.txt")
 
 
 @pytest.mark.parametrize(("progress", "shown"), [(True, "Searching"), (False, None), (None, None)])

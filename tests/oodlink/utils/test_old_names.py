@@ -22,3 +22,15 @@ def test_a_public_name_is_still_where_the_first_release_had_it(place):
 
 def test_a_settings_file_of_the_first_release_finds_its_graphon():
     assert load_reference("oodlink.graphons.smooth:rising_band").value is rising_band
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "message_passing.base:MessageGraph",
+        "reports.evaluation:Evaluation",
+        "reports.predicted_links:Prediction",
+    ],
+)
+def test_what_a_pickle_of_the_first_release_names_is_found(place):
+    assert pkgutil.resolve_name(f"oodlink.{place}")

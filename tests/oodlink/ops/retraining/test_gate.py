@@ -10,6 +10,7 @@ from oodlink.ops.retraining.unseen_pairs import fit_candidate, gate_holdout, pai
 from oodlink.ops.settings import GateRules
 from oodlink.prediction import calibration
 from tests.graphs import clustered_graph
+from tests.running import PROJECT
 
 
 def model(skill, seed, positives=300):
@@ -89,12 +90,22 @@ def test_neither_model_has_seen_a_test_pair(has_times, monkeypatch):
         seen.append(pairs_seen(hidden.observed, training))
     test = unseen_test(graph, hidden, seen, 0)
     assert min(len(test.positives), len(tuned_on) * 10, len(test.negatives) // 50) > 30
+    negatives = named(graph, test.negatives)
     for fold in tuned_on:
-        shown |= named(fold.graph, np.concatenate([fold.graph.edges, fold.pairs]))
+        assert not named(fold.graph, fold.pairs) & negatives
+        # By time, a later link is still an unlinked pair like any other, to both models.
+        examples = fold.pairs[fold.is_link] if has_times else fold.pairs
+        shown |= named(fold.graph, np.concatenate([fold.graph.edges, examples]))
     assert not shown & named(graph, test.pairs)
     if has_times:
         newest = edges[-round(len(edges) / 10) :].astype(str)
         assert named(graph, test.positives) <= set(map(frozenset, newest))
+
+
+def test_a_graph_too_small_for_fine_tuning_is_tested_on_all_its_unlinked_pairs():
+    graph = read_graph(PROJECT / "examples/les_miserables.tsv")
+    test = unseen_test(graph, gate_holdout(graph).hide_for_gate(graph), [], 0)
+    assert len(test.negatives) == 77 * 76 // 2 - graph.num_edges
 
 
 def test_times_that_cannot_be_split_get_a_warning():
