@@ -14,7 +14,7 @@ from oodlink.prediction.unlinked_sample import Sample, sample_unlinked, thin_by_
 
 MOST_LINKS = 30_000
 _DRAWS_PER_LINK, _LEAST_DRAWS, _MOST_DRAWS = 12, 80_000, 360_000
-_UNLINKED_PER_LINK, _LEAST_UNLINKED = 2, 10_000
+_UNLINKED_PER_LINK, _LEAST_UNLINKED = 2, 25_000
 
 # Given a graph and unlinked pairs, tells those that are kept for a test and must not be examples.
 IsReserved = Callable[[Graph, np.ndarray], np.ndarray]

@@ -16,7 +16,7 @@ from oodlink.models.base import LinkModel
 from oodlink.models.lookalike.model import Lookalike
 from oodlink.utils.seeding import systematic_counts
 
-_LEARNING_RATE, _BATCH_SIZE, _STEPS, _WARM_UP_STEPS = 0.01, 512, 600, 20
+_LEARNING_RATE, _BATCH_SIZE, _STEPS, _WARM_UP_STEPS = 0.01, 512, 900, 20
 _JITTER = 0.1
 # Weight decay is this over the number of links. It makes the result depend on the graph, and not
 # on the weights that training happened to end with.
