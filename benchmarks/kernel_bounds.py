@@ -17,8 +17,8 @@ from oodlink.io.writers.text_table import Table
 from oodlink.kernels.compiling import kernel
 from oodlink.kernels.lanes import load, popcount, store
 from oodlink.kernels.narrow_mlp import Layers, mlp_forward
+from oodlink.kernels.numbering import number_hashes
 from oodlink.kernels.overlap_rows import OverlapIndex
-from oodlink.kernels.text import number_hashes
 from oodlink.models.pairwise.knot_product import at_knots
 from oodlink.models.runtime import set_threads
 from oodlink.utils.files import data_folder

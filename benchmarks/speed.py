@@ -33,7 +33,9 @@ def compared(only: str) -> Iterator[Row]:
                 continue
             ours = measured(each.ours, each.threads[0])
             peer = measured(each.peer, each.threads[1], each.peer_once)
-            yield Row(each.job, ours, each.peer_name, peer, each.target, each.most_bytes)
+            allowed = each.most_memory_ratio * max(peer.peak_bytes - peer.idle_bytes, 1)
+            most_bytes = min(each.most_bytes, ours.idle_bytes + allowed)
+            yield Row(each.job, ours, each.peer_name, peer, each.target, most_bytes)
 
 
 def main(only: str = "") -> int:

@@ -7,8 +7,7 @@ from pathlib import Path
 from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
 
-from oodlink.io.readers.file_sets import matching_files, read_files
-from oodlink.io.readers.reading import Reading
+from oodlink.io.readers.reading import Reading, read_source
 from oodlink.ops.model_choice import fit_if_needed, is_uri, predictor_for
 from oodlink.ops.runners.step import step
 from oodlink.ops.settings import Predicting, Wanted
@@ -21,7 +20,7 @@ _SHOWN_ROWS = 20
 @step
 def read_graph(settings: Predicting) -> Reading:
     settings.check()
-    read, log = read_files(matching_files(settings.graph), settings.read), get_run_logger()
+    read, log = read_source(settings.graph, settings.read), get_run_logger()
     log.info(" ".join(read.lines()))
     for doubt in read.doubts():
         log.warning(doubt)

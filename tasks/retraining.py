@@ -53,7 +53,7 @@ def look_up_champion(job: Job) -> Standing:
 
 @retried
 def hash_input(job: Job) -> str:
-    return job.input_key(contents_of(job.settings.graph))
+    return job.input_key(contents_of(job.settings.graph, job.settings.read))
 
 
 @retried

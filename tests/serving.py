@@ -2,6 +2,7 @@
 
 import os
 import re
+import socket
 import subprocess
 import time
 from contextlib import contextmanager, suppress
@@ -13,6 +14,11 @@ import psutil
 
 from tests.running import PROGRAM
 from tests.waiting import eventually
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 @dataclass

@@ -15,6 +15,7 @@ class Comparison:
     Attributes:
         target: The least ratio of the peer's time to oodlink's.
         most_bytes: A limit on oodlink's peak memory.
+        most_memory_ratio: A limit on the memory that oodlink's job takes, over the peer's.
         threads: oodlink's and the peer's.
         peer_once: The peer takes too long to be repeated.
         needs: A file under `OODLINK_DATA`.
@@ -26,6 +27,7 @@ class Comparison:
     peer: SetUp
     target: float
     most_bytes: float = float("inf")
+    most_memory_ratio: float = float("inf")
     threads: tuple[int, int] = (1, 1)
     peer_once: bool = False
     needs: str | None = None

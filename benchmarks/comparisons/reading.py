@@ -60,5 +60,6 @@ COMPARISONS = [
         peer_name="pandas read_csv and factorize",
         peer=_pandas_reading,
         target=1,
+        most_memory_ratio=1.3,
     )
 ]

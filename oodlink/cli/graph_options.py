@@ -3,11 +3,12 @@
 import functools
 import inspect
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Annotated, Any
 
 from typer import Option
 
-from oodlink.io.readers.options import ReadOptions
+from oodlink.io.readers.options import SEPARATOR_NAMES, ReadOptions
 
 
 def _text(flag: str, metavar: str, help: str) -> Any:
@@ -46,7 +47,8 @@ _FLAGS = {
         "--time-column", "COLUMN", "The column that holds the time at which each edge appeared."
     ),
     "bipartite": _switch(
-        "--bipartite", "Treat the two node columns as two kinds of node, such as users and items."
+        "--bipartite/--no-bipartite",
+        "Whether the two node columns are two kinds of node, such as users and items.",
     ),
     "sheet": _text(
         "--sheet", "NAME", "Read this sheet of a workbook, given by name or by number from 1."
@@ -57,7 +59,37 @@ _FLAGS = {
         "Read this array of a .mat or .npz file, or this file of an archive. For an array in "
         "an archived file, give FILE/ARRAY.",
     ),
+    "label_column": _text(
+        "--label-column",
+        "COLUMN",
+        "The column that says whether a row is a link. Pairs with 0 or false are never predicted.",
+    ),
+    "time_format": _text(
+        "--time-format",
+        "FORMAT",
+        "How times are written: a pattern such as %d.%m.%y, a unit of Unix time (s, ms, us, ns), "
+        "or number.",
+    ),
+    "table": _text("--table", "NAME", "Read this table or view of a database."),
+    "sql": _text("--sql", "QUERY", "Read the rows of this query on a database."),
 }
+
+
+def as_flags(options: ReadOptions) -> list[str]:
+    """The words of a command that reads with these options."""
+    words = []
+    for name, value in asdict(options).items():
+        flag = name.replace("_", "-")
+        if isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        elif name == "separator" and value is not None:
+            words += [
+                "--separator",
+                {text: k for k, text in SEPARATOR_NAMES.items()}.get(value, value),
+            ]
+        elif value is not None:
+            words += [f"--{flag}", ",".join(value) if isinstance(value, tuple) else str(value)]
+    return words
 
 
 def with_read_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -15,9 +15,9 @@ def read_input(source: str, options: ReadOptions) -> "Graph":
 
 
 def read_aloud(source: str, options: ReadOptions) -> "Reading":
-    from oodlink.io.readers.file_sets import matching_files, read_files
+    from oodlink.io.readers.reading import read_source
 
-    read = read_files(matching_files(source), options)
+    read = read_source(source, options)
     notice(" ".join([f"{source}:", *read.lines()]))
     for doubt in read.doubts():
         warn(doubt)

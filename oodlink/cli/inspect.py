@@ -1,26 +1,49 @@
-"""`oodlink inspect`: prints how a graph file was read, and the graph's statistics."""
+"""`oodlink inspect`: prints how a graph was read, its statistics, and what to run next."""
 
 import json
+import shlex
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
-from oodlink.cli.graph_options import with_read_options
+from oodlink.cli.graph_options import as_flags, with_read_options
 from oodlink.cli.options import AsJson, GraphSource
 from oodlink.cli.printing import warn
 from oodlink.io.readers.options import ReadOptions
 
+if TYPE_CHECKING:
+    from oodlink.io.readers.reading import Reading
+
 
 @with_read_options
 def inspect(graph: GraphSource, as_json: AsJson = False, *, reading: ReadOptions) -> None:
-    """Show how a graph was read, its statistics, and which model and sampler suit it."""
+    """Show how a graph was read, its statistics, and the command to run next."""
     from oodlink.data.inspection import inspect_graph
-    from oodlink.io.readers.file_sets import matching_files, read_files
+    from oodlink.io.readers.reading import read_source
 
-    read = read_files(matching_files(graph), reading)
-    found = inspect_graph(read.graph, read.report.columns_are_disjoint)
-    for warning in read.report.warnings:
+    read = read_source(graph, reading)
+    report, commands = read.report, _next_commands(graph, reading, read)
+    found = inspect_graph(read.graph, report.columns_are_disjoint)
+    for warning in report.warnings:
         warn(warning)
     if as_json:
-        print(json.dumps(asdict(found) | {"reading": read.report.as_dict()}, indent=2))
-    else:
-        blocks = [read.report.lines(), read.report.row_lines(), found.lines(), found.advice]
-        print("\n\n".join(map("\n".join, blocks)))
+        more = {"reading": report.as_dict(), "next_commands": commands}
+        print(json.dumps(asdict(found) | more, indent=2))
+        return
+    blocks = [report.lines(), report.row_lines(), found.lines(), found.advice]
+    if report.holds:
+        blocks.append(["It also holds:", *(f"  {k}: {what}" for k, what in report.holds.items())])
+    blocks.append(["Next:", *(f"  {command}" for command in commands)])
+    print("\n\n".join(map("\n".join, blocks)))
+
+
+def _next_commands(graph: str, options: ReadOptions, read: "Reading") -> list[str]:
+    """With the options that were given, and those that the reader's warnings advise."""
+    # A command that is copied runs in another process, where the driver finds the password itself.
+    source = [graph.replace(":***@", "@"), *as_flags(options), *read.report.suggested]
+    has_kinds = read.report.kinds_of_node == "two" or read.report.columns_are_disjoint
+    if options.bipartite is None and has_kinds:
+        source.append("--bipartite")
+    commands = [["predict", *source, "--top", "100", "--out", "links.csv"]]
+    if read.graph.times is not None and read.graph.times.min() < read.graph.times.max():
+        commands.append(["evaluate", *source, "--split", "time"])
+    return [shlex.join(["oodlink", *words]) for words in commands]

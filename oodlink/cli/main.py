@@ -30,6 +30,7 @@ from oodlink.cli.own_packages import prefer_own_packages
 from oodlink.cli.printing import warn
 from oodlink.cli.threads_option import with_threads
 from oodlink.utils.errors import InputError, OodlinkError
+from oodlink.utils.urls import concealed
 from oodlink.version import __version__
 
 app = typer.Typer(
@@ -82,7 +83,7 @@ def main() -> None:
     try:
         with warnings.catch_warnings(), _terminating_as_interrupted():
             warnings.showwarning = lambda message, *place, **more: warn(message)
-            app(prog_name="oodlink")
+            app(_without_passwords(sys.argv[1:]), prog_name="oodlink")
     except SystemExit as ending:
         # Typer turns Ctrl-C into this status.
         if ending.code == 130:
@@ -92,6 +93,17 @@ def main() -> None:
         if os.environ.get("OODLINK_DEBUG"):
             raise
         _fail(_explanation(error), 2 if isinstance(error, InputError) else 1)
+
+
+def _without_passwords(arguments: list[str]) -> list[str]:
+    """So that no message or record can quote one. Only readers of graphs put it back."""
+    is_other = [
+        any(word.partition("=")[0] in ("--dask", "--artifacts", "--model") for word in pair)
+        for pair in zip(["", *arguments], arguments, strict=False)
+    ]
+    return [
+        word if skip else concealed(word) for word, skip in zip(arguments, is_other, strict=True)
+    ]
 
 
 @contextmanager

@@ -7,7 +7,10 @@ from typer import Argument, Option
 
 GraphSource = Annotated[
     str,
-    Argument(metavar="GRAPH", help="A file, a quoted glob, - for stdin, or an OGB name."),
+    Argument(
+        metavar="GRAPH",
+        help="A file, a quoted glob, a URL of a file or a database, - for stdin, or an OGB name.",
+    ),
 ]
 ModelReference = Annotated[
     str,

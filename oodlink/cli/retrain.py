@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from oodlink.ops.retraining.gate import Decision
 
 _REFUSED = 3
-_EDGES = "A graph file, or a quoted glob whose files are joined."
+_EDGES = "A graph file, a quoted glob whose files are joined, or a URL of a file or a database."
 _NAME = "The model's name in MLflow's registry."
 Metric = Annotated[
     str | None,
@@ -121,7 +121,7 @@ def promote(
     reading: ReadOptions,
 ) -> None:
     """Make a model the champion, if it passes the gate on GRAPH."""
-    from oodlink.io.readers.file_sets import matching_files, read_files
+    from oodlink.io.readers.reading import read_source
     from oodlink.models.runtime import Runtime
     from oodlink.ops.registry.by_hand import promote_by_hand
     from oodlink.ops.settings import GateRules
@@ -136,7 +136,7 @@ def promote(
     if graph is None and not (force and is_version):
         need = "to test it on, or use --force" if is_version else "in which it is to be served"
         raise InputError(f"After the candidate, name the GRAPH {need}.")
-    read = None if graph is None else read_files(matching_files(graph), reading)
+    read = None if graph is None else read_source(graph, reading)
     model = candidate if is_version else model_folder(candidate)
     runtime = Runtime.choose(device or "auto")
     done = promote_by_hand(name, model, read.graph if read else None, reading, rules, runtime)

@@ -11,23 +11,23 @@ from oodlink.data.protocols.own_graph import NEGATIVE_KINDS, Protocol
 from oodlink.data.splits import Split
 from oodlink.experiments.data import Data, workloads_of
 from oodlink.graph import Graph
-from oodlink.io.readers.negatives import read_negatives
+from oodlink.io.readers.list_files import read_negatives
 from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.reading import read_source, source_fingerprint
 from oodlink.models.base import Workload
 from oodlink.utils.errors import OodlinkWarning
-from oodlink.utils.settings import Share
+from oodlink.utils.settings import Share, Source
 
 
 class GraphFileData(Data):
     """A graph file and how to split it. The settings are those of `oodlink evaluate`."""
 
     kind: Literal["graph"] = "graph"
-    graph: str
+    graph: Source
     read: ReadOptions = ReadOptions()
     sample: Annotated[float, Field(strict=True, gt=0, le=1)] = 0.1
     sampler: str = "auto"
-    train_on: str | None = None
+    train_on: Source | None = None
     split_by: Literal["random", "time"] = "random"
     negatives: str = "uniform"
     hidden_share: Share = 0.1
@@ -70,4 +70,6 @@ class GraphFileData(Data):
         files = {"graph": self.graph, "train_on": self.train_on}
         if self.negatives not in NEGATIVE_KINDS:
             files["negatives"] = self.negatives
-        return super().identity(run) | {key: source_fingerprint(f) for key, f in files.items() if f}
+        return super().identity(run) | {
+            key: source_fingerprint(f, self.read) for key, f in files.items() if f
+        }

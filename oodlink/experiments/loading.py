@@ -18,6 +18,7 @@ from oodlink.models.registry import label_of
 from oodlink.utils.errors import InputError, require_known
 from oodlink.utils.files import expanded
 from oodlink.utils.settings import explained
+from oodlink.utils.urls import concealed, is_url
 
 EXPERIMENTS: dict[str, type[Experiment]] = {
     "sbm": Comparison,
@@ -60,10 +61,10 @@ def as_toml(experiment: Experiment) -> str:
 
 
 def _given_settings(name_or_file: str) -> dict[str, Any]:
-    path = Path(name_or_file)
+    path = Path(name_or_file := concealed(name_or_file))
     if path.suffix.lower() == ".toml":
         return _read_file(path)
-    is_graph = path.is_file() or path.suffix or is_ogb_name(name_or_file)
+    is_graph = is_url(name_or_file) or path.exists() or path.suffix or is_ogb_name(name_or_file)
     if name_or_file in EXPERIMENTS or not is_graph:
         return {"experiment": name_or_file}
     given = {"experiment": "graph", "name": _name_of(path), "data": {"graph": name_or_file}}
@@ -148,5 +149,5 @@ def _names_a_file(value: Any) -> bool:
     return (
         isinstance(value, str)
         and value not in ("isomorphic", *NEGATIVE_KINDS)
-        and not is_ogb_name(value)
+        and not (is_ogb_name(value) or is_url(value))
     )

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oodlink.graph.pairs import as_distinct_nodes, as_pairs
+from oodlink.graph.pairs import as_distinct_nodes, as_pairs, distinct_pairs
 from oodlink.kernels.pair_keys import pair_keys, pairs_from_keys
 from oodlink.kernels.sorted_edges import adjacency_lists, contains, is_canonical
 from oodlink.utils.arguments import (
@@ -52,6 +52,7 @@ class Graph:
             the ground truth: only the oracle and the evaluation may read them.
         labels: The caller's own object for each node, if the graph was read from Python objects.
             No model reads them, and they are not stored.
+        non_links: `[count, 2]` pairs that are known to be no links, and so are never predicted.
     """
 
     num_nodes: int
@@ -63,6 +64,7 @@ class Graph:
     signals: np.ndarray | None = None
     positions: np.ndarray | None = None
     labels: np.ndarray | None = None
+    non_links: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         nodes = _node_count(self.num_nodes)
@@ -80,6 +82,9 @@ class Graph:
         for name, (dtype, ndim) in NODE_ARRAYS.items():
             self._freeze(name, dtype, ndim, nodes)
         self._freeze("times", np.float64, 1, self.num_edges)
+        if self.non_links is not None:
+            pairs = as_pairs(self.non_links, nodes, "non_links")
+            object.__setattr__(self, "non_links", frozen(distinct_pairs(pairs)))
 
     def _freeze(self, name: str, dtype: type, ndim: int, rows: int) -> None:
         if (given := getattr(self, name)) is not None:
@@ -175,7 +180,10 @@ class Graph:
         arrays = {name: getattr(self, name) for name in NODE_ARRAYS}
         kept = {name: array[nodes] for name, array in arrays.items() if array is not None}
         edges = self.pairs_within(nodes, self.edges)
-        return Graph.from_edges(edges, len(nodes), times=times, **kept)
+        within = Graph.from_edges(edges, len(nodes), times=times, **kept)
+        if self.non_links is None:
+            return within
+        return replace(within, non_links=self.pairs_within(nodes, self.non_links))
 
     def pairs_within(self, nodes: ArrayLike, pairs: ArrayLike) -> np.ndarray:
         """The pairs with both ends among `nodes`, numbered as in `subgraph(nodes)`."""

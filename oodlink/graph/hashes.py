@@ -1,6 +1,7 @@
 """Hashes of pairs and of graphs, which stay the same from one run to the next."""
 
 import hashlib
+import json
 
 import numpy as np
 
@@ -35,3 +36,9 @@ def graph_hash(graph: Graph) -> str:
             digest.update(name.encode())
             digest.update(np.ascontiguousarray(values).data)
     return digest.hexdigest()
+
+
+def whole_graph_hash(graph: Graph) -> str:
+    """Also of the names and the known non-links, on which the rows of a prediction depend."""
+    parts = [None if part is None else part.tolist() for part in (graph.names, graph.non_links)]
+    return hashlib.sha256(json.dumps([graph_hash(graph), parts]).encode()).hexdigest()

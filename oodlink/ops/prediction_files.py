@@ -8,7 +8,7 @@ import numpy as np
 
 from oodlink.graph import Graph
 from oodlink.graph.pairs import distinct_pairs
-from oodlink.io.readers.file_sets import matching_files, would_match
+from oodlink.io.readers.file_patterns import matching_files, would_match
 from oodlink.io.readers.list_files import read_list
 from oodlink.io.readers.node_lists import read_nodes
 from oodlink.io.readers.options import ReadOptions

@@ -12,7 +12,7 @@ from oodlink.models.registry import MODELS
 from oodlink.ops.prediction_files import read_scope, require_outputs
 from oodlink.prediction.scope import Scope, requested_rows
 from oodlink.utils.errors import InputError, require_known
-from oodlink.utils.settings import Count, Name, Output, Seed, Settings, Share
+from oodlink.utils.settings import Count, Name, Output, Seed, Settings, Share, Source
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
@@ -49,7 +49,9 @@ class Wanted(Settings):
 
 
 class OnGraph(Settings):
-    graph: str = Field(description="A file of edges, or a glob whose files are joined.")
+    graph: Source = Field(
+        description="A file of edges, a glob, or the URL of a file or database, without a password."
+    )
     read: ReadOptions = Field(
         ReadOptions(), description="How to read the files, where they leave it unclear."
     )

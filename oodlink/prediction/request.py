@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from oodlink.graph import Graph
+from oodlink.graph.pairs import distinct_pairs
 from oodlink.io.readers.known_names import nearest_name, node_names
 from oodlink.io.readers.node_lists import read_nodes
 from oodlink.io.readers.pair_lists import read_exclusions, read_pairs
@@ -28,9 +29,11 @@ def requested_pairs(pairs: Any, graph: Graph) -> np.ndarray:
 
 
 def excluded_pairs(exclude: Any, graph: Graph) -> np.ndarray | None:
-    if exclude is None or isinstance(exclude, NodeIds):
-        return exclude and exclude.ids
-    return read_exclusions(exclude, graph)
+    """Those that the caller names, and the graph's known non-links."""
+    if exclude is None:
+        return graph.non_links
+    ids = exclude.ids if isinstance(exclude, NodeIds) else read_exclusions(exclude, graph)
+    return ids if graph.non_links is None else distinct_pairs(np.vstack([ids, graph.non_links]))
 
 
 def _is_one_name(nodes: Any, graph: Graph) -> bool:

@@ -11,7 +11,7 @@ import threading
 import warnings
 from typing import Any
 
-from prefect import Flow, flow, get_run_logger, runtime
+from prefect import Flow, flow, get_client, get_run_logger, runtime
 from prefect.context import FlowRunContext
 from prefect.states import Failed
 
@@ -29,6 +29,7 @@ from oodlink.servers.run_messages import run_name
 from oodlink.servers.supervision import open_log
 from oodlink.utils.errors import OodlinkError
 from oodlink.utils.settings import Settings
+from oodlink.utils.urls import concealed
 
 _SECONDS_TO_EXIT = 60
 
@@ -38,6 +39,7 @@ def _deployed_flow(kind: str) -> Flow[..., Any]:
         logger, is_run_by_up = get_run_logger(), JOBS_FOLDER in os.environ
         warnings.showwarning = lambda message, *place, **more: logger.warning(str(message))
         try:
+            _remove_passwords(parameters)
             if is_run_by_up:
                 _set_up_process(kind)
             return _run_with(FLOWS[kind].validated(without_blanks(parameters)))
@@ -57,6 +59,21 @@ def _deployed_flow(kind: str) -> Flow[..., Any]:
     run.__name__, run.__doc__ = kind, settings.__doc__
     # The settings class validates them, since Prefect would take a cleared form field for a value.
     return flow(name=FLOWS[kind].name, flow_run_name=name, validate_parameters=False)(run)
+
+
+def _remove_passwords(parameters: dict[str, Any]) -> None:
+    """One that was typed into a form is stored with the run already."""
+    safe = {
+        key: [concealed(str(part)) for part in value]
+        if key == "set" and value
+        else concealed(value)
+        if isinstance(value, str)
+        else value
+        for key, value in parameters.items()
+    }
+    if safe != parameters:
+        with get_client(sync_client=True) as client:
+            client.update_flow_run(_context().flow_run.id, parameters=safe)
 
 
 def _run_with(settings: Settings) -> Any:

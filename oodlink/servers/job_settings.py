@@ -11,7 +11,7 @@ from oodlink.experiments.pretraining import Pretraining
 from oodlink.experiments.settings import Experiment
 from oodlink.ops.settings import Predicting, Retraining
 from oodlink.utils.errors import InputError
-from oodlink.utils.settings import Count, Output, Seed, Settings, explained
+from oodlink.utils.settings import Count, Output, Seed, Settings, Source, explained
 
 _WORKERS = "Worker processes. Default: as many as fit the machine."
 
@@ -19,7 +19,7 @@ _WORKERS = "Worker processes. Default: as many as fit the machine."
 class Experimenting(Settings):
     """Train and compare models on graphs of different sizes."""
 
-    experiment: str = Field(
+    experiment: Source = Field(
         "sbm", description="sbm, sbm-large-to-small, ddi, size-curve, a TOML file or a graph file."
     )
     runs: Count | None = Field(None, description="Repeats, each with a new seed.")
@@ -28,7 +28,7 @@ class Experimenting(Settings):
     workers: Count | None = Field(None, description=_WORKERS)
     out: Path | None = Field(None, description="Where the report goes. Default: results/NAME.")
     device: Literal["auto", "cpu", "cuda"] | None = Field(None, description="Default: auto.")
-    set: list[str] = Field([], description="Any other settings, such as data.test_nodes=5000.")
+    set: list[Source] = Field([], description="Any other settings, such as data.test_nodes=5000.")
 
     @model_validator(mode="after")
     def _loads(self) -> Self:

@@ -11,7 +11,7 @@ from pathlib import Path
 from oodlink.utils.errors import InputError
 
 
-def expanded(path: str | Path) -> Path:
+def expanded(path: str | os.PathLike[str]) -> Path:
     """With `~` as the home folder. Unlike pathlib, it lets a file be called `~edges.csv`."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 

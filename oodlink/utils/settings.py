@@ -11,8 +11,11 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, 
 
 from oodlink.utils.errors import InputError
 from oodlink.utils.files import expanded
+from oodlink.utils.urls import concealed
 
 Output = Annotated[Path, AfterValidator(expanded)]
+# A path or a URL. Settings are logged, so they never hold its password.
+Source = Annotated[str, AfterValidator(concealed)]
 Count = Annotated[int, Field(strict=True, ge=1)]
 Seed = Annotated[int, Field(strict=True, ge=0, lt=2**63)]
 Share = Annotated[float, Field(strict=True, gt=0, lt=1)]

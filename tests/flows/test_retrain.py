@@ -5,9 +5,11 @@ import os
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from pathlib import Path
 
 import networkx as nx
@@ -157,7 +159,7 @@ def test_passing_faults_are_retried_and_bad_input_is_not(weak_champion, monkeypa
 
     faults = [InputError("bad input"), ConnectionError("away"), InputError("never reached")]
 
-    def fail(pattern):
+    def fail(pattern, options):
         raise faults.pop(1 if len(faults) == 3 else 0)
 
     monkeypatch.setattr(retraining, "contents_of", fail)
@@ -309,3 +311,24 @@ def test_an_mlflow_outage_loses_nothing(mlflow_server, weak_champion, prefect, m
     comes_back = True
     succeeds(*command(name))
     assert_all_ended_well(name, prefect)
+
+
+def test_a_database_is_read_again_when_its_rows_change(tmp_path, monkeypatch, prefect):
+    monkeypatch.chdir(tmp_path)
+
+    def retrain(share):
+        write_edges(share)
+        rows = pd.read_csv("edges.csv", names=["source", "target"])
+        with closing(sqlite3.connect("shop.db")) as database:
+            rows.to_sql("edges", database, index=False, if_exists="replace")
+        # SQLite ignores the key, which stands for any secret in a URL.
+        flags = "--table", "edges", "--name", "shop", "--model", "pretrained"
+        return oodlink("retrain", "sqlite:///shop.db?key=hunter2", *flags).stdout
+
+    assert "Version 1 was promoted" in retrain(0.8)
+    assert "nothing was trained" in retrain(0.8)
+    assert "Version 2" in retrain(1)
+    recorded = json.dumps([run.parameters for run in prefect.read_flow_runs()]).encode()
+    assert b"key=***" in recorded
+    recorded += b"".join(path.read_bytes() for path in home_folder().rglob("*") if path.is_file())
+    assert b"hunter2" not in recorded

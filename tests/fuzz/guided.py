@@ -23,7 +23,7 @@ from tests.running import PROJECT
 
 def main(kind, folder, *more):
     # numba could not compile a kernel that atheris has instrumented, so those come first.
-    for module in ("oodlink.graph", "oodlink.kernels.text"):
+    for module in ("oodlink.graph", "oodlink.kernels.numbering"):
         import_module(module)
     with atheris.instrument_imports(include=["oodlink"]):
         from tests.fuzz import oracles, samples

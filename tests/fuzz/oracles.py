@@ -9,7 +9,7 @@ from unittest import mock
 
 import numpy as np
 
-from oodlink.io.readers import long_columns, size_limits
+from oodlink.io.readers import cells, size_limits
 from oodlink.io.readers.node_lists import read_nodes
 from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.pair_lists import read_exclusions, read_pairs
@@ -26,6 +26,7 @@ OPTIONS = [
     {"header": False, "comments": False},
     {"columns": ("2", "3"), "comments": True},
     {"time_column": "time"},
+    {"label_column": "3", "time_format": "%d%m%Y"},
     {"separator": "space"},
     {"separator": ";", "encoding": "cp1251"},
 ]
@@ -36,7 +37,7 @@ def check_graph_file(path, options):
     """It is refused or is a sound graph, and the kernels for long columns agree."""
     outcome = _read(path, options)
     if path.suffix in _TEXT_SUFFIXES:
-        with mock.patch.object(long_columns, "LONG", 1):
+        with mock.patch.object(cells, "MANY_NAMES", 1):
             assert _read(path, options) == outcome, "the fast and the slow path differ"
 
 
@@ -66,7 +67,7 @@ def _read(path, options):
     assert len(set(nodes)) == len(nodes), "two nodes have one name"
     assert all(name and name == name.strip() for name, _ in nodes), "a name is empty or padded"
     repeats = report.exact_repeats + report.reversed_repeats
-    dropped = report.self_loops + repeats + report.under_min_weight
+    dropped = report.self_loops + repeats + report.under_min_weight + report.labelled_false
     assert report.rows == graph.num_edges + dropped, "rows are unaccounted for"
     return nodes, graph.edges.tolist(), report.lines()
 
@@ -79,7 +80,7 @@ def _require_deliberate(error):
     if (cause := error.__cause__) is not None:
         files = [Path(frame.filename) for frame in traceback.extract_tb(cause.__traceback__)]
         last_of_ours = [file.stem for file in files if "readers" in file.parts][-1]
-        callers = ("archives", "file_bytes", "arrays", "numpy_archive", "matrices", "parquet")
+        callers = ("archives", "contents", "arrays", "matrices", "parquet")
         if last_of_ours not in callers:
             raise cause
 

@@ -39,6 +39,13 @@ TEXTS = {
     "two_mode.net": "*Vertices 4 2\n*Matrix\n1 0\n0.5 1\n",
     "g.sif": "# note\na pp b c\nc pd d\ne\n",
     "out.bip": "% bip positive\n% 2 2 3\n1 1 1 100\n2 3 2 200\n",
+    "out.dynamic": "% asym dynamic\n1 2 +1 5\n2 3 +1 6\n1 2 -1 7\n",
+    "g.adjlist": "# note\na b c\nb c\nd\n",
+    "g.json": '{"directed": true, "nodes": [{"id": 1}, {"id": "b"}], "links": [{"source": 1, '
+    '"target": "b", "weight": 2}]}',
+    "g.gexf": '<gexf><graph><nodes><node id="0" label="a"/><node id="1"/></nodes><edges><edge '
+    'source="0" target="1" weight="2"/></edges></graph></gexf>',
+    "labelled.csv": "user_id,item_id,label,day,time\n1,1,1,31122019,2330\n2,1,0,01012020,0815\n",
     "out.sym": "% sym unweighted\n1 2\n2 3\n",
 }
 SPARSE_KINDS = ("csr", "csc", "coo", "dia", "bsr")

@@ -10,7 +10,7 @@ import pytest
 
 from oodlink import InputError, load_model, load_split, read_graph
 from oodlink.experiments.loading import load_experiment
-from oodlink.io.readers.file_sets import would_match
+from oodlink.io.readers.file_patterns import would_match
 from oodlink.io.readers.node_lists import read_nodes
 from oodlink.io.readers.reading import read_source
 from oodlink.io.storage.graph_folders import load_graph_folder

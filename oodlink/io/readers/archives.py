@@ -12,9 +12,8 @@ from itertools import islice
 from pathlib import PurePosixPath
 from typing import IO, Any
 
-from oodlink.io.readers.confined.process import call_confined
-from oodlink.io.readers.confined.zip_member import load_member
-from oodlink.io.readers.file_bytes import Contents, read_past
+from oodlink.io.readers.confined.process import call_confined, load_member
+from oodlink.io.readers.contents import Contents, read_past
 from oodlink.io.readers.report import ReadReport
 from oodlink.io.readers.size_limits import MAX_ARCHIVE_LAYERS, require_unpacked_size, unpacked_limit
 from oodlink.utils.errors import InputError

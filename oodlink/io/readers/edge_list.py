@@ -7,16 +7,31 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oodlink.graph import Graph
-from oodlink.io.readers.cells import shown
-from oodlink.io.readers.long_columns import numbered, order_by_length
-from oodlink.io.readers.name_warnings import doubts_about_twins
-from oodlink.io.readers.options import ReadOptions
-from oodlink.io.readers.report import ReadReport
-from oodlink.io.readers.weight_warnings import doubts_about_entries, weight_range
+from oodlink.io.readers.cells import numbered, shown
+from oodlink.io.readers.report import ReadReport, Request
+from oodlink.io.readers.rules.endpoints import is_row_id
+from oodlink.io.readers.rules.labels import note_relations, read_labels
+from oodlink.io.readers.rules.names import doubts_about_spelling
+from oodlink.io.readers.rules.times import read_times
+from oodlink.io.readers.rules.weights import (
+    read_weights,
+    report_entries,
+    warn_of_scale,
+    weight_range,
+)
+from oodlink.io.readers.tables.table import Table
 from oodlink.kernels.pair_keys import pair_keys
 from oodlink.utils.errors import InputError
 
 _ROWS_QUOTED = 3
+_READ_AS_TWO = (
+    "but name two kinds of node, so they were read as two sides. Confirm that with --bipartite, "
+    "or use --no-bipartite."
+)
+_READ_AS_ONE = (
+    "and each was read as one node. Confirm that with --no-bipartite, or use --bipartite if they "
+    "are two kinds of node."
+)
 
 
 class NoEdgesError(InputError):
@@ -28,10 +43,11 @@ class EdgeList:
     """Pairs as the source gave them, with their direction, repeats and loops.
 
     Attributes:
-        names: The text of each node's name.
         pairs: `[rows, 2]` positions in `names`.
         weights: A matrix's entries. Other sources give them only if there is a minimum.
+        is_link: False where a label says that the pair is known to be no link.
         declares_nodes: Whether a name counts as a node even if no kept row has it.
+        is_directed: Whether the source says that its edges have a direction.
         columns: The places of the two endpoint columns, if the source is a table.
     """
 
@@ -40,87 +56,121 @@ class EdgeList:
     weights: np.ndarray | None = None
     times: np.ndarray | None = None
     sides: np.ndarray | None = None
+    is_link: np.ndarray | None = None
     declares_nodes: bool = True
+    is_directed: bool = False
     columns: tuple[int, int] | None = None
 
+    @classmethod
+    def from_columns(cls, first: pa.Array, second: pa.Array) -> "EdgeList":
+        names, ids = numbered(first, second)
+        return cls(names, np.column_stack(np.split(ids, 2)), declares_nodes=False)
 
-def from_name_columns(first: pa.Array, second: pa.Array, bipartite: bool) -> EdgeList:
-    if bipartite:
-        (left, [firsts]), (right, [seconds]) = numbered(first), numbered(second)
-        pairs, sizes = np.column_stack([firsts, seconds + len(left)]), [len(left), len(right)]
-        sides = np.repeat([False, True], sizes)
-        return EdgeList(pa.concat_arrays([left, right]), pairs, sides=sides, declares_nodes=False)
-    if len(first) == 0:
-        return EdgeList(first, np.empty((0, 2), np.int32))
-    names, ids = numbered(first, second)
-    return EdgeList(names, np.column_stack(ids), declares_nodes=False)
+    def on_two_sides(self) -> "EdgeList":
+        """A name in the first column and the same name in the second become two nodes."""
+        names, count = pa.concat_arrays([self.names] * 2), len(self.names)
+        pairs, sides = self.pairs + np.array([0, count], np.int32), np.repeat([False, True], count)
+        return replace(self, names=names, pairs=pairs, sides=sides, declares_nodes=False)
+
+    def with_values(self, table: Table, request: Request, *ends: int) -> "EdgeList":
+        """With the times, labels and weights of `table`, which has a row for each pair."""
+        if table.length == 0:
+            return self
+        others = [k for k in range(table.width) if k not in ends and not is_row_id(table, k)]
+        times, taken = read_times(table, others, request)
+        others = [k for k in others if k not in taken]
+        is_link, label = read_labels(table, others, request)
+        others = [k for k in others if k != label]
+        note_relations(table, ends, others, request.report)
+        weights = read_weights(table, others, request)
+        return replace(self, weights=weights, times=times, is_link=is_link)
+
+    def select(self, keep: np.ndarray) -> "EdgeList":
+        rows = {name: getattr(self, name) for name in ("pairs", "weights", "times", "is_link")}
+        return replace(self, **{name: a[keep] for name, a in rows.items() if a is not None})
 
 
-def build_graph(edges: EdgeList, options: ReadOptions, report: ReadReport) -> Graph:
+def build_graph(edges: EdgeList, request: Request) -> Graph:
+    options, report = request.options, request.report
     report.rows = len(edges.pairs)
-    if report.rows == 0:
-        raise NoEdgesError("it has no edges.")
-    if options.time_column is not None and edges.times is None:
-        raise InputError("it holds no times for --time-column to choose.")
-    _quote_rows(edges, report)
-    if options.min_weight is not None:
-        edges = _heavy_enough(edges, options.min_weight, report)
-    in_first, in_second = (_occurs(edges.pairs[:, k], len(edges.names)) for k in (0, 1))
-    if options.bipartite and edges.sides is None:
-        if (in_both := in_first & in_second).any():
-            raise InputError(
-                f"{shown(edges.names[in_both.argmax()].as_py())} is the first end of one edge and "
-                "the second end of another, so --bipartite cannot tell its side."
-            )
-        edges = replace(edges, sides=in_second)
-    report.columns_are_disjoint = not (in_first & in_second).any() and not (
-        pc.any(pc.is_in(edges.names.filter(in_first), edges.names.filter(in_second))).as_py()
-    )
-
-    # An order that rows cannot change, and in which whole numbers rise.
-    order = order_by_length(edges.names, edges.sides)
-    if not edges.declares_nodes:
-        order = order[(in_first | in_second)[order]]
-    new_ids = np.empty(len(edges.names), np.int32)
-    new_ids[order] = np.arange(len(order))
-    pairs = new_ids.take(edges.pairs)
-    graph = Graph.from_edges(
-        pairs,
-        len(order),
-        times=edges.times,
-        names=edges.names.take(order).to_numpy(zero_copy_only=False),
-        sides=None if edges.sides is None else edges.sides[order],
-    )
-    if graph.num_edges == 0:
-        raise NoEdgesError("it has no edges but self-loops. Check the --columns.")
-    _count_folded(pairs, graph, report)
-    report.warnings += doubts_about_twins(edges.names)
-    if options.min_weight is None and edges.weights is not None:
-        report.warnings += doubts_about_entries(pairs, edges.weights, graph)
-    return graph
-
-
-def _quote_rows(edges: EdgeList, report: ReadReport) -> None:
-    """A second header or a footer that passed for an edge is among these."""
+    # A second header or a footer that passed for an edge is among these.
     report.first_rows, report.last_rows = (
         [edges.names.take(pair).to_pylist() for pair in pairs]
         for pairs in (edges.pairs[:_ROWS_QUOTED], edges.pairs[-_ROWS_QUOTED:])
     )
+    edges, non_links = _with_sides(edges, request), None
+    if edges.is_link is not None:
+        non_links, edges = edges.pairs[~edges.is_link], edges.select(edges.is_link)
+        report.labelled_false = len(non_links)
+        if len(edges.pairs) == 0:
+            raise NoEdgesError("it has no edges: every row's label is false.")
+    if options.min_weight is not None:
+        edges = _heavy_enough(edges, options.min_weight, report)
+
+    order = _node_order(edges)
+    new_ids = np.full(len(edges.names), -1, np.int32)
+    new_ids[order] = np.arange(len(order))
+    edges = replace(edges, names=edges.names.take(order), pairs=new_ids.take(edges.pairs))
+    graph = Graph.from_edges(
+        edges.pairs,
+        len(order),
+        times=edges.times,
+        names=edges.names.to_numpy(zero_copy_only=False),
+        sides=None if edges.sides is None else edges.sides[order],
+    )
+    if graph.num_edges == 0:
+        raise NoEdgesError("it has no edges but self-loops. Check the --columns.")
+    _report_folded(edges, graph, report)
+    report.warnings += doubts_about_spelling(edges.names)
+    if options.min_weight is None and edges.weights is not None:
+        report_entries(edges.pairs, edges.weights, graph, report)
+    return graph if non_links is None else _with_non_links(graph, new_ids[non_links], report)
+
+
+def _with_sides(edges: EdgeList, request: Request) -> EdgeList:
+    wanted, report = request.options.bipartite, request.report
+    if edges.sides is not None:
+        return edges
+    in_first, in_second = (_occurs(edges.pairs[:, k], len(edges.names)) for k in (0, 1))
+    report.columns_are_disjoint = not (in_both := in_first & in_second).any()
+    example = shown(edges.names[in_both.argmax()].as_py())
+    if wanted is None and in_both.any() and report.kinds_of_node:
+        wanted = report.kinds_of_node == "two"
+        report.warnings.append(
+            f"Columns {' and '.join(report.titles)} share ids, such as {example}, "
+            + (_READ_AS_TWO if wanted else _READ_AS_ONE)
+        )
+    if wanted and not edges.declares_nodes:
+        return edges.on_two_sides()
+    if wanted and in_both.any():
+        raise InputError(
+            f"{example} is the first end of one edge and the second end of another, so "
+            "--bipartite cannot tell its side."
+        )
+    return replace(edges, sides=in_second) if wanted else edges
 
 
 def _heavy_enough(edges: EdgeList, min_weight: float, report: ReadReport) -> EdgeList:
-    if edges.weights is None:
-        raise InputError("it holds no weights for --min-weight. Name them with --weight-column.")
+    assert edges.weights is not None
     lowest, highest = report.weight_range = weight_range(edges.pairs, edges.weights)
-    if highest < min_weight:
+    # In the weights' own precision, since 0.7 as a float32 is less than 0.7.
+    least = edges.weights.dtype.type(min_weight) if edges.weights.dtype.kind == "f" else min_weight
+    if highest < float(least):
         raise NoEdgesError(
             f"it has no edges with --min-weight {min_weight:g}: the weights range from {lowest:g} "
             f"to {highest:g}."
         )
-    keep = edges.weights >= min_weight
-    report.under_min_weight = int((~keep).sum())
-    times = None if edges.times is None else edges.times[keep]
-    return replace(edges, pairs=edges.pairs[keep], weights=None, times=times)
+    report.under_min_weight = int((edges.weights < least).sum())
+    warn_of_scale(min_weight, report)
+    return edges.select(edges.weights >= least)
+
+
+def _node_order(edges: EdgeList) -> np.ndarray:
+    """By side, length and text: an order that rows cannot change, and in which numbers rise."""
+    keys = {"side": edges.sides, "length": pc.utf8_length(edges.names), "name": edges.names}
+    table = pa.table({name: key for name, key in keys.items() if key is not None})
+    order = pc.sort_indices(table, [(key, "ascending") for key in table.column_names]).to_numpy()
+    return order if edges.declares_nodes else order[_occurs(edges.pairs, len(order))[order]]
 
 
 def _occurs(ids: np.ndarray, count: int) -> np.ndarray:
@@ -129,7 +179,20 @@ def _occurs(ids: np.ndarray, count: int) -> np.ndarray:
     return found
 
 
-def _count_folded(pairs: np.ndarray, graph: Graph, report: ReadReport) -> None:
+def _with_non_links(graph: Graph, pairs: np.ndarray, report: ReadReport) -> Graph:
+    pairs = Graph.from_edges(pairs[(pairs >= 0).all(axis=1)], graph.num_nodes).edges
+    if (is_both := graph.has_edges(pairs)).any():
+        assert graph.names is not None
+        example = " and ".join(map(shown, graph.names[pairs[is_both.argmax()]]))
+        report.warnings.append(
+            f"{is_both.sum():,} of the pairs, such as {example}, have both a true and a false "
+            "label, and were read as links."
+        )
+    return replace(graph, non_links=pairs[~is_both])
+
+
+def _report_folded(edges: EdgeList, graph: Graph, report: ReadReport) -> None:
+    pairs, holds = edges.pairs, report.holds
     is_edge = pairs[:, 0] != pairs[:, 1]
     report.self_loops = len(pairs) - int(is_edge.sum())
     if repeats := len(pairs) - report.self_loops - graph.num_edges:
@@ -137,3 +200,17 @@ def _count_folded(pairs: np.ndarray, graph: Graph, report: ReadReport) -> None:
         arcs.sort()
         report.exact_repeats = int((arcs[1:] == arcs[:-1]).sum())
         report.reversed_repeats = repeats - report.exact_repeats
+    if report.exact_repeats and edges.times is not None:
+        holds["repeated events"] = f"{report.exact_repeats:,} rows repeat a pair"
+    mutual = report.reversed_repeats
+    if edges.is_directed or 0 < mutual < graph.num_edges:
+        holds["direction"] = (
+            f"{mutual:,} pairs are linked both ways, {graph.num_edges - mutual:,} one way"
+        )
+    lost = ["the direction of the edges"] * ("direction" in holds)
+    lost += [f"the {holds['relations']}"] if "relations" in holds else []
+    if lost:
+        # A table only hints at them, where other sources declare them.
+        is_declared = edges.is_directed or ("relations" in holds and edges.columns is None)
+        lines = report.warnings if is_declared else report.notes
+        lines.append(f"Dropped {' and '.join(lost)}: the graph is undirected and untyped.")

@@ -1,164 +1,159 @@
-"""Reading one graph from all the files that a glob matches, such as a file for each day."""
+"""Joins the edges of several files, such as one for each day, and warns of any that stand out."""
 
-import glob
+import re
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import fields, replace
-from fnmatch import fnmatch
-from itertools import compress
-from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from oodlink.graph import Graph
-from oodlink.graph.connectivity import has_odd_cycle
-from oodlink.io.readers import file_set_reports
-from oodlink.io.readers.edge_list import EdgeList, NoEdgesError, build_graph
-from oodlink.io.readers.file_set_reports import endpoint_titles
-from oodlink.io.readers.known_names import node_names
-from oodlink.io.readers.ogb_sets import is_ogb_name
+from oodlink.io.readers.cells import listed, numbered
+from oodlink.io.readers.edge_list import EdgeList, NoEdgesError
 from oodlink.io.readers.options import ReadOptions
-from oodlink.io.readers.reading import Reading, read_part, read_source
-from oodlink.io.readers.report import ReadReport
-from oodlink.io.readers.weight_warnings import doubts_about_minimum
+from oodlink.io.readers.report import ReadReport, Request
+from oodlink.io.readers.sources import read_edges
+from oodlink.io.readers.tables.table import column_key
+from oodlink.io.readers.values import NUMBER
 from oodlink.utils.errors import InputError
-from oodlink.utils.files import expanded
 
-# Excel keeps such a file beside each workbook that is open.
-_LOCK_PREFIX = "~$"
-
-
-def matching_files(pattern: str) -> list[str]:
-    """The files that a glob matches. An existing file or an OGB name is returned unchanged."""
-    path = expanded(pattern)
-    if path.exists() or is_ogb_name(pattern) or not glob.has_magic(pattern):
-        return [pattern]
-    found = sorted(filter(_may_hold_edges, glob.glob(str(path), recursive=True)))  # noqa: PTH207
-    if not found:
-        raise InputError(f"No file matches {pattern}.")
-    return found
+_WAYS_SHOWN, _LIKE_WARNINGS_SHOWN = 5, 3
+# A quiet day's few edges may be all between new nodes.
+_SIZEABLE_ROWS = 30
 
 
-def _may_hold_edges(name: str) -> bool:
-    return Path(name).is_file() and not Path(name).name.startswith(_LOCK_PREFIX)
-
-
-def would_match(pattern: str, path: Path) -> bool:
-    """Whether `matching_files` would find `path`, which need not exist yet."""
-    given = expanded(pattern)
-    if given.exists() or not glob.has_magic(pattern):
-        return given.resolve() == path.resolve()
-    if any(Path(name).resolve() == path.resolve() for name in glob.glob(str(given))):  # noqa: PTH207
-        return True
-    fixed = next(parent for parent in given.parents if not glob.has_magic(str(parent)))
-    # A `[` in the working folder's name is no part of the pattern.
-    whole = Path(glob.escape(str(fixed.resolve()))) / given.relative_to(fixed)
-    return _parts_match(whole.parts, (path.parent.resolve() / path.name).parts)
-
-
-def _parts_match(pattern: tuple[str, ...], path: tuple[str, ...]) -> bool:
-    """Before Python 3.13, pathlib takes `**` for exactly one folder."""
-    if not pattern or not path:
-        return not pattern and not path
-    if pattern[0] == "**":
-        return any(_parts_match(pattern[1:], path[n:]) for n in range(len(path) + 1))
-    return fnmatch(path[0], pattern[0]) and _parts_match(pattern[1:], path[1:])
-
-
-def read_files(files: list[str], options: ReadOptions) -> Reading:
-    """The union of the files' graphs, in which an edge keeps its earliest time."""
-    if len(files) == 1:
-        return read_source(files[0], options)
-    parts = _read_each(files, options)
+def joined_edges(files: list[str], request: Request) -> EdgeList:
+    parts, reports = _read_each(files, request.options)
     if not parts:
         raise InputError(f"The {len(files)} files from {files[0]} to {files[-1]} have no edges.")
     for lacking in ("times", "sides"):
-        without = [file for file, part in parts.items() if getattr(part.graph, lacking) is None]
+        without = [file for file, part in parts.items() if getattr(part, lacking) is None]
         if without and (others := [file for file in parts if file not in without]):
             fix = "All files of one graph need the same columns."
-            if parts[others[0]].report.header and parts[without[0]].report.header is False:
+            if reports[others[0]].header and reports[without[0]].header is False:
                 fix = f"{without[0]} has no header to name its columns: add one."
             raise InputError(f"{others[0]} has {lacking}, and {without[0]} has none. {fix}")
-    report = ReadReport(format=f"{len(files)} files")
-    edges, is_apart = _joined([part.graph for part in parts.values()])
-    graph = build_graph(edges, ReadOptions(), report)
-    reports = {file: part.report for file, part in parts.items()}
-    _add_up(list(reports.values()), report)
-    # The joined edges have lost their columns.
-    each_is_disjoint = all(own.columns_are_disjoint for own in reports.values())
-    report.columns_are_disjoint = each_is_disjoint and not has_odd_cycle(graph)
-    report.notes += file_set_reports.ways_of_reading(reports)
-    report.warnings += [
-        *file_set_reports.own_warnings(reports),
-        *file_set_reports.doubts_about_columns(reports, graph.sides is not None),
-        *file_set_reports.doubts_about_strays(reports, list(compress(parts, is_apart))),
-    ]
+    edges, is_apart = _joined(list(parts.values()))
+    report, ways = request.report, _by_way(reports)
+    _add_up(reports, report)
+    report.format = f"{len(files)} files"
+    report.notes += [f"{_some(alike)}: {way}." for way, alike in ways[:_WAYS_SHOWN]]
+    if others := [file for _, alike in ways[_WAYS_SHOWN:] for file in alike]:
+        report.notes.append(f"{_some(others)}: read in other ways.")
     if empty := [file for file in files if file not in parts]:
         report.notes.append(f"Files without edges: {len(empty):,}, the last of them {empty[-1]}.")
-    else:
-        # The counts lack the rows of a file from which the minimum took every edge.
-        report.warnings += doubts_about_minimum(options.min_weight, report)
-    return Reading(graph, report)
+
+    order = list if request.options.bipartite or report.kinds_of_node else sorted
+    titles = {
+        tuple(order(map(column_key, own.titles))): f"{' and '.join(own.titles)} in {file}"
+        for file, own in reversed(reports.items())
+        if own.titles
+    }
+    if len(titles) > 1:
+        report.warnings.append(
+            "The files were read by differently named columns: "
+            f"{'; '.join([*titles.values()][::-1][:_WAYS_SHOWN])}. If these hold different kinds "
+            "of name, narrow the glob, or choose the columns with --columns."
+        )
+    # Such as a README.
+    odd = {alike[0] for _, alike in ways if len(alike) == 1}
+    odd |= {file for file, part in parts.items() if len(part.pairs) >= _SIZEABLE_ROWS}
+    if strays := [
+        file for file, apart in zip(parts, is_apart, strict=True) if apart and file in odd
+    ]:
+        report.warnings.append(
+            f"{listed(strays)} share{'s' * (len(strays) == 1)} no node with any other file. If a "
+            "file names its nodes in another way, or is not an edge list, narrow the glob."
+        )
+    return edges
 
 
-def _add_up(parts: list[ReadReport], whole: ReadReport) -> None:
-    """Add what each file's reading dropped to what the joining did."""
-    for count in (field.name for field in fields(ReadReport) if field.type is int):
-        earlier = sum(getattr(part, count) for part in parts)
-        setattr(whole, count, earlier + getattr(whole, count) * (count != "rows"))
-    whole.first_rows, whole.last_rows = parts[0].first_rows, parts[-1].last_rows
-    if bounds := [bound for part in parts for bound in part.weight_range or ()]:
-        whole.weight_range = min(bounds), max(bounds)
-
-
-def _read_each(files: list[str], options: ReadOptions) -> dict[str, Reading]:
+def _read_each(
+    files: list[str], options: ReadOptions
+) -> tuple[dict[str, EdgeList], dict[str, ReadReport]]:
     """Those that have edges. A quiet day leaves a file that has none."""
-    parts = {}
+    parts, reports = dict[str, EdgeList](), dict[str, ReadReport]()
     for file in files:
         with suppress(NoEdgesError):
-            parts[file] = read_part(file, options)
-    headers = {endpoint_titles(part.report) for part in parts.values() if part.report.header} - {()}
-    if not headers or options.header is not None:
-        return parts
+            parts[file] = read_edges(file, request := Request(options))
+            reports[file] = request.report
+    headers = {own.titles for own in reports.values() if own.titles and options.header is None}
     # With few rows or none below it, a header can pass for an edge. The other files give it away.
-    for file in [file for file, part in parts.items() if _has_titles_as_nodes(part, headers)]:
-        try:
-            again = read_part(file, replace(options, header=True))
-        except NoEdgesError:
-            del parts[file]
-            continue
-        if endpoint_titles(again.report) in headers:
-            parts[file] = again
-    return parts
+    for file in [file for file, own in reports.items() if own.header is False]:
+        if tuple(parts[file].names.take(parts[file].pairs[0]).to_pylist()) in headers:
+            try:
+                parts[file] = read_edges(file, request := Request(replace(options, header=True)))
+                reports[file] = request.report
+            except NoEdgesError:
+                del parts[file], reports[file]
+    return parts, reports
 
 
-def _has_titles_as_nodes(part: Reading, headers: set[tuple[str, ...]]) -> bool:
-    if part.report.header is not False:
-        return False
-    names = set(node_names(part.graph).to_pylist())
-    return any(map(names.issuperset, headers))
-
-
-def _joined(graphs: list[Graph]) -> tuple[EdgeList, np.ndarray]:
-    """All edges, and for each graph whether it shares no node with any other."""
+def _joined(parts: list[EdgeList]) -> tuple[EdgeList, np.ndarray]:
+    """All edges, and for each part whether it shares no node with any other."""
 
     def together(name: str) -> np.ndarray | None:
-        arrays = [getattr(graph, name) for graph in graphs]
-        return None if arrays[0] is None else np.concatenate(arrays)
+        arrays = [getattr(part, name) for part in parts]
+        return None if any(array is None for array in arrays) else np.concatenate(arrays)
 
-    names, sides = pa.concat_arrays(list(map(node_names, graphs))), together("sides")
+    (names, codes), sides = numbered(*(part.names for part in parts)), together("sides")
     # One name on two sides is two nodes.
-    keys = 2 * pc.dictionary_encode(names).indices.to_numpy().astype(np.int64)
-    _, firsts, ids = np.unique(
-        keys if sides is None else keys + sides, return_index=True, return_inverse=True
-    )
-    offsets = np.cumsum([0, *(graph.num_nodes for graph in graphs)])
-    pairs = np.concatenate([g.edges + offset for g, offset in zip(graphs, offsets, strict=False)])
-    edges = EdgeList(
-        names.take(firsts),
-        ids[pairs].astype(np.int32),
-        times=together("times"),
+    keys = 2 * codes.astype(np.int64) + (0 if sides is None else sides)
+    _, firsts, ids = np.unique(keys, return_index=True, return_inverse=True)
+    starts = np.cumsum([0, *(len(part.names) for part in parts[:-1])])
+    edges = replace(
+        parts[0],
+        names=names.take(codes[firsts]),
+        pairs=np.vstack(
+            [ids[k:][p.pairs] for p, k in zip(parts, starts, strict=True)], dtype=np.int32
+        ),
         sides=None if sides is None else sides[firsts],
+        declares_nodes=any(part.declares_nodes for part in parts),
+        weights=together("weights"),
+        times=together("times"),
+        is_link=together("is_link"),
     )
-    return edges, np.maximum.reduceat(np.bincount(ids)[ids], offsets[:-1]) == 1
+    return edges, np.maximum.reduceat(np.bincount(ids)[ids], starts) == 1
+
+
+def _add_up(reports: dict[str, ReadReport], whole: ReadReport) -> None:
+    parts = list(reports.values())
+    for count in (field.name for field in fields(ReadReport) if field.type is int):
+        setattr(whole, count, sum(getattr(part, count) for part in parts))
+    if ends := [end for part in parts for end in part.time_range or ()]:
+        ends.sort(key=lambda end: (float(end), "") if NUMBER.match(end) else (0, end))
+        whole.time_range, whole.time_column = (ends[0], ends[-1]), parts[0].time_column
+    titled = next((part for part in parts if part.kinds_of_node), ReadReport())
+    whole.kinds_of_node, whole.titles = titled.kinds_of_node, titled.titles
+    whole.holds = {
+        k: f"{what} of {f}" for f, own in reports.items() for k, what in own.holds.items()
+    }
+    whole.suggested = next((part.suggested for part in parts if part.suggested), [])
+    # Of the warnings that differ only in names and numbers, a few are kept.
+    kinds = defaultdict(list)
+    for file, warning in ((file, line) for file, own in reports.items() for line in own.warnings):
+        kinds[re.sub(r"'.*?'|\d[\d,]*", "", warning)].append((file, warning))
+    for alike in kinds.values():
+        whole.warnings += [f"{file}: {warning}" for file, warning in alike[:_LIKE_WARNINGS_SHOWN]]
+        if others := dict(alike[_LIKE_WARNINGS_SHOWN:]):
+            whole.warnings[-1] += f" The same applies to {_some(list(others))}."
+
+
+def _by_way(reports: dict[str, ReadReport]) -> list[tuple[str, list[str]]]:
+    """The files that were read alike, the largest group first."""
+    groups = defaultdict(list)
+    for file, report in reports.items():
+        details = [
+            report.format,
+            report.separator and f"separator {report.separator}",
+            "no header" if report.header is False else None,
+            report.columns and f"endpoints in columns {' and '.join(report.columns)}",
+            report.weight_column and f"weights from {report.weight_column}",
+            report.time_column and f"times from {report.time_column}",
+        ]
+        groups[", ".join(str(detail) for detail in details if detail)].append(file)
+    return sorted(groups.items(), key=lambda group: -len(group[1]))
+
+
+def _some(files: list[str]) -> str:
+    many = f"{len(files):,} files from {files[0]} to {files[-1]}"
+    return many if len(files) > 2 else " and ".join(files)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from oodlink.graph import Graph
 from oodlink.io.readers.cells import counting_names, shown, texts
 from oodlink.io.readers.options import ReadOptions
-from oodlink.io.readers.request import Request
+from oodlink.io.readers.report import Request
 
 _NAMES_SEARCHED = 200_000
 

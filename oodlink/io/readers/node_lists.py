@@ -18,10 +18,11 @@ from oodlink.io.readers.known_names import (
 )
 from oodlink.io.readers.node_rows import NodeRows, node_rows
 from oodlink.io.readers.options import ReadOptions
-from oodlink.io.readers.request import Request
+from oodlink.io.readers.report import Request
+from oodlink.io.readers.rules import column_names
+from oodlink.io.readers.rules.headers import MAX_TITLE_ROWS
 from oodlink.io.readers.sources import naming_faults, source_name
-from oodlink.io.readers.tables import column_names
-from oodlink.io.readers.tables.headers import MAX_TITLE_ROWS, is_value
+from oodlink.io.readers.values import is_value
 from oodlink.utils.errors import InputError
 
 _MEASURE_WORDS = {"degree", "rank", "priority", "size", "cluster", "community"}

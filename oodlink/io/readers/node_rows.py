@@ -7,20 +7,20 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from oodlink.io.readers.cells import text_of
-from oodlink.io.readers.file_bytes import Contents
+from oodlink.io.readers.contents import Contents
 from oodlink.io.readers.formats.delimited import DECLARATION, FORMULA_GUARD
 from oodlink.io.readers.formats.registry import FORMATS
 from oodlink.io.readers.formats.workbook import sheet_grids
 from oodlink.io.readers.known_names import respeller
-from oodlink.io.readers.request import Request
+from oodlink.io.readers.report import Request
 from oodlink.io.readers.size_limits import require_cell_count
 from oodlink.io.readers.sources import open_file
 from oodlink.io.readers.tables.comments import MARKS, marked_lines
-from oodlink.io.readers.tables.records import frame_table, row_place
+from oodlink.io.readers.tables.records import frame_table
 from oodlink.io.readers.tables.separators import DELIMITERS
 from oodlink.io.readers.tables.splitting import BLANKS, split_rows
-from oodlink.io.readers.tables.table import Table
-from oodlink.io.readers.text import as_utf8, split_lines
+from oodlink.io.readers.tables.table import Table, row_place
+from oodlink.io.readers.text import split_lines
 from oodlink.utils.errors import InputError
 
 # No text holds this, so it leaves each line whole.
@@ -97,7 +97,7 @@ def _of_workbook(contents: Contents, request: Request) -> NodeRows:
 def _of_text(contents: Contents, request: Request) -> NodeRows:
     """Whole lines, unless cutting them at some separator finds more of the graph's names."""
     known = request.known_names or ()
-    text = as_utf8(contents.data, request.options, request.report)
+    text = contents.text(request)
     if declared := DECLARATION.match(text):
         text = text[declared.end() - 1 :]
     if request.options.separator is not None:
@@ -107,7 +107,7 @@ def _of_text(contents: Contents, request: Request) -> NodeRows:
     if found < len(whole.cells):
         unquoted = re.sub(r'"[^"]*"', '""', text.decode())
         # What stands unquoted in a name is no separator: `Smith, K.` is not the node `Smith`.
-        inside = set("".join(filter(known.__contains__, map(str.strip, unquoted.split("\n")))))
+        inside = set("".join(filter(known.__contains__, map(str.strip, unquoted.splitlines()))))
         cuts += [_cut(text, m, request) for m in DELIMITERS if m in unquoted and m not in inside]
         if not any(_rows_with_names(cut, known) for cut in cuts):
             # Where names have blanks in them, the first word of one is not meant as another.

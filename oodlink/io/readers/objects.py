@@ -1,24 +1,28 @@
 """Graphs that are already Python objects. Their libraries are known by shape, and not imported."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from oodlink.graph import Graph
 from oodlink.graph.pairs import as_pairs
-from oodlink.io.readers.cells import counting_names
-from oodlink.io.readers.declared_nodes import declared_edges
+from oodlink.io.readers.cells import counting_names, text_of, values_as_text
 from oodlink.io.readers.edge_list import EdgeList
-from oodlink.io.readers.matrices import matrix_edges
-from oodlink.io.readers.named_matrices import frame_matrix_edges, has_same_labels_twice
-from oodlink.io.readers.request import Request
+from oodlink.io.readers.formats.declared_nodes import networkx_edges
+from oodlink.io.readers.formats.matrices import (
+    frame_matrix_edges,
+    has_same_labels_twice,
+    matrix_edges,
+)
+from oodlink.io.readers.report import Request
 from oodlink.io.readers.size_limits import require_node_count
-from oodlink.io.readers.tables.edges import weights_and_times
 from oodlink.io.readers.tables.records import (
     array_table,
+    frame_columns,
     frame_table,
     records_table,
-    values_as_text,
 )
 from oodlink.io.readers.tables.table import Table
 from oodlink.utils.errors import InputError
@@ -39,7 +43,7 @@ def read_object(source: Any, request: Request) -> EdgeList | Table:
         return frame_table(source)
     if hasattr(source, "is_multigraph") and hasattr(source, "adjacency"):
         report.format = "networkx"
-        return declared_edges(source.nodes, list(source.edges(data=True)), request, False)
+        return networkx_edges(source, request)
     if hasattr(source, "tocoo"):
         report.format = "scipy"
         return matrix_edges(source, 0, request)
@@ -53,7 +57,8 @@ def read_object(source: Any, request: Request) -> EdgeList | Table:
         if source.edge_index is None:
             raise InputError("it has no edges: its edge_index is None.")
         options = request.options
-        keys = ("edge_weight", "edge_time", "time", options.weight_column, options.time_column)
+        chosen = options.weight_column, options.time_column, options.label_column
+        keys = "edge_weight", "edge_time", "time", "edge_type", *chosen
         values = {key: getattr(source, key, None) for key in keys if key}
         return _tensor_edges(source.edge_index, source.num_nodes, values, request)
     report.format = "pairs"
@@ -89,7 +94,7 @@ def _tensor_edges(ends: Any, count: int, values: dict[str, Any], request: Reques
         lambda k: values_as_text(columns[k]),
         lambda k: f"edge {k}",
     )
-    return EdgeList(counting_names(count), pairs, *weights_and_times(table, request))
+    return EdgeList(counting_names(count), pairs).with_values(table, request)
 
 
 def _array(values: Any) -> np.ndarray:
@@ -106,3 +111,39 @@ def is_iterable_of_rows(source: Any) -> bool:
     marks = "__array__", "iloc", "is_multigraph", "tocoo", "edge_types", "edge_index"
     is_other = isinstance(source, str | Mapping | bytes) or any(hasattr(source, m) for m in marks)
     return isinstance(source, Iterable) and not (is_other or hasattr(source, "canonical_etypes"))
+
+
+def with_own_labels(graph: Graph, source: Any, columns: tuple[int, int] | None) -> Graph:
+    """`columns` are the endpoints' places, if `source` is a table."""
+    if (ends := _node_objects(source, columns)) is None:
+        return graph
+    assert graph.names is not None
+    first, second = ({text_of(label): label for label in end} for end in ends)
+    if graph.sides is None:
+        first = second = second | first
+    sides = np.zeros(graph.num_nodes, bool) if graph.sides is None else graph.sides
+    labels = (
+        (second if is_second else first).get(name, name)
+        for name, is_second in zip(graph.names, sides.tolist(), strict=True)
+    )
+    return replace(graph, labels=np.fromiter(labels, object, graph.num_nodes))
+
+
+def _node_objects(source: Any, columns: tuple[int, int] | None) -> list[Iterable[Any]] | None:
+    """Those at the first and at the second end of edges. None for files, matrices and tensors."""
+    if hasattr(source, "is_multigraph") and hasattr(source, "adjacency"):
+        return [source.nodes] * 2
+    if hasattr(source, "iloc") and hasattr(source, "columns"):
+        if columns is None:
+            return [source.index, source.columns]
+        return [frame_columns(source)[k].drop_duplicates().tolist() for k in columns]
+    if columns is not None and hasattr(source, "__array__") and not hasattr(source, "detach"):
+        source = np.asarray(source)
+    if columns is None or not isinstance(source, list | np.ndarray):
+        return None
+    if isinstance(source, np.ndarray) and source.ndim == 2:
+        return None if source.dtype.kind in "iuf" else [source[:, k].tolist() for k in columns]
+    if not isinstance(source[0], Mapping):
+        return [[row[k] for row in source] for k in columns]
+    keys = list(dict.fromkeys(key for row in source for key in row))
+    return [[row[keys[k]] for row in source] for k in columns]

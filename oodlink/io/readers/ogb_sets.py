@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from oodlink.graph.pairs import as_pairs
-from oodlink.io.readers.arrays import load_arrays
 from oodlink.io.readers.cells import counting_names
 from oodlink.io.readers.edge_list import EdgeList
+from oodlink.io.readers.formats.arrays import load_arrays
 from oodlink.io.readers.ogb_downloads import archive_source, find_set
 from oodlink.io.readers.report import ReadReport
 from oodlink.io.readers.size_limits import require_node_count
@@ -64,6 +64,7 @@ def read_ogb(name: str, report: ReadReport) -> EdgeList:
         read_integers(files[file])[:, 0] if file in files else None for file in (_WEIGHTS, _YEARS)
     )
     report.time_column = None if times is None else "OGB's edge_year"
+    report.time_range = None if times is None else (str(times.min()), str(times.max()))
     report.notes.append("These are OGB's training edges, with its node numbers as names.")
     return EdgeList(counting_names(count), as_pairs(pairs, count, "Its edges"), weights, times)
 

@@ -8,23 +8,27 @@ from oodlink.utils.errors import InputError, require
 
 SEPARATOR_NAMES = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 _SEPARATOR_SPELLINGS = SEPARATOR_NAMES | {"\\t": "\t", "whitespace": " "}
+# How many of each make a second.
+TIME_UNITS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """How to read a graph or a list of pairs.
+    """How to read a graph or a list of pairs. Prefect's forms show these descriptions.
 
     Attributes:
-        format: A name from `formats.registry.FORMATS`.
         columns: The two endpoint columns, by name or by number from 1.
         header: Whether the first row names the columns.
-        separator: Its text, or a name from `SEPARATOR_NAMES`. A space means any run of blanks.
-        comments: Whether lines that start with `#` or `%` are comments.
-        weight_column: The column or edge attribute that `min_weight` applies to.
+        comments: Whether lines that start with # or % are comments.
+        weight_column: The column that min_weight applies to.
         min_weight: Rows with a smaller weight are dropped.
-        bipartite: The first endpoint column is one side, and the second the other.
+        bipartite: Whether the two endpoint columns are two kinds of node.
         sheet: The sheet of a workbook, by name or by number from 1.
-        key: The array in a `.mat` or `.npz` file, the file in an archive, or `FILE/ARRAY`.
+        key: The array in a .mat or .npz file, or the file in an archive.
+        label_column: The column that says whether a row is a link.
+        time_format: A pattern such as %d.%m.%y, a unit of Unix time such as ms, or number.
+        table: The table or view of a database.
+        sql: A query whose rows are the edges, in place of table.
     """
 
     format: str | None = None
@@ -36,9 +40,13 @@ class ReadOptions:
     weight_column: str | None = None
     min_weight: float | None = None
     time_column: str | None = None
-    bipartite: bool = False
+    bipartite: bool | None = None
     sheet: str | None = None
     key: str | None = None
+    label_column: str | None = None
+    time_format: str | None = None
+    table: str | None = None
+    sql: str | None = None
 
     def __post_init__(self) -> None:
         if (given := self.columns) is not None:
@@ -47,7 +55,7 @@ class ReadOptions:
             is_pair = len(columns) == 2 and all(columns) and columns[0] != columns[1]
             require(is_pair, "--columns", "two different columns, as in 1,2 or from,to", given)
             object.__setattr__(self, "columns", columns)
-        for name in ("weight_column", "time_column", "sheet"):
+        for name in ("weight_column", "time_column", "label_column", "sheet", "table"):
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, str(value).strip())
         if self.separator is not None:
@@ -58,6 +66,11 @@ class ReadOptions:
             object.__setattr__(self, "separator", separator)
         if self.min_weight is not None:
             require(math.isfinite(self.min_weight), "--min-weight", "finite", self.min_weight)
+        if (spelled := self.time_format) not in (None, "number", *TIME_UNITS):
+            allowed = f"a pattern such as %d.%m.%Y, a unit ({', '.join(TIME_UNITS)}) or number"
+            require(isinstance(spelled, str) and "%" in spelled, "--time-format", allowed, spelled)
+        if self.table is not None and self.sql is not None:
+            raise InputError("Give either --table or --sql, not both.")
         if self.encoding is not None:
             try:
                 "a".encode(codecs.lookup(self.encoding).name)

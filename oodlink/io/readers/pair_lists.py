@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from oodlink.graph import Graph
 from oodlink.graph.pairs import distinct_pairs
-from oodlink.io.readers.cells import shown, text_of, texts
+from oodlink.io.readers.cells import numbered, shown, text_of, texts
 from oodlink.io.readers.known_names import (
     list_request,
     node_names,
@@ -19,10 +19,9 @@ from oodlink.io.readers.known_names import (
     unknown_count,
 )
 from oodlink.io.readers.options import ReadOptions
-from oodlink.io.readers.report import ReadReport
-from oodlink.io.readers.request import Request
+from oodlink.io.readers.report import ReadReport, Request
+from oodlink.io.readers.rules.endpoints import endpoint_columns
 from oodlink.io.readers.sources import naming_faults, open_source, source_name
-from oodlink.io.readers.tables.endpoints import endpoint_columns
 from oodlink.io.readers.tables.table import Table
 from oodlink.utils.errors import InputError, OodlinkWarning
 
@@ -109,8 +108,7 @@ def _node_ids(columns: list[pa.Array], names: pa.Array, sides: np.ndarray | None
     """-1 where a name is unknown."""
     if not all(pc.all(pc.is_in(column, names)).as_py() for column in columns):
         respell = respeller(dict.fromkeys(names.to_pylist()))
-        coded = [column.dictionary_encode() for column in columns]
-        columns = [texts(map(respell, c.dictionary.to_pylist())).take(c.indices) for c in coded]
+        columns = [texts(map(respell, d.to_pylist())).take(i) for d, i in map(numbered, columns)]
 
     def among(nodes: np.ndarray) -> np.ndarray:
         found = [pc.index_in(column, names.take(nodes)).fill_null(-1) for column in columns]

@@ -1,22 +1,24 @@
 """Reading a graph from a file, a data set's name or a Python object."""
 
 import hashlib
+import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from oodlink.graph import Graph
+from oodlink.graph.hashes import whole_graph_hash
+from oodlink.io.readers.contents import opened
+from oodlink.io.readers.databases import is_database
 from oodlink.io.readers.edge_list import build_graph
-from oodlink.io.readers.objects import is_iterable_of_rows
+from oodlink.io.readers.file_patterns import matching_files
+from oodlink.io.readers.file_sets import joined_edges
+from oodlink.io.readers.objects import is_iterable_of_rows, with_own_labels
 from oodlink.io.readers.ogb_sets import is_ogb_name, training_files
 from oodlink.io.readers.options import ReadOptions
-from oodlink.io.readers.own_labels import with_own_labels
-from oodlink.io.readers.report import ReadReport
-from oodlink.io.readers.request import Request
-from oodlink.io.readers.sources import naming_faults, open_source
-from oodlink.io.readers.tables.edges import table_edges
-from oodlink.io.readers.tables.table import Table
-from oodlink.io.readers.weight_warnings import doubts_about_minimum
+from oodlink.io.readers.report import ReadReport, Request
+from oodlink.io.readers.sources import naming_faults, read_edges
 from oodlink.utils.errors import InputError
 from oodlink.utils.files import expanded
 
@@ -47,28 +49,18 @@ def size_line(graph: Graph) -> str:
 
 def read_source(source: Any, options: ReadOptions | None = None) -> Reading:
     """`read_graph`, with a report of what was decided and dropped."""
-    options = options or ReadOptions()
-    read = read_part(source, options)
-    read.report.warnings += doubts_about_minimum(options.min_weight, read.report)
-    return read
-
-
-def read_part(source: Any, options: ReadOptions) -> Reading:
-    """`read_source`, without the warnings that only hold of a whole graph."""
     if isinstance(source, Graph):
         return Reading(source, ReadReport(format="graph", rows=source.num_edges))
-    request = Request(options)
+    request = Request(options or ReadOptions())
+    # Rows are gone through twice, which an iterator does not allow.
+    source = list(source) if is_iterable_of_rows(source) else source
+    parts = matching_files(os.fspath(source)) if isinstance(source, str | os.PathLike) else [source]
+    edges = joined_edges(parts, request) if len(parts) > 1 else read_edges(parts[0], request)
+    # Arrow would keep the memory of the text, which NumPy needs next.
+    pa.default_memory_pool().release_unused()
     with naming_faults(source):
-        if is_iterable_of_rows(source):
-            # They are gone through twice, which an iterator does not allow.
-            source = list(source)
-        found = open_source(source, request)
-        if isinstance(found, Table):
-            found = table_edges(found, request)
-        elif request.options.columns is not None:
-            request.report.warnings.append("--columns has no effect, since this is not a table.")
-        graph = build_graph(found, request.options, request.report)
-        return Reading(with_own_labels(graph, source, found.columns), request.report)
+        graph = with_own_labels(build_graph(edges, request), source, edges.columns)
+    return Reading(graph, request.report)
 
 
 def read_graph(
@@ -83,17 +75,22 @@ def read_graph(
     weight_column: str | None = None,
     min_weight: float | None = None,
     time_column: str | None = None,
-    bipartite: bool = False,
+    bipartite: bool | None = None,
     sheet: str | None = None,
     key: str | None = None,
+    label_column: str | None = None,
+    time_format: str | None = None,
+    table: str | None = None,
+    sql: str | None = None,
 ) -> Graph:
     """Read an undirected graph, folding direction, repeats and self-loops away.
 
     Nodes are ordered by side, length of name, and name, whatever the order of the rows.
 
     Args:
-        source: A path, `-` for standard input, an OGB name such as `ogbl-ddi`, a list or array of
-            pairs, a DataFrame, a SciPy matrix, or a NetworkX, DGL or PyG graph.
+        source: A path, a glob, a URL of a file or a database, `-` for standard input, an OGB name
+            such as `ogbl-ddi`, a list or array of pairs, a DataFrame, a SciPy matrix, or a
+            NetworkX, DGL or PyG graph.
         format: Such as `delimited`, `xlsx` or `adjacency`. By default, the content decides, as it
             does for every argument that is left out.
         columns: The two endpoint columns, by name or by number from 1.
@@ -104,37 +101,32 @@ def read_graph(
         weight_column: What `min_weight` applies to.
         min_weight: Rows with a smaller weight are dropped.
         time_column: When each edge appeared.
-        bipartite: The first endpoint column is one side, and the second the other.
+        bipartite: The first endpoint column is one side, and the second the other. By default it
+            is so if their names mean two kinds of node and their ids overlap.
         sheet: The sheet of a workbook, by name or by number from 1.
         key: The array in a `.mat` or `.npz` file, the file in an archive, or `FILE/ARRAY`.
+        label_column: Whether each row is a link. The false rows become the graph's `non_links`.
+        time_format: A pattern such as `%d.%m.%y`, a unit of Unix time such as `ms`, or `number`.
+        table: The table or view of a database.
+        sql: A query whose rows are the edges, in place of `table`.
     """
-    options = ReadOptions(
-        format=format,
-        columns=columns,
-        header=header,
-        separator=separator,
-        encoding=encoding,
-        comments=comments,
-        weight_column=weight_column,
-        min_weight=min_weight,
-        time_column=time_column,
-        bipartite=bipartite,
-        sheet=sheet,
-        key=key,
-    )
-    read = read_source(source, options)
+    read = read_source(source, ReadOptions(**{k: v for k, v in locals().items() if k != "source"}))
     read.report.raise_warnings()
     return read.graph
 
 
-def source_fingerprint(source: str | Path) -> str:
-    """A hash of the content of a file or an OGB data set, for cache keys."""
+def source_fingerprint(source: str | os.PathLike, options: ReadOptions | None = None) -> str:
+    """A hash of the content of a source, for cache keys. Only a database needs the `options`."""
+    if is_database(source):
+        return whole_graph_hash(read_source(source, options).graph)
+    source, digest = os.fspath(source), hashlib.sha256()
+    files = matching_files(source)
     with naming_faults(source):
-        paths = training_files(str(source)).values() if is_ogb_name(source) else [Path(source)]
-        digest = hashlib.sha256()
-        for path in map(expanded, paths):
-            if str(source) == "-" or (path.exists() and not path.is_file()):
+        for file in map(str, training_files(source).values() if is_ogb_name(source) else files):
+            if file == "-" or (expanded(file).exists() and not expanded(file).is_file()):
                 raise InputError("it is read more than once here, so it must be a plain file.")
-            with path.open("rb") as stream:
-                digest.update(hashlib.file_digest(stream, "sha256").digest())
-        return digest.hexdigest()
+            with opened(file) as stream:
+                while chunk := stream.read(2**24):
+                    digest.update(chunk)
+            digest = hashlib.sha256(digest.digest())
+    return digest.hexdigest()

@@ -1,10 +1,12 @@
-"""`ReadReport`: how a file was read, which rows were dropped, and any warnings."""
+"""`Request` carries the options to a reader, and its `ReadReport` says what was decided."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from typing import Any
 from warnings import warn
 
 from oodlink.io.readers.cells import shown
+from oodlink.io.readers.options import ReadOptions
 from oodlink.utils.errors import OodlinkWarning
 
 _DROPPED = {
@@ -12,6 +14,7 @@ _DROPPED = {
     "exact_repeats": "exact repeat{s}",
     "reversed_repeats": "repeat{s} in reverse",
     "under_min_weight": "row{s} under the minimum weight",
+    "labelled_false": "row{s} with a false label",
 }
 _SKIPPED = {
     "comment_lines": "comment line{s}",
@@ -26,9 +29,14 @@ class ReadReport:
     """How a file was read. A field is None if it does not apply to the file's format.
 
     Attributes:
-        rows: Pairs found, which is the graph's edges plus the four kinds that are dropped.
+        rows: Pairs found, which is the graph's edges plus the rows that are dropped.
         columns_are_disjoint: No name occurs in both endpoint columns, as in a bipartite graph.
         weight_range: The lowest and the highest weight, if there was a minimum for them.
+        time_range: The first and the last time, as dates if they are such.
+        titles: What the header calls the two endpoint columns.
+        kinds_of_node: `two` or `unclear`, if the endpoints' titles may name two kinds of node.
+        holds: What else was found, such as `direction` or `weights`, each with a description.
+        suggested: The options that the warnings advise, as words of a command.
         first_rows: The two names in each of a few rows, as they were read. So too `last_rows`.
         notes: Decisions that have no field of their own.
         warnings: Decisions that may be wrong, each with the option that overrides it.
@@ -41,6 +49,7 @@ class ReadReport:
     header: bool | None = None
     header_reason: str | None = None
     columns: list[str] | None = None
+    titles: tuple[str, ...] = ()
     weight_column: str | None = None
     time_column: str | None = None
     rows: int = 0
@@ -48,12 +57,17 @@ class ReadReport:
     exact_repeats: int = 0
     reversed_repeats: int = 0
     under_min_weight: int = 0
+    labelled_false: int = 0
     comment_lines: int = 0
     title_lines: int = 0
     empty_lines: int = 0
     repeated_headers: int = 0
     columns_are_disjoint: bool = False
     weight_range: tuple[float, float] | None = None
+    time_range: tuple[str, str] | None = None
+    kinds_of_node: str | None = None
+    holds: dict[str, str] = field(default_factory=dict)
+    suggested: list[str] = field(default_factory=list)
     first_rows: list[list[str]] = field(default_factory=list)
     last_rows: list[list[str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -81,7 +95,8 @@ class ReadReport:
         if self.weight_range:
             lines.append("Weights range from {:g} to {:g}.".format(*self.weight_range))
         if self.time_column:
-            lines.append(f"Times come from {self.time_column}.")
+            span = ", and run from {} to {}".format(*self.time_range) if self.time_range else ""
+            lines.append(f"Times come from {self.time_column}{span}.")
         lines += [*self.notes, f"Read {self.rows:,} row{'s' * (self.rows != 1)}."]
         for verb, labels in (("Dropped", _DROPPED), ("Skipped", _SKIPPED)):
             counts = [(getattr(self, name), label) for name, label in labels.items()]
@@ -96,3 +111,15 @@ class ReadReport:
             f"{label:<12}{', '.join(' - '.join(map(shown, row)) for row in rows)}"
             for label, rows in ends.items()
         ]
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options and the report of one reading.
+
+    `known_names` holds a graph's node names, when a list of its nodes or pairs is read.
+    """
+
+    options: ReadOptions
+    report: ReadReport = field(default_factory=ReadReport)
+    known_names: Collection[str] | None = None

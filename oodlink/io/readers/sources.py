@@ -1,4 +1,4 @@
-"""Opens a graph file for its format's reader, and puts the file's name into every error."""
+"""Reads one file, database or object with the reader that suits it, and names it in every error."""
 
 import os
 from collections.abc import Iterator
@@ -8,14 +8,36 @@ from pathlib import Path
 from typing import Any
 
 from oodlink.io.readers.archives import unpacked
-from oodlink.io.readers.edge_list import EdgeList
-from oodlink.io.readers.file_bytes import Contents, read_contents
+from oodlink.io.readers.contents import Contents, read_contents
+from oodlink.io.readers.databases import is_database, read_database
+from oodlink.io.readers.edge_list import EdgeList, NoEdgesError
 from oodlink.io.readers.formats.registry import FORMATS, choose_format
 from oodlink.io.readers.objects import read_object
 from oodlink.io.readers.ogb_sets import is_ogb_name, read_ogb
-from oodlink.io.readers.request import Request
+from oodlink.io.readers.report import Request
+from oodlink.io.readers.tables.edges import table_edges
 from oodlink.io.readers.tables.table import Table
 from oodlink.utils.errors import InputError
+from oodlink.utils.urls import redacted
+
+
+def read_edges(source: Any, request: Request) -> EdgeList:
+    options = request.options
+    with naming_faults(source):
+        found = open_source(source, request)
+        if isinstance(found, Table):
+            found = table_edges(found, request)
+        elif options.columns is not None:
+            request.report.warnings.append("--columns has no effect, since this is not a table.")
+        if len(found.pairs) == 0:
+            raise NoEdgesError("it has no edges.")
+        if found.times is None and (options.time_column or options.time_format):
+            raise InputError("no times were found in it. If it has any, name their --time-column.")
+        if found.is_link is None and options.label_column is not None:
+            raise InputError("it holds no labels for --label-column to choose.")
+        if found.weights is None and options.min_weight is not None:
+            raise InputError("it holds no weights for --min-weight.")
+    return found
 
 
 def open_source(source: Any, request: Request) -> EdgeList | Table:
@@ -23,6 +45,10 @@ def open_source(source: Any, request: Request) -> EdgeList | Table:
     if is_ogb_name(source):
         report.format = "ogb"
         return read_ogb(str(source), report)
+    if is_database(source):
+        return read_database(source, request)
+    if request.options.table is not None or request.options.sql is not None:
+        raise InputError("it is no SQLite file or database URL, so it takes no --table or --sql.")
     if not isinstance(source, str | os.PathLike):
         return read_object(source, request)
     contents = open_file(source, request)
@@ -39,7 +65,7 @@ def open_file(path: str | os.PathLike, request: Request) -> Contents:
 def source_name(source: Any) -> str:
     if not isinstance(source, str | os.PathLike):
         return f"the {type(source).__name__}"
-    return "standard input" if os.fspath(source) == "-" else os.fspath(source)
+    return "standard input" if os.fspath(source) == "-" else redacted(os.fspath(source))
 
 
 @contextmanager

@@ -12,13 +12,12 @@ from typing import Any
 import numpy as np
 
 from oodlink.graph import Graph
-from oodlink.io.readers.arrays import load_arrays
-from oodlink.io.readers.json_values import parse_json
-from oodlink.io.readers.size_limits import require_node_count
+from oodlink.io.readers.formats.arrays import load_arrays
+from oodlink.io.readers.size_limits import parse_json, require_node_count
 from oodlink.kernels.compiling import kernel
 from oodlink.utils.errors import InputError
 
-_OPTIONAL_ARRAYS = ("sides", "times", "signals", "positions")
+_OPTIONAL_ARRAYS = ("sides", "times", "signals", "positions", "non_links")
 
 
 def save_graph(graph: Graph, path: Path) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from oodlink.io.readers.json_values import parse_json
+from oodlink.io.readers.size_limits import parse_json
 from oodlink.utils.errors import InputError
 from oodlink.utils.files import replacing
 

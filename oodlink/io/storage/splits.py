@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from oodlink.data.splits import LinkTask, Split
-from oodlink.io.readers.arrays import load_arrays
+from oodlink.io.readers.formats.arrays import load_arrays
 from oodlink.io.storage.graphs import load_graph, require_stored_nodes, save_graph
 from oodlink.io.storage.manifest import Format
 from oodlink.utils.errors import InputError, require_at_least

@@ -12,7 +12,7 @@ from oodlink.data.protocols.own_graph import Protocol
 from oodlink.data.samplers import suitable_sampler
 from oodlink.data.splits import Split
 from oodlink.graph import Graph
-from oodlink.io.readers.negatives import read_negatives
+from oodlink.io.readers.list_files import read_negatives
 from oodlink.io.readers.reading import read_graph
 from oodlink.learning.chance import Chance
 from oodlink.learning.evaluation.result import Evaluation

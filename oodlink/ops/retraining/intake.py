@@ -5,9 +5,11 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from oodlink.io.readers.file_sets import matching_files, read_files
+from oodlink.graph.hashes import whole_graph_hash
+from oodlink.io.readers.databases import is_database
+from oodlink.io.readers.file_patterns import matching_files
 from oodlink.io.readers.options import ReadOptions
-from oodlink.io.readers.reading import Reading, source_fingerprint
+from oodlink.io.readers.reading import Reading, read_source, source_fingerprint
 from oodlink.utils.errors import InputError, OodlinkError
 from oodlink.utils.files import expanded
 
@@ -35,24 +37,28 @@ class Intake(NamedTuple):
     newest_is_finished: bool | None = None
 
 
-def contents_of(pattern: str) -> list[str]:
-    return [source_fingerprint(file) for file in matching_files(pattern)]
+def contents_of(pattern: str, options: ReadOptions | None = None) -> list[str]:
+    return [source_fingerprint(file, options) for file in matching_files(pattern)]
 
 
 def read_settled(pattern: str, options: ReadOptions) -> tuple[Reading, Intake]:
+    if is_database(pattern):
+        # One query sees one state of a database, however busy it is.
+        read = read_source(pattern, options)
+        return read, Intake([whole_graph_hash(read.graph)], read.graph.num_edges, None, True)
     # In this order, a file that appears in between counts as a change, and not as read.
-    contents = contents_of(pattern)
+    contents = contents_of(pattern, options)
     files = matching_files(pattern)
     paths = [path for file in files if (path := expanded(file)).is_file()]
     paths.sort(key=lambda path: (path.stat().st_mtime, path), reverse=True)
     age = min((time.time() - path.stat().st_mtime for path in paths), default=QUIET_SECONDS)
     time.sleep(min(max(QUIET_SECONDS - age, 0), QUIET_SECONDS))
     try:
-        read = read_files(files, options)
+        read = read_source(pattern, options)
         cut = [path for path in paths if _ends_in_mid_line(path)]
     finally:
         # Also after an error, which may only have come from a line that was half there.
-        if contents_of(pattern) != contents:
+        if contents_of(pattern, options) != contents:
             raise StillWrittenError(
                 f"{pattern} is still being written. Write to another name, and rename when done."
             )

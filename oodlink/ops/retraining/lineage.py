@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from oodlink.io.readers.arrays import load_arrays
+from oodlink.io.readers.formats.arrays import load_arrays
 from oodlink.io.storage.manifest import Format
 from oodlink.ops.retraining.drift import Profile
 from oodlink.utils.errors import InputError

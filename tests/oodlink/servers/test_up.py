@@ -14,7 +14,7 @@ import pytest
 
 from oodlink.ops.tracking.store import tracking_uri
 from tests.running import PROGRAM, PROJECT
-from tests.serving import environment_in, running_up
+from tests.serving import environment_in, free_port, running_up
 from tests.waiting import eventually, is_running
 
 OFTEN = """
@@ -297,3 +297,13 @@ def test_the_other_flows_run_from_their_deployments(up):
     assert "top" in refused["message"]
     eventually(lambda: "failed. Cannot read absent.csv: there is no such file." in up.said())
     assert up.state(absent)["message"].startswith("Cannot read absent.csv")
+
+
+@pytest.mark.slow
+def test_a_password_from_the_form_is_not_kept(up):
+    url = f"postgresql://ann:hunter2@127.0.0.1:{free_port()}/shop"
+    run = up.start("retrain/by-hand", graph=url, name="shop")
+    assert "ann:***@" in up.ending(run)["message"]
+    kept = [up.prefect(f"flow_runs/{run['id']}"), up.tasks(run), up.prefect("logs/filter", {})]
+    logs = [path.read_text() for path in (up.folder / "home/up").glob("*.log")]
+    assert "hunter2" not in json.dumps([kept, logs, up.said()])

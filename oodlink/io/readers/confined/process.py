@@ -3,11 +3,13 @@
 Compiled parsers allocate whatever a header declares, and a failure in them kills the process.
 """
 
+import io
 import pickle
 import signal
 import subprocess
 import sys
 import time
+import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -87,3 +89,7 @@ def _cap(memory: int, seconds: int) -> None:
             soft, hard = resource.getrlimit(kind)
             if soft == resource.RLIM_INFINITY or cap < soft:
                 resource.setrlimit(kind, (cap, hard))
+
+
+def load_member(data: bytes, name: str) -> bytes:
+    return zipfile.ZipFile(io.BytesIO(data)).read(name)

@@ -8,12 +8,11 @@ import re
 from typing import Any
 
 from oodlink.io.readers.cells import shown
-from oodlink.io.readers.declared_nodes import declared_edges
+from oodlink.io.readers.contents import Contents
 from oodlink.io.readers.edge_list import EdgeList
-from oodlink.io.readers.file_bytes import Contents
-from oodlink.io.readers.request import Request
+from oodlink.io.readers.formats.declared_nodes import declared_edges
+from oodlink.io.readers.report import Request
 from oodlink.io.readers.size_limits import require_nesting
-from oodlink.io.readers.text import as_utf8
 from oodlink.utils.errors import InputError
 
 _TOKEN = re.compile(r'"[^"]*"|#.*|[\[\]"]|[^\s\[\]"]+')
@@ -21,11 +20,11 @@ _ENTITY = re.compile(r"&#?\w+;")
 
 
 def read_gml(contents: Contents, request: Request) -> EdgeList:
-    text = as_utf8(contents.data, request.options, request.report).decode()
+    text = re.sub(r"\r\n?", "\n", contents.text(request).decode())
     nodes: dict[str, dict] = {}
     edges: list[tuple[str, str, dict]] = []
     open_lists: list[tuple[str, dict[str, Any]]] = [("", {})]
-    key, graphs = None, 0
+    key, graphs, is_directed = None, 0, False
 
     def fault(message: str) -> InputError:
         return InputError(f"line {text.count(chr(10), 0, found.start()) + 1} {message}.")
@@ -37,6 +36,7 @@ def read_gml(contents: Contents, request: Request) -> EdgeList:
         if key is None and token == "]" and len(open_lists) > 1:
             kind, values = open_lists.pop()
             graphs += kind == "graph"
+            is_directed |= kind == "graph" and values.get("directed") == "1"
             if open_lists[-1][0] == "graph" and kind == "node":
                 if "id" not in values or values["id"] in nodes:
                     raise fault("ends a node that has no id of its own")
@@ -60,4 +60,4 @@ def read_gml(contents: Contents, request: Request) -> EdgeList:
         raise InputError("it ends before its last ]. The file may be cut short.")
     if graphs != 1:
         raise InputError(f"it must hold one graph [ ... ], but holds {graphs}.")
-    return declared_edges(nodes, edges, request)
+    return declared_edges(nodes, edges, request, is_directed)

@@ -4,37 +4,49 @@ import re
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
-from oodlink.io.readers.cells import counting_names
-from oodlink.io.readers.edge_list import EdgeList, from_name_columns
-from oodlink.io.readers.file_bytes import Contents
-from oodlink.io.readers.numbered_rows import node_pairs, without_comments
-from oodlink.io.readers.request import Request
-from oodlink.io.readers.size_limits import require_node_count
-from oodlink.io.readers.tables.edges import weights_and_times
-from oodlink.io.readers.tables.splitting import BLANKS, split_rows
-from oodlink.io.readers.tables.table import Table
-from oodlink.io.readers.text import as_utf8, split_lines
+from oodlink.io.readers.contents import Contents
+from oodlink.io.readers.edge_list import EdgeList
+from oodlink.io.readers.formats.matrices import numbered_edges
+from oodlink.io.readers.formats.numbered_rows import node_pairs, numbered_rows
+from oodlink.io.readers.report import Request
+from oodlink.io.readers.tables.table import Rows, Table
+from oodlink.io.readers.values import parse_numbers
+
+_SIZES = rb"\s*%.*?[\r\n]\s*%[ \t]*\d+[ \t]+(\d{1,99})[ \t]+(\d{1,99})[ \t]*[\r\n]"
 
 
 def read_konect(contents: Contents, request: Request) -> EdgeList:
-    text = as_utf8(contents.data, request.options, request.report)
-    is_bipartite = request.options.bipartite or bool(re.match(rb"\s*%\s*bip\b", text))
-    rows = without_comments(split_rows(split_lines(text), BLANKS), request.report)
+    text = contents.text(request)
+    kind, rows = text[:200].lstrip(b"% \t\r\n").split()[:2], numbered_rows(text, request.report)
+    is_bipartite = bool(request.options.bipartite) or b"bip" in kind
+    if b"dynamic" in kind and len(rows) and rows.widths.min() > 2:
+        rows = _without_removed(rows, b"sym" in kind, request)
     width = min(int(rows.widths.max(initial=2)), 4)
     header = ["source", "target", "weight", "time"][:width]
     table = Table(header, width, len(rows), rows.column, rows.place)
-    if sizes := re.match(rb"\s*%.*\n\s*%[ \t]*\d+[ \t]+(\d{1,99})[ \t]+(\d{1,99})[ \t]*\n", text):
-        counts = int(sizes[1]), int(sizes[2])
-        require_node_count(max(counts))
-        if is_bipartite:
-            names = pa.concat_arrays([counting_names(count, 1) for count in counts])
-            pairs = node_pairs(rows, counts) + np.array([0, counts[0]])
-            edges = EdgeList(names, pairs, sides=np.repeat([False, True], counts))
-        else:
-            edges = EdgeList(counting_names(max(counts), 1), node_pairs(rows, counts))
+    if sizes := re.match(_SIZES, text[:1000]):
+        shape = int(sizes[1]), int(sizes[2])
+        edges = numbered_edges(node_pairs(rows, shape), shape, 1, is_bipartite)
     else:
-        edges = from_name_columns(table.names(0), table.names(1), is_bipartite)
-    weights, times = weights_and_times(table, request, (0, 1))
-    return replace(edges, weights=weights, times=times)
+        edges = EdgeList.from_columns(table.names(0), table.names(1))
+        edges = edges.on_two_sides() if is_bipartite else edges
+    return replace(edges, is_directed=b"asym" in kind).with_values(table, request, 0, 1)
+
+
+def _without_removed(rows: Rows, is_symmetric: bool, request: Request) -> Rows:
+    """In a dynamic network, -1 removes a link. What was added after that stays."""
+    pairs = EdgeList.from_columns(rows.column(0), rows.column(1)).pairs
+    _, links = np.unique(np.sort(pairs) if is_symmetric else pairs, axis=0, return_inverse=True)
+    links, is_removal = links.ravel(), parse_numbers(rows.column(2), rows.place) < 0
+    times = (
+        parse_numbers(rows.column(3), rows.place, "time") if rows.widths.min() > 3 else rows.numbers
+    )
+    ranks, last_removal = np.argsort(np.argsort(times, kind="stable")), np.full(len(rows), -1)
+    np.maximum.at(last_removal, links[is_removal], ranks[is_removal])
+    if not (stays := ranks > last_removal[links]).all():
+        request.report.warnings.append(
+            f"Links are removed by -1 in {is_removal.sum():,} of the rows. The graph has only the "
+            "links that are there at the end."
+        )
+    return rows.select(stays)

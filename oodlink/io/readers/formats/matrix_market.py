@@ -6,22 +6,20 @@ entries as a header claims, and has crashed on cut files.
 
 import numpy as np
 
+from oodlink.io.readers.contents import Contents
 from oodlink.io.readers.edge_list import EdgeList
-from oodlink.io.readers.file_bytes import Contents
-from oodlink.io.readers.matrices import entry_edges, matrix_edges
-from oodlink.io.readers.numbered_rows import are_counts, node_pairs, without_comments
-from oodlink.io.readers.request import Request
+from oodlink.io.readers.formats.matrices import entry_edges, matrix_edges
+from oodlink.io.readers.formats.numbered_rows import are_counts, node_pairs, numbered_rows
+from oodlink.io.readers.report import Request
 from oodlink.io.readers.size_limits import require_node_count
-from oodlink.io.readers.tables.splitting import BLANKS, split_rows
-from oodlink.io.readers.text import as_utf8, split_lines
 from oodlink.io.readers.values import parse_numbers
 from oodlink.utils.errors import InputError
 
 
 def read_matrix_market(contents: Contents, request: Request) -> EdgeList:
-    text = as_utf8(contents.data, request.options, request.report)
-    banner = text[:1000].lstrip().partition(b"\n")[0].lower()
-    rows = without_comments(split_rows(split_lines(text), BLANKS), request.report)
+    text = contents.text(request)
+    banner = b"".join(text[:1000].lstrip().splitlines()[:1]).lower()
+    rows = numbered_rows(text, request.report)
     if b"matrixmarket" not in banner or len(rows) == 0:
         raise InputError(
             "it lacks the line %%MatrixMarket or the sizes below it. If it is a plain list of "
@@ -48,13 +46,16 @@ def read_matrix_market(contents: Contents, request: Request) -> EdgeList:
             f"{rows.place(0)} declares {expected:,} entries, but {len(body):,} follow. The file "
             "may be cut short."
         )
+    first, values = 0 if is_dense else 2, np.ones(len(body))
+    if b"pattern" not in banner and (body.widths > first).any():
+        values = parse_numbers(body.column(first), body.place)
+    if b"complex" in banner:
+        values = np.hypot(values, parse_numbers(body.column(first + 1), body.place))
+        request.report.notes.append("The weight of a complex entry is its absolute value.")
     if is_dense:
-        values = parse_numbers(body.column(0), body.place)
         if is_folded:
             return entry_edges(
                 np.column_stack(np.triu_indices(shape[0])), values, shape, 1, request
             )
         return matrix_edges(values.reshape(shape, order="F"), 1, request)
-    has_values = b"pattern" not in banner and (body.widths > 2).any()
-    weights = parse_numbers(body.column(2), body.place) if has_values else np.ones(len(body))
-    return entry_edges(node_pairs(body, shape), weights, shape, 1, request)
+    return entry_edges(node_pairs(body, shape), values, shape, 1, request)

@@ -7,11 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oodlink.io.readers.cells import text_column
-from oodlink.io.readers.file_bytes import Contents
-from oodlink.io.readers.request import Request
+from oodlink.io.readers.contents import Contents
+from oodlink.io.readers.report import Request
 from oodlink.io.readers.size_limits import require_cell_count, require_unpacked_size, unpacked_limit
-from oodlink.io.readers.tables.records import row_place
-from oodlink.io.readers.tables.table import Table
+from oodlink.io.readers.tables.table import Table, row_place
 from oodlink.utils.errors import InputError
 
 _MAX_BATCH_ROWS = 2**20
@@ -25,7 +24,9 @@ def read_parquet(contents: Contents, request: Request) -> Table:
     chunks = [group.column(k) for group in groups for k in range(group.num_columns)]
     require_unpacked_size(sum(chunk.total_uncompressed_size for chunk in chunks), packed_bytes)
     require_cell_count(file.metadata.num_rows, packed_bytes)
-    header = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+    levels = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+    # An index of one level and no name only numbers the rows.
+    header = [n for n in file.schema_arrow.names if n != "__index_level_0__" or len(levels) > 1]
     if len(set(header)) < len(header):
         raise InputError("two of its columns have the same name.")
 
@@ -37,7 +38,9 @@ def read_parquet(contents: Contents, request: Request) -> Table:
             return text_column(_read_categories(file, header[k], packed_bytes))
         return text_column(_read_column(file, header[k], own, packed_bytes))
 
-    return Table(header, len(header), file.metadata.num_rows, column, row_place)
+    titles = [name * (not name.startswith("__index_level_")) for name in header]
+    index = tuple(k for k, name in enumerate(header) if name in levels)
+    return Table(titles, len(header), file.metadata.num_rows, column, row_place, index=index)
 
 
 def _read_categories(file: Any, name: str, packed_bytes: int) -> pa.ChunkedArray:

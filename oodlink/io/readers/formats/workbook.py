@@ -6,8 +6,8 @@ from oodlink.io.readers.archives import zipped_format
 from oodlink.io.readers.cells import shown, text_of
 from oodlink.io.readers.confined.process import call_confined
 from oodlink.io.readers.confined.sheets import Grid, load_sheets
-from oodlink.io.readers.file_bytes import Contents
-from oodlink.io.readers.request import Request
+from oodlink.io.readers.contents import Contents
+from oodlink.io.readers.report import Request
 from oodlink.io.readers.tables.layout import find_table
 from oodlink.io.readers.tables.table import Rows, Table
 from oodlink.utils.errors import InputError
@@ -45,7 +45,9 @@ def read_workbook(contents: Contents, request: Request) -> Table:
             f"The text from row {numbers[end]} on, {shown(''.join(rows[end]))}, was skipped as a "
             "note."
         )
-    table = find_table(Rows.from_lists(rows[:end], numbers[:end], "row"), request)
+    table = find_table(
+        Rows.from_lists(rows[:end], numbers[:end], "row").filled(request.report), request
+    )
     return replace(table, advice_on_gaps=_ADVICE_ON_GAPS)
 
 

@@ -5,10 +5,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oodlink.io.readers.cells import mask, matches, shown
-from oodlink.io.readers.request import Request
-from oodlink.io.readers.tables.column_names import looks_like_column_name
-from oodlink.io.readers.tables.table import Rows
-from oodlink.io.readers.tables.widths import usual
+from oodlink.io.readers.report import Request
+from oodlink.io.readers.rules.column_names import looks_like_column_name
+from oodlink.io.readers.tables.table import Rows, usual
 from oodlink.utils.errors import InputError
 
 MARKS = ("#", "%", "//")

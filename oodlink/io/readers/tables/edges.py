@@ -1,18 +1,16 @@
-"""Extracts the edges of a table, with their weights and times."""
+"""Extracts the edges of a table, with their weights, times and labels."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from oodlink.io.readers.cells import matches, shown, texts
-from oodlink.io.readers.edge_list import EdgeList, NoEdgesError, from_name_columns
-from oodlink.io.readers.name_warnings import doubts_about_rows
-from oodlink.io.readers.request import Request
-from oodlink.io.readers.tables.column_names import names_a_time, names_a_weight, words
-from oodlink.io.readers.tables.endpoints import endpoint_columns
+from oodlink.io.readers.edge_list import EdgeList, NoEdgesError
+from oodlink.io.readers.report import Request
+from oodlink.io.readers.rules.endpoints import endpoint_columns
+from oodlink.io.readers.rules.names import doubts_about_rows
+from oodlink.io.readers.rules.sides import may_name_two_kinds, name_two_kinds
 from oodlink.io.readers.tables.table import Table
-from oodlink.io.readers.values import parse_numbers, parse_times
 from oodlink.utils.errors import InputError
 
 _MARKS = "|".join(
@@ -24,73 +22,38 @@ _MARKS = "|".join(
         r" # ",  # a comment after it
     ]
 )
+_CONTAINER = r"""^\{(\}|['"].*:)|^\[.*\]$"""
 
 
 def table_edges(table: Table, request: Request) -> EdgeList:
     if table.length == 0:
         raise NoEdgesError("it has no edges.")
-    ends = endpoint_columns(table, request)
-    edges = from_name_columns(table.names(ends[0]), table.names(ends[1]), request.options.bipartite)
-    if request.report.separator is not None and request.options.separator is None:
-        _require_whole_names(edges, table, request)
-    weights, times = weights_and_times(table, request, ends)
-    is_kept = True if weights is None else weights >= request.options.min_weight
-    request.report.warnings += doubts_about_rows(edges.names, edges.pairs, is_kept, table.place)
-    return replace(edges, weights=weights, times=times, columns=ends)
-
-
-def weights_and_times(
-    table: Table, request: Request, ends: Sequence[int] = ()
-) -> tuple[np.ndarray | None, np.ndarray | None]:
-    """Read the weight and time columns. Weights are read only if `min_weight` is set."""
     options, report = request.options, request.report
-    header = table.column_names
-    others = [k for k in range(table.width) if k not in ends]
-    weights = times = None
-    if options.time_column is not None:
-        time = table.find(options.time_column, "--time-column")
-        times = parse_times(table.column(time), table.place)
-    elif (time := next((k for k in others if names_a_time(header[k])), -1)) >= 0:
-        try:
-            times = parse_times(table.column(time), table.place)
-        except InputError as error:
-            report.warnings.append(f"Column {table.label(time)} was not read as times: {error}")
-    if times is not None:
-        report.time_column = f"column {table.label(time)}"
-
-    weight = None
-    if options.weight_column is not None:
-        weight = table.find(options.weight_column, "--weight-column")
-    if options.min_weight is not None:
-        if weight is None:
-            weight = _weight_column(table, [k for k in others if k != time])
-        weights = _weights(table, weight)
-        report.weight_column = f"column {table.label(weight)}"
-    elif weight is not None:
-        report.warnings.append("--weight-column has no effect without --min-weight.")
-    return weights, times
+    ends = endpoint_columns(table, request)
+    edges = EdgeList.from_columns(*map(table.names, ends))
+    if options.columns is None:
+        _require_single_names(table, ends)
+    if report.separator is not None and options.separator is None:
+        _require_whole_names(edges, table, request)
+    titles = [table.column_names[k] for k in ends]
+    report.titles = tuple(titles) if all(titles) else ()
+    if name_two_kinds(*titles) or may_name_two_kinds(*titles):
+        report.kinds_of_node = "two" if name_two_kinds(*titles) else "unclear"
+    edges = edges.with_values(table, request, *ends)
+    is_kept = True if edges.weights is None else edges.weights >= options.min_weight
+    report.warnings += doubts_about_rows(edges.names, edges.pairs, is_kept, table.place)
+    return replace(edges, columns=ends)
 
 
-def _weights(table: Table, k: int) -> np.ndarray:
-    column = table.column(k)
-    try:
-        return parse_numbers(column, lambda row: f"{table.place(row)}, in column {table.label(k)}")
-    except InputError as error:
+def _require_single_names(table: Table, ends: tuple[int, int]) -> None:
+    """Refuse a column of lists or attributes. Both may hold points, as in a grid."""
+    first, second = (matches(table.column(k)[:1000], _CONTAINER).mean() > 0.5 for k in ends)
+    cell = table.column(ends[not first])[0].as_py()
+    if first != second or (first and cell.startswith("{")):
         raise InputError(
-            f"{error} Mend or remove such rows, choose another --weight-column, or leave out "
-            "--min-weight."
-        ) from None
-
-
-def _weight_column(table: Table, others: list[int]) -> int:
-    header = table.column_names
-    exact = [k for k in others if words(header[k]) == ["weight"]]
-    named = [k for k in others if names_a_weight(header[k])]
-    for candidates in (exact, named, others):
-        if len(candidates) == 1:
-            return candidates[0]
-    choices = f"one of {', '.join(map(table.label, others[:20]))}" if others else "but it has none"
-    raise InputError(f"--min-weight needs a --weight-column, {choices}.")
+            f"column {table.label(ends[not first])} holds lists or objects, such as {shown(cell)}, "
+            "and not names. Save one edge in each row, or choose the endpoints with --columns."
+        )
 
 
 def _require_whole_names(edges: EdgeList, table: Table, request: Request) -> None:

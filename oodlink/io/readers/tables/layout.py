@@ -3,16 +3,19 @@
 import re
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from oodlink.io.readers.cells import mask, shown
-from oodlink.io.readers.request import Request
-from oodlink.io.readers.tables.column_names import looks_like_column_name, names_the_ends
-from oodlink.io.readers.tables.headers import MAX_TITLE_ROWS, header_reason, is_value
-from oodlink.io.readers.tables.table import Rows, Table, column_key
-from oodlink.io.readers.tables.widths import require_regular_rows, usual
+from oodlink.io.readers.report import Request
+from oodlink.io.readers.rules.column_names import looks_like_column_name, names_the_ends
+from oodlink.io.readers.rules.headers import MAX_TITLE_ROWS, header_reason
+from oodlink.io.readers.rules.other_formats import AS_ADJACENCY_LIST
+from oodlink.io.readers.tables.table import Rows, Table, column_key, require_regular_rows, usual
+from oodlink.io.readers.values import is_value
 from oodlink.utils.errors import InputError
 
 _SAMPLE_ROWS = 200
@@ -20,21 +23,23 @@ _ADVICE_ON_GAPS = "Each row needs two names: mend it, or check the --separator a
 
 
 def find_table(
-    rows: Rows, request: Request, comments: list[list[str]] | None = None, by_blanks: bool = False
+    rows: Rows,
+    request: Request,
+    comments: list[list[str]] | None = None,
+    by_blanks: bool = False,
+    rest: pa.Table | None = None,
 ) -> Table:
-    """The table in `rows`, which hold no comments.
+    """The table in `rows`, which are neither empty nor comments.
 
     Args:
         comments: The cells of the comments above the first row. One may be the header.
         by_blanks: Whether blanks separate the cells, so that an empty cell cannot be seen.
+        rest: The rows below these, in which a name may recur.
     """
     report = request.report
-    if not (is_filled := rows.used_widths > 0).all():
-        report.empty_lines += int((~is_filled).sum())
-        rows = rows.select(is_filled)
     if len(rows) == 0:
         return Table(None, 2, 0, rows.column, rows.place)
-    top = _Top(rows, request, by_blanks)
+    top = _Top(rows, request, by_blanks, rest)
     start, reason = top.find_header()
     header = top.sample[start] if reason else None
     top.require_titles(start)
@@ -59,20 +64,20 @@ def find_table(
         require_regular_rows(body, header, by_blanks)
     width = max(len(header or []), int(body.used_widths.max(initial=2)))
     header = header and header + [""] * (width - len(header))
-    return Table(
-        header, width, len(body), cache(body.column), body.place, body.row, _ADVICE_ON_GAPS
-    )
+    return Table(header, width, len(body), cache(body.column), body.place, body, _ADVICE_ON_GAPS)
 
 
 class _Top:
     """The first rows of a file, where titles and the header are."""
 
-    def __init__(self, rows: Rows, request: Request, by_blanks: bool) -> None:
+    def __init__(self, rows: Rows, request: Request, by_blanks: bool, rest: Any) -> None:
         self.rows, self.request, self.by_blanks = rows, request, by_blanks
         self.sample = [rows.row(k) for k in range(min(len(rows), _SAMPLE_ROWS))]
         self.width = usual(np.array([len(row) for row in self.sample]))
         self.candidates = range(min(len(rows), MAX_TITLE_ROWS + 1))
-        self._far_rows: dict[str, list[list[str]]] = {}
+        far = rows.select(slice(_SAMPLE_ROWS, None))
+        self.far_ends = [(far.column(0), far.column(1)), *([rest.columns[:2]] if rest else [])]
+        self._is_far_name = cache(self._recurs_far_below)
 
     def find_header(self) -> tuple[int, str | None]:
         """The first row that is no title, and why it is a header if it is one."""
@@ -117,6 +122,11 @@ class _Top:
                 raise InputError(
                     f"{self.rows.place(k)}, {shown(text)}, holds a node's name but is not laid "
                     "out like the rows below. Mend or remove it, or check the --separator."
+                )
+            if len(parts) > 2 and 2 * sum(map(self._name_test(k), parts[:20])) > len(parts[:20]):
+                raise InputError(
+                    f"{self.rows.place(k)}, {shown(text)}, holds several nodes' names. "
+                    f"{AS_ADJACENCY_LIST} If it is a title, remove it."
                 )
             if len(parts) >= 2 and names_the_ends(*parts[:2]):
                 self.request.report.warnings.append(
@@ -179,18 +189,15 @@ class _Top:
             return known.__contains__
         own = self.sample[k]
         nearby = {cell for row in self.sample[k + 1 :] if row != own for cell in row[:2]}
-        return lambda text: text in nearby or any(row != own for row in self._far_rows_with(text))
+        return lambda text: text in nearby or self._is_far_name(text, *[*own, ""][:2])
 
-    def _far_rows_with(self, text: str) -> list[list[str]]:
-        """Some rows past the sample in which `text` is one of the first two cells."""
-        if text not in self._far_rows:
-            is_text = mask(pc.equal(self.rows.cells, text))
-            far, found = self.rows.select(slice(len(self.sample), None)), []
-            if is_text.sum() > 1:
-                holds = is_text[far.starts] | is_text[far.starts + (far.widths > 1)]
-                found = [far.row(k) for k in np.flatnonzero(holds)[:100].tolist()]
-            self._far_rows[text] = found
-        return self._far_rows[text]
+    def _recurs_far_below(self, text: str, *own: str) -> bool:
+        """Whether `text` starts a row past the sample, other than a repeat of its `own` row."""
+        return any(
+            (rows := mask(pc.or_(pc.equal(first, text), pc.equal(second, text)))).any()
+            and (rows & ~mask(pc.and_(pc.equal(first, own[0]), pc.equal(second, own[1])))).any()
+            for first, second in self.far_ends
+        )
 
 
 def _aligned(header: list[str], body: Rows) -> list[str]:

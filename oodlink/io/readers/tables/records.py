@@ -7,14 +7,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from oodlink.io.readers.cells import shown, text_column, text_of, texts
-from oodlink.io.readers.tables.table import Table
-from oodlink.io.readers.values import Place
+from oodlink.io.readers.cells import Place, shown, text_of, texts, values_as_text
+from oodlink.io.readers.tables.table import Table, row_place
 from oodlink.utils.errors import InputError
-
-
-def row_place(k: int) -> str:
-    return f"row {k + 1}"
 
 
 def records_table(records: Sequence[Any], place: Place = row_place) -> Table:
@@ -51,13 +46,16 @@ def array_table(array: np.ndarray) -> Table:
 def frame_table(frame: Any) -> Table:
     header = list(map(text_of, frame.columns))
     is_unnamed = list(frame.columns) == list(range(len(header)))
-    column = cache(lambda k: values_as_text(frame.iloc[:, k]))
-    return Table(None if is_unnamed else header, len(header), len(frame), column, row_place)
+    parts = frame_columns(frame)
+    index = tuple(range(len(header), len(parts)))
+    header += [text_of(name) for name in frame.index.names][: len(index)]
+    column = cache(lambda k: values_as_text(parts[k]))
+    return Table(
+        None if is_unnamed else header, len(parts), len(frame), column, row_place, index=index
+    )
 
 
-def values_as_text(values: Any) -> pa.Array:
-    try:
-        return text_column(pa.array(values, from_pandas=True))
-    except (pa.ArrowException, OverflowError):
-        # Arrow takes no column of mixed types.
-        return texts([text_of(value) for value in values])
+def frame_columns(frame: Any) -> list[Any]:
+    """Its columns, and then the levels of a MultiIndex."""
+    levels = range(frame.index.nlevels if frame.index.nlevels > 1 else 0)
+    return [column for _, column in frame.items()] + list(map(frame.index.get_level_values, levels))

@@ -3,14 +3,16 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import islice, permutations
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from oodlink.io.readers.cells import shown, texts
+from oodlink.io.readers.cells import matches, shown, texts
 from oodlink.io.readers.options import SEPARATOR_NAMES
-from oodlink.io.readers.tables.column_names import names_the_ends
-from oodlink.io.readers.tables.headers import MAX_TITLE_ROWS
+from oodlink.io.readers.rules.column_names import names_the_ends
+from oodlink.io.readers.rules.headers import MAX_TITLE_ROWS
 from oodlink.io.readers.tables.splitting import BLANKS, split_line
 from oodlink.utils.errors import InputError
 
@@ -18,6 +20,7 @@ from oodlink.utils.errors import InputError
 DELIMITERS = "\t;,|"
 # What follows two names in a file of blanks and may hold commas: NetworkX's dict, or a comment.
 TAIL = r"[ \t]+(\{.*\}|#[ \t].*)\s*$"
+_SAMPLE_LINES = 300
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,16 @@ def separator_name(separator: str) -> str:
     return next((k for k, text in SEPARATOR_NAMES.items() if text == separator), repr(separator))
 
 
-def sniff_separator(lines: dict[int, str]) -> str:
-    """Detect the separator from sample lines, keyed by line number, without blanks or comments."""
+def sniff_separator(every_line: pa.Array, is_marked: np.ndarray) -> str:
+    """Detect the separator from the first lines that are neither empty nor marked."""
+    if not (lines := _sample(every_line, ~is_marked)):
+        # That leaves a list of hashtags, or nothing.
+        lines = _sample(every_line, matches(every_line, r"^\s*[#%][\pL\w]\S*[\s,;|]"))
+        if len(lines) < 2:
+            return BLANKS
     sample = list(lines.values())
+    if all(re.match(r"\d+::\d+(::|\s*$)", line) for line in sample[-2:]):
+        return "::"
     for mark in DELIMITERS:
         cells = (split_line(sample[0], mark) or [])[:20]
         clean = [cell for cell in cells if not set(cell) & set(DELIMITERS)]
@@ -61,11 +71,19 @@ def sniff_separator(lines: dict[int, str]) -> str:
             return best.separator
     if blanks and blanks.split_share > 0.5:
         return BLANKS
+    if all("::" in line for line in sample):
+        return "::"
     number, text = list(lines.items())[min(len(lines) - 1, 2)]
     raise InputError(
         f"no separator was recognised in line {number}, {shown(text.strip())}. Each row needs two "
         "names. Say what is between them with --separator."
     )
+
+
+def _sample(lines: pa.Array, is_wanted: np.ndarray) -> dict[int, str]:
+    """The first lines that hold something, by number."""
+    texts = ((k + 1, lines[k].as_py()[:10_000]) for k in map(int, np.flatnonzero(is_wanted)))
+    return dict(islice((line for line in texts if line[1].strip().strip(',;|"\t ')), _SAMPLE_LINES))
 
 
 def _fit(lines: list[str], separator: str) -> _Fit | None:

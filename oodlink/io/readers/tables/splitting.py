@@ -13,7 +13,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oodlink.io.readers.cells import mask, matches
-from oodlink.io.readers.long_columns import split_and_trim
 from oodlink.io.readers.tables.table import Rows
 from oodlink.utils.errors import InputError
 
@@ -28,19 +27,19 @@ def split_rows(lines: pa.Array, separator: str, quoted: bool = False) -> Rows:
     """One row for each line, except that a quoted cell may span lines."""
     if separator == BLANKS:
         lists = pc.ascii_split_whitespace(pc.utf8_trim_whitespace(lines))
-        cells, offsets = (
-            pc.utf8_trim_whitespace(lists.values),
-            lists.offsets.to_numpy().astype(np.int64),
-        )
     else:
-        cells, offsets = split_and_trim(lines, separator)
+        lists = pc.split_pattern(lines, separator)
+    cells, offsets = (
+        pc.utf8_trim_whitespace(lists.values),
+        lists.offsets.to_numpy().astype(np.int64),
+    )
     rows = Rows(cells, offsets[:-1], np.diff(offsets), np.arange(1, len(lines) + 1))
     return _unquoted(rows, lines, separator) if quoted else rows
 
 
 def split_line(line: str, separator: str) -> list[str] | None:
     """The cells of one record, or None if it ends inside quotes."""
-    line = line.strip() if separator == BLANKS else line.rstrip("\n")
+    line = line.strip() if separator == BLANKS else line.rstrip("\r\n")
     if '"' not in line:
         cells = _UNBROKEN.findall(line) if separator == BLANKS else line.split(separator)
         return [cell.strip() for cell in cells]
@@ -50,7 +49,7 @@ def split_line(line: str, separator: str) -> list[str] | None:
         found = cell.match(line, position)
         assert found is not None
         inside, plain, ending = found.groups()
-        if inside is None and "\n" in plain:
+        if inside is None and ("\n" in plain or "\r" in plain):
             # The quote that let this record span lines was not closed as a cell is.
             return None
         cells.append((plain if inside is None else inside.replace('""', '"')).strip())

@@ -9,9 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oodlink.io.readers.cells import TEXT, is_empty, mask, shown, texts
-from oodlink.io.readers.values import Place
+from oodlink.io.readers.cells import Place, is_empty, mask, matches, shown, texts
+from oodlink.io.readers.report import ReadReport
 from oodlink.utils.errors import InputError
+
+_NUMBER = r"^[+-]?[\d.,]+([eE][+-]?\d+)?$"
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,19 @@ class Rows:
         starts, widths, numbers = self.starts[which], self.widths[which], self.numbers[which]
         return replace(self, starts=starts, widths=widths, numbers=numbers)
 
+    def filled(self, report: ReadReport) -> "Rows":
+        """Without the empty rows, which are counted in the report."""
+        is_filled = self.used_widths > 0
+        report.empty_lines += int((~is_filled).sum())
+        return self if is_filled.all() else self.select(is_filled)
+
+    def cells_from(self, k: int) -> tuple[np.ndarray, pa.Array]:
+        """The row of each cell from column k on, and those cells."""
+        counts = np.maximum(self.widths - k, 0)
+        owners = np.repeat(np.arange(len(self)), counts)
+        shifts = self.starts + k - (np.cumsum(counts) - counts)
+        return owners, self.cells.take(np.arange(len(owners)) + shifts[owners])
+
     @cached_property
     def used_widths(self) -> np.ndarray:
         """The number of cells in each row, without the empty ones at its end."""
@@ -72,8 +87,9 @@ class Table:
     """Columns of trimmed text, each made only when it is asked for.
 
     Attributes:
-        row: A row's cells, where they are at hand for a message.
+        rows: Those that the columns come from, if it is a text or a sheet.
         advice_on_gaps: What to do about a row that lacks a name.
+        index: The columns that were a DataFrame's index.
     """
 
     header: list[str] | None
@@ -81,8 +97,9 @@ class Table:
     length: int
     column: Callable[[int], pa.Array]
     place: Place
-    row: Callable[[int], list[str]] | None = None
+    rows: Rows | None = None
     advice_on_gaps: str = "Each row needs two names: mend it or drop it."
+    index: tuple[int, ...] = ()
 
     @property
     def column_names(self) -> list[str]:
@@ -91,6 +108,17 @@ class Table:
 
     def label(self, k: int) -> str:
         return f"{k + 1} ({self.header[k]})" if self.header and self.header[k] else str(k + 1)
+
+    def key(self, k: int) -> str:
+        """What an option can call the column."""
+        name = self.column_names[k]
+        return name if name[:1].isalpha() and self.column_names.count(name) == 1 else str(k + 1)
+
+    def first(self, k: int) -> str:
+        return self.column(k)[0].as_py()
+
+    def sample(self, k: int, count: int = 20_000) -> list[str]:
+        return self.column(k)[:count].to_pylist()
 
     def find(self, wanted: str, flag: str) -> int:
         """The index of the column that `wanted` gives by name, or by number from 1."""
@@ -110,10 +138,10 @@ class Table:
 
     def names(self, k: int) -> pa.Array:
         """The node names in a column. Raises if a cell is empty."""
-        column = self.column(k).cast(TEXT)
+        column = self.column(k)
         if len(column) and pc.min(pc.binary_length(column)).as_py() == 0:
             first, *others = np.flatnonzero(is_empty(column)).tolist()
-            cells = f" ({', '.join(map(shown, self.row(first)[:6]))})" if self.row else ""
+            cells = f" ({', '.join(map(shown, self.rows.row(first)[:6]))})" if self.rows else ""
             more = f", like {len(others):,} more below it" if others else ""
             raise InputError(
                 f"{self.place(first)}{cells} has no name in column {self.label(k)}{more}. "
@@ -122,6 +150,54 @@ class Table:
         return column
 
 
+def row_place(k: int) -> str:
+    return f"row {k + 1}"
+
+
 def column_key(name: str) -> str:
     """A column name without case, spaces and punctuation, for comparing names."""
     return re.sub(r"[\W_]+", "", name).casefold() or name
+
+
+def usual(widths: np.ndarray) -> int:
+    """The most common row width. A tie goes to the later one, since titles come first."""
+    counts = np.bincount(widths)
+    return int(widths[counts[widths] == counts.max()][-1])
+
+
+def require_regular_rows(rows: Rows, header: list[str] | None, by_blanks: bool) -> None:
+    if len(rows) == 0:
+        return
+    used = rows.used_widths
+    if header is not None:
+        expected = max(k + 1 for k, name in enumerate(header) if name)
+        is_odd = (used > expected) & (rows.widths > len(header))
+    else:
+        expected = usual(used[:10_000])
+        is_odd = (used != expected) & (rows.widths != usual(rows.widths[:10_000]))
+    # A row with one name gets a better message later.
+    is_odd &= used >= 2
+    if not is_odd.any() or expected < 2 or _only_a_weight_varies(rows, header, by_blanks):
+        return
+    k = int(is_odd.argmax())
+    cells = ", ".join(map(shown, rows.row(k)[:6]))
+    raise InputError(
+        f"{rows.place(k)} has {used[k]} cells ({cells}), but "
+        f"{'the header has' if header else 'most rows have'} {expected}. Put quotes around names "
+        "that hold the separator, or check the --separator. If the cells are right, choose the "
+        "endpoints with --columns, as in --columns 1,2. If each row is a node and its neighbours, "
+        "use --format adjlist."
+    )
+
+
+def _only_a_weight_varies(rows: Rows, header: list[str] | None, by_blanks: bool) -> bool:
+    """True if some rows have a number after their two names that cannot be part of a name."""
+    if rows.used_widths.max() > 3 or (header is not None and len(header) != 2):
+        return False
+    third = rows.column(2)
+    third = third.filter(~is_empty(third))
+    if not matches(third, _NUMBER).all():
+        return False
+    if len(third) == len(rows) or matches(third, r"\d[.,]\d").any():
+        return True
+    return not by_blanks and not matches(rows.column(1), _NUMBER).any()

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from oodlink.io.readers.file_sets import matching_files, read_files, would_match
+from oodlink.io.readers.file_patterns import would_match
 from oodlink.io.readers.options import ReadOptions
+from oodlink.io.readers.reading import read_source
 
 
 @pytest.fixture
@@ -15,7 +16,7 @@ def read_glob(tmp_path, monkeypatch):
     def read(files, **options):
         for name, text in files.items():
             (tmp_path / name).write_text(text)
-        return read_files(matching_files("*"), ReadOptions(**options)).report
+        return read_source("*", ReadOptions(**options)).report
 
     return read
 
@@ -65,7 +66,7 @@ def test_the_minimum_is_judged_on_all_files(read_glob):
 def test_a_day_of_self_loops_is_a_quiet_day(tmp_path):
     for day, rows in enumerate(["a,b\nb,c\n", "c,c\n"]):
         (tmp_path / f"{day}.csv").write_text(f"source,target\n{rows}")
-    assert read_files(matching_files(f"{tmp_path}/*.csv"), ReadOptions()).graph.num_edges == 2
+    assert read_source(f"{tmp_path}/*.csv", ReadOptions()).graph.num_edges == 2
 
 
 def test_a_bracket_in_the_working_folder_is_no_part_of_a_glob(tmp_path, monkeypatch):

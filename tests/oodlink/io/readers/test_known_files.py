@@ -23,6 +23,28 @@ def test_counts(name, nodes, edges):
     assert (graph.num_nodes, graph.num_edges) == (nodes, edges)
 
 
+LISTED = list(csv.DictReader((CASES / "readers.tsv").read_text().splitlines(), delimiter="\t"))
+REFUSED = {
+    "club.gdf": "a GDF file.*Gephi",
+    "club.dl": "a UCINET DL file.*Gephi",
+    "ring.graph": "METIS.*--format adjlist",
+    "count_line.txt": "numbers of nodes and edges.*--header",
+    "interaction_table.tsv": "--columns 2,6",
+}
+
+
+@pytest.mark.parametrize("row", LISTED, ids=lambda row: row["file"])
+def test_files_that_are_easily_misread(row):
+    if row["file"] in REFUSED:
+        with pytest.raises(InputError, match=REFUSED[row["file"]]):
+            read_graph(CASES / row["file"])
+    elif row["message_names"]:
+        assert row["message_names"] in " ".join(read_source(CASES / row["file"]).doubts())
+    else:
+        graph = read_graph(CASES / row["file"])
+        assert (graph.num_nodes, graph.num_edges) == (int(row["nodes"]), int(row["edges"]))
+
+
 def test_names_come_back_as_typed():
     names = {"nan", "NA", "007", "7", "C#", "F#", "Smith, J.", "Zoë", "null", "1e3"}
     assert set(read_graph(CASES / "names.csv").names) == names

@@ -129,9 +129,9 @@ def test_a_list_borrows_the_graphs_separator_but_not_its_flags(file):
         reading = ReadOptions(**of_graph)
         return read_list(read_exclusions, file(content), SIDED, reading, "exclude", columns=None)
 
-    assert excluded("d2::p1\n", separator="::").tolist() == [[1, 3]]
+    assert excluded("d2~p1\n", separator="~").tolist() == [[1, 3]]
     with pytest.raises(InputError, match=r"Put a comma or a tab between the cells\.$"):
-        excluded("d2::p1\n")
+        excluded("d2~p1\n")
     with pytest.raises(InputError, match="with --exclude-columns"):
         excluded("source,target,a,b\nx,y,d2,p1\n")
 

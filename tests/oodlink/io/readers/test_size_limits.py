@@ -48,6 +48,7 @@ OVER_UNPACKED = "MiB, the limit for a file of its size"
 OVER_MEMORY = "MiB of memory, the limit for a file of its size"
 OVER_LINE = "longer than the limit of 1,048,576 bytes"
 OVER_NODES = "declares 1,000,000,000,000 nodes, and the limit is 50,000,000"
+OVER_UNUSED = "the limit is 10,000,000 more than its edges can name"
 OVER_NESTING = "more than 100 levels deep, which is the limit"
 OVER_SHAPE = "and the limit is the"
 
@@ -156,6 +157,13 @@ FILES = {
     "out.line": (lambda: b"% sym unweighted\n" + LONG_LINE, OVER_LINE),
     "nodes.net": (lambda: b"*Vertices %d\n" % HUGE, OVER_NODES),
     "nodes.mtx": (lambda: b"%%%%MatrixMarket coordinate\n%d 9 1\n1 2\n" % HUGE, OVER_NODES),
+    "unused.mtx": (lambda: b"%%MatrixMarket coordinate\n49000000 49000000 1\n1 2\n", OVER_UNUSED),
+    "unused.net": (lambda: b"*Vertices 49000000\n*Edges\n1 2\n", OVER_UNUSED),
+    "out.unused": (lambda: b"% bip unweighted\n% 1 9000000 9000000\n1 2\n", OVER_UNUSED),
+    "unused.npz": (lambda: sparse_matrix(49_000_000), OVER_UNUSED),
+    "cells.gz": (lambda: gzip.compress(b"a,b\n" * 30 * MIB), OVER_UNPACKED),
+    "deep.json": (lambda: b'{"a": ' * 10**5, OVER_NESTING),
+    "entities.gexf": (lambda: ENTITY + b"<gexf>&b;</gexf>", "XML entities"),
     "out.nodes": (lambda: b"%% sym unweighted\n%% 1 %d 9\n1 2\n" % HUGE, OVER_NODES),
     "nodes.npz": (lambda: sparse_matrix(HUGE), OVER_NODES),
     "nodes.npy": (lambda: array_header((HUGE, 0)), OVER_NODES),

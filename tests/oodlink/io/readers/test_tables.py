@@ -44,6 +44,8 @@ def named_edges(graph):
         ",0,1\n0,a,b\n1,b,c\n2,c,d\n",
         'id,note,source,target\n1,"two\nlines",a,b\n2,x,b,c\n3,y,"c" ,d\n',
         "a\tb\nb\tc\nc\td\n".encode("utf-16"),
+        "a\tb\nb\tc\nc\td\n".encode("utf-16-le"),
+        "a\tb\nb\tc\nc\td\n".encode("utf-16-be"),
         gzip.compress(b"a b\nb c\nc d\n", mtime=0),
         lzma.compress(b"a b\nb c\nc d\n"),
     ],

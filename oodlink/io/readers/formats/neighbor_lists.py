@@ -1,0 +1,82 @@
+"""Reads adjacency lists and Cytoscape's SIF, whose rows are a node and any number of partners."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from oodlink.io.readers.cells import is_empty, matches, numbered
+from oodlink.io.readers.contents import Contents
+from oodlink.io.readers.edge_list import EdgeList
+from oodlink.io.readers.report import Request
+from oodlink.io.readers.rules.column_names import (
+    are_numbered_alike,
+    names_a_relation,
+    names_the_ends,
+)
+from oodlink.io.readers.rules.headers import BY_WORDS
+from oodlink.io.readers.tables.splitting import BLANKS, split_rows
+from oodlink.io.readers.tables.table import Rows, Table
+from oodlink.io.readers.text import split_lines
+from oodlink.utils.errors import InputError
+
+
+def read_adjacency_list(contents: Contents, request: Request) -> EdgeList:
+    text, separator = contents.text(request), request.options.separator
+    if separator is None:
+        marks = re.findall(rb"(?m)^[^#\t,;\"\n]*([\t,;])", text[:20_000])
+        separator = marks[0].decode() if marks else BLANKS
+        if b'"' not in text:
+            # As in `a: b, c`.
+            text = re.sub(
+                rb"(?m)(?<=\S):(?=\s|$)" + rb"|[\t,;]" * bool(marks), separator.encode(), text
+            )
+    edges, _ = _edges(_rows(text, separator, request), 1, request)
+    return edges.on_two_sides() if request.options.bipartite else edges
+
+
+def read_sif(contents: Contents, request: Request) -> EdgeList:
+    text = contents.text(request)
+    # The format's rule: names may hold spaces if the file has a tab.
+    separator = request.options.separator or ("\t" if re.search(rb"\S *\t+ *\S", text) else BLANKS)
+    rows = _rows(text, separator, request)
+    if (is_short := rows.widths == 2).any():
+        raise InputError(
+            f"{rows.place(int(is_short.argmax()))} has two cells, but SIF needs a node, a type of "
+            "edge and a partner. If it is a plain list of edges, use --format delimited."
+        )
+    if len(rows) and len(top := rows.row(0)) == 3 and request.options.header is None:
+        is_alike = are_numbered_alike(top[0], top[2]) and names_a_relation(top[1])
+        if is_alike or names_the_ends(top[0], top[2]):
+            request.report.header, request.report.header_reason = True, BY_WORDS
+            rows = rows.select(slice(1, None))
+    edges, owners = _edges(rows, 2, request)
+    types = rows.column(1).take(owners)
+    return edges.with_values(
+        Table(["a", "interaction"], 2, len(types), lambda _: types, rows.place), request, 0
+    )
+
+
+def _rows(text: bytes, separator: str, request: Request) -> Rows:
+    """Without comments, empty cells or a header that `--header` announces."""
+    lines = split_lines(text)
+    rows = split_rows(lines, separator, quoted=b'"' in text)
+    mark = "^# " if request.report.format == "sif" else "^#"
+    is_comment = matches(lines, mark)[rows.numbers - 1] & (request.options.comments is not False)
+    request.report.comment_lines = int(is_comment.sum())
+    is_filled = ~is_empty(rows.cells)
+    before = np.append(0, np.cumsum(is_filled))
+    starts, ends = before[rows.starts], before[rows.starts + rows.widths]
+    rows = replace(rows, cells=rows.cells.filter(is_filled), starts=starts, widths=ends - starts)
+    return (
+        rows.select(~is_comment)
+        .filled(request.report)
+        .select(slice(bool(request.options.header), None))
+    )
+
+
+def _edges(rows: Rows, skipped: int, request: Request) -> tuple[EdgeList, np.ndarray]:
+    """Also the row that each edge is from. A node without partners is a node all the same."""
+    owners, partners = rows.cells_from(skipped)
+    names, ids = numbered(rows.column(0), partners)
+    return EdgeList(names, np.column_stack([ids[owners], ids[len(rows) :]])), owners
