@@ -110,7 +110,7 @@ def build_graph(edges: EdgeList, request: Request) -> Graph:
     order = _node_order(edges)
     new_ids = np.full(len(edges.names), -1, np.int32)
     new_ids[order] = np.arange(len(order))
-    edges = replace(edges, names=edges.names.take(order), pairs=new_ids.take(edges.pairs))
+    edges = replace(edges, names=edges.names.take(order), pairs=new_ids[edges.pairs])
     graph = Graph.from_edges(
         edges.pairs,
         len(order),

@@ -6,6 +6,7 @@ quotes, and loses line numbers. So it is given only rows that are plain and all 
 
 from dataclasses import replace
 from functools import cache, reduce
+from string import ascii_letters, digits
 
 import numpy as np
 import pyarrow as pa
@@ -24,11 +25,11 @@ _LEAST_HEAD_ROWS = 200
 
 def plain_rest(text: bytes, start: int, separator: str, head: Rows) -> pa.Table | None:
     """The rows from byte `start` on, if they are plain, and as wide as the head's last."""
+    # One pass leaves the few bytes that need a search.
+    unusual = text.translate(None, f"{ascii_letters}{digits}_\n{separator}".encode())
 
     def holds(*parts: str) -> bool:
-        return any(
-            text.find(p[0].encode(), start) > 0 and text.find(p.encode(), start) > 0 for p in parts
-        )
+        return any(p[0].encode() in unusual and text.find(p.encode(), start) > 0 for p in parts)
 
     last = head.select(slice(-_LEAST_HEAD_ROWS, None))
     width = int(last.used_widths.max(initial=0))
