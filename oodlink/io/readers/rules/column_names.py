@@ -17,22 +17,17 @@ _NUMBERINGS = {("1", "2"), ("0", "1"), ("a", "b"), ("u", "v"), ("i", "j"), ("x",
 _NUMBERINGS |= {("left", "right"), ("first", "second"), ("one", "two"), ("start", "end")}
 _NAME_WORDS = ("name", "symbol", "title", "label")
 _WEIGHT_WORDS = {"weight", "weights", "score", "confidence", "strength", "rating", "count", "value"}
-_WEIGHT_WORDS |= {"similarity", "probability", "correlation", "gewicht", "sign"}
+_WEIGHT_WORDS |= {"similarity", "probability", "correlation", "corr", "rho", "gewicht", "sign"}
 _TIME_WORDS = {"time", "timestamp", "date", "datetime", "year", "ts", "unixtime", "created"}
 _TIME_WORDS |= {"datum"}
 _TIME_QUALIFIERS = {"at", "on", "unix", "utc", "stamp", "first", "start", "event", "edge", "epoch"}
 _TIME_QUALIFIERS |= {"creation", "publication", "sent", "seen", "added", "s", "ms"}
-_RELATION_WORDS = {
-    "relation",
-    "relationship",
-    "rel",
-    "predicate",
-    "metaedge",
-    "interaction",
-    "type",
-}
+_TIME_QUALIFIERS |= {"order", "invoice", "purchase", "transaction", "review", "message", "post"}
+_RELATION_WORDS = {"relation", "relationship", "rel", "predicate", "metaedge", "interaction"}
+_RELATION_WORDS |= {"type"}
 _LABELS = (
-    "label,y,class,link,linked,edge,exists,truth,ground truth,true,positive,interacts,connected"
+    "label,y,class,link,linked,edge,exists,truth,ground truth,true,positive,interacts,connected,"
+    "interaction,interacting,y true,outcome,observed,valid,match,click,clicked,liked,purchased"
 )
 _THINGS = (
     "node nodes vertex id ids name label user item drug gene protein disease compound chemical "
@@ -77,6 +72,10 @@ def names_an_id(name: str) -> bool:
     return not {"id", "pair", "edge", "interaction"}.isdisjoint(words(name))
 
 
+def names_a_key(name: str) -> bool:
+    return words(name)[-1:] in (["id"], ["pk"])
+
+
 def names_a_weight(name: str) -> bool:
     return not _WEIGHT_WORDS.isdisjoint(words(name))
 
@@ -88,7 +87,7 @@ def names_a_time(name: str) -> bool:
 
 
 def names_a_row_number(name: str) -> bool:
-    return " ".join(words(name)) in ("", "unnamed 0", "index", "idx", "row", "row id", "no", "nr")
+    return "".join(words(name)) in ("", "unnamed0", "index", "idx", "row", "rowid", "no", "nr")
 
 
 def names_a_record(name: str) -> bool:
@@ -101,11 +100,15 @@ def names_a_record(name: str) -> bool:
 
 def names_a_label(name: str) -> bool:
     text = re.sub(r"^(is|has|edge|link) ", "", " ".join(words(name)))
-    return (
-        text in _LABELS.split(",")
-        or text in ("interaction", "interacting")
-        or text.endswith(" label")
-    )
+    return text in _LABELS.split(",") or text.endswith(" label")
+
+
+def names_a_node_type(name: str, header: list[str]) -> bool:
+    """True of `source_type` beside `source` or `source_id`. Alone, it may be the node itself."""
+    *node, last = words(name) or [""]
+    own = [node, *([*node, word] for word in ("id", "index", *_NAME_WORDS[:2]))]
+    is_type = bool(node) and last in ("type", "kind", "class", "category", "db", "species")
+    return is_type and any(words(other) in own for other in header)
 
 
 def names_a_relation(name: str) -> bool:

@@ -10,7 +10,7 @@ from oodlink.io.readers.cells import shown
 from oodlink.io.readers.report import Request
 from oodlink.io.readers.rules import column_names
 from oodlink.io.readers.rules.other_formats import AS_ADJACENCY_LIST
-from oodlink.io.readers.rules.sides import name_two_kinds
+from oodlink.io.readers.rules.sides import name_two_kinds, names_nodes
 from oodlink.io.readers.tables.table import Table
 from oodlink.io.readers.values import DATE, is_value
 from oodlink.utils.errors import InputError
@@ -47,6 +47,7 @@ def _choose(table: Table, request: Request) -> tuple[int, int]:
     }
     taken = {table.find(name, f"--{flag}-column") for flag, name in flags.items() if name}
     free = [k for k in range(min(table.width, 100)) if k not in taken]
+    free = [k for k in free if not column_names.names_a_node_type(header[k], header[:100])]
     samples = {k: cells for k in free[:_COLUMNS_SEARCHED] if any(cells := table.sample(k))}
     usable = [k for k in samples if not _is_described_as_other(table, k, samples[k])]
     columns = {k: samples[k] for k in usable}
@@ -166,7 +167,8 @@ def _require_many_values(table: Table, columns: dict[int, list[str]], k: int, en
     count = len(set(columns[k]))
     if count <= min(_HANDFUL, len(columns[k]) / 2) and _overlap(columns, (k, end)) == 0:
         for other, cells in columns.items():
-            if other not in (k, end) and len(set(cells)) > count and _is_text(cells):
+            has_names = _is_text(cells) or names_nodes(table.column_names[other])
+            if other not in (k, end) and len(set(cells)) > count and has_names:
                 usual, richer = ((min(end, j), max(end, j)) for j in (k, other))
                 _refuse(table, usual, richer, f"column {k + 1} has only a few values")
 

@@ -9,7 +9,7 @@ import numpy as np
 from oodlink.graph import Graph
 from oodlink.io.readers.cells import is_empty, matches
 from oodlink.io.readers.report import ReadReport, Request
-from oodlink.io.readers.rules.column_names import names_a_weight, words
+from oodlink.io.readers.rules.column_names import names_a_key, names_a_weight, words
 from oodlink.io.readers.tables.table import Table
 from oodlink.io.readers.values import NUMBER, parse_numbers
 from oodlink.utils.errors import InputError
@@ -29,7 +29,8 @@ def read_weights(table: Table, others: list[int], request: Request) -> np.ndarra
     if options.min_weight is None:
         if options.weight_column is not None:
             report.warnings.append("--weight-column has no effect without --min-weight.")
-        if len(found) == 1 or (found and table.header is None):
+        is_named = any(names_a_weight(table.column_names[k]) for k in found)
+        if len(found) == 1 or is_named or (found and table.header is None):
             _report_column(table, found[0], len(found) > 1, report)
         return None
     if len(found) != 1:
@@ -49,7 +50,8 @@ def read_weights(table: Table, others: list[int], request: Request) -> np.ndarra
 
 def _weight_columns(table: Table, others: list[int]) -> list[int]:
     exact = [k for k in others if words(table.column_names[k]) == ["weight"]]
-    return exact or [k for k in others if names_a_weight(table.column_names[k])] or others
+    named = [k for k in others if names_a_weight(table.column_names[k])]
+    return exact or named or [k for k in others if not names_a_key(table.column_names[k])]
 
 
 def _report_column(table: Table, k: int, is_one_of_many: bool, report: ReadReport) -> None:

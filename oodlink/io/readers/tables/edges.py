@@ -19,6 +19,7 @@ _MARKS = "|".join(
         r"[^\s,;|]\t+\S|\S\|\S",  # a tab or a bar inside a name
         r"^[,;|]|[,;|]$",  # a delimiter at its edge
         r"^[(\[][^)\]]*$|^[^(\[]*[)\]]$",  # half of a pair in brackets
+        r"^(\pL\w*[,;] ?){3,}\w+$",  # a list of names
         r" # ",  # a comment after it
     ]
 )
@@ -37,8 +38,10 @@ def table_edges(table: Table, request: Request) -> EdgeList:
         _require_whole_names(edges, table, request)
     titles = [table.column_names[k] for k in ends]
     report.titles = tuple(titles) if all(titles) else ()
-    if name_two_kinds(*titles) or may_name_two_kinds(*titles):
-        report.kinds_of_node = "two" if name_two_kinds(*titles) else "unclear"
+    if name_two_kinds(*titles):
+        report.kinds_of_node = "two"
+    elif may_name_two_kinds(titles[0], titles[1], table.first(ends[0]).isdecimal()):
+        report.kinds_of_node = "unclear"
     edges = edges.with_values(table, request, *ends)
     is_kept = True if edges.weights is None else edges.weights >= options.min_weight
     report.warnings += doubts_about_rows(edges.names, edges.pairs, is_kept, table.place)

@@ -32,6 +32,9 @@ def behind_ids(header, step=7):
         (f"V1,V2/{PEOPLE}", "Cy Ann Bob"),
         ("drug,relation,disease/a,treats,x/b,causes,x", "a b x"),
         ("interaction_id,drug,gene/EBI-7,a,x/EBI-3,b,x", "a b x"),
+        ("source_type,source_id,target_type,target_id/drug,a,gene,x/gene,x,gene,y", "a x y"),
+        ("node1_type,node1,node2_type,node2/drug,a,gene,x/gene,x,gene,y", "a x y"),
+        ("source_type,target_type,count/a,x,3/b,x,4", "a b x"),
         ("plant,pollinator,site/a,x,s/a,y,t/b,x,u/b,z,v", "a b x y z"),
         ('"","V1","V2"/"1","Ann","Bob"/"2","Bob","Cy"/"3","Ann","Cy"', "Cy Ann Bob"),
     ],
@@ -50,6 +53,7 @@ def test_the_header_settles_it(saved, text, nodes):
         ("employee,company,from,to/Ann,Acme,2001,2005/Bob,Acme,2003,2009", "--columns 1,2"),
         ("a,treats,x/b,treats,y/c,causes,x/a,treats,z", "--columns 1,3"),
         ("1,0,2/2,0,3/3,1,4/4,1,5/5,0,6/7,1,1/1,1,7", "--columns 1,3"),
+        ("drug,action,entrez/a,binds,17/b,binds,52/c,blocks,17/a,binds,90", "--columns 1,3"),
         ("I-08,a,x/I-09,a,y/I-10,b,x", "--columns 2,3"),
         ("drug,target,source/a,x,db/b,y,db/c,x,db/d,z,paper", "--columns 1,2"),
         ("index,name/0,a/1,b/2,c", "numbers the rows"),
@@ -64,7 +68,11 @@ def test_a_doubt_names_the_option(saved, text, fix):
 
 @pytest.mark.parametrize(
     ("text", "doubt"),
-    [(f"Doer,Done/{PEOPLE}", "use --header"), ("drug,target/asa,COX1|COX2/ibu,COX1", "separator")],
+    [
+        ('drug,target/asa,"P1, P2, P3, P4"/ibu,P1', "separator"),
+        (f"Doer,Done/{PEOPLE}", "use --header"),
+        ("drug,target/asa,COX1|COX2/ibu,COX1", "separator"),
+    ],
 )
 def test_a_small_doubt_is_a_warning(saved, text, doubt):
     with pytest.warns(OodlinkWarning, match=doubt):

@@ -23,7 +23,14 @@ def pairs_of(graph, pairs=None):
 
 @pytest.mark.parametrize(
     "header",
-    ["userId,movieId", "customer_id,product_id", "user,item", "USERID,ITEMID", "drug_id,target_id"],
+    [
+        "userId,movieId",
+        "customer_id,product_id",
+        "user,item",
+        "USERID,ITEMID",
+        "drug_id,target_id",
+        "user_id:token,item_id:token",
+    ],
 )
 def test_two_kinds_of_node_with_the_same_ids_are_two_sides(read_text, header):
     read = read_text(f"{header} / {OVERLAPPING}")
@@ -43,8 +50,9 @@ def test_two_roles_are_one_kind_of_node(read_text, header):
     assert (read.graph.sides, read.doubts()) == (None, [])
 
 
-def test_ids_of_unknown_things_get_a_warning(read_text):
-    read = read_text(f"sailor_id,boat_id / {OVERLAPPING}")
+@pytest.mark.parametrize("header", ["sailor_id,boat_id", "miRNA,disease", "from_user,to_item"])
+def test_ids_of_unknown_things_get_a_warning(read_text, header):
+    read = read_text(f"{header} / {OVERLAPPING}")
     assert read.graph.sides is None
     assert "--bipartite if they are two kinds" in read.doubts()[0]
 
@@ -64,6 +72,9 @@ def test_sides_and_labels_are_judged_across_a_globs_files(tmp_path):
     [
         ("from,to,label / a,b,1 / b,c,0", "--label-column label"),
         ("from,to,note,is_link / a,b,x,TRUE / b,c,y,FALSE", "--label-column is_link"),
+        ("from,to,clicked,price / a,b,1,5 / b,c,0,7", "--label-column clicked"),
+        ("from,to,corr,pvalue / a,b,0.5,0.1 / b,c,-0.5,0.1", "--min-weight 0.5"),
+        ("from,to,rating,count / a,b,2,7 / b,c,-1,7", "--weight-column rating --min-weight 2"),
         ("a b 1 / b c 0 / c a 1", "--label-column 3"),
         ("from,to,weight / a,b,0.25 / b,c,0 / c,a,2", "--min-weight 0.25"),
         ("1,2,5,900 / 2,3,-4,800 / 3,1,2,700", "--weight-column 3 --min-weight 2"),
@@ -74,6 +85,13 @@ def test_sides_and_labels_are_judged_across_a_globs_files(tmp_path):
 )
 def test_rows_that_say_no_link_are_announced(read_text, text, fix):
     assert fix in " ".join(read_text(text).doubts())
+
+
+def test_ids_are_no_weights_and_an_orders_date_is_a_time(read_text):
+    report = read_text(
+        "id,:START_ID,:END_ID,order_date / 0,1,2,2024-01-31 / 1,2,3,2024-02-01"
+    ).report
+    assert (report.warnings, report.holds, report.time_range[0]) == ([], {}, "2024-01-31")
 
 
 def test_false_rows_are_known_non_links_that_are_never_predicted(tmp_path):
