@@ -15,7 +15,7 @@ def decoded(data: bytes) -> tuple[str, str]:
     """The text and its encoding: UTF-8, 16 or 32, or else Western."""
     from bs4 import UnicodeDammit
 
-    if data in (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+    if data in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
         return "", "utf-8"
     found = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "cp1252", "latin-1"])
     return found.unicode_markup or "", found.original_encoding or "utf-8"

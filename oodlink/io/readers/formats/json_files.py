@@ -87,6 +87,11 @@ def _read_document(document: Any, request: Request, is_directed: bool = False) -
         return _read_node_link(
             {"directed": is_directed} | document, list(map(_unwrapped, links)), request
         )
+    filled = [part for part in document.values() if isinstance(part, list) and part]
+    is_wrapper = len(filled) == 1 and document.keys().isdisjoint(["nodes", "children"])
+    if is_wrapper and isinstance(filled[0][0], dict):
+        # A web service wraps its records, as in {"count": 2, "results": [...]}.
+        return records_table(filled[0])
     if document.keys() <= {"columns", "index", "schema", "data"}:
         return frame_table(pd.DataFrame(document["data"], None, document.get("columns"), object))
     keys, parts = list(document), list(document.values())
@@ -96,7 +101,11 @@ def _read_document(document: Any, request: Request, is_directed: bool = False) -
     is_even = len({tuple(part) if isinstance(part, dict) else len(part) for part in parts}) == 1
     is_named = is_even and document.keys().isdisjoint(text_of(c) for part in parts for c in part)
     if is_named and (isinstance(parts[0], dict) or header_reason(keys, [], lambda _: False)):
-        return frame_table(pd.DataFrame(document, dtype=object))
+        frame = pd.DataFrame(document, dtype=object)
+        # With orient="index", pandas writes a record under each row's number.
+        is_by_row = all(map(str.isdecimal, keys)) and not str(frame.index[0]).isdecimal()
+        is_by_row |= bool(header_reason(list(map(str, frame.index[:20])), [], lambda _: False))
+        return frame_table(frame.T if is_by_row else frame)
     if depth_of(parts) == 2 and all(isinstance(part, list) for part in parts):
         request.report.warnings.append("Each key was read as a node, with a list of neighbours.")
         document = {node: {text_of(other): {} for other in document[node]} for node in keys}

@@ -14,7 +14,8 @@ from oodlink.io.readers.rules.column_names import (
     names_a_relation,
     names_the_ends,
 )
-from oodlink.io.readers.rules.headers import BY_WORDS
+from oodlink.io.readers.rules.headers import BY_WORDS, header_reason
+from oodlink.io.readers.rules.other_formats import refuse_by_start
 from oodlink.io.readers.tables.splitting import BLANKS, split_rows
 from oodlink.io.readers.tables.table import Rows, Table
 from oodlink.io.readers.text import split_lines
@@ -23,15 +24,23 @@ from oodlink.utils.errors import InputError
 
 def read_adjacency_list(contents: Contents, request: Request) -> EdgeList:
     text, separator = contents.text(request), request.options.separator
+    if request.options.format is None or b"{" in text[:20_000]:
+        refuse_by_start(text[:20_000].decode(errors="ignore"))
     if separator is None:
         marks = re.findall(rb"(?m)^[^#\t,;\"\n]*([\t,;])", text[:20_000])
         separator = marks[0].decode() if marks else BLANKS
         if b'"' not in text:
-            # As in `a: b, c`.
-            text = re.sub(
-                rb"(?m)(?<=\S):(?=\s|$)" + rb"|[\t,;]" * bool(marks), separator.encode(), text
-            )
-    edges, _ = _edges(_rows(text, separator, request), 1, request)
+            # As in `a: b, c` and `a -> b, c`.
+            between = rb"(?m)((?<=\S):| ->)(?=\s|$)" + rb"|[\t,;]" * bool(marks)
+            text = re.sub(between, separator.encode(), text)
+    rows = _rows(text, separator, request)
+    if len(rows) > 1 and rows.widths[0] == 2 and request.options.header is None:
+        top = [cell.removesuffix("s") for cell in rows.row(0)]
+        below = [rows.row(k) for k in range(1, min(len(rows), 200))]
+        is_apart = all(rows.cells.index(cell, rows.starts[1]).as_py() < 0 for cell in rows.row(0))
+        if is_apart and header_reason(top, below, lambda _: False) == BY_WORDS:
+            rows = _below_header(rows, request)
+    edges, _ = _edges(rows, 1)
     return edges.on_two_sides() if request.options.bipartite else edges
 
 
@@ -48,13 +57,17 @@ def read_sif(contents: Contents, request: Request) -> EdgeList:
     if len(rows) and len(top := rows.row(0)) == 3 and request.options.header is None:
         is_alike = are_numbered_alike(top[0], top[2]) and names_a_relation(top[1])
         if is_alike or names_the_ends(top[0], top[2]):
-            request.report.header, request.report.header_reason = True, BY_WORDS
-            rows = rows.select(slice(1, None))
-    edges, owners = _edges(rows, 2, request)
+            rows = _below_header(rows, request)
+    edges, owners = _edges(rows, 2)
     types = rows.column(1).take(owners)
     return edges.with_values(
         Table(["a", "interaction"], 2, len(types), lambda _: types, rows.place), request, 0
     )
+
+
+def _below_header(rows: Rows, request: Request) -> Rows:
+    request.report.header, request.report.header_reason = True, BY_WORDS
+    return rows.select(slice(1, None))
 
 
 def _rows(text: bytes, separator: str, request: Request) -> Rows:
@@ -75,7 +88,7 @@ def _rows(text: bytes, separator: str, request: Request) -> Rows:
     )
 
 
-def _edges(rows: Rows, skipped: int, request: Request) -> tuple[EdgeList, np.ndarray]:
+def _edges(rows: Rows, skipped: int) -> tuple[EdgeList, np.ndarray]:
     """Also the row that each edge is from. A node without partners is a node all the same."""
     owners, partners = rows.cells_from(skipped)
     names, ids = numbered(rows.column(0), partners)

@@ -7,7 +7,12 @@ import pyarrow.compute as pc
 
 from oodlink.io.readers.cells import matches, refuse_cell
 from oodlink.io.readers.report import ReadReport, Request
-from oodlink.io.readers.rules.column_names import names_a_label, names_a_relation, names_a_weight
+from oodlink.io.readers.rules.column_names import (
+    names_a_key,
+    names_a_label,
+    names_a_relation,
+    names_a_weight,
+)
 from oodlink.io.readers.tables.table import Table
 from oodlink.io.readers.values import is_value
 
@@ -31,7 +36,8 @@ def read_labels(
     elif options.min_weight is not None and len(others) == 1:
         return None, None
     for k, name in ((k, table.column_names[k]) for k in others):
-        may_be = names_a_label(name) or (len(others) == 1 and not names_a_weight(name))
+        is_alone = len(others) == 1 and not (names_a_weight(name) or names_a_key(name))
+        may_be = names_a_label(name) or is_alone
         may_be = may_be and bool(matches(table.column(k)[:1000], f"{_TRUE}|{_FALSE}|^$").all())
         if may_be and (count := int(matches(table.column(k), _FALSE).sum())):
             report.holds["labels"] = f"{count:,} false in column {table.label(k)}"

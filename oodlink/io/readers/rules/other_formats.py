@@ -15,10 +15,18 @@ _STARTS = {
         "a GDF file": r"(?i)\s*nodedef>",
         "a UCINET DL file": r"(?i)\s*dl[\s,]+(n[rcm]?(\s*=|\s+\d+\s*[a-z])|format\b)",
         "a Netdraw VNA file": r"(?i)\s*\*(node|tie) (data|properties)",
+        "Trivial Graph Format": r"(\d+( [^\d\s].*)?\n+)++#\s*\n\d+ \d",
         "a Tulip file": r"\s*\(tlp\b",
         "a Graphviz drawing": r"(?i)(\s*//.*)*+\s*(strict\s+)?(di)?graph\b[^\n,;]*(\n\s*+)?\{\s",
     },
-    _BY_NETWORKX: {"a LEDA file": r"(#.*\n+)*+LEDA\.GRAPH", "graph6": r">>(graph|sparse)6<<"},
+    _BY_NETWORKX: {
+        "a LEDA file": r"(#.*\n+)*+LEDA\.GRAPH",
+        "graph6": r">>(graph|sparse)6<<",
+        "a multiline adjacency list": r"(#.*\n+)*+(\S+ 0\n+)*+\S+ \d+\n+\S+ \{.*\}\n",
+    },
+    "Read it with igraph, and save it as GraphML.": {
+        "an LGL file": r"(# \S+\n+([^#\s]+( \d*\.\d+)?\n+)++){2}"
+    },
     "Export it from Cytoscape as GraphML.": {"an XGMML file": r"(?s)\s*(<[?!].*)?<graph\s"},
     "Keep its lines of edges alone.": {"a DIMACS file": r"(c\b.*\n+)*+p\s+[a-z]+\s+\d+\s+\d"},
     "Unpack or download it first.": {"an SQLite database": r"SQLite format 3\0"},
@@ -72,6 +80,8 @@ def _gives_counts(first: list[str], below: list[list[str]], rows: int, cells: in
         # The sizes of a matrix, and the number of its entries.
         return max(nodes, edges) >= highest
     is_edge_count = rows in (edges, 2 * edges) and nodes >= max(len(names), highest)
+    # In either order and with any ids, if there are too many rows for a coincidence.
+    is_edge_count |= rows > 20 and {nodes, edges} == {len(names), rows}
     # METIS lists each edge at both ends, with or without weights for edges and nodes.
     is_metis = cells in (2 * edges + nodes * bool(more), 4 * edges + nodes * bool(more))
     is_metis |= cells in (2 * edges, 4 * edges)

@@ -111,3 +111,10 @@ def test_the_fingerprint_follows_the_content(tmp_path):
         path.write_text(text)
     first, copy, other = map(source_fingerprint, paths)
     assert first == copy != other
+
+
+def test_an_empty_file_gets_one_message(tmp_path, caplog):
+    (tmp_path / "g.csv").touch()
+    with pytest.raises(InputError, match="no edges"):
+        read_graph(tmp_path / "g.csv")
+    assert caplog.text == ""

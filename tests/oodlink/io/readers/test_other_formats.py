@@ -41,7 +41,9 @@ def test_graphs_in_json(read_text, document, indent):
     assert (graph.num_nodes, edges_of(graph)) == (4, EDGES)
 
 
-@pytest.mark.parametrize("orient", ["records", "columns", "split", "table", "values", "list"])
+@pytest.mark.parametrize(
+    "orient", ["records", "columns", "index", "split", "table", "values", "list"]
+)
 def test_tables_in_json(read_text, orient):
     text = json.dumps(FRAME.to_dict(orient)) if orient == "list" else FRAME.to_json(orient=orient)
     assert edges_of(read_text(text, "g.json").graph) == EDGES
@@ -57,11 +59,28 @@ def test_gexf_with_weights(read_text, version):
 
 @pytest.mark.parametrize(
     "text",
-    ["# x / a b c / b c / d", "a,b,c / b,c, / d,,", "a: b, c / b: c / d:", "a\tb,c / b\tc / d"],
+    [
+        "# x / a b c / b c / d",
+        "a,b,c / b,c, / d,,",
+        "a: b, c / b: c / d:",
+        "a\tb,c / b\tc / d",
+        "a -> b, c / b -> c / d ->",
+        "gene,partners / a,b;c / b,c / d,",
+    ],
 )
 def test_adjacency_lists(read_text, text):
     for graph in (read_text(text, "g.adjlist").graph, read_text(text, format="adjlist").graph):
         assert (graph.num_nodes, edges_of(graph)) == (4, EDGES)
+
+
+def test_a_multiline_adjacency_list_is_no_plain_one(read_text):
+    with pytest.raises(InputError, match="multiline"):
+        read_text(" / ".join(nx.generate_multiline_adjlist(NETWORK)), "g.adjlist")
+
+
+def test_records_under_a_key(read_text):
+    text = json.dumps({"count": 3, "results": FRAME.to_dict("records"), "errors": []})
+    assert edges_of(read_text(text).graph) == EDGES
 
 
 def test_an_adjacency_list_of_two_sides(read_text):
@@ -78,7 +97,10 @@ def test_an_adjacency_list_of_two_sides(read_text):
         ("a,b,c / b,c, / c,d,a / d,e,", "--format adjlist"),
         ("0: 1 / 1: 2 / 2: 0", "--format adjlist"),
         ("1\t2,3 / 2\t1,3 / 3\t1,2,4 / 4\t3", "--format adjlist"),
-        ("a 2 / b {} / c {} / b 1 / c {}", "no separator"),
+        ("a 2 / b {} / c {} / b 1 / c {}", "multiline adjacency list"),
+        ("1 Ann / 2 Bob / # / 1 2", "Trivial Graph Format"),
+        ("# a / b 0.5 / c 1.5 / # b / c 0.5", "LGL"),
+        (" / ".join(["30 31", *(f"{7 * k} {7 * k + 7}" for k in range(30))]), "numbers of nodes"),
         ("% ring / 3 3 1 / 2 5 3 5 / 1 5 3 5 / 1 5 2 5", "METIS"),
         ("4 3 / 2 / 1 3 / 2 4 / 3", "METIS"),
         ("3 3 / a b / b c / c a", "numbers of nodes"),
@@ -89,6 +111,7 @@ def test_an_adjacency_list_of_two_sides(read_text):
         ('{"name": "x", "version": 2, "files": []}', "not laid out as a graph"),
         ('{"nodes": [{"id": "a"}], "links": [{"source": "a", "target": "b"}]}', "not declared"),
         ('[{"node": "a", "friends": ["b", "c"]}]', "lists or objects"),
+        ('{"nodes": [{"id": "a", "name": "b"}]}', "not laid out as a graph"),
         ('{"nodes": [{"id": "a"', "cut short"),
     ],
 )
