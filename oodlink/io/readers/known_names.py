@@ -62,7 +62,3 @@ def not_a_node(name: str, known: Collection[str]) -> str:
     nearest = nearest_name(name, known)
     suggestion = f" Did you mean {shown(nearest)}?" if nearest else ""
     return f"names {shown(name)}, which is not a node of the graph.{suggestion}"
-
-
-def unknown_count(rows: int) -> str:
-    return f" In all, {rows:,} rows have an unknown name." if rows > 1 else ""

@@ -10,12 +10,7 @@ import pyarrow.compute as pc
 
 from oodlink.graph import Graph
 from oodlink.io.readers.cells import mask, shown, texts
-from oodlink.io.readers.known_names import (
-    list_request,
-    nearest_name,
-    node_names,
-    not_a_node,
-)
+from oodlink.io.readers.known_names import list_request, nearest_name, node_names, not_a_node
 from oodlink.io.readers.node_rows import NodeRows, node_rows
 from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.report import Request

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,7 @@ from oodlink.io.readers.formats.matrices import (
 )
 from oodlink.io.readers.report import Request
 from oodlink.io.readers.size_limits import require_node_count
-from oodlink.io.readers.tables.records import (
-    array_table,
-    frame_columns,
-    frame_table,
-    records_table,
-)
+from oodlink.io.readers.tables.records import array_table, frame_columns, frame_table, records_table
 from oodlink.io.readers.tables.table import Table
 from oodlink.utils.errors import InputError
 
@@ -86,14 +82,8 @@ def _tensor_edges(ends: Any, count: int, values: dict[str, Any], request: Reques
         for name, value in values.items()
         if tuple(getattr(value, "shape", ())) in ((len(pairs),), (len(pairs), 1))
     }
-    columns = list(arrays.values())
-    table = Table(
-        list(arrays),
-        len(arrays),
-        len(pairs),
-        lambda k: values_as_text(columns[k]),
-        lambda k: f"edge {k}",
-    )
+    column = cache(lambda k: values_as_text(list(arrays.values())[k]))
+    table = Table(list(arrays), len(arrays), len(pairs), column, "edge {}".format)
     return EdgeList(counting_names(count), pairs).with_values(table, request)
 
 

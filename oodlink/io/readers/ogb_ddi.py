@@ -6,7 +6,7 @@ from pathlib import Path
 from oodlink.data.protocols.subgraphs import OfficialSplit
 from oodlink.data.splits import LinkTask
 from oodlink.graph import Graph
-from oodlink.io.readers.ogb_downloads import archive_source, find_set
+from oodlink.io.readers.ogb_downloads import find_set
 from oodlink.io.readers.ogb_sets import read_integers, read_split
 
 _FILES = (
@@ -19,7 +19,7 @@ _FILES = (
 
 def find_ddi() -> Path:
     """The folder that holds ogbl-ddi, which is downloaded if there is none."""
-    return find_set("ogbl-ddi", _FILES, archive_source)
+    return find_set("ogbl-ddi", _FILES)
 
 
 def content_hash(folder: Path) -> str:

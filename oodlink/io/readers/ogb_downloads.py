@@ -5,7 +5,7 @@ import os
 import socket
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 
@@ -15,8 +15,8 @@ from oodlink.utils.files import data_folder, home_folder
 _DOWNLOAD_TIMEOUT_SECONDS = 30
 
 
-def find_set(name: str, files: Sequence[str], source: Callable[[str], tuple[str, str]]) -> Path:
-    """The folder that holds a data set, which is downloaded from `source(name)` if need be."""
+def find_set(name: str, files: Sequence[str]) -> Path:
+    """The folder that holds a data set, which is downloaded if need be."""
     # OODLINK_DATA may be read-only, and then the download goes under OODLINK_HOME.
     places = [parent / name.replace("-", "_") for parent in (data_folder(), home_folder() / "data")]
     for folder in places:
@@ -28,11 +28,12 @@ def find_set(name: str, files: Sequence[str], source: Callable[[str], tuple[str,
                 )
             return folder
     folder = places[0] if os.access(places[0].parent, os.W_OK) else places[1]
-    _download(name, *source(name), folder)
+    _download(name, folder)
     return folder
 
 
-def _download(name: str, url: str, archive_folder: str, folder: Path) -> None:
+def _download(name: str, folder: Path) -> None:
+    url, archive_folder = archive_source(name)
     from ogb.utils.url import download_url, extract_zip
 
     print(f"Downloading {name} from {url} to {folder}", file=sys.stderr)

@@ -17,7 +17,7 @@ from oodlink.graph.pairs import as_pairs
 from oodlink.io.readers.cells import counting_names
 from oodlink.io.readers.edge_list import EdgeList
 from oodlink.io.readers.formats.arrays import load_arrays
-from oodlink.io.readers.ogb_downloads import archive_source, find_set
+from oodlink.io.readers.ogb_downloads import find_set
 from oodlink.io.readers.report import ReadReport
 from oodlink.io.readers.size_limits import require_node_count
 from oodlink.utils.errors import InputError, require_known
@@ -47,7 +47,7 @@ def training_files(name: str) -> dict[str, Path]:
             f"Choose from: {', '.join(_TRAINING_FILES)}."
         )
     require_known("OGB link data set", name, _TRAINING_FILES)
-    folder = find_set(name, _TRAINING_FILES[name], archive_source)
+    folder = find_set(name, _TRAINING_FILES[name])
     return {file: folder / file for file in _TRAINING_FILES[name]}
 
 

@@ -11,13 +11,7 @@ import pyarrow.compute as pc
 from oodlink.graph import Graph
 from oodlink.graph.pairs import distinct_pairs
 from oodlink.io.readers.cells import numbered, shown, text_of, texts
-from oodlink.io.readers.known_names import (
-    list_request,
-    node_names,
-    not_a_node,
-    respeller,
-    unknown_count,
-)
+from oodlink.io.readers.known_names import list_request, node_names, not_a_node, respeller
 from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.report import ReadReport, Request
 from oodlink.io.readers.rules.endpoints import endpoint_columns
@@ -159,4 +153,6 @@ def _refuse_unknown(
     message = f"{table.place(row)} {_fault(pairs, columns, row, request.known_names or ())}"
     if row == 0 and (pairs[0] < 0).all() and request.report.header is False:
         message += " If that row names the columns, use --header."
-    raise InputError(message + unknown_count(int(is_unknown.sum())))
+    if is_unknown.sum() > 1:
+        message += f" In all, {is_unknown.sum():,} rows have an unknown name."
+    raise InputError(message)

@@ -10,7 +10,7 @@ import torch
 
 from oodlink import InputError, build_model, hide_edges, measure, sample_non_edges
 from oodlink.data.protocols.subgraphs import split_by_nodes
-from oodlink.io.readers import ogb_ddi
+from oodlink.io.readers import ogb_ddi, ogb_downloads
 from tests.graphs import as_set, random_graph
 
 
@@ -68,14 +68,14 @@ def test_a_damaged_or_partial_copy_is_named(tmp_path, monkeypatch):
 
 def test_a_missing_copy_is_downloaded_or_explained(tmp_path, monkeypatch):
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    _, inner_folder = ogb_ddi.archive_source("ogbl-ddi")
+    _, inner_folder = ogb_downloads.archive_source("ogbl-ddi")
     (tmp_path / "data").mkdir()
     monkeypatch.setenv("OODLINK_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         address = f"http://127.0.0.1:{server.server_port}/ddi.zip"
-        monkeypatch.setattr(ogb_ddi, "archive_source", lambda name: (address, inner_folder))
+        monkeypatch.setattr(ogb_downloads, "archive_source", lambda name: (address, inner_folder))
         with pytest.raises(InputError, match=r"downloading it failed.*OODLINK_DATA"):
             ogb_ddi.find_ddi()
         assert list((tmp_path / "data").iterdir()) == []

@@ -70,9 +70,8 @@ def _choose(table: Table, request: Request) -> tuple[int, int]:
     if len(usable) < 2:
         usable = list(samples) if len(samples) >= 2 else [0, 1]
         if is_row_id(table, usable[0]) and len(usable) > 2:
-            _refuse(
-                table, (usable[1], usable[2]), (usable[1], usable[2]), "the first numbers the rows"
-            )
+            behind = usable[1], usable[2]
+            _refuse(table, behind, behind, "the first numbers the rows")
     if len(usable) == 2:
         return usable[0], usable[1]
     columns = {k: samples[k] for k in usable}
