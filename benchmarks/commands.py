@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-from benchmarks.comparisons.reading import generated_file
+from benchmarks.comparisons.reading import generated_events, generated_file
 from benchmarks.measuring import Measurement, Row, peak_bytes
 from oodlink.utils.files import data_folder
 from oodlink.utils.resources import available_cores
@@ -18,10 +18,13 @@ PROGRAM = str(Path(sys.executable).with_name("oodlink"))
 EDGES, MOST_GROWTH, MOST_BYTES = (1_000_000, 10_000_000), 13, 8e9
 _ENOUGH_SECONDS = 20
 _AT_ONCE, _BLOGS = "predict PB, one command for each core at once", "seal/PB.mat"
+_FORECAST, _MESSAGES = "forecast CollegeMsg with four backtests", "collegemsg/CollegeMsg.txt"
+_MOST_FORECAST_BYTES = 6e9
 GROWING = {
     "inspect": [],
     "fit": ["--out", "model"],
     "predict": ["--per-node", "10", "--out", "links.parquet"],
+    "forecast": ["--horizon", "7d", "--top", "500", "--out", "links.csv"],
 }
 
 
@@ -60,15 +63,29 @@ def at_once() -> Row:
     return Row(_AT_ONCE, slowest, "one alone", alone, target=1 / cores)
 
 
+def forecast_cost() -> Row:
+    file, rows = str(data_folder() / _MESSAGES), ["--top", "500", "--out", "links.csv"]
+    commands = (
+        [PROGRAM, "forecast", file, "--horizon", "7d", *rows],
+        [PROGRAM, "predict", file, *rows],
+    )
+    # The first runs may have kernels to compile.
+    *_, ours, theirs = map(run, commands * 2)
+    return Row(_FORECAST, ours, "predict with its self-check", theirs, target=1)
+
+
 def growth(command: str) -> Row:
     """Kernels are compiled first. A run that takes long is not repeated."""
-    small_run, large_run = (
-        [PROGRAM, command, str(generated_file(n)), *GROWING[command]] for n in EDGES
-    )
-    _compile_kernels()
+    is_timed = command == "forecast"
+    files = map(generated_events if is_timed else generated_file, EDGES)
+    small_run, large_run = ([PROGRAM, command, str(file), *GROWING[command]] for file in files)
+    run(small_run) if is_timed else _compile_kernels()
     small, large = (run(words, repeats=3) for words in (small_run, large_run))
-    most_bytes = min(MOST_BYTES, MOST_GROWTH * small.peak_bytes)
-    return Row(_growth_job(command), large, "1 million edges", small, 1 / MOST_GROWTH, most_bytes)
+    most_bytes = min(
+        _MOST_FORECAST_BYTES if is_timed else MOST_BYTES, MOST_GROWTH * small.peak_bytes
+    )
+    beside = f"1 million {_unit(command)}"
+    return Row(_growth_job(command), large, beside, small, 1 / MOST_GROWTH, most_bytes)
 
 
 @cache
@@ -82,8 +99,14 @@ def rows(only: str) -> Iterator[Row]:
         yield start_up()
     if only in _AT_ONCE and (data_folder() / _BLOGS).exists():
         yield at_once()
+    if only in _FORECAST and (data_folder() / _MESSAGES).exists():
+        yield forecast_cost()
     yield from (growth(command) for command in GROWING if only in _growth_job(command))
 
 
 def _growth_job(command: str) -> str:
-    return f"growth: {command}, 10 million edges"
+    return f"growth: {command}, 10 million {_unit(command)}"
+
+
+def _unit(command: str) -> str:
+    return "events" if command == "forecast" else "edges"

@@ -6,14 +6,19 @@ from prefect import State, flow, get_run_logger
 from prefect.states import Completed
 
 from flows.predict import predict_and_write
+from oodlink.io.readers.reading import read_source, size_line
 from oodlink.ops.registry.versions import experiment_for
 from oodlink.ops.retraining.job import Job, Outcome, Standing
 from oodlink.ops.retraining.workspace import exclusive
-from oodlink.ops.settings import Retraining, Wanted
+from oodlink.ops.runners.workers import named
+from oodlink.ops.settings import Retraining, WantedOfChampion
 from oodlink.ops.tracking.runs import tracking
 from oodlink.prediction.predictor import LinkPredictor
+from oodlink.prediction.result import DEFAULT_TITLE
 from oodlink.utils.threads import thread_limit
 from tasks import retraining as steps
+from tasks.forecasting import forecast_links
+from tasks.prediction_files import write_links
 
 
 @flow(name="retrain", flow_run_name="retrain {settings.name}")
@@ -53,7 +58,7 @@ def _challenge(job: Job, standing: Standing) -> Outcome:
     return Outcome(input_key, champion, decision, version, warnings=warnings)
 
 
-def _predict(job: Job, wanted: Wanted, champion: str, input_key: str) -> None:
+def _predict(job: Job, wanted: WantedOfChampion, champion: str, input_key: str) -> None:
     """Unless the champion's predictions for this very input and request are kept already."""
     key = job.predictions_key(wanted, input_key)
     if job.workspace.has_predictions(champion, key):
@@ -66,7 +71,13 @@ def _predict(job: Job, wanted: Wanted, champion: str, input_key: str) -> None:
             return
     predictor = LinkPredictor.load(steps.fetch_champion(job, champion), device=job.settings.device)
     predictor.set_params(progress=False)
-    predict_and_write(job.settings, wanted, snapshot.graph, predictor, drafts)
+    if (horizon := job.settings.horizon) is None:
+        predict_and_write(job.settings, wanted, snapshot.graph, predictor, drafts)
+    else:
+        read = read_source(snapshot.graph)
+        found = forecast_links(predictor, read, job.settings.read, horizon, wanted)
+        write = named(write_links, wanted.out.name)
+        write(found, wanted, DEFAULT_TITLE, [size_line(read.graph)], [], drafts)
     job.workspace.keep_predictions(champion, key, drafts)
 
 

@@ -10,7 +10,7 @@ from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from oodlink.io.readers.reading import Reading, read_source
 from oodlink.ops.model_choice import fit_if_needed, is_uri, predictor_for
 from oodlink.ops.runners.step import step
-from oodlink.ops.settings import Predicting, Wanted
+from oodlink.ops.settings import Forecasting, Predicting, Rows
 from oodlink.prediction.predictor import LinkPredictor
 from oodlink.prediction.result import Prediction
 
@@ -18,7 +18,7 @@ _SHOWN_ROWS = 20
 
 
 @step
-def read_graph(settings: Predicting) -> Reading:
+def read_graph(settings: Predicting | Forecasting) -> Reading:
     settings.check()
     read, log = read_source(settings.graph, settings.read), get_run_logger()
     log.info(" ".join(read.lines()))
@@ -28,22 +28,23 @@ def read_graph(settings: Predicting) -> Reading:
 
 
 @step
-def get_model(settings: Predicting, read: Reading) -> LinkPredictor:
-    """A saved or registered model, or one that is fitted now."""
+def get_model(settings: Predicting | Forecasting, fit_to: Reading | None = None) -> LinkPredictor:
+    """A saved or registered model, or a new one."""
     name, folder = settings.model, Path(settings.model).expanduser()
     if is_uri(name):
         from oodlink.ops.registry.mlflow_models import fetch_model
 
         folder = fetch_model(name)
     predictor = predictor_for(name, folder, settings.device, seed=settings.seed)
-    fit_if_needed(predictor, read.graph)
+    if fit_to is not None:
+        fit_if_needed(predictor, fit_to.graph)
     return predictor
 
 
 @step
 def write_links(
     found: Prediction,
-    wanted: Wanted,
+    wanted: Rows,
     title: str,
     cleaning: list[str],
     warnings: list[str],

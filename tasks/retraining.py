@@ -4,21 +4,25 @@ from dataclasses import replace
 from pathlib import Path
 from warnings import warn
 
+import numpy as np
 from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact
 
+from oodlink.data.holdouts.windows import Windows
 from oodlink.io.readers.reading import size_line
 from oodlink.learning.fitting import Fitting
 from oodlink.models.lookalike.model import with_blocks_for
 from oodlink.models.registry import model_for_own_graph
 from oodlink.models.runtime import Runtime
 from oodlink.models.saving import load_model
+from oodlink.ops.prediction_files import require_times
 from oodlink.ops.registry.promotion import Trial, judge, log_decision, register, try_candidate
 from oodlink.ops.registry.versions import Registry
 from oodlink.ops.retraining.drift import drift_warnings
 from oodlink.ops.retraining.gate import Decision
 from oodlink.ops.retraining.intake import Intake, check_intake, contents_of, read_settled
 from oodlink.ops.retraining.job import Job, Standing
+from oodlink.ops.retraining.latest_windows import fit_forecaster
 from oodlink.ops.retraining.lineage import Lineage
 from oodlink.ops.retraining.snapshot import Snapshot
 from oodlink.ops.retraining.unseen_pairs import fit_candidate, pairs_seen
@@ -60,6 +64,8 @@ def hash_input(job: Job) -> str:
 def read_edges(job: Job) -> tuple[Intake, list[str]]:
     """Also returns the reader's warnings."""
     read, intake = read_settled(job.settings.graph, job.settings.read)
+    if job.settings.horizon is not None:
+        require_times(read)
     job.snapshot().save(read.graph)
     get_run_logger().info(" ".join(read.lines()))
     return intake, read.doubts()
@@ -78,18 +84,20 @@ def check_edges(job: Job, snapshot: Snapshot, intake: Intake, standing: Standing
 def train_candidate(job: Job, snapshot: Snapshot) -> Record:
     """Saves the fitted model that is then gated, registered, served and predicted with."""
     settings, graph, hidden = job.settings, snapshot.graph, snapshot.held_out
-    model = with_blocks_for(model_for_own_graph(settings.model), graph)
-    fitting = Fitting(settings.sample, settings.sampler, snapshot.holdout.name, settings.seed)
-    fitted, training = fit_candidate(
-        model.use(Runtime.choose(settings.device)), graph, hidden, fitting
-    )
+    model = model_for_own_graph(settings.model).use(Runtime.choose(settings.device))
+    if isinstance(hidden, Windows):
+        fitting = Fitting(seed=settings.seed, horizon=settings.horizon)
+        (fitted, training), seen = fit_forecaster(model, hidden, fitting), np.empty(0, np.uint64)
+    else:
+        fitting = Fitting(settings.sample, settings.sampler, snapshot.holdout.name, settings.seed)
+        fitted, training = fit_candidate(with_blocks_for(model, graph), graph, hidden, fitting)
+        seen = pairs_seen(hidden.observed, training)
     get_run_logger().info(f"Trained on {size_line(training.graph)}")
     save_fitted(fitted, job.workspace.scratch / "model")
-    lineage = Lineage(pairs_seen(hidden.observed, training), snapshot.profile)
-    lineage.save(job.workspace.scratch / "lineage")
-    history = training.history
+    Lineage(seen, snapshot.profile).save(job.workspace.scratch / "lineage")
+    history, how = training.history, ["horizon"] if settings.horizon else ["sample", "sampler"]
     return Record(
-        params=settings.model_dump(include={"model", "sample", "sampler", "seed"}),
+        params=settings.model_dump(include={"model", "seed", *how}),
         metrics={
             "sample/edges": training.graph.num_edges,
             "validation/auc": history.validation_auc,

@@ -57,3 +57,27 @@ def as_networkx(graph):
     import networkx
 
     return networkx.from_numpy_array(adjacency(graph))
+
+
+def messages(nodes=60, days=40, per_day=40, seed=0):
+    """A DataFrame of events: most repeat a recent pair, and the others stay within a group."""
+    import pandas as pd
+
+    rng, rows = np.random.default_rng(seed), []
+    for time in np.sort(rng.integers(days * 86_400, size=days * per_day)):
+        source = rng.integers(nodes // 3 + 2 * nodes * time // (3 * days * 86_400))
+        pair = source, (source + 6 * rng.integers(1, 4)) % nodes
+        if len(rows) > 50 and rng.random() < 0.6:
+            pair = rows[-rng.integers(1, 50)][:2]
+        rows.append((*pair, 1_704_067_200 + time))
+    frame = pd.DataFrame(rows, columns=["source", "target", "time"])
+    return frame.assign(**{end: "n" + frame[end].astype(str) for end in ("source", "target")})
+
+
+@pytest.fixture
+def short_training(monkeypatch):
+    """A forecast trains several models, and a small stream needs a fraction of their steps."""
+    from oodlink.learning.training import on_windows
+
+    short = [s._replace(steps=s.steps // 4, batch_size=128) for s in on_windows._SCHEDULES]
+    monkeypatch.setattr(on_windows, "_SCHEDULES", short)

@@ -22,11 +22,12 @@ from oodlink.learning.training import History
 from oodlink.models.registry import MODELS
 from oodlink.prediction.explanation import Explanation
 from oodlink.prediction.findings import SelfCheck
+from oodlink.prediction.forecasting.result import Forecast
 from oodlink.prediction.result import Prediction
 from oodlink.servers.job_settings import FLOWS
 
 # Users get these from a call, and never make one.
-RETURNED = Prediction, SelfCheck, Explanation, Evaluation, History
+RETURNED = Prediction, Forecast, SelfCheck, Explanation, Evaluation, History
 
 
 def python_lines():

@@ -27,9 +27,15 @@ MUTATIONS = {
     ),
     "a task takes an observed edge": Mutation(
         "oodlink/data/splits.py",
-        "(self.graph.has_edges(pairs), ",
+        "(is_leak, ",
         "(np.zeros(len(pairs), bool), ",
         "tests/oodlink/data/test_splits.py",
+    ),
+    "a cut sees the events of its window": Mutation(
+        "oodlink/graph/events.py",
+        "self.times <= window.start",
+        "self.times <= window.start + window.length",
+        "tests/oodlink/data/test_windows.py",
     ),
     "the self-check learns from the edges that it hid": Mutation(
         "oodlink/prediction/self_check.py",

@@ -36,6 +36,21 @@ def generated_file(edges: int) -> Path:
     return path
 
 
+def generated_events(events: int) -> Path:
+    """Half as many edges as events. Each begins within 150 days, and some recur soon after."""
+    path = generated_file(events // 2).with_name(f"events-{events}.csv")
+    if not path.exists():
+        rng, edges = np.random.default_rng(0), pyarrow.csv.read_csv(generated_file(events // 2))
+        again = rng.integers(len(edges) // 5, size=events - len(edges))
+        days = rng.uniform(0, 150, len(edges))
+        days = np.append(days, (days[again] + rng.exponential(10, len(again))) % 150)
+        rows = edges.take(np.append(np.arange(len(edges)), again))
+        times = pa.array((1.7e9 + 86_400 * days).astype(np.int64))
+        with replacing(path) as scratch:
+            pyarrow.csv.write_csv(rows.append_column("time", times), scratch)
+    return path
+
+
 def _reading() -> Job:
     path = generated_file(10_000_000)
     return lambda: read_graph(path)

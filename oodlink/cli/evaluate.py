@@ -10,7 +10,16 @@ from typer import Option
 
 from oodlink.cli.graph_options import with_read_options
 from oodlink.cli.inputs import read_input
-from oodlink.cli.options import AsJson, Device, GraphSource, Sampler, Seed, SplitBy, comma_separated
+from oodlink.cli.options import (
+    AsJson,
+    Device,
+    GraphSource,
+    Horizon,
+    Sampler,
+    Seed,
+    SplitBy,
+    comma_separated,
+)
 from oodlink.cli.printing import notice, print_tables, progress_bar, warn
 from oodlink.io.readers.options import ReadOptions
 
@@ -40,6 +49,7 @@ def evaluate(
         str | None, Option(metavar="A,B", help="The two endpoint columns of the --train-on graph.")
     ] = None,
     split: SplitBy = "random",
+    horizon: Horizon = None,
     negatives: Annotated[
         str,
         Option(
@@ -78,7 +88,7 @@ def evaluate(
     target = read_input(graph, reading)
     for_training = replace(reading, columns=train_columns or reading.columns)  # type: ignore[arg-type]
     small = None if train_on is None else read_input(train_on, for_training)
-    with progress_bar(runs * len(chosen)) as announce:
+    with progress_bar(runs * (4 if horizon and models is None else len(chosen))) as announce:
         evaluation = comparing.evaluate(
             target,
             chosen,
@@ -86,6 +96,7 @@ def evaluate(
             sampler=sampler,
             train_on=small,
             split=split,
+            horizon=horizon,
             negatives=negatives,
             hidden_share=hidden_share,
             metrics=comma_separated(metrics),

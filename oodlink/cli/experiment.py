@@ -54,7 +54,7 @@ def experiment(
         Argument(
             metavar="NAME|FILE.toml",
             help="The experiment to run: sbm, sbm-large-to-small, ddi, convergence, size-curve, "
-            "a TOML file of settings, or a graph file.",
+            "temporal, a TOML file of settings, or a graph file.",
         ),
     ],
     runs: Annotated[
@@ -126,10 +126,9 @@ def experiment(
 def _check_own_models(settings: "Experiment") -> None:
     """A broken rule is only a warning here: the model may break it on purpose."""
     from oodlink.learning.contract import check_model
-    from oodlink.models.registry import MODELS
 
     graphon = settings.any_graphon()
-    for reference in (name for name in settings.models if name not in MODELS):
+    for reference in settings.own_models:
         build = partial(settings.candidates(reference)[0].build, graphon)
         # The contract's graphs have signals only for a model that says how many it reads.
         if graphon is not None and graphon.signal_width and not hasattr(build(), "signals"):

@@ -8,7 +8,7 @@ from typer import Option
 from oodlink.cli.graph_options import with_read_options
 from oodlink.cli.inputs import read_input
 from oodlink.cli.models import fit_aloud
-from oodlink.cli.options import Device, GraphSource, Sample, Sampler, Seed, SplitBy
+from oodlink.cli.options import Device, GraphSource, Horizon, Sample, Sampler, Seed, SplitBy
 from oodlink.io.readers.options import ReadOptions
 
 
@@ -22,6 +22,7 @@ def fit(
     sample: Sample = None,
     sampler: Sampler = "auto",
     split: SplitBy = "random",
+    horizon: Horizon = None,
     seed: Seed = 0,
     device: Device = None,
     *,
@@ -33,7 +34,13 @@ def fit(
     from oodlink.utils.files import require_writable
 
     predictor = LinkPredictor(
-        model, sample=sample, sampler=sampler, split=split, seed=seed, device=device or "auto"
+        model,
+        sample=sample,
+        sampler=sampler,
+        split=split,
+        seed=seed,
+        device=device or "auto",
+        horizon=horizon,
     )
     MODEL_FORMAT.require_replaceable(out)
     require_writable(out.absolute().parent, "Choose another folder with --out.")

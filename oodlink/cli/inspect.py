@@ -38,6 +38,8 @@ def inspect(graph: GraphSource, as_json: AsJson = False, *, reading: ReadOptions
 
 def _next_commands(graph: str, options: ReadOptions, read: "Reading") -> list[str]:
     """With the options that were given, and those that the reader's warnings advise."""
+    from oodlink.data.horizons import usual_horizon
+
     # A command that is copied runs in another process, where the driver finds the password itself.
     source = [graph.replace(":***@", "@"), *as_flags(options), *read.report.suggested]
     has_kinds = read.report.kinds_of_node == "two" or read.report.columns_are_disjoint
@@ -46,4 +48,7 @@ def _next_commands(graph: str, options: ReadOptions, read: "Reading") -> list[st
     commands = [["predict", *source, "--top", "100", "--out", "links.csv"]]
     if read.graph.times is not None and read.graph.times.min() < read.graph.times.max():
         commands.append(["evaluate", *source, "--split", "time"])
+        if read.graph.events and (horizon := usual_horizon(read.graph.events)):
+            rows = "--top", "100", "--out", "next.csv"
+            commands.append(["forecast", *source, "--horizon", horizon, *rows])
     return [shlex.join(["oodlink", *words]) for words in commands]

@@ -19,6 +19,7 @@ from oodlink.cli import (
     experiment,
     explain,
     fit,
+    forecast,
     inspect,
     predict,
     pretrain,
@@ -41,6 +42,7 @@ app = typer.Typer(
 )
 for command in (
     with_threads(predict.predict),
+    with_threads(forecast.forecast),
     with_threads(explain.explain),
     with_threads(inspect.inspect),
     with_threads(fit.fit),

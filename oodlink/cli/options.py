@@ -52,6 +52,27 @@ Missing = Annotated[
         metavar="SHARE", help="Probabilities assume that this share of the true links is missing."
     ),
 ]
+Search = Annotated[
+    str,
+    Option(
+        metavar="auto|exact|candidates",
+        help="Score all pairs, or only likely ones. auto scores all if that is quick.",
+    ),
+]
+Horizon = Annotated[
+    str | None,
+    Option(
+        metavar="DURATION",
+        help="Forecast links this far ahead, such as 7d, in place of finding missing ones.",
+    ),
+]
+Links = Annotated[
+    str,
+    Option(metavar="any|new", help="Forecast any links, or only pairs without an event so far."),
+]
+Backtests = Annotated[
+    int, Option(metavar="N", help="Repeat the forecast at N past cuts, and count its hits.")
+]
 Sample = Annotated[
     float | None,
     Option(metavar="SHARE", help="Train on this share of the nodes, from 0 to 1. Default: all."),

@@ -3,6 +3,7 @@
 import shutil
 import sys
 import textwrap
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
 from typer import Option
@@ -22,6 +23,7 @@ from oodlink.cli.options import (
     Report,
     Sample,
     Sampler,
+    Search,
     Seed,
     SelfCheck,
     SkipUnknown,
@@ -54,13 +56,7 @@ def predict(
     report: Report = None,
     missing: Missing = 0.1,
     model: ModelReference = "lookalike",
-    search: Annotated[
-        str,
-        Option(
-            metavar="auto|exact|candidates",
-            help="Score all pairs, or only likely ones. auto scores all if that is quick.",
-        ),
-    ] = "auto",
+    search: Search = "auto",
     self_check: SelfCheck = True,
     sample: Sample = None,
     sampler: Sampler = "auto",
@@ -114,20 +110,24 @@ def predict(
         from oodlink.servers.launch import run_prediction
 
         found = run_prediction(predictor, scope, missing, self_check, out)
+    write_aloud(found, out)
+    if report is not None:
+        found.write_report(report, report_title(graph), read.lines(), read.doubts())
+        notice(f"Wrote the report to {report}")
+
+
+def write_aloud(found: "Prediction", out: Path, quietly: bool = False) -> None:
+    """Write the rows, and print the first with the notes. `quietly` leaves stdout alone."""
     with aloud("Writing", len(found)) as advance:
         found.write(out, advance)
-
     to_stdout = str(out) == "-"
-    if not to_stdout:
+    if not (to_stdout or quietly):
         _preview(found)
-    _print_notes(found, sys.stderr if to_stdout else sys.stdout)
+    _print_notes(found, sys.stderr if to_stdout or quietly else sys.stdout)
     if not found.has_signal:
         warn("No signal: these rows are no better than chance.")
     if not to_stdout:
         notice(f"Wrote {len(found):,} link{'s' * (len(found) != 1)} to {out}")
-    if report is not None:
-        found.write_report(report, report_title(graph), read.lines(), read.doubts())
-        notice(f"Wrote the report to {report}")
 
 
 def _about_weak_rows(reading: ReadOptions) -> str:

@@ -8,8 +8,11 @@ from typer import Argument, Exit, Option
 from oodlink.cli.graph_options import with_read_options
 from oodlink.cli.models import model_folder
 from oodlink.cli.options import (
+    Backtests,
     Device,
     Exclude,
+    Horizon,
+    Links,
     Missing,
     Nodes,
     PerNode,
@@ -60,6 +63,9 @@ def retrain(
     report: Report = None,
     self_check: SelfCheck = True,
     missing: Missing = 0.1,
+    horizon: Horizon = None,
+    links: Links = "any",
+    backtests: Backtests = 4,
     model: Annotated[
         str, Option(metavar="NAME", help="The built-in model to train.")
     ] = "lookalike",
@@ -91,11 +97,11 @@ def retrain(
     if wanted and out is None:
         raise InputError("Name the file for the predictions with --out.")
     values = _given(graph=graph, read=reading, name=name, model=model, seed=seed, device=device)
-    values |= {"sample": sample, "sampler": sampler, "max_shrink": max_shrink}
+    values |= {"sample": sample, "sampler": sampler, "max_shrink": max_shrink, "horizon": horizon}
     values["gate"] = _given(metric=metric, min_gain=min_gain)
     if wanted:
         defaulted = {"missing": missing, "self_check": self_check, "skip_unknown": skip_unknown}
-        values["predictions"] = wanted | defaulted
+        values["predictions"] = wanted | defaulted | {"links": links, "backtests": backtests}
     with explained():
         settings = Retraining.model_validate(values)
     settings.check()

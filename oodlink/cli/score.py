@@ -61,7 +61,7 @@ def score(
     ids = read_list(
         read_pairs, pairs, target, reading, "pair", columns=pair_columns, header=pair_header
     )
-    if linked := int(target.has_edges(ids).sum()):
+    if predictor.horizon is None and (linked := int(target.has_edges(ids).sum())):
         warn(f"{linked:,} of the pairs are edges of the graph already, and their scores see that.")
 
     fit_unless_saved(predictor, target)

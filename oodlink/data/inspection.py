@@ -133,7 +133,9 @@ def inspect_graph(graph: Graph, columns_are_disjoint: bool = False) -> Inspectio
             "of one kind, which are easy and make every model look better than it is."
         )
     if graph.times is not None:
-        advice.append("Edges have times: use --split time to predict newer edges from older ones.")
+        advice.append(
+            "Edges have times: `forecast` finds future links, and `predict` missing ones."
+        )
 
     spread = {
         "min": degrees.min(),

@@ -23,7 +23,7 @@ def uniform_nodes(graph: Graph, count: int, rng: np.random.Generator) -> np.ndar
 
 def walked_nodes(graph: Graph, count: int, rng: np.random.Generator) -> np.ndarray:
     """The first nodes that a random walk visits, which keeps neighbourhoods together."""
-    return _walk(*graph.csr, count, rng)
+    return random_walk(*graph.csr, count, rng)
 
 
 SAMPLERS: dict[str, Callable[[Graph, int, np.random.Generator], np.ndarray]] = {
@@ -53,9 +53,10 @@ def sample_nodes(graph: Graph, share: float, sampler: str, rng: np.random.Genera
 
 
 @kernel
-def _walk(
+def random_walk(
     indptr: np.ndarray, indices: np.ndarray, count: int, rng: np.random.Generator
 ) -> np.ndarray:
+    """The first `count` nodes visited. A neighbour that is listed twice is twice as likely."""
     nodes = len(indptr) - 1
     seen, found, node = np.zeros(nodes, np.bool_), 0, -1
     while found < count:

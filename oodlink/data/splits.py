@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from oodlink.graph import Graph, require_graph
+from oodlink.graph import Graph, require_graph, window_of
 from oodlink.graph.pairs import as_pairs, first_repeat
 from oodlink.kernels.pair_keys import pair_keys, pairs_from_keys
 from oodlink.utils.arguments import (
@@ -47,9 +47,11 @@ class LinkTask:
             object.__setattr__(self, name, pairs)
             if len(pairs) == 0:
                 raise InputError(f"A task needs {name}, but has none. Use a larger graph.")
+            # In a forecast, an edge of the past may or may not be active again.
+            is_leak = self.graph.has_edges(pairs) & (window_of(self.graph) is None)
             for faulty, fault in (
                 (pairs[:, 0] == pairs[:, 1], "a self-loop"),
-                (self.graph.has_edges(pairs), "an edge of the observed graph"),
+                (is_leak, "an edge of the observed graph"),
             ):
                 if faulty.any():
                     i, j = pairs[faulty][0]

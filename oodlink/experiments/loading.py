@@ -11,6 +11,7 @@ import tomli_w
 
 from oodlink.data.protocols.own_graph import NEGATIVE_KINDS
 from oodlink.experiments.settings import Comparison, Convergence, Experiment, SizeCurve
+from oodlink.experiments.temporal.settings import Temporal
 from oodlink.io.readers.ogb_sets import is_ogb_name
 from oodlink.io.readers.toml_files import read_toml
 from oodlink.models.plugins import anchored
@@ -27,6 +28,7 @@ EXPERIMENTS: dict[str, type[Experiment]] = {
     "graph": Comparison,
     "size-curve": SizeCurve,
     "convergence": Convergence,
+    "temporal": Temporal,
 }
 
 
@@ -43,9 +45,8 @@ def load_experiment(
     kind = str(given["experiment"])
     require_known("experiment", kind, EXPERIMENTS)
     values = _merged({"name": kind} | _preset(kind), given)
-    if "graphons" in given:
-        # A file's own graphons stand in place of the built-in ones.
-        values["graphons"] = given["graphons"]
+    # A file's own graphons or streams stand in place of the built-in ones.
+    values |= {key: given[key] for key in ("graphons", "streams") if key in given}
     given_flags = {key: value for key, value in (flags or {}).items() if value is not None}
     for change in (*map(_parse_assignment, assignments), given_flags):
         values = _merged(values, _with_absolute_paths(change, Path.cwd()))

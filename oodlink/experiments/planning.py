@@ -12,6 +12,7 @@ from oodlink.experiments.continuous_limits import LimitTable, require_limit
 from oodlink.experiments.convergence import gap_memory
 from oodlink.experiments.first_call import try_out
 from oodlink.experiments.settings import Convergence, Experiment, LinkExperiment
+from oodlink.experiments.temporal.settings import Temporal
 from oodlink.models.base import LinkModel, Workload
 from oodlink.models.runtime import Runtime
 from oodlink.utils.errors import InputError
@@ -23,6 +24,8 @@ from oodlink.utils.settings import explained
 _IDLE_WORKER_BYTES = 700_000_000
 # The edge list before and after hiding, and the adjacency lists.
 _BYTES_PER_EDGE = 32
+# The rows that `temporal` trains on, whose number is bounded, and the tallies of the pairs.
+_NEXT_EVENT_BYTES, _BYTES_PER_EVENT = 1_000_000_000, 300
 _MOST_AUTOMATIC_WORKERS = 16
 
 
@@ -119,6 +122,12 @@ def _needs(experiment: Experiment, runtime: Runtime) -> Iterator[_Need]:
             require_limit(model, label)
             LimitTable(model, graphon, positions=np.array([0.5]))
             yield _need(label, gap_memory(model, job), job, job.edges)
+        return
+    if isinstance(experiment, Temporal):
+        for name, stream in experiment.streams.items():
+            events = len(stream.load().times)
+            needed = _NEXT_EVENT_BYTES + _BYTES_PER_EVENT * events
+            yield from (_Need(needed, needed, events, f"{m} on {name}") for m in experiment.models)
         return
     assert isinstance(experiment, LinkExperiment)
     for data in experiment.datasets().values():

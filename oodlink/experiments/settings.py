@@ -84,6 +84,11 @@ class Experiment(Settings):
         return [label_of(reference) for reference in self.models]
 
     @property
+    def own_models(self) -> list[str]:
+        """Those that are not built in."""
+        return [name for name in self.models if name not in MODELS]
+
+    @property
     def families(self) -> dict[str, str]:
         """Whether each label is a `node`, `pairwise`, `heuristic`, `oracle` or `other` model."""
         return {label_of(name): family(find_model(name).value) for name in self.models}

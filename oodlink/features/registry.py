@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 from oodlink.features.block import FeatureBlock
+from oodlink.features.history.columns import HistoryBlock
 from oodlink.features.structure.columns import StructureBlock
 from oodlink.graph import Graph
 from oodlink.utils.errors import InputError
 
 # A new version of a block goes below the old one, which stays for the models that were saved.
 BLOCKS: dict[str, type[FeatureBlock]] = {
+    HistoryBlock.name: HistoryBlock,
     StructureBlock.name: StructureBlock,
 }
 

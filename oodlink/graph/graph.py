@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from oodlink.graph.events import Events, Window
 from oodlink.graph.pairs import as_distinct_nodes, as_pairs, distinct_pairs
 from oodlink.kernels.pair_keys import pair_keys, pairs_from_keys
 from oodlink.kernels.sorted_edges import adjacency_lists, contains, is_canonical
@@ -53,6 +54,8 @@ class Graph:
         labels: The caller's own object for each node, if the graph was read from Python objects.
             No model reads them, and they are not stored.
         non_links: `[count, 2]` pairs that are known to be no links, and so are never predicted.
+        events: Every event of each edge, repeats included. Those of edge k are at
+            `events.times[events.starts[k] : events.starts[k + 1]]`.
     """
 
     num_nodes: int
@@ -65,6 +68,7 @@ class Graph:
     positions: np.ndarray | None = None
     labels: np.ndarray | None = None
     non_links: np.ndarray | None = None
+    events: Events | None = None
 
     def __post_init__(self) -> None:
         nodes = _node_count(self.num_nodes)
@@ -85,6 +89,10 @@ class Graph:
         if self.non_links is not None:
             pairs = as_pairs(self.non_links, nodes, "non_links")
             object.__setattr__(self, "non_links", frozen(distinct_pairs(pairs)))
+        require_type("events", self.events, Events | None, "those of a graph with these edges")
+        # As after `dataclasses.replace` with other edges or times.
+        if self.events and (self.times is None or len(self.events.starts) != self.num_edges + 1):
+            object.__setattr__(self, "events", None)
 
     def _freeze(self, name: str, dtype: type, ndim: int, rows: int) -> None:
         if (given := getattr(self, name)) is not None:
@@ -103,7 +111,7 @@ class Graph:
 
         Args:
             num_nodes: By default, one more than the highest id.
-            times: One for each row of `edges`. A repeated edge keeps its earliest.
+            times: One for each row of `edges`. An edge has its earliest, and `events` has all.
             node_arrays: Any of `names`, `sides`, `signals`, `positions` and `labels`, with a row
                 per node. Whole numbers as names become text.
         """
@@ -121,11 +129,13 @@ class Graph:
             order = np.lexsort((times, keys))
             keys, times = keys[order], times[order]
         is_first = np.diff(keys, prepend=-1) > 0
-        earliest = None if times is None else np.asarray(times)[is_first]
+        starts = np.flatnonzero(np.append(is_first, True)) if times is not None else None
+        events = None if starts is None else Events(starts, np.asarray(times))
         if (names := node_arrays.get("names")) is not None:
             node_arrays["names"] = _as_names(names, node_arrays.get("sides"), num_nodes)
         distinct = read_only(pairs_from_keys(keys[is_first]))
-        return cls(num_nodes, distinct, times=earliest, **node_arrays)
+        earliest = None if events is None else events.firsts
+        return cls(num_nodes, distinct, times=earliest, events=events, **node_arrays)
 
     def __repr__(self) -> str:
         return f"Graph({self.num_nodes:,} nodes, {self.num_edges:,} edges)"
@@ -171,19 +181,27 @@ class Graph:
         """The same nodes, with the edges at which the `[num_edges]` mask `keep` is true."""
         mask = as_mask("keep", keep, self.num_edges)
         times = None if self.times is None else read_only(self.times.compress(mask))
-        return replace(self, edges=read_only(self.edges.compress(mask, axis=0)), times=times)
+        edges = read_only(self.edges.compress(mask, axis=0))
+        events = self.events and self.events.of_edges(np.flatnonzero(mask))
+        return replace(self, edges=edges, times=times, events=events)
 
     def subgraph(self, nodes: ArrayLike) -> "Graph":
         """The graph induced by a list of distinct node ids, in which `nodes[k]` becomes node k."""
         nodes = as_distinct_nodes(nodes, self.num_nodes)
-        times = None if self.times is None else self.times[np.isin(self.edges, nodes).all(axis=1)]
         arrays = {name: getattr(self, name) for name in NODE_ARRAYS}
         kept = {name: array[nodes] for name, array in arrays.items() if array is not None}
         edges = self.pairs_within(nodes, self.edges)
-        within = Graph.from_edges(edges, len(nodes), times=times, **kept)
-        if self.non_links is None:
-            return within
-        return replace(within, non_links=self.pairs_within(nodes, self.non_links))
+        parts: dict[str, Any] = {}
+        if self.times is not None:
+            rows = np.flatnonzero(np.isin(self.edges, nodes).all(axis=1))
+            rows = rows[np.argsort(pair_keys(edges))]
+            parts = {
+                "times": self.times[rows],
+                "events": self.events and self.events.of_edges(rows),
+            }
+        if self.non_links is not None:
+            parts["non_links"] = self.pairs_within(nodes, self.non_links)
+        return replace(Graph.from_edges(edges, len(nodes), **kept), **parts)
 
     def pairs_within(self, nodes: ArrayLike, pairs: ArrayLike) -> np.ndarray:
         """The pairs with both ends among `nodes`, numbered as in `subgraph(nodes)`."""
@@ -192,6 +210,11 @@ class Graph:
         new_ids[nodes] = np.arange(len(nodes))
         renumbered = new_ids[as_pairs(pairs, self.num_nodes)]
         return renumbered[(renumbered >= 0).all(axis=1)]
+
+
+def window_of(graph: Graph) -> Window | None:
+    """The window to forecast, if the graph was cut for that. Its edges may then happen again."""
+    return graph.events.window if graph.events else None
 
 
 def require_graph(graph: object) -> None:

@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 
-from oodlink.graph.graph import Graph
+from oodlink.graph.graph import Graph, window_of
 
 
 def pair_hashes(graph: Graph, pairs: np.ndarray) -> np.ndarray:
@@ -35,10 +35,19 @@ def graph_hash(graph: Graph) -> str:
         if (values := getattr(graph, name)) is not None:
             digest.update(name.encode())
             digest.update(np.ascontiguousarray(values).data)
+    if window := window_of(graph):
+        digest.update(json.dumps([window, _events_hash(graph)]).encode())
     return digest.hexdigest()
 
 
 def whole_graph_hash(graph: Graph) -> str:
-    """Also of the names and the known non-links, on which the rows of a prediction depend."""
+    """Also of the names, events and known non-links, on which a prediction's rows depend."""
     parts = [None if part is None else part.tolist() for part in (graph.names, graph.non_links)]
-    return hashlib.sha256(json.dumps([graph_hash(graph), parts]).encode()).hexdigest()
+    text = json.dumps([graph_hash(graph), _events_hash(graph), parts])
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _events_hash(graph: Graph) -> str | None:
+    if (events := graph.events) is None:
+        return None
+    return hashlib.sha256(events.starts.tobytes() + events.times.tobytes()).hexdigest()

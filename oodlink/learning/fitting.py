@@ -8,6 +8,7 @@ import numpy as np
 
 from oodlink.data.holdouts.base import Holdout, TooSmallError
 from oodlink.data.holdouts.registry import holdout_named
+from oodlink.data.horizons import horizon_text
 from oodlink.data.inspection import FEW_EDGES, count_unlinked
 from oodlink.data.negative_pool import NegativePool
 from oodlink.data.protocols.own_graph import require_enough_edges
@@ -42,6 +43,7 @@ class Fitting:
     sampler: str = "auto"
     split: str = "random"
     seed: int = 0
+    horizon: str | None = None
 
     def __post_init__(self) -> None:
         require_type("sampler", self.sampler, str, "a name")
@@ -49,6 +51,8 @@ class Fitting:
         require_sampling(self.sample, self.sampler)
         holdout_named(self.split)
         require_whole(0, seed=self.seed)
+        if self.horizon is not None:
+            object.__setattr__(self, "horizon", horizon_text(self.horizon))
 
     @property
     def holdout(self) -> Holdout:
@@ -63,10 +67,11 @@ class Fitting:
 
     def train(self, model: LinkModel, whole: Graph, held_out: np.ndarray | None = None) -> Training:
         """Train `model` in place. None of the unlinked pairs `held_out` becomes a negative."""
-        part, rng = whole, generator(self.seed, "fit")
+        # No fold needs a copy of the events.
+        part, rng = replace(whole, events=None), generator(self.seed, "fit")
         held_out = _NO_PAIRS if held_out is None else held_out
         if (nodes := self._nodes_of(whole, rng)) is not None:
-            part, held_out = whole.subgraph(nodes), whole.pairs_within(nodes, held_out)
+            part, held_out = part.subgraph(nodes), whole.pairs_within(nodes, held_out)
             require_enough_edges(part)
         require_memory(model, part, training=True)
         try:
@@ -77,7 +82,7 @@ class Fitting:
             if model.is_trainable or count_unlinked(part) == 0:
                 raise
             # A model that learns nothing can do without a threshold of its own.
-            return Training(part, History(model.runtime.device, "none"))
+            return Training(whole if nodes is None else part, History(model.runtime.device, "none"))
         history = train(model, folds, validation, seed=derive_seed(self.seed, "train"))
         if model.is_trainable and part.num_edges < FEW_EDGES:
             message = (
@@ -89,7 +94,9 @@ class Fitting:
             message = "The loss stopped being finite, and the best checkpoint before that was kept."
             warnings.warn(message, OodlinkWarning, stacklevel=4)
         negatives = np.concatenate([task.negatives for task in (*folds, validation)])
-        return Training(part, history, negatives if nodes is None else nodes[negatives])
+        if nodes is None:
+            return Training(whole, history, negatives)
+        return Training(part, history, nodes[negatives])
 
     def _nodes_of(self, whole: Graph, rng: np.random.Generator) -> np.ndarray | None:
         """None stands for all."""

@@ -3,9 +3,11 @@
 import warnings
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from oodlink.data.holdouts.windows import Windows
 from oodlink.graph import Graph
 from oodlink.graph.pairs import distinct_pairs
 from oodlink.io.readers.file_patterns import matching_files, would_match
@@ -13,6 +15,7 @@ from oodlink.io.readers.list_files import read_list
 from oodlink.io.readers.node_lists import read_nodes
 from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.pair_lists import read_exclusions
+from oodlink.io.readers.reading import Reading
 from oodlink.io.writers import require_page_path, require_table_path
 from oodlink.prediction.scope import Scope, requested_rows
 from oodlink.utils.errors import InputError, OodlinkWarning
@@ -45,6 +48,7 @@ def read_scope(
     exclude: File | None,
     skip_unknown: bool,
     exclude_columns: str | None = None,
+    repeats: bool = False,
 ) -> Scope:
     """Refused if it leaves nothing to predict, or more rows than `out` can hold."""
     listed = barred = None
@@ -53,10 +57,47 @@ def read_scope(
         listed = read_list(reader, nodes, graph, of_graph, "nodes")
     if exclude is not None:
         barred = _excluded_pairs(str(exclude), graph, of_graph, exclude_columns)
-    scope = Scope(graph, requested_rows(top, per_node, search), top is None, listed, barred, search)
+    k = requested_rows(top, per_node, search)
+    scope = Scope(graph, k, top is None, listed, barred, search, repeats)
     scope.require_open_pairs()
     require_table_path(out, scope.rows)
     return scope
+
+
+def forecast_request(
+    read: Reading,
+    of_graph: ReadOptions,
+    out: Path,
+    horizon: str,
+    as_of: str | None,
+    links: str,
+    **rows: Any,
+) -> dict[str, Any]:
+    """The arguments of `LinkPredictor.forecast`. `rows` are those of `read_scope`."""
+    require_times(read)
+    # The forecast itself gives any warning about the horizon.
+    with warnings.catch_warnings(action="ignore", category=OodlinkWarning):
+        past = Windows.of(read.graph, horizon, as_of).cut(0).graph
+    scope = read_scope(past, of_graph, out, **rows, repeats=links == "any")
+    when = {"graph": read.graph, "horizon": horizon, "as_of": as_of, "links": links}
+    return scope.as_arguments() | when
+
+
+def require_times(read: Reading) -> None:
+    """Unlike the graph, the reading knows which columns there were."""
+    if read.graph.times is None:
+        report = read.report
+        found = (
+            f"its endpoints are columns {' and '.join(report.columns)}"
+            if report.columns
+            else f"its format is {report.format}"
+        )
+        hint = f" They are {report.holds['times']}." if "times" in report.holds else ""
+        raise InputError(
+            f"A forecast needs the time of each event, and no times were found: {found}, and no "
+            f"other column was read as a time.{hint} Name them with --time-column, or use "
+            "`predict`, which needs none."
+        )
 
 
 def report_title(graph: str) -> str:

@@ -1,10 +1,11 @@
-"""The settings of the `retrain` and `predict` flows. Their descriptions label Prefect's forms."""
+"""The settings of `retrain`, `predict` and `forecast`. Their descriptions label Prefect's forms."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from oodlink.data.horizons import horizon_text
 from oodlink.graph import Graph
 from oodlink.io.readers.options import ReadOptions
 from oodlink.learning.metrics import metric_named
@@ -15,9 +16,10 @@ from oodlink.utils.errors import InputError, require_known
 from oodlink.utils.settings import Count, Name, Output, Seed, Settings, Share, Source
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
+Horizon = Annotated[str, BeforeValidator(horizon_text)]
 
 
-class Wanted(Settings):
+class Rows(Settings):
     """Which links are predicted, and where they are written."""
 
     out: Output = Field(description="A csv, tsv, parquet, xlsx or jsonl file.")
@@ -30,9 +32,7 @@ class Wanted(Settings):
     nodes: Path | None = Field(None, description="A file of the only nodes whose links are listed.")
     skip_unknown: bool = Field(False, description="Skip names in nodes that the graph lacks.")
     exclude: Path | None = Field(None, description="A file of pairs that are never listed.")
-    missing: Share = Field(0.1, description="The share of true links that the graph lacks.")
     search: Literal["auto", "exact", "candidates"] = "auto"
-    self_check: bool = Field(True, description="Repeat the work with known edges hidden.")
     report: Output | None = Field(None, description="An HTML page with the evidence.")
 
     @model_validator(mode="after")
@@ -43,9 +43,34 @@ class Wanted(Settings):
     def require_outputs(self, graph: str) -> None:
         require_outputs(self.out, self.report, graph, self.nodes, self.exclude)
 
+    def rows(self) -> dict[str, Any]:
+        """As `read_scope` takes them."""
+        return self.model_dump(include=Rows.model_fields.keys() - {"out", "report"})
+
+
+class Wanted(Rows):
+    """Which missing links are predicted, and where they are written."""
+
+    missing: Share = Field(0.1, description="The share of true links that the graph lacks.")
+    self_check: bool = Field(True, description="Repeat the work with known edges hidden.")
+
     def scope_in(self, graph: Graph, of_graph: ReadOptions) -> Scope:
-        request = self.model_dump(exclude={"out", "missing", "self_check", "report"})
-        return read_scope(graph, of_graph, self.out, **request)
+        return read_scope(graph, of_graph, self.out, **self.rows())
+
+
+class WantedAhead(Rows):
+    """Which links are forecast, and where they are written."""
+
+    links: Literal["any", "new"] = Field(
+        "any", description="In a forecast, list any pairs, or only those without an event so far."
+    )
+    backtests: Annotated[int, Field(strict=True, ge=0, le=1000)] = Field(
+        4, description="Repeat a forecast at this many past cuts, and count the hits."
+    )
+
+
+class WantedOfChampion(WantedAhead, Wanted):
+    """Which links the champion predicts or, with a horizon, forecasts."""
 
 
 class OnGraph(Settings):
@@ -70,6 +95,20 @@ class Predicting(OnGraph):
 
     def check(self) -> None:
         """Refuse what this machine cannot do, before any work is done."""
+        self.predictions.require_outputs(self.graph)
+
+
+class Forecasting(OnGraph):
+    """Write the links that are likeliest to be active next."""
+
+    horizon: Horizon = Field(description="How far ahead to look, such as 7d.")
+    model: str = Field("lookalike", description="A name, a saved folder, or an MLflow URI.")
+    predictions: WantedAhead
+
+    def check(self) -> None:
+        """Refuse what this machine cannot do, before any work is done."""
+        if str(self.predictions.out) == "-":
+            raise InputError("A forecast job keeps its rows in a file. Name one in place of -.")
         self.predictions.require_outputs(self.graph)
 
 
@@ -108,7 +147,12 @@ class Retraining(OnGraph):
         0.05, description="Stop if more than this share of the last input's edges is gone."
     )
     gate: GateRules = GateRules()
-    predictions: Wanted | None = Field(None, description="What the champion then predicts.")
+    horizon: Horizon | None = Field(
+        None, description="Train to forecast this far ahead, such as 7d, and not for missing links."
+    )
+    predictions: WantedOfChampion | None = Field(
+        None, description="What the champion then predicts."
+    )
 
     @field_validator("model")
     @classmethod
@@ -121,6 +165,8 @@ class Retraining(OnGraph):
         """Refuse what this machine cannot do, before any work is done."""
         if (wanted := self.predictions) is None:
             return
+        if self.horizon is None and (wanted.links, wanted.backtests) != ("any", 4):
+            raise InputError("--links and --backtests are for a forecast. Give a --horizon too.")
         if str(wanted.out) == "-":
             raise InputError("retrain keeps its predictions in a file. Name one in place of -.")
         wanted.require_outputs(self.graph)

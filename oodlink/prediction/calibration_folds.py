@@ -1,16 +1,17 @@
 """Links and unlinked pairs of a graph, weighted so that they occur at its real base rate."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from oodlink.data.holdouts.base import CalibrationRound, Holdout
+from oodlink.data.unlinked_sample import Sample, sample_unlinked, thin_by_rank
 from oodlink.graph import Graph
 from oodlink.kernels.pair_keys import pair_keys
 from oodlink.models.base import LinkModel
 from oodlink.prediction.search import checked
-from oodlink.prediction.unlinked_sample import Sample, sample_unlinked, thin_by_rank
 
 MOST_LINKS = 30_000
 _DRAWS_PER_LINK, _LEAST_DRAWS, _MOST_DRAWS = 12, 80_000, 360_000
@@ -42,6 +43,8 @@ def weighted_folds(
     repeats: int = 1,
 ) -> Iterator[Fold]:
     """Both kinds of pair are seen in the same folds, so a fold's gaps give neither away."""
+    # No fold needs a copy of the events.
+    graph = replace(graph, events=None)
     rounds, drawn_from = holdout.calibration_rounds(graph, MOST_LINKS, repeats, rng), None
     for part in rounds:
         links = sum(map(len, part.links))

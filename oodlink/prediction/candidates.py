@@ -7,7 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
+from oodlink.graph import Graph
 from oodlink.kernels.candidates import Mix, Partners, propose
+from oodlink.kernels.pair_keys import pairs_from_keys
 from oodlink.kernels.weighted_overlaps import WeightedIndex, weighted_index
 from oodlink.prediction.scope import Scope
 
@@ -82,24 +84,35 @@ class AllPairs(Candidates):
 
 
 class NearbyPairs(Candidates):
-    """Each node's best partners by shared neighbours, look-alikes and paths, as `mix` says."""
+    """Each node's best partners by shared neighbours, look-alikes and paths, as `mix` says.
 
-    def __init__(self, scope: Scope, mix: Mix = FOR_ANY_MODEL) -> None:
-        super().__init__(scope, np.minimum(_counts_wanted(scope), scope.open_partners))
-        self._mix = mix
+    Args:
+        graph: A part of the scope's graph to go by, in place of all of it.
+    """
+
+    def __init__(
+        self,
+        scope: Scope,
+        mix: Mix = FOR_ANY_MODEL,
+        counts: np.ndarray | None = None,
+        graph: Graph | None = None,
+    ) -> None:
+        wanted = _counts_wanted(scope) if counts is None else counts
+        super().__init__(scope, np.minimum(wanted, scope.open_partners))
+        self._mix, self._graph = mix, graph or scope.graph
 
     def pairs_of(self, nodes: np.ndarray) -> np.ndarray:
-        counts = self.counts[nodes]
+        counts = self.counts[nodes := nodes[self.counts[nodes] > 0]]
         partners = propose(self._index, self._partners, nodes, counts, self._mix)
         return np.stack([np.repeat(nodes, counts), partners], axis=1, dtype=np.int32)
 
     @cached_property
     def _index(self) -> WeightedIndex:
-        return weighted_index(self.scope.graph)
+        return weighted_index(self._graph)
 
     @cached_property
     def _partners(self) -> Partners:
-        graph = self.scope.graph
+        graph = self._graph
         sides = np.full(graph.num_nodes, 2) if graph.sides is None else graph.sides
         by_degree = np.lexsort((-graph.degrees, sides)).astype(np.int32)
         return Partners(*self.scope.closed.csr, sides.astype(np.int8), by_degree)
@@ -115,7 +128,10 @@ class Joined(Candidates):
 
     def pairs_of(self, nodes: np.ndarray) -> np.ndarray:
         first, *others = (part.pairs_of(nodes) for part in self._parts)
-        return np.unique(np.concatenate([first, *others]), axis=0) if others else first
+        if not others:
+            return first
+        pairs = np.concatenate([first, *others]).astype(np.int64)
+        return pairs_from_keys(np.unique(pairs[:, 0] << 32 | pairs[:, 1]))
 
 
 SOURCES: list[Callable[[Scope], Candidates]] = [NearbyPairs]

@@ -13,13 +13,13 @@ from oodlink.data.inspection import count_unlinked, what_training_lacks
 from oodlink.graph import Graph
 from oodlink.graph.hashes import graph_hash
 from oodlink.learning.fitting import Fitting, Training
+from oodlink.learning.training.members import has_members
 from oodlink.models.base import LinkModel, require_memory
 from oodlink.models.lookalike.model import Lookalike, with_blocks_for
 from oodlink.models.registry import model_for_own_graph, model_name
 from oodlink.models.runtime import Runtime
 from oodlink.prediction.calibration import LEAST_TO_TUNE, Calibration, calibrate, tune_and_calibrate
 from oodlink.prediction.calibration_folds import IsReserved
-from oodlink.prediction.fine_tuning import can_be_tuned
 from oodlink.prediction.search import checked
 from oodlink.utils.errors import OodlinkWarning
 from oodlink.utils.progress import Progress, quietly
@@ -35,12 +35,14 @@ class FittedModel:
     Attributes:
         learnt_from: The `graph_hash` of the graph that `fitting` was applied to, if that is known.
         calibration: None until a probability is needed, unless fine-tuning gave one.
+        learnt_until: If the weights were trained for a forecast, the last time that they know.
     """
 
     model: LinkModel
     fitting: Fitting
     learnt_from: str | None = None
     calibration: Calibration | None = None
+    learnt_until: float | None = None
 
     @property
     def name(self) -> str:
@@ -71,9 +73,11 @@ class FittedModel:
         """The one that the model was fitted with, if the graph allows it."""
         return usable_or_random(self.fitting.holdout, graph)
 
-    def probabilities(self, scores: np.ndarray, missing: float) -> np.ndarray:
-        """Of unlinked pairs of the graph that the model is calibrated on."""
+    def probabilities(self, scores: np.ndarray, missing: float = 0.1) -> np.ndarray:
+        """In the graph that the model is calibrated on. A forecast assumes nothing `missing`."""
         assert self.calibration is not None
+        if self.fitting.horizon is not None:
+            return self.calibration.curve.chances(scores)
         return self.calibration.curve.probabilities(scores, missing)
 
     def can_be_refitted_to(self, graph: Graph) -> bool:
@@ -112,7 +116,7 @@ def fit_model(
     with progress(f"Training {model_name(type(model))}", None):
         training = fitting.train(model, graph, held_out)
     fitted = FittedModel(model, fitting, graph_hash(graph))
-    if can_be_tuned(model) and min(graph.num_edges, count_unlinked(graph)) >= LEAST_TO_TUNE:
+    if has_members(model) and min(graph.num_edges, count_unlinked(graph)) >= LEAST_TO_TUNE:
         assert isinstance(model, Lookalike)
         require_memory(model, graph, training=False)
         with progress("Fine-tuning and calibrating", None):

@@ -13,10 +13,11 @@ from oodlink.prediction.scope import Scope
 from oodlink.prediction.self_check import HIDDEN_SHARE
 from oodlink.utils.wording import amount, counted
 
+NOT_A_FORECAST = "These are links that seem to be missing now. For future ones, use `forecast`."
 RECALIBRATED = "The model was calibrated on another graph, so it was calibrated again on this one."
 
 # Counts of hits that differ by fewer standard deviations than this may differ by luck.
-_CLEAR_GAP = 2.5
+CLEAR_GAP = 2.5
 _CLEAR_RATIO, _LEAST_KEPT_HITS = 1.5, 0.9
 
 
@@ -142,9 +143,9 @@ def _doubts(check: SelfCheck, probabilities: np.ndarray) -> list[str]:
             "hiding links at random makes."
         )
     rival, theirs = max(baselines, key=lambda baseline: baseline[1])
-    if theirs - hits > _CLEAR_GAP * np.sqrt(theirs + hits):
+    if theirs - hits > CLEAR_GAP * np.sqrt(theirs + hits):
         doubts.append(f"On this graph, {rival} does clearly better than {model}.")
-    if check.stated_hits - hits > max(_CLEAR_GAP * np.sqrt(check.stated_hits), 0.25 * hits):
+    if check.stated_hits - hits > max(CLEAR_GAP * np.sqrt(check.stated_hits), 0.25 * hits):
         doubts.append("Clearly fewer came back than promised: read the probabilities as too high.")
     if check.kept_hits is not None and check.kept_hits < _LEAST_KEPT_HITS:
         doubts.append("--search exact would find more, but takes longer.")

@@ -78,6 +78,10 @@ class OddsCurve:
     def at(self, scores: np.ndarray) -> np.ndarray:
         return np.interp(_finite(scores), self.knots, self.log_odds)
 
+    def chances(self, scores: np.ndarray) -> np.ndarray:
+        """That each pair is a link. By the rule of succession, none is a certainty."""
+        return np.minimum(expit(self.at(scores)), 1 - 1 / (self.links + 2))
+
     def probabilities(self, scores: np.ndarray, missing: float) -> np.ndarray:
         """That each unlinked pair is a missing link, if the graph lacks `missing` of all links."""
         missing_per_known = missing / (1 - missing)

@@ -1,24 +1,39 @@
 """The page for a prediction: its links with their evidence, and how far to trust them."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from oodlink.features.history.past import Past
 from oodlink.features.structure.evidence import Basis, Facts, PairEvidence
-from oodlink.graph import Graph
+from oodlink.graph import Graph, window_of
 from oodlink.graph.labels import Labels, name_of, printable, shortened
 from oodlink.io.writers.text_table import Table
 from oodlink.models.base import LinkModel
 from oodlink.prediction.findings import SelfCheck
 from oodlink.prediction.reasons import Reasons
 from oodlink.prediction.self_check_charts import self_check_charts
+from oodlink.reports.drawing import Chart
 from oodlink.reports.pages import render_page
 from oodlink.utils.wording import amount, probability_text
 from oodlink.version import __version__
 
 MAX_ROWS = 2000
-_LONGEST_NAME = 300
+_LONGEST_NAME, _WINDOWS_DRAWN = 300, 12
+
+
+class Check(NamedTuple):
+    """The part of the page that says how far to trust the rows: a self-check, or backtests.
+
+    Attributes:
+        figures: Numbers for the top of the page, each with its meaning.
+    """
+
+    title: str
+    figures: list[tuple[str, str]]
+    table: Table | None = None
+    charts: Sequence[Chart] = ()
 
 
 def prediction_page(
@@ -29,31 +44,35 @@ def prediction_page(
     pairs: np.ndarray,
     probabilities: np.ndarray,
     notes: Sequence[str],
-    check: SelfCheck | None,
+    check: Check,
     check_notes: Sequence[str],
     has_signal: bool,
     cleaning: Sequence[str],
     warnings: Sequence[str],
 ) -> str:
-    """Self-contained HTML, with the first `MAX_ROWS` of the unlinked `pairs`.
+    """Self-contained HTML, with the first `MAX_ROWS` of the `pairs`.
 
     Args:
         notes: What was searched, with which model, and what the probabilities assume.
-        check_notes: The self-check's verdict, or why there is none.
+        check_notes: The check's verdict, or why there is none.
         cleaning: What the reader made of the file.
     """
     reasons = Reasons(model, graph, pairs[:MAX_ROWS])
     facts = list(PairEvidence(reasons.basis, graph, pairs[:MAX_ROWS]).facts())
+    links = list(map(_link, facts, probabilities[:MAX_ROWS].tolist(), reasons))
+    if window_of(graph):
+        counts = Past(graph).counts_by_window(pairs[:MAX_ROWS], _WINDOWS_DRAWN)
+        links = [link | {"events": own} for link, own in zip(links, counts, strict=True)]
     return render_page(
         "prediction.html",
         heading=printable(title),
         warnings=warnings,
         notes=notes,
-        figures=_headline_figures(probabilities, check),
+        figures=[(f"{len(pairs):,}", f"link{'s' * (len(pairs) != 1)} predicted"), *check.figures],
         has_signal=has_signal,
         check_notes=check_notes,
-        check_table=None if check is None else _check_table(check),
-        charts=[] if check is None else self_check_charts(check),
+        check=check,
+        windows=_WINDOWS_DRAWN if window_of(graph) else 0,
         cleaning=cleaning,
         total=len(pairs),
         is_context=reasons.basis is Basis.CONTEXT,
@@ -62,23 +81,21 @@ def prediction_page(
         },
         data={
             "nodes": _nodes(graph, facts),
-            "links": list(map(_link, facts, probabilities[:MAX_ROWS].tolist(), reasons)),
+            "links": links,
             "showsDegrees": reasons.basis not in (Basis.SHARED, Basis.PATHS),
         },
         version=__version__,
     )
 
 
-def _headline_figures(probabilities: np.ndarray, check: SelfCheck | None) -> list[tuple[str, str]]:
-    count = len(probabilities)
-    figures = [
-        (f"{count:,}", "link predicted" if count == 1 else "links predicted"),
-        (amount(float(probabilities.sum())), "expected to be real, by their probabilities"),
-    ]
-    if check is not None and check.rows:
+def self_check_section(check: SelfCheck | None, probabilities: np.ndarray) -> Check:
+    figures = [(amount(float(probabilities.sum())), "expected to be real, by their probabilities")]
+    if check is None:
+        return Check("Self-check", figures)
+    if check.rows:
         hits = next(iter(check.hits.values()))
         figures.append((f"{hits:,} of {check.rows:,}", "rows in the self-check were hidden links"))
-    return figures
+    return Check("Self-check", figures, _check_table(check), self_check_charts(check))
 
 
 def _check_table(check: SelfCheck) -> Table:

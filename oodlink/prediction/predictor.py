@@ -8,8 +8,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from oodlink.data.holdouts.windows import Windows
 from oodlink.data.inspection import count_unlinked
-from oodlink.graph import Graph
+from oodlink.graph import Graph, window_of
 from oodlink.graph.hashes import graph_hash
 from oodlink.io.readers.pair_lists import find_pair
 from oodlink.io.readers.reading import read_graph
@@ -21,12 +22,16 @@ from oodlink.prediction import notes
 from oodlink.prediction.candidates import candidates_for
 from oodlink.prediction.explanation import Explanation, explain_link
 from oodlink.prediction.fitted import FittedModel, fit_model, new_model_for
+from oodlink.prediction.forecasting.fitting import calibrate_forecast, fit_forecast
+from oodlink.prediction.forecasting.forecast import require_request, run_forecast
+from oodlink.prediction.forecasting.result import Forecast
 from oodlink.prediction.odds import require_missing
 from oodlink.prediction.request import excluded_pairs, requested_nodes, requested_pairs
-from oodlink.prediction.result import Prediction
+from oodlink.prediction.result import Findings, Prediction
 from oodlink.prediction.saving import load_fitted, save_fitted
 from oodlink.prediction.scope import Scope, requested_rows
 from oodlink.prediction.search_backend import run_search
+from oodlink.prediction.self_check import HIDDEN_SHARE
 from oodlink.prediction.self_check import self_check as run_self_check
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import InputError
@@ -58,6 +63,8 @@ class LinkPredictor(BaseEstimator):
         threads: The most threads to compute with. By default, one for each core that is available.
         progress: By default, progress shows in a terminal or a notebook, and in a log only for a
             long search. True also logs each stage as it starts, and False shows nothing.
+        horizon: With one, as in `forecast`, `fit` learns which pairs have an event in that time.
+            `predict_proba` and `decision_function` are then about the time after the last event.
 
     Attributes:
         model_: The trained and fine-tuned `LinkModel`. It is the only one that `load` sets.
@@ -69,6 +76,7 @@ class LinkPredictor(BaseEstimator):
     # Predictors that an earlier release pickled have none of these.
     threads: int | None = None
     progress: bool | None = None
+    horizon: Any = None
     _fitted: FittedModel | None = None
     _last_calibrated: FittedModel | None = None
 
@@ -83,10 +91,11 @@ class LinkPredictor(BaseEstimator):
         device: str = "auto",
         threads: int | None = None,
         progress: bool | None = None,
+        horizon: Any = None,
     ) -> None:
         self.model, self.sample, self.sampler = model, sample, sampler
         self.split, self.seed, self.device = split, seed, device
-        self.threads, self.progress = threads, progress
+        self.threads, self.progress, self.horizon = threads, progress, horizon
         # A mistake should show here, and not after a graph has been read.
         self._fitting()
         self._runtime()
@@ -108,9 +117,14 @@ class LinkPredictor(BaseEstimator):
         fitting, runtime = self._fitting(), self._runtime()
         with thread_limit(self.threads):
             whole = read_graph(graph)
-            fitting.holdout.require_usable(whole)
-            model = new_model_for(self.model, whole, runtime)
-            self._fitted, training = fit_model(model, whole, fitting, progress_for(self.progress))
+            progress = progress_for(self.progress)
+            if fitting.horizon is None:
+                fitting.holdout.require_usable(whole)
+                model = new_model_for(self.model, whole, runtime)
+                self._fitted, training = fit_model(model, whole, fitting, progress)
+            else:
+                model = model_for_own_graph(self.model).use(runtime)
+                self._fitted, training = fit_forecast(model, whole, fitting, progress)
         self.model_, self.graph_, self._last_calibrated = self._fitted.model, whole, None
         self.trained_on_, self.history_ = training.graph, training.history
         return self
@@ -124,7 +138,7 @@ class LinkPredictor(BaseEstimator):
             pairs: Pairs of node names: a list, a DataFrame, or the path of a table.
             graph: The graph that the pairs are in. By default, the one given to `fit`.
         """
-        fitted, target = fitted_model(self), self._graph(graph)
+        fitted, target = fitted_model(self), self._scored_graph(graph)
         with thread_limit(self.threads):
             return fitted.scores(target, requested_pairs(pairs, target))
 
@@ -139,13 +153,12 @@ class LinkPredictor(BaseEstimator):
             missing: The share of the true links that the graph is assumed to lack.
         """
         require_missing(missing)
-        fitted_model(self)
-        target = self._graph(graph)
+        target = self._scored_graph(graph)
         ids = requested_pairs(pairs, target)
         with thread_limit(self.threads):
             fitted = self._calibrated_on(target)
-            unlinked = fitted.probabilities(fitted.scores(target, np.sort(ids, axis=1)), missing)
-        return np.where(target.has_edges(ids), 1.0, unlinked)
+            stated = fitted.probabilities(fitted.scores(target, np.sort(ids, axis=1)), missing)
+        return stated if window_of(target) else np.where(target.has_edges(ids), 1.0, stated)
 
     def predict_links(
         self,
@@ -180,7 +193,7 @@ class LinkPredictor(BaseEstimator):
         k = requested_rows(top, per_node, search)
         require_missing(missing)
         require_type("self_check", self_check, int | np.bool_, "True or False")
-        stored, target = fitted_model(self), self._graph(graph)
+        stored, target = self._of_missing_links(), self._graph(graph)
         listed, barred = (
             requested_nodes(nodes, target, skip_unknown),
             excluded_pairs(exclude, target),
@@ -192,15 +205,72 @@ class LinkPredictor(BaseEstimator):
             fitted = self._calibrated_on(target)
             found = run_search(fitted.model, scope, progress)
             check = run_self_check(fitted, scope, progress) if self_check else None
+        probabilities = fitted.probabilities(found.scores, missing)
         was_recalibrated = stored.calibration not in (None, fitted.calibration)
         remarks = [
+            *[notes.NOT_A_FORECAST] * (target.times is not None),
             *notes.search_notes(scope, candidates_for(scope), fitted.name),
             *[notes.RECALIBRATED] * was_recalibrated,
             *notes.assumption_notes(target, fitted.holdout_for(target), missing),
-            notes.expectation_note(found.pairs, fitted.probabilities(found.scores, missing)),
+            notes.expectation_note(found.pairs, probabilities),
         ]
         caveats = notes.self_check_caveats(fitted, scope, self_check, check)
-        return Prediction(fitted, target, found, missing, remarks, check, caveats, self.threads)
+        comparable = fitted.probabilities(found.scores, HIDDEN_SHARE)
+        verdict, has_signal = notes.verdict_notes(target, check, comparable)
+        findings = Findings(remarks, [*verdict, *caveats], has_signal, check)
+        return Prediction(fitted.model, target, found.pairs, probabilities, findings, self.threads)
+
+    def forecast(
+        self,
+        graph: Any = None,
+        *,
+        horizon: Any = None,
+        top: int | None = None,
+        per_node: int | None = None,
+        links: str = "any",
+        as_of: Any = None,
+        backtests: int = 4,
+        nodes: Any = None,
+        exclude: Any = None,
+        search: str = "auto",
+        skip_unknown: bool = False,
+    ) -> Forecast:
+        """The links that are likeliest to have an event next. Give either `top` or `per_node`.
+
+            LinkPredictor().forecast("messages.csv", horizon="7d", top=100)
+
+        It needs no `fit`. Fitted weights are used only if they were fitted with a horizon, and to
+        no event after `as_of`. Otherwise a copy of the model is trained for this forecast.
+        `graph`, `nodes`, `exclude`, `search` and `skip_unknown` are as in `predict_links`.
+
+        Args:
+            horizon: How far ahead to look: a duration such as `12h`, `7d` or `1mo`, a `timedelta`,
+                or a number if the times are numbers. By default, the predictor's own.
+            top: How many links to list in all.
+            per_node: How many to list for each node.
+            links: `any`, or `new` for only the pairs that have had no event yet.
+            as_of: A date or a time to forecast from, in place of the last event's. No later event
+                is used.
+            backtests: At how many past cuts the request is repeated, to see how it does.
+
+        Returns:
+            A `Forecast`, which is a `Prediction` with `expected_hits` and `backtests`.
+        """
+        k = requested_rows(top, per_node, search)
+        require_request(links, backtests)
+        fitted = FittedModel(model_for_own_graph(self.model).use(self._runtime()), self._fitting())
+        if self._fitted is not None and self._fitted.learnt_until is not None:
+            fitted = fitted_model(self)
+        horizon = self.horizon if horizon is None else horizon
+        windows = Windows.of(self._graph(graph), horizon, as_of)
+        past = windows.cut(0).graph
+        listed, barred = requested_nodes(nodes, past, skip_unknown), excluded_pairs(exclude, past)
+        scope = Scope(past, k, top is None, listed, barred, search, repeats=links == "any")
+        scope.require_open_pairs()
+        is_saved = hasattr(self, "model_") and not hasattr(self, "graph_")
+        with thread_limit(self.threads):
+            progress = progress_for(self.progress)
+            return run_forecast(fitted, windows, scope, backtests, is_saved, progress, self.threads)
 
     def explain(
         self, source: Any, target: Any, graph: Any = None, *, missing: float = 0.1
@@ -218,7 +288,7 @@ class LinkPredictor(BaseEstimator):
             Print it for all the evidence, or take `as_dict()`.
         """
         require_missing(missing)
-        fitted_model(self)
+        self._of_missing_links()
         whole = self._graph(graph)
         ends = find_pair(whole, source, target)
         with thread_limit(self.threads):
@@ -252,7 +322,7 @@ class LinkPredictor(BaseEstimator):
         return predictor
 
     def _fitting(self) -> Fitting:
-        return Fitting(self.sample, self.sampler, self.split, self.seed)
+        return Fitting(self.sample, self.sampler, self.split, self.seed, self.horizon)
 
     def _runtime(self) -> Runtime:
         require_type("device", self.device, str, "a name")
@@ -260,15 +330,29 @@ class LinkPredictor(BaseEstimator):
 
     def _graph(self, given: Any) -> Graph:
         if given is None and not hasattr(self, "graph_"):
-            raise InputError("A saved model holds no graph. Pass the graph that the pairs are in.")
+            holder = "A saved model" if hasattr(self, "model_") else "An unfitted predictor"
+            raise InputError(f"{holder} holds no graph. Pass the graph that the pairs are in.")
         return self.graph_ if given is None else read_graph(given)
+
+    def _scored_graph(self, given: Any) -> Graph:
+        horizon, graph = fitted_model(self).fitting.horizon, self._graph(given)
+        return graph if horizon is None else Windows.of(graph, horizon).with_all_nodes()
+
+    def _of_missing_links(self) -> FittedModel:
+        if (fitted := fitted_model(self)).fitting.horizon is not None:
+            raise InputError(
+                f"This model forecasts {fitted.fitting.horizon} ahead, and knows nothing of "
+                "missing links. Use it with `forecast`, or fit one without a horizon."
+            )
+        return fitted
 
     def _calibrated_on(self, graph: Graph) -> FittedModel:
         """The last calibration is kept, so that more questions about a graph do not repeat it."""
         fitted, last = fitted_model(self), self._last_calibrated
         is_current = last and last.model is fitted.model and last.fitting == fitted.fitting
         if not (last and is_current and last.is_calibrated_on(graph)):
-            last = fitted.calibrated_on(graph, progress_for(self.progress))
+            calibrate = calibrate_forecast if window_of(graph) else FittedModel.calibrated_on
+            last = calibrate(fitted, graph, progress_for(self.progress))
         self._last_calibrated = last
         return last
 

@@ -6,10 +6,11 @@ from typing import overload
 import numpy as np
 
 from oodlink.features.block import Wording
+from oodlink.features.history.columns import HistoryBlock
 from oodlink.features.registry import BLOCKS
 from oodlink.features.structure.evidence import Basis
 from oodlink.features.structure.reasons import StructureReasons
-from oodlink.graph import Graph
+from oodlink.graph import Graph, window_of
 from oodlink.models import heuristics
 from oodlink.models.base import LinkModel
 from oodlink.models.lookalike.model import Lookalike
@@ -38,7 +39,7 @@ def basis_of(model: LinkModel) -> Basis:
 
 
 class Reasons(Sequence[str]):
-    """A reason for each of the unlinked `pairs`. Texts are made when asked for, and not kept.
+    """A reason for each of the `pairs`. Texts are made when asked for, and not kept.
 
     Each of a model's feature blocks words its own part. A model without blocks gets the facts of
     the graph's structure that its formula uses, or else all of them as context.
@@ -51,6 +52,8 @@ class Reasons(Sequence[str]):
             if isinstance(model, Lookalike)
             else [StructureReasons(self.basis, graph, pairs)]
         )
+        if window_of(graph) and HistoryBlock.name not in getattr(model, "blocks", ()):
+            self._parts.insert(0, HistoryBlock.reasons(graph, pairs))
 
     def __len__(self) -> int:
         return self._count

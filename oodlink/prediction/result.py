@@ -5,18 +5,16 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from oodlink.graph import Graph
 from oodlink.graph.labels import namesakes, own_labels
 from oodlink.io.writers import write_page, write_table
-from oodlink.prediction.findings import Links, SelfCheck
-from oodlink.prediction.fitted import FittedModel
-from oodlink.prediction.notes import verdict_notes
+from oodlink.models.base import LinkModel
+from oodlink.prediction.findings import SelfCheck
 from oodlink.prediction.reasons import Reasons
-from oodlink.prediction.self_check import HIDDEN_SHARE
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import require
 from oodlink.utils.threads import thread_limit
@@ -24,7 +22,19 @@ from oodlink.utils.threads import thread_limit
 if TYPE_CHECKING:
     import pandas as pd
 
+    from oodlink.prediction.page import Check
+
+DEFAULT_TITLE = "The likeliest missing links"
 _WRITTEN_DIGITS, _NOTEBOOK_ROWS = 4, 10
+
+
+class Findings(NamedTuple):
+    """What a `Prediction` says about its rows."""
+
+    notes: list[str]
+    verdict: list[str]
+    has_signal: bool
+    self_check: SelfCheck | None = None
 
 
 class Prediction:
@@ -50,22 +60,17 @@ class Prediction:
 
     def __init__(
         self,
-        fitted: FittedModel,
+        model: LinkModel,
         graph: Graph,
-        found: Links,
-        missing: float,
-        notes: Sequence[str],
-        self_check: SelfCheck | None,
-        check_remarks: Sequence[str],
+        pairs: np.ndarray,
+        probabilities: np.ndarray,
+        findings: Findings,
         threads: int | None = None,
     ) -> None:
-        self._model, self._graph, self._threads = fitted.model, graph, threads
-        self.notes, self.self_check = list(notes), self_check
-        self.pairs, self._is_turned = _unambiguous(self._graph, found.pairs)
-        self.probabilities = fitted.probabilities(found.scores, missing)
-        comparable = fitted.probabilities(found.scores, HIDDEN_SHARE)
-        findings, self.has_signal = verdict_notes(self._graph, self_check, comparable)
-        self.verdict = [*findings, *check_remarks]
+        self._model, self._graph, self._threads = model, graph, threads
+        self.notes, self.verdict, self.has_signal, self.self_check = findings
+        self.pairs, self._is_turned = _unambiguous(graph, pairs)
+        self.probabilities = probabilities
 
     def __len__(self) -> int:
         return len(self.pairs)
@@ -118,7 +123,7 @@ class Prediction:
     def write_report(
         self,
         path: str | PathLike[str],
-        title: str = "The likeliest missing links",
+        title: str = DEFAULT_TITLE,
         cleaning: Sequence[str] = (),
         warnings: Sequence[str] = (),
     ) -> None:
@@ -136,19 +141,27 @@ class Prediction:
         require_type("warnings", warnings, list | tuple, "a list of sentences")
         with thread_limit(self._threads):
             page = prediction_page(
-                title=title,
+                title=self._title(title),
                 model=self._model,
                 graph=self._graph,
                 pairs=self.pairs,
                 probabilities=self.probabilities,
                 notes=self.notes,
-                check=self.self_check,
+                check=self._check(),
                 check_notes=self.verdict,
                 has_signal=self.has_signal,
                 cleaning=cleaning,
                 warnings=warnings,
             )
         write_page(page, Path(path))
+
+    def _title(self, given: str) -> str:
+        return given
+
+    def _check(self) -> "Check":
+        from oodlink.prediction.page import self_check_section
+
+        return self_check_section(self.self_check, self.probabilities)
 
     def _columns(self, rows: int) -> dict[str, Any]:
         pairs, names = self.pairs[:rows], self._graph.names

@@ -24,7 +24,7 @@ def save_fitted(fitted: FittedModel, folder: Path) -> None:
         curve = {name: np.asarray(v).tolist() for name, v in vars(calibration.curve).items()}
         stored = {"graph": calibration.graph, "split": calibration.holdout.name, **curve}
     content = {"settings": settings, "learnt_from": fitted.learnt_from, "calibration": stored}
-    write_model(fitted.model, folder, content)
+    write_model(fitted.model, folder, content | {"learnt_until": fitted.learnt_until})
 
 
 def load_fitted(folder: Path, runtime: Runtime) -> FittedModel:
@@ -37,9 +37,15 @@ def load_fitted(folder: Path, runtime: Runtime) -> FittedModel:
         calibration = (
             None if content["calibration"] is None else _calibration(content["calibration"])
         )
+        fitting, until = Fitting(**content["settings"]), content.get("learnt_until")
         return FittedModel(
-            model, Fitting(**content["settings"]), content["learnt_from"], calibration
+            model, fitting, content["learnt_from"], calibration, until and float(until)
         )
+
+
+def saved_horizon(folder: Path) -> str | None:
+    """The one that a saved model forecasts. None for a model of missing links."""
+    return load_fitted(folder, Runtime.choose("cpu")).fitting.horizon
 
 
 def _calibration(stored: dict[str, Any]) -> Calibration:

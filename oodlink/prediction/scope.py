@@ -52,6 +52,7 @@ class Scope:
         k: The rows wanted: in all, or for each node.
         nodes: Sorted ids. A pair must have an end among them. By default, all.
         search: One of `SEARCHES`.
+        repeats: Whether linked pairs are open too, as they may be in a forecast.
     """
 
     graph: Graph
@@ -60,6 +61,7 @@ class Scope:
     nodes: np.ndarray | None = None
     excluded: np.ndarray | None = None
     search: str = "auto"
+    repeats: bool = False
 
     def as_arguments(self) -> dict[str, Any]:
         """What asks `LinkPredictor.predict_links` for this scope."""
@@ -83,6 +85,8 @@ class Scope:
     def closed(self) -> Graph:
         """A graph whose edges are the pairs that are linked or excluded."""
         graph, excluded = self.graph, self.excluded
+        if self.repeats:
+            graph = Graph(graph.num_nodes, graph.edges[:0], sides=graph.sides)
         if excluded is None:
             return graph
         if graph.sides is not None:
@@ -125,7 +129,8 @@ class Scope:
         return np.where(rank[:, :1] > rank[:, 1:], pairs[:, ::-1], pairs)
 
     def require_open_pairs(self) -> None:
-        require_unlinked_pairs(self.graph)
+        if not self.repeats:
+            require_unlinked_pairs(self.graph)
         if self.size == 0:
             raise InputError(
                 "Nothing can be predicted: no unlinked pair is left by --nodes and --exclude. List "

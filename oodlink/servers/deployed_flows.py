@@ -15,11 +15,12 @@ from prefect import Flow, flow, get_client, get_run_logger, runtime
 from prefect.context import FlowRunContext
 from prefect.states import Failed
 
+from flows.forecast import forecast as forecast_flow
 from flows.predict import predict as predict_flow
 from flows.retrain import retrain as retrain_flow
 from oodlink.experiments.pretraining import Pretraining
 from oodlink.ops.claims import Claim
-from oodlink.ops.settings import Predicting
+from oodlink.ops.settings import Forecasting, Predicting
 from oodlink.servers.deployments import JOBS_FOLDER
 from oodlink.servers.form_schema import without_blanks
 from oodlink.servers.job_settings import FLOWS, Experimenting, PretrainingInto
@@ -87,6 +88,8 @@ def _run_with(settings: Settings) -> Any:
         return _in_this_run(pretraining_flow(workers), pretraining, settings.out, workers)
     if isinstance(settings, Predicting):
         return _in_this_run(predict_flow, settings)
+    if isinstance(settings, Forecasting):
+        return _in_this_run(forecast_flow, settings)
     return _in_this_run(retrain_flow, settings)
 
 
@@ -126,6 +129,7 @@ def _context() -> Any:
 
 retrain = _deployed_flow("retrain")
 predict = _deployed_flow("predict")
+forecast = _deployed_flow("forecast")
 experiment = _deployed_flow("experiment")
 convergence = _deployed_flow("convergence")
 pretrain = _deployed_flow("pretrain")

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from oodlink.experiments.loading import load_experiment
 from oodlink.experiments.pretraining import Pretraining
 from oodlink.experiments.settings import Experiment
-from oodlink.ops.settings import Predicting, Retraining
+from oodlink.ops.settings import Forecasting, Predicting, Retraining
 from oodlink.utils.errors import InputError
 from oodlink.utils.settings import Count, Output, Seed, Settings, Source, explained
 
@@ -20,7 +20,7 @@ class Experimenting(Settings):
     """Train and compare models on graphs of different sizes."""
 
     experiment: Source = Field(
-        "sbm", description="sbm, sbm-large-to-small, ddi, size-curve, a TOML file or a graph file."
+        "sbm", description="A name such as sbm, ddi or temporal, a TOML file or a graph file."
     )
     runs: Count | None = Field(None, description="Repeats, each with a new seed.")
     models: list[str] | None = Field(None, description="Names, or my_file.py:MyModel.")
@@ -73,6 +73,7 @@ class Deployable(NamedTuple):
 FLOWS = {
     "retrain": Deployable("retrain", Retraining),
     "predict": Deployable("predict", Predicting),
+    "forecast": Deployable("forecast", Forecasting),
     "experiment": Deployable("compare-models", Experimenting),
     "convergence": Deployable("sweep-convergence", Converging),
     "pretrain": Deployable("pretrain", PretrainingInto),

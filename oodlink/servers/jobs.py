@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from oodlink.io.readers.toml_files import read_toml
-from oodlink.ops.settings import Predicting, Retraining
+from oodlink.ops.settings import Forecasting, Predicting, Retraining
 from oodlink.servers.job_settings import FLOWS
 from oodlink.servers.schedules import Schedule, require_timezone, schedule_of
 from oodlink.utils.errors import InputError, require, require_known
@@ -57,7 +57,7 @@ def _job(name: str, table: dict[str, Any], zone: str) -> Job:
         for key in parameters:
             require_known("setting", key, [*_OWN_KEYS, *FLOWS[flow].settings.model_fields])
         settings = FLOWS[flow].validated(parameters)
-        if isinstance(settings, Predicting | Retraining):
+        if isinstance(settings, Forecasting | Predicting | Retraining):
             settings.check()
     # Forms want the JSON spelling of a value, such as a list for columns = "a,b".
     spelled = settings.model_dump_json(exclude_unset=True, exclude_none=True)

@@ -58,11 +58,17 @@ def cluster_machines(device: str, backend: str, check: "Check | None" = None) ->
 def experiment_flow(experiment: "Experiment", plan: "Plan") -> "Flow[..., Report]":
     """The flow for this kind of experiment, with the workers that `plan` asks for."""
     from flows.compare_models import compare_models
+    from flows.compare_next_events import compare_next_events
     from flows.sweep_convergence import sweep_convergence
     from oodlink.experiments.settings import Convergence
+    from oodlink.experiments.temporal.settings import Temporal
     from oodlink.ops.runners.workers import Workers
 
-    flow = sweep_convergence if isinstance(experiment, Convergence) else compare_models
+    special: dict[type, Flow[..., Report]] = {
+        Convergence: sweep_convergence,
+        Temporal: compare_next_events,
+    }
+    flow = special.get(type(experiment), compare_models)
     return flow.with_options(task_runner=Workers.of(plan.workers, plan.threads))
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oodlink.graph import Graph
+from oodlink.graph import Graph, window_of
 from oodlink.graph.connectivity import components
 from oodlink.graph.pairs import as_pairs
 from oodlink.kernels.closest_lookalikes import Votes, lookalike_votes
@@ -66,7 +66,9 @@ class PairEvidence:
 
     def __init__(self, basis: Basis, graph: Graph, pairs: np.ndarray) -> None:
         self._pairs = pairs = as_pairs(pairs, graph.num_nodes)
-        if (pairs[:, 0] == pairs[:, 1]).any() or graph.has_edges(pairs).any():
+        # A repeat in a forecast has its own events for evidence.
+        is_repeat = graph.has_edges(pairs)
+        if (pairs[:, 0] == pairs[:, 1]).any() or (is_repeat.any() and not window_of(graph)):
             raise InputError("Only two different, unlinked nodes have a reason to be linked.")
         # Large arrays of zeros take no memory until they are written to.
         zeros = np.zeros(len(pairs), np.int32)
@@ -80,13 +82,16 @@ class PairEvidence:
         if not len(pairs) or basis is Basis.DEGREES:
             return
         if basis is Basis.PATHS:
-            self._find_paths(graph, np.arange(len(pairs)), np.zeros(graph.num_nodes, bool))
+            self._find_paths(graph, np.flatnonzero(~is_repeat), np.zeros(graph.num_nodes, bool))
             return
         self._shared = shared_neighbors(graph, pairs, NAMED_NODES)
         if basis in (Basis.LOOKALIKES, Basis.CONTEXT):
             index = weighted_index(graph)
             self._find_votes(index)
-            rest = np.flatnonzero((self._shared.counts == 0) & (self._votes.linked == 0))
+            self._votes.linked[is_repeat] = 0
+            rest = np.flatnonzero(
+                (self._shared.counts == 0) & (self._votes.linked == 0) & ~is_repeat
+            )
             self._find_paths(graph, rest, unseen_hubs(basis, index))
             self._find_distances(graph, rest[self._paths.counts[rest] == 0])
 

@@ -26,7 +26,9 @@ class StructureReasons:
         return PairEvidence(self.basis, self._graph, self._pairs)
 
     def __call__(self, rows: slice) -> Iterator[str]:
-        return map(self._text, self.evidence.facts(rows))
+        repeats = self._graph.has_edges(self._pairs[rows]).tolist()
+        for facts, is_repeat in zip(self.evidence.facts(rows), repeats, strict=True):
+            yield "" if is_repeat else self._text(facts)
 
     def _text(self, facts: Facts) -> str:
         match self.basis:

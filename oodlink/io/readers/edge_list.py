@@ -23,6 +23,7 @@ from oodlink.io.readers.tables.table import Table
 from oodlink.kernels.pair_keys import pair_keys
 from oodlink.utils.errors import InputError
 
+ROW_VALUES = "weights", "times", "seconds", "is_link"
 _ROWS_QUOTED = 3
 _READ_AS_TWO = (
     "but name two kinds of node, so they were read as two sides. Confirm that with --bipartite, "
@@ -48,6 +49,7 @@ class EdgeList:
         is_link: False where a label says that the pair is known to be no link.
         declares_nodes: Whether a name counts as a node even if no kept row has it.
         is_directed: Whether the source says that its edges have a direction.
+        seconds, ticks: As in `Times`.
         columns: The places of the two endpoint columns, if the source is a table.
     """
 
@@ -60,6 +62,8 @@ class EdgeList:
     declares_nodes: bool = True
     is_directed: bool = False
     columns: tuple[int, int] | None = None
+    seconds: np.ndarray | None = None
+    ticks: float = 0
 
     @classmethod
     def from_columns(cls, first: pa.Array, second: pa.Array) -> "EdgeList":
@@ -83,10 +87,12 @@ class EdgeList:
         others = [k for k in others if k != label]
         note_relations(table, ends, others, request.report)
         weights = read_weights(table, others, request)
-        return replace(self, weights=weights, times=times, is_link=is_link)
+        values, seconds, ticks = times or (None, None, 0)
+        valued = replace(self, weights=weights, is_link=is_link)
+        return replace(valued, times=values, seconds=seconds, ticks=ticks)
 
     def select(self, keep: np.ndarray) -> "EdgeList":
-        rows = {name: getattr(self, name) for name in ("pairs", "weights", "times", "is_link")}
+        rows = {name: getattr(self, name) for name in ("pairs", *ROW_VALUES)}
         return replace(self, **{name: a[keep] for name, a in rows.items() if a is not None})
 
 
@@ -120,6 +126,8 @@ def build_graph(edges: EdgeList, request: Request) -> Graph:
     )
     if graph.num_edges == 0:
         raise NoEdgesError("it has no edges but self-loops. Check the --columns.")
+    if edges.seconds is not None:
+        graph = _with_dates(graph, edges)
     _report_folded(edges, graph, report)
     report.warnings += doubts_about_spelling(edges.names)
     if options.min_weight is None and edges.weights is not None:
@@ -177,6 +185,15 @@ def _occurs(ids: np.ndarray, count: int) -> np.ndarray:
     found = np.zeros(count, np.bool_)
     found[ids] = True
     return found
+
+
+def _with_dates(graph: Graph, edges: EdgeList) -> Graph:
+    """Edges keep the source's own numbers as their times, and events count in seconds."""
+    events = graph.events
+    if (edges.seconds != edges.times).any():  # type: ignore[union-attr]
+        events = Graph.from_edges(edges.pairs, times=edges.seconds).events
+    assert events is not None
+    return replace(graph, events=replace(events, are_dates=True, ticks=edges.ticks))
 
 
 def _with_non_links(graph: Graph, pairs: np.ndarray, report: ReadReport) -> Graph:

@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
 
 from oodlink.io.readers.cells import listed, numbered
-from oodlink.io.readers.edge_list import EdgeList, NoEdgesError
+from oodlink.io.readers.edge_list import ROW_VALUES, EdgeList, NoEdgesError
 from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.report import ReadReport, Request
 from oodlink.io.readers.sources import read_edges
@@ -91,7 +92,7 @@ def _read_each(
 def _joined(parts: list[EdgeList]) -> tuple[EdgeList, np.ndarray]:
     """All edges, and for each part whether it shares no node with any other."""
 
-    def together(name: str) -> np.ndarray | None:
+    def together(name: str) -> Any:
         arrays = [getattr(part, name) for part in parts]
         return None if any(array is None for array in arrays) else np.concatenate(arrays)
 
@@ -108,9 +109,7 @@ def _joined(parts: list[EdgeList]) -> tuple[EdgeList, np.ndarray]:
         ),
         sides=None if sides is None else sides[firsts],
         declares_nodes=any(part.declares_nodes for part in parts),
-        weights=together("weights"),
-        times=together("times"),
-        is_link=together("is_link"),
+        **{name: together(name) for name in ROW_VALUES},
     )
     return edges, np.maximum.reduceat(np.bincount(ids)[ids], starts) == 1
 

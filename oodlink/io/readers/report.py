@@ -16,6 +16,7 @@ _DROPPED = {
     "under_min_weight": "row{s} under the minimum weight",
     "labelled_false": "row{s} with a false label",
 }
+_REPEATS = "exact_repeats", "reversed_repeats"
 _SKIPPED = {
     "comment_lines": "comment line{s}",
     "title_lines": "title line{s}",
@@ -98,7 +99,10 @@ class ReadReport:
             span = ", and run from {} to {}".format(*self.time_range) if self.time_range else ""
             lines.append(f"Times come from {self.time_column}{span}.")
         lines += [*self.notes, f"Read {self.rows:,} row{'s' * (self.rows != 1)}."]
-        for verb, labels in (("Dropped", _DROPPED), ("Skipped", _SKIPPED)):
+        kept = {name: _DROPPED[name] for name in _REPEATS if self.time_column}
+        dropped = {name: label for name, label in _DROPPED.items() if name not in kept}
+        groups = {"Dropped": dropped, "Kept as further events of their edges:": kept}
+        for verb, labels in (groups | {"Skipped": _SKIPPED}).items():
             counts = [(getattr(self, name), label) for name, label in labels.items()]
             if parts := [f"{n:,} {label.format(s='s' * (n != 1))}" for n, label in counts if n]:
                 lines.append(f"{verb} {', '.join(parts)}.")

@@ -5,6 +5,7 @@ whose edge list takes 100 MB.
 """
 
 import json
+import math
 import operator
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,11 @@ from typing import Any
 import numpy as np
 
 from oodlink.graph import Graph
+from oodlink.graph.events import Events, Window
 from oodlink.io.readers.formats.arrays import load_arrays
 from oodlink.io.readers.size_limits import parse_json, require_node_count
 from oodlink.kernels.compiling import kernel
-from oodlink.utils.errors import InputError
+from oodlink.utils.errors import InputError, require
 
 _OPTIONAL_ARRAYS = ("sides", "times", "signals", "positions", "non_links")
 
@@ -29,6 +31,9 @@ def save_graph(graph: Graph, path: Path) -> None:
     else:
         arrays["edges"] = graph.edges
     arrays |= {name: getattr(graph, name) for name in _OPTIONAL_ARRAYS}
+    if (events := graph.events) is not None:
+        arrays |= {"event_starts": events.starts, "event_times": events.times}
+        arrays |= {"clock": [events.are_dates, events.ticks], "window": events.window}
     if graph.names is not None:
         arrays["names_json"] = np.frombuffer(json.dumps(graph.names.tolist()).encode(), np.uint8)
     np.savez(path, **{name: array for name, array in arrays.items() if array is not None})
@@ -48,7 +53,18 @@ def load_graph(path: Path) -> Graph:
             edges = _unpack(bits, num_nodes, int(ones_in_byte[bits].sum(dtype=np.int64)))
         optional = {name: arrays.get(name) for name in _OPTIONAL_ARRAYS}
         names = _names(arrays["names_json"]) if "names_json" in arrays else None
-        return Graph(num_nodes, edges, names=names, **optional)
+        return Graph(num_nodes, edges, names=names, events=_events(arrays), **optional)
+
+
+def _events(arrays: Any) -> Events | None:
+    if "event_times" not in arrays:
+        return None
+    (are_dates, ticks), window = arrays["clock"].tolist(), None
+    if "window" in arrays:
+        start, length, in_seconds = arrays["window"].tolist()
+        require(math.isfinite(start + length) and length > 0, "its horizon", "above 0", length)
+        window = Window(start, length, bool(in_seconds))
+    return Events(arrays["event_starts"], arrays["event_times"], bool(are_dates), ticks, window)
 
 
 def require_stored_nodes(count: int, path: Path) -> None:

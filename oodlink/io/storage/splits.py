@@ -1,6 +1,7 @@
 """Saves and loads a split: `split.json`, `pairs.npz`, and an `.npz` for each distinct graph."""
 
 import operator
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -39,7 +40,8 @@ def save_split(split: Split, folder: str | PathLike[str], source: Any = None) ->
     with SPLIT_FORMAT.writing(Path(folder), content) as scratch:
         np.savez(scratch / _PAIRS, **pairs)
         for graph, name in graph_files.items():
-            save_graph(graph, scratch / name)
+            # No task reads these, and the format has no place for them.
+            save_graph(replace(graph, events=None, non_links=None), scratch / name)
 
 
 def load_split(folder: str | PathLike[str]) -> Split:

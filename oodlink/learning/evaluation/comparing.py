@@ -8,13 +8,15 @@ from typing import Any
 import pandas as pd
 
 from oodlink.data.holdouts.base import TooSmallError
-from oodlink.data.protocols.own_graph import Protocol
-from oodlink.data.samplers import suitable_sampler
+from oodlink.data.holdouts.windows import Windows
+from oodlink.data.protocols.own_graph import NEGATIVE_KINDS, Protocol
+from oodlink.data.samplers import require_sampling, suitable_sampler
 from oodlink.data.splits import Split
 from oodlink.graph import Graph
 from oodlink.io.readers.list_files import read_negatives
 from oodlink.io.readers.reading import read_graph
 from oodlink.learning.chance import Chance
+from oodlink.learning.evaluation.by_windows import evaluate_windows
 from oodlink.learning.evaluation.result import Evaluation
 from oodlink.learning.measuring import measure
 from oodlink.learning.metrics import metric_named
@@ -24,6 +26,7 @@ from oodlink.models.base import LinkModel, require_memory
 from oodlink.models.lookalike.model import with_blocks_for
 from oodlink.models.registry import label_of, model_for_own_graph
 from oodlink.models.runtime import Runtime
+from oodlink.models.simple_rules import simple_rules
 from oodlink.utils.arguments import require_number, require_type, require_whole
 from oodlink.utils.errors import InputError, OodlinkWarning, require
 from oodlink.utils.seeding import derive_seed
@@ -67,6 +70,7 @@ def evaluate(
     device: str = "auto",
     progress: Callable[[str], None] | None = None,
     threads: int | None = None,
+    horizon: Any = None,
 ) -> Evaluation:
     """Hide edges of `graph`, and see how well each model finds them, trained small and on it all.
 
@@ -88,6 +92,9 @@ def evaluate(
         device: `cpu`, `cuda`, or `auto` for a GPU where there is one.
         progress: Is told what is about to be done, once per model and run.
         threads: The most threads to compute with. By default, one for each core that is available.
+        horizon: Test forecasts this far ahead, such as `7d`, in place of hiding edges. Each run is
+            then one of the latest windows. The default models are `lookalike` and the simple rules
+            `recency`, `activity` and resource allocation.
 
     Returns:
         An `Evaluation`. Print it for tables and a verdict. Its `summary` is a DataFrame.
@@ -104,9 +111,29 @@ def evaluate(
     require(progress is None or callable(progress), "progress", "a function", progress)
     if sample is not None and train_on is not None:
         raise InputError("Give either --sample or --train-on, not both.")
-    built, asked = _models(models, Runtime.choose(device)), _metrics(metrics)
+    runtime, asked = Runtime.choose(device), _metrics(metrics)
+    if horizon is not None:
+        if train_on is not None or not (isinstance(negatives, str) and negatives in NEGATIVE_KINDS):
+            raise InputError(
+                "With --horizon, models train on the graph's own past, and --negatives is one of "
+                f"{', '.join(NEGATIVE_KINDS)}."
+            )
+        require_sampling(sample, sampler)
+        windows = Windows.of(read_graph(graph), horizon)
+        rules = simple_rules(windows.graph)
+        built = _models(["lookalike", *rules] if models is MODELS else models, runtime, rules)
+        sizes = {"nodes": windows.graph.num_nodes, "edges": windows.graph.num_edges}
+        settings = sizes | {"sampler": sampler, "split": "windows", "negatives": negatives}
+        settings |= {"horizon": windows.horizon.text, "runs": runs, "seed": seed}
 
-    target = read_graph(graph)
+        def on_windows(share: float) -> Evaluation:
+            used = settings | {"sample": share if share < 1 else None}
+            return evaluate_windows(windows, built, used, asked, progress)
+
+        with thread_limit(threads):
+            return _on_sample_or_all(on_windows, sample)
+
+    built, target = _models(models, runtime, {}), read_graph(graph)
     protocol = Protocol(
         sample=_DEFAULT_SAMPLE if sample is None else sample,
         sampler=sampler,
@@ -125,14 +152,21 @@ def evaluate(
 
     contest = _Contest(target, built, asked, runs, seed, progress)
     with thread_limit(threads):
-        try:
+        if train_on is not None:
             return contest.run(protocol)
-        except TooSmallError:
-            if sample is not None or train_on is not None:
-                raise
-        evaluation = contest.run(replace(protocol, sample=1))
+        return _on_sample_or_all(lambda share: contest.run(replace(protocol, sample=share)), sample)
+
+
+def _on_sample_or_all(run: Callable[[float], Evaluation], sample: float | None) -> Evaluation:
+    """`run` takes the share of nodes to train on."""
+    try:
+        return run(_DEFAULT_SAMPLE if sample is None else sample)
+    except TooSmallError:
+        if sample is not None:
+            raise
+    evaluation = run(1)
     message = "A tenth of this graph is too small to train on, so models trained on all of it."
-    warnings.warn(message, OodlinkWarning, stacklevel=2)
+    warnings.warn(message, OodlinkWarning, stacklevel=3)
     return evaluation
 
 
@@ -186,7 +220,9 @@ def _metrics(metrics: Sequence[str] | None) -> list[str]:
     return names
 
 
-def _models(models: Sequence[str | LinkModel], runtime: Runtime) -> dict[str, LinkModel]:
+def _models(
+    models: Sequence[str | LinkModel], runtime: Runtime, rules: dict[str, LinkModel]
+) -> dict[str, LinkModel]:
     listed = _listed("models", models, str | LinkModel, "names or instances of LinkModel")
     labels = [
         label_of(model) if isinstance(model, str) else type(model).__name__ for model in listed
@@ -194,7 +230,7 @@ def _models(models: Sequence[str | LinkModel], runtime: Runtime) -> dict[str, Li
     if not labels or len(set(labels)) < len(labels):
         raise InputError(f"models must name one or more models, each once, but got {labels}.")
     return {
-        label: model_for_own_graph(model).use(runtime)
+        label: model_for_own_graph(rules.get(model, model)).use(runtime)
         for label, model in zip(labels, listed, strict=True)
     }
 

@@ -10,12 +10,12 @@ def sizes_table(title: str, splits: Mapping[str, Mapping[str, Any]]) -> Table:
     """`splits` holds the `Split.sizes()` of each split, by a name to put before its parts."""
     rows = []
     for name, sizes in splits.items():
-        folds = sizes["train"]
-        # Each fold observes nearly the same graph, and hides other edges.
-        train = folds[0] | {
-            key: sum(fold[key] for fold in folds) for key in ("positives", "negatives")
-        }
-        parts = {"training": train, "validation": sizes["validation"]}
+        parts = {}
+        # A forecast trains on other windows for each test, and lists none.
+        if folds := sizes.get("train"):
+            # Each fold observes nearly the same graph, and hides other edges.
+            sums = {key: sum(fold[key] for fold in folds) for key in ("positives", "negatives")}
+            parts = {"training": folds[0] | sums, "validation": sizes["validation"]}
         parts |= {f"test ({scenario})": size for scenario, size in sizes["tests"].items()}
         for part, size in parts.items():
             counts = (size[key] for key in ("nodes", "observed_edges", "positives", "negatives"))

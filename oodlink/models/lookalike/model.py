@@ -63,7 +63,7 @@ class Lookalike(LinkModel):
         self.noise, inputs = noise, self._orders.shape[1]
         # The inputs do not depend on the weights, so a plain average over batches is exact.
         self.standardize = nn.BatchNorm1d(inputs, _VARIANCE_FLOOR, momentum=None, affine=False)
-        self.members = nn.ModuleList(_mlp(inputs, width) for _ in range(members))
+        self.members = nn.ModuleList(member_mlp(inputs, width) for _ in range(members))
 
     @cached_property
     def _orders(self) -> np.ndarray:
@@ -150,6 +150,6 @@ def _known_blocks(blocks: Sequence[str]) -> tuple[str, ...]:
     return tuple(blocks)
 
 
-def _mlp(inputs: int, width: int) -> nn.Module:
+def member_mlp(inputs: int, width: int) -> nn.Module:
     hidden = nn.Linear(inputs, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU()
     return nn.Sequential(*hidden, nn.Linear(width, 1))

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from oodlink.data.holdouts.windows import Windows
 from oodlink.graph import Graph
 from oodlink.io.readers.options import ReadOptions
 from oodlink.models.runtime import Runtime
@@ -17,6 +18,7 @@ from oodlink.ops.retraining.unseen_pairs import gate_holdout
 from oodlink.ops.retraining.workspace import exclusive
 from oodlink.ops.settings import GateRules
 from oodlink.ops.tracking.runs import Record, Tracker, tracking
+from oodlink.prediction.saving import saved_horizon
 from oodlink.utils.errors import InputError
 
 
@@ -62,7 +64,11 @@ def promote_by_hand(
             raise InputError(f"Version {candidate} is the champion of {name} already.")
         if rules is not None:
             assert graph is not None
-            held_out = gate_holdout(graph).hide_for_gate(graph)
+            folder = candidate if isinstance(candidate, Path) else registry.fetch(candidate)
+            horizon = saved_horizon(folder)
+            held_out = (
+                Windows.of(graph, horizon) if horizon else gate_holdout(graph).hide_for_gate(graph)
+            )
             trial = try_candidate(registry, model, lineage, graph, held_out, runtime, seed=0)
             decision, of_gate = judge(registry, trial, rules, seed=0)
             warnings += of_gate

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from oodlink.data.holdouts.base import Hidden
+from oodlink.data.holdouts.windows import Windows
 from oodlink.graph import Graph
 from oodlink.models.base import LinkModel
 from oodlink.models.runtime import Runtime
@@ -22,10 +23,13 @@ from oodlink.ops.retraining.gate import (
     decide,
     score_rivals,
 )
+from oodlink.ops.retraining.latest_windows import score_on_windows
 from oodlink.ops.retraining.lineage import Lineage
 from oodlink.ops.retraining.unseen_pairs import unseen_test
 from oodlink.ops.settings import GateRules
 from oodlink.ops.tracking.runs import Record, Tracker
+from oodlink.prediction.saving import saved_horizon
+from oodlink.utils.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +46,7 @@ def try_candidate(
     model: LinkModel,
     lineage: Lineage | None,
     graph: Graph,
-    held_out: Hidden,
+    held_out: Hidden | Windows,
     runtime: Runtime,
     seed: int,
 ) -> Trial:
@@ -50,14 +54,22 @@ def try_candidate(
     version, models, lineages = registry.champion(), {CANDIDATE: model}, {CANDIDATE: lineage}
     if version is not None:
         models[CHAMPION], lineages[CHAMPION] = registry.load(version), registry.lineage(version)
+        if (saved_horizon(registry.fetch(version)) is None) == isinstance(held_out, Windows):
+            raise InputError(
+                f"One of the candidate and the champion of {registry.name} forecasts, and the "
+                "other finds missing links, so they cannot be compared. Choose another --name."
+            )
     warnings = [
         f"`retrain` did not train the {role}, so it may have seen the pairs that it is tested on."
         for role, known in lineages.items()
         if known is None and models[role].is_trainable
     ]
-    seen = [known.seen for known in lineages.values() if known is not None]
-    test = unseen_test(graph, held_out, seen, seed)
-    scores = score_rivals(test, {role: each.use(runtime) for role, each in models.items()})
+    contenders = {role: each.use(runtime) for role, each in models.items()}
+    if isinstance(held_out, Windows):
+        scores = score_on_windows(held_out, contenders)
+    else:
+        seen = [known.seen for known in lineages.values() if known is not None]
+        scores = score_rivals(unseen_test(graph, held_out, seen, seed), contenders)
     return Trial(champion=version, scores=scores, warnings=warnings)
 
 
@@ -92,6 +104,8 @@ def register(
 ) -> str:
     """A new version, which is not yet the champion. Without a decision, it is to be forced."""
     folder = scratch / f"pyfunc-{time.monotonic_ns()}" / "model"
+    if (horizon := saved_horizon(saved_model)) is not None:
+        graph = Windows.of(graph, horizon).with_all_nodes()
     write_pyfunc(saved_model, graph, folder)
     if lineage is not None:
         lineage.save(folder / LINEAGE_FOLDER)

@@ -69,7 +69,7 @@ class Decision:
         )
 
     def table(self) -> Table:
-        title = f"On {self.positives:,} held-out edges and {self.negatives:,} unlinked pairs"
+        title = f"On {self.positives:,} held-out links and {self.negatives:,} other pairs"
         rows = [[name, f"{v:.4f}", f"{self.aucs[name]:.4f}"] for name, v in self.values.items()]
         return Table(title, ["model", metric_title(self.rules["metric"]), "AUC"], rows)
 

@@ -12,7 +12,7 @@ from oodlink.ops.retraining.snapshot import Snapshot
 from oodlink.ops.retraining.workspace import Workspace
 from oodlink.ops.settings import Retraining, Wanted
 
-_SETTINGS_THAT_DECIDE = {"read", "seed", "model", "sample", "sampler", "gate"}
+_SETTINGS_THAT_DECIDE = {"read", "seed", "model", "sample", "sampler", "gate", "horizon"}
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Job:
 
     def snapshot(self) -> Snapshot:
         """A new one each time, so that what it keeps in memory ends with its user."""
-        return Snapshot(self.workspace.scratch)
+        return Snapshot(self.workspace.scratch, self.settings.horizon)
 
     def input_key(self, contents: list[str]) -> str:
         """Stands for an input and the settings that decide what becomes of it."""

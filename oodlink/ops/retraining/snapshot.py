@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 from oodlink.data.holdouts.base import Hidden, Holdout
+from oodlink.data.holdouts.windows import Windows
 from oodlink.graph import Graph
 from oodlink.io.storage.graphs import load_graph, save_graph
 from oodlink.ops.retraining.drift import Profile
@@ -13,8 +14,8 @@ from oodlink.ops.retraining.unseen_pairs import gate_holdout
 class Snapshot:
     """It lies in `folder`. Each part is loaded or computed at its first use, and then kept."""
 
-    def __init__(self, folder: Path) -> None:
-        self._file = folder / "graph.npz"
+    def __init__(self, folder: Path, horizon: str | None = None) -> None:
+        self._file, self._horizon = folder / "graph.npz", horizon
 
     def exists(self) -> bool:
         return self._file.exists()
@@ -35,5 +36,7 @@ class Snapshot:
         return gate_holdout(self.graph)
 
     @cached_property
-    def held_out(self) -> Hidden:
+    def held_out(self) -> Hidden | Windows:
+        if self._horizon is not None:
+            return Windows.of(self.graph, self._horizon)
         return self.holdout.hide_for_gate(self.graph)

@@ -49,11 +49,23 @@ function drawWitnesses(svg, kind, witnesses, direction) {
   return reach + 13;
 }
 
+// A bar for each horizon, the latest on the right. Returns how far they reach.
+function drawEvents(svg, counts) {
+  if (!counts) return 0;
+  const most = Math.max(...counts, 1), start = -5.5 * (counts.length - 1), group = shape(svg, "g");
+  shape(group, "title", {}, `Events in each horizon, the latest last: ${counts.join(", ")}`);
+  shape(group, "path", { d: `M${start - 5} -7H${5 - start}` });
+  const bars = counts.map((count, k) => `M${start + 11 * k} -7v${count && -2 - 22 * count / most}`);
+  shape(group, "path", { class: "events", d: bars.join("") });
+  return 33;
+}
+
 function drawEvidence(cell, link) {
   const label = link.ends.map(node => nodes[node][0]).join(" and ");
   const svg = shape(cell, "svg", { class: "evidence", role: "img", "aria-label": `The evidence for ${label}` });
   const above = Math.max(
-    drawWitnesses(svg, "alike", link.alike, -1), drawWitnesses(svg, "paths", link.paths, -1), 12);
+    drawWitnesses(svg, "alike", link.alike, -1), drawWitnesses(svg, "paths", link.paths, -1),
+    drawEvents(svg, link.events), 12);
   const below = drawWitnesses(svg, "shared", link.shared, 1);
   const reach = (WIDTH - END_WIDTH) / 2;
   shape(svg, "path", { class: "predicted", d: `M${-reach} 0H${reach}` });

@@ -42,7 +42,7 @@ def html(graph, pairs, check=None, model=LOOKALIKE, text="Some text"):
         graph=graph,
         pairs=np.array(pairs),
         probabilities=STATED[: len(pairs)],
-        check=check,
+        check=prediction.self_check_section(check, STATED[: len(pairs)]),
         has_signal=check is None or check.has_signal,
         **{name: [text] for name in ("notes", "check_notes", "cleaning", "warnings")},
     )

@@ -9,11 +9,11 @@ from scipy.special import expit
 from benchmarks.prediction import precision_and_promise
 from oodlink import SBM, Graph, InputError, LinkPredictor, build_model, hide_edges, read_graph
 from oodlink.data.holdouts.registry import RANDOM
+from oodlink.data.unlinked_sample import sample_unlinked, thin_by_rank
 from oodlink.models.base import LinkModel
 from oodlink.prediction.calibration_folds import weighted_folds
 from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.odds import OddsCurve
-from oodlink.prediction.unlinked_sample import sample_unlinked, thin_by_rank
 from oodlink.utils.errors import OodlinkWarning
 from tests.graphs import all_pairs, as_set, clustered_graph, random_graph
 from tests.running import PROJECT

@@ -13,11 +13,12 @@ from oodlink.io.readers.rules.column_names import names_a_time, words
 from oodlink.io.readers.tables.table import Table
 from oodlink.io.readers.values import DATE, SHORT_DATE, parse_numbers
 from oodlink.utils.errors import InputError
+from oodlink.utils.time_wording import time_text
 
 _ASK = "Say how times are written with --time-format, such as %d/%m/%y, ms or number"
 # Numbers in this range are taken for Unix time in seconds, from 1973 to 2103.
 _UNIX_FROM, _UNIX_TO = 1e8, 4.2e9
-_CLOCK = {"time", "hour", "uhrzeit"}
+_CLOCK = {"time", "hour", "uhrzeit", "zeit"}
 _MONTH_AND_YEAR = r"^(0?[1-9]|1[0-2])[./-](19\d{0,2}|2|20\d\d?)$"
 # Dates without separators, by their number of digits. Those that sort as numbers come first.
 _PACKED = {6: ["%Y%m", "%y%m%d", "%m%Y", "%d%m%y", "%m%d%y"]} | {
@@ -27,15 +28,17 @@ _PACKED = {6: ["%Y%m", "%y%m%d", "%m%Y", "%d%m%y", "%m%d%y"]} | {
 
 
 class Times(NamedTuple):
-    """`values` order the edges. `seconds` count from 1970, if the values are known to be dates."""
+    """`values` order the edges. `seconds` count from 1970, if the values are known to be dates.
+
+    `ticks` is how many of the source's numbers make a second, or 0 if it does not count time.
+    """
 
     values: np.ndarray
     seconds: np.ndarray | None
+    ticks: float = 0
 
 
-def read_times(
-    table: Table, others: list[int], request: Request
-) -> tuple[np.ndarray | None, set[int]]:
+def read_times(table: Table, others: list[int], request: Request) -> tuple[Times | None, set[int]]:
     """The times, and the columns that hold them. If none were asked for, a fault is a warning."""
     options, report, header = request.options, request.report, table.column_names
     named = [k for k in others if names_a_time(header[k])]
@@ -44,10 +47,13 @@ def read_times(
     elif not named:
         named = [k for k in others if words(header[k]) == ["day"] and DATE.match(table.first(k))]
     if not named:
+        _suggest_column(table, others, request)
         return None, set()
     columns = named[:1]
     if options.time_format != "number":
         columns = _date_and_clock(table, named[0], others) or columns
+    if options.time_column is None and options.time_format is None:
+        columns = _year_and_month(table, named[0], others) or columns
     label = " and ".join(map(table.label, columns))
     try:
         times = _parse_columns(table, columns, options.time_format)
@@ -58,23 +64,33 @@ def read_times(
         return None, set(columns)
     report.time_column = f"column{'s' * (len(columns) > 1)} {label}"
     report.time_range = span_of(times)
-    return times.values, set(columns)
+    return times, set(columns)
 
 
 def span_of(times: Times) -> tuple[str, str]:
     """The first and the last time, as dates if they are such."""
     if times.seconds is None or np.abs(times.seconds).max() > 1e12:
         return f"{times.values.min():.15g}", f"{times.values.max():.15g}"
-    ends = np.array([times.seconds.min(), times.seconds.max()]).astype("datetime64[s]")
-    first, last = (str(end).replace("T", " ").removesuffix(" 00:00:00") for end in ends)
-    return first, last
+    return time_text(times.seconds.min(), True), time_text(times.seconds.max(), True)
+
+
+def _suggest_column(table: Table, others: list[int], request: Request) -> None:
+    """A column without a telling name is used only on request."""
+    for k in others[:20]:
+        cells = table.column(k)[:1000]
+        if matches(cells, rf"{DATE.pattern}|^(9|1\d|2[01])\d{{8}}(\d{{3}}|\.\d+)?$").all():
+            request.report.holds["times"] = f"perhaps in column {table.label(k)}"
+            request.report.suggested += "--time-column", table.key(k)
+            return
 
 
 def _date_and_clock(table: Table, chosen: int, others: list[int]) -> list[int] | None:
     """A date and a time of day in two columns, of which `chosen` is one."""
     titles = {k: set(words(table.column_names[k])) for k in [chosen, *others]}
     clocks = [
-        k for k, parts in titles.items() if parts & _CLOCK and parts <= _CLOCK | {"of", "day"}
+        k
+        for k, parts in titles.items()
+        if parts & _CLOCK and (parts <= _CLOCK | {"of", "day"} or names_a_time(" ".join(parts)))
     ]
     clocks = [k for k in clocks if _clock(table.column(k)[:1000]) is not None]
     days = [k for k in titles if titles[k] in ({"day"}, {"date"}) or DATE.match(table.first(k))]
@@ -82,8 +98,19 @@ def _date_and_clock(table: Table, chosen: int, others: list[int]) -> list[int] |
     return found if len(found) == 2 and chosen in found else None
 
 
+def _year_and_month(table: Table, chosen: int, others: list[int]) -> list[int] | None:
+    """Columns called year, month and perhaps day, of which `chosen` is the first."""
+    places = {table.column_names[k].lower(): k for k in others}
+    if places.get("year") != chosen or "month" not in places:
+        return None
+    found = [places[part] for part in ("year", "month", "day") if part in places]
+    return found if all(table.first(k).isdecimal() for k in found) else None
+
+
 def _parse_columns(table: Table, columns: list[int], spelled: str | None) -> Times:
     first, *clock = map(table.column, columns)
+    if clock and table.column_names[columns[1]].lower() == "month":
+        first, clock = pc.binary_join_element_wise(first, *clock, pa.scalar("-", first.type)), []
     if clock and "%H" in (spelled or ""):
         first = pc.binary_join_element_wise(first, clock.pop(), pa.scalar(" ", first.type))
     times = parse_times(first, table.place, spelled)
@@ -95,11 +122,12 @@ def _parse_columns(table: Table, columns: list[int], spelled: str | None) -> Tim
             "they seem to be a day and a time of day, but cannot be joined. Choose one with "
             "--time-column, and give --time-format number or its pattern."
         )
-    return Times(*[times.seconds + of_day] * 2)
+    return Times(seconds := times.seconds + of_day, seconds)
 
 
 def _clock(column: pa.Array) -> np.ndarray | None:
-    """Seconds since midnight, if every cell is like 23:30, 2330, 233000 or 23."""
+    """Seconds since midnight, if every cell is like 23:30, 23.30, 2330, 233000 or 23."""
+    column = pc.replace_substring_regex(column, r"^(\d\d?)\.([0-5]\d)$", r"\1:\2")
     if matches(column, r"^\d\d?:\d\d").all():
         return _if_whole(
             _seconds(pc.replace_substring_regex(column, "^(.)", r"1970-01-01 \1"), "mixed")
@@ -116,7 +144,8 @@ def parse_times(column: pa.Array, place: Place, spelled: str | None) -> Times:
     if spelled == "number":
         return Times(parse_numbers(column, place, "time"), None)
     if spelled in TIME_UNITS:
-        return Times(*[parse_numbers(column, place, "time") / TIME_UNITS[spelled]] * 2)
+        seconds = parse_numbers(column, place, "time") / TIME_UNITS[spelled]
+        return Times(seconds, seconds, TIME_UNITS[spelled])
     if spelled is not None:
         seconds, fault = _seconds(column, spelled), f"does not fit --time-format {spelled}"
     elif matches(column[:1], rf"{DATE.pattern}|^\d{{4}}[-/]\d\d?$")[0]:
@@ -142,6 +171,8 @@ def _numbers(column: pa.Array, place: Place) -> Times:
         is_late = matches(column, r"\.1[0-2]$")
         if is_late.any() and matches(column, r"\.[2-9]$").any():
             refuse_cell(column, is_late, place, f"may be a month or a fraction of a year. {_ASK}")
+    if highest < 13 and matches(column, r"^(0[1-9]|1[0-2])\.\d\d$").all() and lowest < 10:
+        refuse_cell(column, numbers == lowest, place, f"may be a month and a year. {_ASK}")
     digits = -(-len(f"{highest:.0f}") // 2) * 2
     if digits in _PACKED and lowest >= 10 ** (digits - 2):
         padded = pc.utf8_lpad(column, digits, "0")
@@ -165,8 +196,8 @@ def _numbers(column: pa.Array, place: Place) -> Times:
     if (seconds := numbers / units).max() > _UNIX_TO:
         return Times(numbers, None)
     if units[numbers >= _UNIX_FROM].min() < units.max():
-        return Times(seconds, seconds)
-    return Times(numbers, seconds if lowest >= _UNIX_FROM else None)
+        return Times(seconds, seconds, 1)
+    return Times(numbers, seconds if lowest >= _UNIX_FROM else None, float(units.max()))
 
 
 def _dates(column: pa.Array, place: Place) -> np.ndarray:

@@ -1,0 +1,56 @@
+"""A weighted sample that stands for all pairs at a cut, labelled by the window that came next."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from oodlink.data.holdouts.windows import Cut
+from oodlink.data.unlinked_sample import sample_unlinked
+from oodlink.graph import Graph, window_of
+from oodlink.graph.pairs import choose_rows
+from oodlink.kernels.pair_keys import pair_keys
+from oodlink.utils.seeding import systematic_counts
+
+_MOST_POSITIVES, _MOST_SILENT_EDGES, _UNLINKED_DRAWS = 8000, 8000, 14_000
+_RECENT_HORIZONS = 2
+
+
+class WindowSample(NamedTuple):
+    """`weights` say how many pairs each stands for."""
+
+    pairs: np.ndarray
+    is_link: np.ndarray
+    weights: np.ndarray
+
+
+def sample_window(cut: Cut, rng: np.random.Generator) -> WindowSample:
+    """Negatives are drawn mostly among recent partners and active nodes, where the doubt lies."""
+    graph, positives = cut.graph, choose_rows(cut.positives, _MOST_POSITIVES, rng)
+    unlinked = sample_unlinked(graph, _UNLINKED_DRAWS, rng, recent_part(graph))
+    closeness = 1 / (1 + _ages(graph))
+    chances = np.minimum(_MOST_SILENT_EDGES * (closeness / closeness.sum()), 1)
+    chances = np.maximum(chances, min(_MOST_SILENT_EDGES / 4 / graph.num_edges, 1))
+    is_drawn = systematic_counts(chances, rng) > 0
+    others = np.concatenate([graph.edges[is_drawn], unlinked.pairs])
+    weights = np.concatenate([1 / chances[is_drawn], unlinked.weights])
+    is_silent = ~np.isin(pair_keys(others), pair_keys(cut.positives))
+    pairs = np.concatenate([positives, others[is_silent]])
+    of_positives = np.full(len(positives), len(cut.positives) / max(len(positives), 1))
+    return WindowSample(
+        pairs, np.arange(len(pairs)) < len(positives), np.append(of_positives, weights[is_silent])
+    )
+
+
+def recent_part(graph: Graph) -> Graph:
+    """Of a graph at a cut: its edges that were active in the two horizons up to its last event."""
+    ages = _ages(graph)
+    edges = graph.edges[ages <= ages.min() + _RECENT_HORIZONS]
+    return Graph(graph.num_nodes, edges, sides=graph.sides)
+
+
+def _ages(graph: Graph) -> np.ndarray:
+    """For each edge, the horizons since its last event."""
+    window = window_of(graph)
+    assert graph.events is not None
+    assert window is not None
+    return (window.start - graph.events.lasts) / window.length

@@ -1,0 +1,140 @@
+"""Training all of a `lookalike`'s MLPs at once, on pairs that are weighted to the real base rate.
+
+Each member leaves out a part of the pairs, so every pair gets a score that did not learn from it.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits, silu
+
+from oodlink.models.base import LinkModel
+from oodlink.models.lookalike.model import Lookalike
+from oodlink.utils.seeding import systematic_counts
+
+_LEARNING_RATE, _WARM_UP_STEPS = 0.01, 20
+# The least rate at which an unlinked pair is drawn into batches, and the most, for a link's 1.
+_DRAW_RATES = 0.02, 3.0
+# The few unlinked pairs that outscore most links decide the top of the list, and are drawn oftener.
+_MOST_ODDS = 3.0
+_CACHED_ROWS = 1024
+
+
+class Schedule(NamedTuple):
+    """The weight decay is `decay_links` over the number of links, so few links learn little."""
+
+    steps: int
+    batch_size: int
+    decay_links: float
+    jitter: float
+
+
+def has_members(model: LinkModel) -> bool:
+    """Judging each pair by a member that left it out takes two or more."""
+    return isinstance(model, Lookalike) and model.is_trainable and len(model.members) > 1
+
+
+class Members:
+    """The weights of a model's MLPs, stacked so that one step trains them all.
+
+    Args:
+        model: A `Lookalike`, or a module with `members` and `inputs` like it.
+        identities: A number for each row's pair. The rows of one pair are left out together.
+    """
+
+    def __init__(
+        self, model: Any, rows: Tensor, identities: np.ndarray, rng: np.random.Generator
+    ) -> None:
+        layers, self._model, self._rng = _linear_layers(model), model.eval(), rng
+        self._weights = [nn.Parameter(torch.stack([x.weight.T for x in each])) for each in layers]
+        self._biases = [nn.Parameter(torch.stack([x.bias[None] for x in each])) for each in layers]
+        _, self._places = np.unique(identities, return_inverse=True)
+        order = rng.permutation(self._places.max() + 1)
+        self._left_out_by = order[self._places] % len(model.members)
+        self._rows = rows
+
+    @torch.no_grad()
+    def rescale(self, slope: float, shift: float) -> None:
+        self._weights[-1].mul_(slope)
+        self._biases[-1].mul_(slope).add_(shift)
+
+    def descend(
+        self, is_link: np.ndarray, weights: np.ndarray, log_odds: np.ndarray, schedule: Schedule
+    ) -> None:
+        """`log_odds` are a first guess. Batches favour the pairs that weigh on the loss by it."""
+        device, (steps, size, decay_links, jitter) = self._rows.device, schedule
+        weights = weights / weights[is_link].mean()
+        influence = weights * np.exp(np.minimum(log_odds, np.log(_MOST_ODDS)))
+        rates = np.where(is_link, 1, np.clip(influence, *_DRAW_RATES))
+        batches = [
+            _batches(rates * self._is_learnt_by(place), steps, size, self._rng)
+            for place in range(len(self._model.members))
+        ]
+        labels, loss_weights = (
+            torch.tensor(values, dtype=torch.float32, device=device)
+            for values in (is_link, weights / rates)
+        )
+        decay = min(decay_links / len(np.unique(self._places[is_link])), 0.1 / _LEARNING_RATE)
+        groups = [
+            {"params": self._weights[:-1], "weight_decay": decay},
+            {"params": [self._weights[-1], *self._biases], "weight_decay": 0},
+        ]
+        optimizer = torch.optim.AdamW(groups, fused=True)
+        noise = torch.Generator().manual_seed(int(self._rng.integers(2**62)))
+        for step, batch in enumerate(torch.tensor(np.stack(batches, axis=1), device=device)):
+            for group in optimizer.param_groups:
+                group["lr"] = _LEARNING_RATE * min((step + 1) / _WARM_UP_STEPS, 1 - step / steps)
+            offsets = torch.randn(size, self._rows.shape[1], generator=noise).to(device)
+            logits = self._logits(self._inputs(batch).add_(offsets, alpha=jitter))
+            loss = binary_cross_entropy_with_logits(logits, labels[batch], loss_weights[batch])
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+
+    @torch.no_grad()
+    def store(self) -> np.ndarray:
+        """Copy the weights into the model. Gives each row's score by the member that skipped it."""
+        for depth, layers in enumerate(_linear_layers(self._model)):
+            for place, layer in enumerate(layers):
+                layer.weight.copy_(self._weights[depth][place].T)
+                layer.bias.copy_(self._biases[depth][place, 0])
+        unseen = torch.empty(len(self._rows), device=self._rows.device)
+        for place, member in enumerate(self._model.members):
+            own = torch.tensor(np.flatnonzero(self._left_out_by == place), device=unseen.device)
+            for block in own.split(_CACHED_ROWS):
+                unseen[block] = member(self._inputs(block)).mean(dim=(0, 2))
+        return unseen.double().cpu().numpy()
+
+    def _inputs(self, places: Tensor) -> Tensor:
+        """`[orders, *places.shape, features]`."""
+        inputs = self._model.inputs(self._rows.index_select(0, places.flatten()))
+        return inputs.unflatten(1, places.shape)
+
+    def _is_learnt_by(self, place: int) -> np.ndarray:
+        """All rows, if there are so few that none would be left."""
+        is_learnt = self._left_out_by != place
+        return is_learnt | ~is_learnt.any()
+
+    def _logits(self, inputs: Tensor) -> Tensor:
+        """`[members, pairs]` from `[orders, members, pairs, features]`."""
+        x = inputs.transpose(0, 1).flatten(1, 2)
+        for depth, (weight, bias) in enumerate(zip(self._weights, self._biases, strict=True)):
+            x = torch.baddbmm(bias, silu(x) if depth else x, weight)
+        return x.unflatten(1, (len(inputs), -1)).mean(dim=(1, 3))
+
+
+def _linear_layers(model: Any) -> list[tuple[nn.Linear, ...]]:
+    """For each depth, that layer of every member."""
+    return list(zip(*(member[::2] for member in model.members), strict=True))
+
+
+def _batches(rates: np.ndarray, steps: int, size: int, rng: np.random.Generator) -> np.ndarray:
+    """`[steps, size]` rows, in shuffled epochs that each hold every row its due times."""
+    epochs, needed = list[np.ndarray](), steps * size
+    while needed > 0:
+        counts = systematic_counts(rates, rng)
+        epochs.append(rng.permutation(np.repeat(np.arange(len(rates)), counts)))
+        needed -= len(epochs[-1])
+    return np.concatenate(epochs)[: steps * size].reshape(steps, size)

@@ -1,0 +1,179 @@
+"""Training a model to tell, at a cut, the pairs that will have an event in the next window."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from oodlink.data.holdouts.base import TooSmallError
+from oodlink.data.holdouts.windows import Windows
+from oodlink.data.protocols.own_graph import require_enough_edges
+from oodlink.data.samplers import sample_nodes
+from oodlink.data.splits import LinkTask
+from oodlink.data.window_sample import WindowSample, sample_window
+from oodlink.kernels.pair_keys import pair_keys
+from oodlink.learning.metrics import Scores, auc
+from oodlink.learning.training.history import History
+from oodlink.learning.training.members import Members, Schedule, has_members
+from oodlink.learning.training.on_tasks import train
+from oodlink.models.base import LinkModel, require_memory, rows_on_device
+from oodlink.models.lookalike.model import Lookalike
+from oodlink.utils.seeding import derive_seed, generator
+from oodlink.utils.threads import one_thread
+
+# Further windows are taken while they hold few links. Empty ones, such as nights, are passed over.
+_LEAST_WINDOWS, _MOST_WINDOWS, _ENOUGH_LINKS, REACH = 8, 16, 10_000, 100
+_FADING = 0.9
+_STANDARDISED_ROWS = 20_000
+# The short first run only shows the second which pairs weigh on the loss.
+_SCHEDULES = Schedule(120, 256, 1500, 0.2), Schedule(480, 256, 1500, 0.2)
+
+
+class Labelled(NamedTuple):
+    """The pairs of several windows, of which the older ones weigh less.
+
+    Attributes:
+        identities: The same for a pair in every window.
+    """
+
+    identities: np.ndarray
+    is_link: np.ndarray
+    weights: np.ndarray
+    scores: np.ndarray
+
+
+class _Described(NamedTuple):
+    sample: WindowSample
+    identities: np.ndarray
+    rows: torch.Tensor | None
+
+
+class WindowExamples:
+    """Each window's pairs are drawn and described once, for all fits of one kind of model."""
+
+    def __init__(self, windows: Windows, seed: int) -> None:
+        self.windows, self.seed = windows, seed
+        self._described: dict[tuple[int, Sequence[str]], _Described] = {}
+
+    def cuts_before(self, k: int) -> list[int]:
+        """Those that a forecast at cut k may learn from, the latest first."""
+        cuts, links = [], 0
+        for cut, positives in self.windows.telling_cuts(k + 1, REACH):
+            cuts.append(cut)
+            links += positives
+            if len(cuts) >= (_LEAST_WINDOWS if links >= _ENOUGH_LINKS else _MOST_WINDOWS):
+                break
+        if not cuts:
+            raise TooSmallError(
+                f"In the {REACH} horizons before {self.windows.text_of(k)}, no event "
+                "joined two nodes that had been seen in an earlier one, so there is nothing to "
+                "learn from. Choose another --horizon, or an earlier --as-of."
+            )
+        return cuts
+
+    def of_sample(self, share: float | None, sampler: str, k: int) -> "WindowExamples":
+        """Those among a share of the nodes that are known at cut k."""
+        if share is None or share == 1:
+            return self
+        graph, nodes, _ = self.windows.cut(k)
+        chosen = sample_nodes(graph, share, sampler, generator(self.seed, "sample"))
+        require_enough_edges(graph.subgraph(chosen))
+        return WindowExamples(self.windows.among(nodes[chosen]), self.seed)
+
+    def forget(self, k: int) -> None:
+        """Free the pairs of the cuts up to k, from which earlier forecasts may not learn."""
+        self._described = {key: part for key, part in self._described.items() if key[0] > k}
+
+    def train(self, model: LinkModel, k: int) -> tuple[History, Labelled | None]:
+        """Train in place for cut k. A `lookalike` also gives scores that did not see their pair."""
+        cuts, started = self.cuts_before(k), time.perf_counter()
+        seed = derive_seed(self.seed, "forecast", self.windows.time_of(k).hex())
+        require_memory(model, self.windows.graph, training=True)
+        if not has_members(model):
+            return self._train_on_tasks(model, cuts, seed), None
+        assert isinstance(model, Lookalike)
+        parts = [self._describe(model, cut) for cut in cuts]
+        found, rows = _joined(parts, []), torch.cat([part.rows for part in parts])  # type: ignore[misc]
+        _require_negatives(found.is_link)
+        with one_thread():
+            found = found._replace(scores=_train_members(model, rows, found, seed))
+        history = History(model.runtime.device, model.backend(None), attempts=1)
+        history.validation_auc = auc(
+            Scores(found.scores[found.is_link], found.scores[~found.is_link])
+        )
+        history.seconds = time.perf_counter() - started
+        return history, found
+
+    @torch.no_grad()
+    def scored(self, model: LinkModel, k: int) -> Labelled:
+        """The pairs that a forecast at cut k may learn from, with the model's scores."""
+        cuts = self.cuts_before(k)
+        parts, scores = [self._describe(model, cut) for cut in cuts], []
+        for cut, part in zip(cuts, parts, strict=True):
+            if part.rows is None:
+                scores.append(model.score(self.windows.cut(cut).graph, part.sample.pairs))
+            else:
+                scores.append(model.eval().logits(None, part.rows).double().cpu().numpy())
+        found = _joined(parts, scores)
+        _require_negatives(found.is_link)
+        return found
+
+    def _describe(self, model: LinkModel, k: int) -> _Described:
+        """Only a `lookalike`'s rows mean something without their graph, which is not kept."""
+        blocks = model.blocks if isinstance(model, Lookalike) else ()
+        if (k, blocks) not in self._described:
+            cut, rng = self.windows.cut(k), generator(self.seed, self.windows.time_of(k).hex())
+            sample = sample_window(cut, rng)
+            rows = rows_on_device(model, model.prepare(cut.graph), sample.pairs) if blocks else None
+            self._described[k, blocks] = _Described(
+                sample, pair_keys(cut.nodes[sample.pairs]), rows
+            )
+        return self._described[k, blocks]
+
+    def _train_on_tasks(self, model: LinkModel, cuts: list[int], seed: int) -> History:
+        """The latest window is for validation, and for training too if it is the only one."""
+        if not model.is_trainable:
+            return History(model.runtime.device, "none")
+        tasks = []
+        for k in cuts:
+            pairs, is_link, _ = self._describe(model, k).sample
+            if not is_link.all():
+                tasks.append(LinkTask(self.windows.cut(k).graph, pairs[is_link], pairs[~is_link]))
+        _require_negatives(np.zeros(len(tasks), bool))
+        return train(model, tasks[1:] or tasks, tasks[0], seed=seed)
+
+
+def _joined(parts: list[_Described], scores: list[np.ndarray]) -> Labelled:
+    return Labelled(
+        np.concatenate([part.identities for part in parts]),
+        np.concatenate([part.sample.is_link for part in parts]),
+        np.concatenate([part.sample.weights * _FADING**age for age, part in enumerate(parts)]),
+        np.concatenate([np.empty(0), *scores]),
+    )
+
+
+def _require_negatives(is_link: np.ndarray) -> None:
+    if is_link.all():
+        raise TooSmallError(
+            "Every pair of nodes had an event in every window, so there is nothing to rank. "
+            "Choose a shorter --horizon."
+        )
+
+
+def _train_members(model: Lookalike, rows: torch.Tensor, found: Labelled, seed: int) -> np.ndarray:
+    """The model's scores then are log-odds at the real base rate."""
+    is_link, weights, rng = found.is_link, found.weights, generator(seed, "members")
+    model.reinitialize(seed)
+    with torch.no_grad():
+        model.train().inputs(rows[:: len(rows) // _STANDARDISED_ROWS + 1])
+    members = Members(model, rows, found.identities, rng)
+    base_rate = float(np.log(weights[is_link].sum() / weights[~is_link].sum()))
+    members.rescale(1, base_rate)
+    log_odds = np.full(len(rows), base_rate)
+    for schedule in _SCHEDULES:
+        members.descend(is_link, weights, log_odds, schedule)
+        log_odds = members.store()
+    model.threshold = base_rate
+    return log_odds
