@@ -26,7 +26,7 @@ def backtest_charts(
             _draw(axes := figure.subplots(), tests, part, ahead if part == "total" else None)
             axes.set(title=title, xlabel="time of the cut", ylabel="rows that came true")
             figure.legend(loc="outside lower center", ncols=3)
-            caption = f"{title}: the hits in the window after each cut, by models that knew none."
+            caption = f"{title}: the hits in the window that followed each cut."
             charts.append(Chart.of(figure, f"backtests-{part}", caption))
     return charts
 

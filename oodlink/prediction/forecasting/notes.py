@@ -68,13 +68,15 @@ def verdict_on(tests: Sequence[Backtest], wanted: int, scope: Scope) -> tuple[li
     if scope.repeats:
         notes.append(f"Repeats: {own.repeats:,.0f} {beside('repeats')}.")
         notes.append(f"New links: {own.new:,.0f} {beside('new')}.")
+        if own.new < max(hits.new for _, hits in rules):
+            notes[-1] += " Repeats take most of the rows: --links new lists new links alone."
     if len(tests) < wanted:
         notes.append(f"The history allows no more, though {wanted:,} were asked for.")
     rival, theirs = max(((name, hits.total) for name, hits in rules), key=lambda rule: rule[1])
     if theirs > own.total:
         is_clear = theirs - own.total > CLEAR_GAP * np.sqrt(theirs + own.total)
-        margin = "clearly more" if is_clear else "a few more, which may be luck"
-        notes.append(f"A simple rule wins: beside {model}, {rival} had {margin}.")
+        margin = "" if is_clear else ", though by so few that it may be luck"
+        notes.append(f"A simple rule wins: {rival} had more hits than {model}{margin}.")
     gap = abs(stated.total - own.total)
     if gap > CLEAR_GAP * np.sqrt(stated.total) and gap > (1 - 1 / _CLEAR_RATIO) * max(
         stated.total, own.total
