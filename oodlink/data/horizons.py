@@ -43,12 +43,17 @@ class Horizon(NamedTuple):
             return float(f"{time + steps * self.length:.15g}") if steps else time
         import pandas as pd
 
-        moved = pd.Timestamp(time, unit="s") + pd.DateOffset(months=steps * self.months)
+        moment, months = pd.Timestamp(time, unit="s"), steps * self.months
+        moved = moment + (
+            pd.offsets.MonthEnd(months) if moment.is_month_end else pd.DateOffset(months=months)
+        )
         return float(moved.timestamp()) if steps else time
 
 
 def horizon_text(given: Any) -> str:
     """One spelling to store and to log, once it is known to be a horizon."""
+    if given is None:
+        raise InputError('A forecast needs a horizon, such as horizon="7d".')
     if isinstance(given, np.timedelta64):
         given = f"{given / np.timedelta64(1, 's'):.15g}s"
     text = f"{given.total_seconds():.15g}s" if isinstance(given, timedelta) else str(given).strip()
@@ -103,7 +108,7 @@ def moment_in(events: Events, given: Any) -> float:
     example = time_text(events.times.min(), events.are_dates)
     require(events.are_dates, "--as-of", f"a plain number, as the times are ({example})", given)
     try:
-        moment = datetime.fromisoformat(text)
+        moment = datetime.fromisoformat(re.sub(r"^(\d{4})-?(\d\d)$", r"\1-\2-01", text))
     except ValueError:
         raise InputError(
             f"--as-of must be a date such as 2024-01-31 or 2024-01-31T18:00, but got {given!r}."

@@ -55,6 +55,12 @@ class Events:
     def lasts(self) -> np.ndarray:
         return self.times[self.starts[1:] - 1]
 
+    def begin_at(self, times: np.ndarray | None) -> bool:
+        """Whether these can be the edges' first times, which are in the source's own numbers."""
+        if times is None or len(times) != len(self.starts) - 1:
+            return False
+        return (self.are_dates and self.ticks != 1) or np.array_equal(self.firsts, times)
+
     def count_per_edge(self, is_counted: np.ndarray) -> np.ndarray:
         """For each edge, how many of its events a mask over `times` is true of."""
         return np.add.reduceat(is_counted, self.starts[:-1], dtype=np.int64)

@@ -53,7 +53,7 @@ class Graph:
             the ground truth: only the oracle and the evaluation may read them.
         labels: The caller's own object for each node, if the graph was read from Python objects.
             No model reads them, and they are not stored.
-        non_links: `[count, 2]` pairs that are known to be no links, and so are never predicted.
+        non_links: `[count, 2]` pairs that are known to be no links, which `predict` never lists.
         events: Every event of each edge, repeats included. Those of edge k are at
             `events.times[events.starts[k] : events.starts[k + 1]]`.
     """
@@ -90,8 +90,8 @@ class Graph:
             pairs = as_pairs(self.non_links, nodes, "non_links")
             object.__setattr__(self, "non_links", frozen(distinct_pairs(pairs)))
         require_type("events", self.events, Events | None, "those of a graph with these edges")
-        # As after `dataclasses.replace` with other edges or times.
-        if self.events and (self.times is None or len(self.events.starts) != self.num_edges + 1):
+        # `dataclasses.replace` with other edges or times brings the old events along.
+        if self.events and not self.events.begin_at(self.times):
             object.__setattr__(self, "events", None)
 
     def _freeze(self, name: str, dtype: type, ndim: int, rows: int) -> None:

@@ -23,6 +23,7 @@ from oodlink.models.pairwise.base import PairwiseModel
 from oodlink.models.pairwise.fixed import PairwiseFixed
 from oodlink.models.pairwise.learned import PairwiseLearned
 from oodlink.models.plugins import Loaded, describe_failure, load_reference
+from oodlink.models.simple_rules import FORECAST_RULES
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import InputError, require_known
 
@@ -86,6 +87,8 @@ def model_for_own_graph(model: str | LinkModel) -> LinkModel:
     if isinstance(model, LinkModel):
         return copy.deepcopy(model)
     require_type("model", model, str, 'a LinkModel or the name of one, such as "lookalike"')
+    if model in FORECAST_RULES and model not in _entry_points():
+        return FORECAST_RULES[model]()
     if model not in MODELS and Path(model).is_dir():
         raise InputError(
             f"{model} is a folder, and a model is trained anew here. Give its name; `evaluate` "
@@ -116,7 +119,9 @@ def find_model(name: str) -> Loaded:
 
 
 def model_name(kind: type[LinkModel]) -> str:
-    return next((name for name, known in MODELS.items() if known is kind), kind.__name__)
+    return next(
+        (name for name, known in (MODELS | FORECAST_RULES).items() if known is kind), kind.__name__
+    )
 
 
 def family(kind: type[LinkModel]) -> str:

@@ -5,13 +5,16 @@ import torch
 from torch import Tensor
 
 from oodlink.features.history.past import Past
-from oodlink.graph import Graph
+from oodlink.graph import Graph, window_of
 from oodlink.models.base import LinkModel
 from oodlink.models.heuristics import PathsOfThree, ResourceAllocation
+from oodlink.utils.errors import InputError
 
 
 class _Rule(LinkModel):
     def prepare(self, graph: Graph) -> Past:
+        if window_of(graph) is None:
+            raise InputError("recency and activity are rules for a forecast. Give a --horizon.")
         return Past(graph)
 
     def forward(self, prepared: Past, rows: Tensor) -> Tensor:
@@ -32,8 +35,11 @@ class Activity(_Rule):
         return torch.tensor(prepared.partners_in_last_window[pairs].prod(axis=1, dtype=float))
 
 
+FORECAST_RULES: dict[str, type[LinkModel]] = {"recency": Recency, "activity": Activity}
+
+
 def simple_rules(graph: Graph) -> dict[str, LinkModel]:
-    rules = {"recency": Recency(), "activity": Activity()}
+    rules = {name: rule() for name, rule in FORECAST_RULES.items()}
     # Nodes of different sides share no neighbour.
     if graph.sides is None:
         return {**rules, "resource-allocation": ResourceAllocation()}

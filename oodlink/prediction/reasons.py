@@ -76,4 +76,6 @@ class Reasons(Sequence[str]):
             # A range that runs down to row 0 stops at -1, which a slice would read as the end.
             stop = some.stop if some.stop >= 0 else None
             parts = (part(slice(some.start, stop, some.step)) for part in self._parts)
-            yield from ("; ".join(filter(None, texts)) for texts in zip(*parts, strict=True))
+            for texts in zip(*parts, strict=True):
+                first, *rest = list(filter(None, texts)) or [""]
+                yield "; ".join([first, *(text[0].lower() + text[1:] for text in rest)])

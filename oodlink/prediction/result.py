@@ -93,7 +93,7 @@ class Prediction:
 
     @cached_property
     def labelled_links(self) -> "pd.DataFrame":
-        sources, targets = own_labels(self._graph)[self.pairs.T]
+        sources, targets = own_labels(self._graph)[self._pairs_in_graph().T]
         return self.links.assign(source=sources, target=targets).infer_objects()
 
     def head(self, rows: int = 5) -> "pd.DataFrame":
@@ -144,7 +144,7 @@ class Prediction:
                 title=self._title(title),
                 model=self._model,
                 graph=self._graph,
-                pairs=self.pairs,
+                pairs=self._pairs_in_graph(),
                 probabilities=self.probabilities,
                 notes=self.notes,
                 check=self._check(),
@@ -155,6 +155,9 @@ class Prediction:
             )
         write_page(page, Path(path))
 
+    def _pairs_in_graph(self) -> np.ndarray:
+        return self.pairs
+
     def _title(self, given: str) -> str:
         return given
 
@@ -164,7 +167,7 @@ class Prediction:
         return self_check_section(self.self_check, self.probabilities)
 
     def _columns(self, rows: int) -> dict[str, Any]:
-        pairs, names = self.pairs[:rows], self._graph.names
+        pairs, names = self._pairs_in_graph()[:rows], self._graph.names
         sources, targets = pairs.T if names is None else names[pairs.T]
         columns = {
             "source": sources,

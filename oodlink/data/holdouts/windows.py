@@ -47,7 +47,7 @@ class Windows:
     @classmethod
     def of(cls, graph: Graph, horizon: Any, as_of: Any = None) -> "Windows":
         """Refuses a history that cannot be forecast. By default, now is at the last event."""
-        text, graph = horizon_text(horizon), with_events(graph)
+        text, graph = horizon_text(horizon), _with_events(graph)
         events = graph.events
         assert events is not None
         first = float(events.times.min())
@@ -118,7 +118,10 @@ class Windows:
         return {}
 
     def _window_at(self, k: int) -> Window:
-        return Window(self.time_of(k), self.horizon.length, self.horizon.in_seconds)
+        start, horizon = self.time_of(k), self.horizon
+        # Months differ in length, and ages must tell the last one from the one before.
+        length = start - self.time_of(k + 1) if horizon.months else horizon.length
+        return Window(start, length, horizon.in_seconds)
 
     def _is_active_after(self, k: int) -> np.ndarray:
         times, end = self.events.times, self.time_of(max(k - 1, 0))
@@ -148,14 +151,17 @@ class Windows:
             )
 
 
-def with_events(graph: Graph) -> Graph:
-    """A graph that was built with one time for each edge has that event alone."""
+def _with_events(graph: Graph) -> Graph:
+    """A graph that was built with one time for each edge has that event alone.
+
+    One without names gets its ids for names, since a cut numbers the nodes anew.
+    """
     if graph.times is None or graph.num_edges == 0:
         raise InputError(
             f"A forecast needs the time of each event, and none was found beside the graph's "
             f"{graph.num_edges:,} edges. Name the column with --time-column, or use `predict`, "
             "which needs no times."
         )
-    return replace(
-        graph, events=graph.events or Events(np.arange(graph.num_edges + 1), graph.times)
-    )
+    events = graph.events or Events(np.arange(graph.num_edges + 1), graph.times)
+    names = np.arange(graph.num_nodes).astype(str) if graph.names is None else graph.names
+    return replace(graph, events=events, names=names)

@@ -11,7 +11,7 @@ from oodlink.utils.wording import counted
 
 
 class HistoryReasons:
-    """A `Wording`, such as `14 events, the last 2 days ago; both active in the last 7 days`."""
+    """A `Wording`, such as `14 events, the last one 2 days ago; both active in the last day`."""
 
     def __init__(self, past: Past, pairs: np.ndarray) -> None:
         self._past, self._pairs, self._labels = past, pairs, Labels(past.graph)
@@ -30,12 +30,12 @@ class HistoryReasons:
         start, stop = events.starts[edge : edge + 2].tolist()
         age = window.start - float(events.times[stop - 1])
         ago = f"{duration_text(age, window.in_seconds, roughly=True)} ago" if age else "just now"
-        return f"{counted(stop - start, 'event')}, {'the last ' * (stop - start > 1)}{ago}"
+        return f"{counted(stop - start, 'event')}, {'the last one ' * (stop - start > 1)}{ago}"
 
     def _of_ends(self, source: int, target: int) -> str:
         first, second = self._past.partners_in_last_window[[source, target]].tolist()
         if first and second:
-            return f"both active {self._lately}, with {first:,} and {counted(second, 'partner')}"
+            return f"both active {self._lately}, with {first:,} and {second:,} partners"
         if first or second:
             active = self._labels[source if first else target]
             return f"only {active} active {self._lately}, with {counted(first + second, 'partner')}"

@@ -121,7 +121,7 @@ def evaluate(
         require_sampling(sample, sampler)
         windows = Windows.of(read_graph(graph), horizon)
         rules = simple_rules(windows.graph)
-        built = _models(["lookalike", *rules] if models is MODELS else models, runtime, rules)
+        built = _models(["lookalike", *rules] if models is MODELS else models, runtime)
         sizes = {"nodes": windows.graph.num_nodes, "edges": windows.graph.num_edges}
         settings = sizes | {"sampler": sampler, "split": "windows", "negatives": negatives}
         settings |= {"horizon": windows.horizon.text, "runs": runs, "seed": seed}
@@ -133,7 +133,7 @@ def evaluate(
         with thread_limit(threads):
             return _on_sample_or_all(on_windows, sample)
 
-    built, target = _models(models, runtime, {}), read_graph(graph)
+    built, target = _models(models, runtime), read_graph(graph)
     protocol = Protocol(
         sample=_DEFAULT_SAMPLE if sample is None else sample,
         sampler=sampler,
@@ -220,9 +220,7 @@ def _metrics(metrics: Sequence[str] | None) -> list[str]:
     return names
 
 
-def _models(
-    models: Sequence[str | LinkModel], runtime: Runtime, rules: dict[str, LinkModel]
-) -> dict[str, LinkModel]:
+def _models(models: Sequence[str | LinkModel], runtime: Runtime) -> dict[str, LinkModel]:
     listed = _listed("models", models, str | LinkModel, "names or instances of LinkModel")
     labels = [
         label_of(model) if isinstance(model, str) else type(model).__name__ for model in listed
@@ -230,7 +228,7 @@ def _models(
     if not labels or len(set(labels)) < len(labels):
         raise InputError(f"models must name one or more models, each once, but got {labels}.")
     return {
-        label: model_for_own_graph(rules.get(model, model)).use(runtime)
+        label: model_for_own_graph(model).use(runtime)
         for label, model in zip(labels, listed, strict=True)
     }
 

@@ -1,6 +1,7 @@
 """Training a model to tell, at a cut, the pairs that will have an event in the next window."""
 
 import time
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -23,8 +24,10 @@ from oodlink.models.lookalike.model import Lookalike
 from oodlink.utils.seeding import derive_seed, generator
 from oodlink.utils.threads import one_thread
 
-# Further windows are taken while they hold few links. Empty ones, such as nights, are passed over.
+# Further windows are taken while they hold few links.
 _LEAST_WINDOWS, _MOST_WINDOWS, _ENOUGH_LINKS, REACH = 8, 16, 10_000, 100
+# Windows without a link do not count among those, but show that there may be none.
+_MOST_EMPTY_WINDOWS = 8
 _FADING = 0.9
 _STANDARDISED_ROWS = 20_000
 # The short first run only shows the second which pairs weigh on the loss.
@@ -58,7 +61,7 @@ class WindowExamples:
         self._described: dict[tuple[int, Sequence[str]], _Described] = {}
 
     def cuts_before(self, k: int) -> list[int]:
-        """Those that a forecast at cut k may learn from, the latest first."""
+        """Those with links that a forecast at cut k learns from, the latest first."""
         cuts, links = [], 0
         for cut, positives in self.windows.telling_cuts(k + 1, REACH):
             cuts.append(cut)
@@ -88,14 +91,14 @@ class WindowExamples:
 
     def train(self, model: LinkModel, k: int) -> tuple[History, Labelled | None]:
         """Train in place for cut k. A `lookalike` also gives scores that did not see their pair."""
-        cuts, started = self.cuts_before(k), time.perf_counter()
+        cuts, started = self._weighted_cuts(k), time.perf_counter()
         seed = derive_seed(self.seed, "forecast", self.windows.time_of(k).hex())
         require_memory(model, self.windows.graph, training=True)
         if not has_members(model):
-            return self._train_on_tasks(model, cuts, seed), None
+            return self._train_on_tasks(model, self.cuts_before(k), seed), None
         assert isinstance(model, Lookalike)
         parts = [self._describe(model, cut) for cut in cuts]
-        found, rows = _joined(parts, []), torch.cat([part.rows for part in parts])  # type: ignore[misc]
+        found, rows = _joined(parts, cuts, []), torch.cat([part.rows for part in parts])  # type: ignore[misc]
         _require_negatives(found.is_link)
         with one_thread():
             found = found._replace(scores=_train_members(model, rows, found, seed))
@@ -109,16 +112,23 @@ class WindowExamples:
     @torch.no_grad()
     def scored(self, model: LinkModel, k: int) -> Labelled:
         """The pairs that a forecast at cut k may learn from, with the model's scores."""
-        cuts = self.cuts_before(k)
+        cuts = self._weighted_cuts(k)
         parts, scores = [self._describe(model, cut) for cut in cuts], []
         for cut, part in zip(cuts, parts, strict=True):
             if part.rows is None:
                 scores.append(model.score(self.windows.cut(cut).graph, part.sample.pairs))
             else:
                 scores.append(model.eval().logits(None, part.rows).double().cpu().numpy())
-        found = _joined(parts, scores)
+        found = _joined(parts, cuts, scores)
         _require_negatives(found.is_link)
         return found
+
+    def _weighted_cuts(self, k: int) -> dict[int, float]:
+        telling = self.cuts_before(k)
+        empty = [cut for cut in range(k + 1, telling[-1]) if cut not in telling]
+        parts = np.array_split(empty, min(len(empty), _MOST_EMPTY_WINDOWS)) if empty else []
+        counts = dict.fromkeys(telling, 1) | {int(part[0]): len(part) for part in parts}
+        return {cut: n * _FADING ** bisect_left(telling, cut) for cut, n in counts.items()}
 
     def _describe(self, model: LinkModel, k: int) -> _Described:
         """Only a `lookalike`'s rows mean something without their graph, which is not kept."""
@@ -145,11 +155,11 @@ class WindowExamples:
         return train(model, tasks[1:] or tasks, tasks[0], seed=seed)
 
 
-def _joined(parts: list[_Described], scores: list[np.ndarray]) -> Labelled:
+def _joined(parts: list[_Described], cuts: dict[int, float], scores: list[np.ndarray]) -> Labelled:
     return Labelled(
         np.concatenate([part.identities for part in parts]),
         np.concatenate([part.sample.is_link for part in parts]),
-        np.concatenate([part.sample.weights * _FADING**age for age, part in enumerate(parts)]),
+        np.concatenate([p.sample.weights * w for p, w in zip(parts, cuts.values(), strict=True)]),
         np.concatenate([np.empty(0), *scores]),
     )
 

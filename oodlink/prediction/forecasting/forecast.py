@@ -35,6 +35,7 @@ def run_forecast(
     threads: int | None,
 ) -> Forecast:
     """`scope` is on the graph at cut 0."""
+    trained_for = fitted.fitting.horizon
     fitted = replace(fitted, fitting=replace(fitted.fitting, horizon=windows.horizon.text))
     examples = WindowExamples(windows, fitted.fitting.seed)
     must_train = must_be_trained(fitted, windows.now)
@@ -45,4 +46,6 @@ def run_forecast(
         [found] = best_of_each({ready.name: ready.model}, scope).values()
     tests = run_backtests(ready, examples, scope, windows.nodes_at(0), backtests, progress)
     remarks = [RETRAINED] * (is_saved and must_train)
+    if fitted.learnt_until is not None and not must_train and trained_for != windows.horizon.text:
+        remarks.append(f"The model was trained for a horizon of {trained_for}.")
     return Forecast(ready, windows, scope, found, tests, backtests, remarks, threads)

@@ -17,6 +17,7 @@ RETRAINED = (
     "The saved weights were not used, since they were not fitted for a forecast from this time or "
     "an earlier one. A model like them was trained on the events until then."
 )
+_TOO_SHORT = "earlier cuts have nothing to learn from, or none of the pairs that were asked about"
 _SIGNIFICANCE, _CLEAR_RATIO = 0.01, 1.5
 
 
@@ -49,7 +50,7 @@ def expectation_note(rows: int, expected: float, interval: tuple[int, int]) -> s
 def verdict_on(tests: Sequence[Backtest], wanted: int, scope: Scope) -> tuple[list[str], bool]:
     """How far the rows can be trusted, and whether they are any better than chance."""
     if not tests:
-        why = "the history has no earlier cut to learn at" if wanted else "none was asked for"
+        why = _TOO_SHORT if wanted else "none was asked for"
         return [
             f"No backtest was run, since {why}. The interval is only that of a typical stream."
         ], True
@@ -71,7 +72,7 @@ def verdict_on(tests: Sequence[Backtest], wanted: int, scope: Scope) -> tuple[li
         if own.new < max(hits.new for _, hits in rules):
             notes[-1] += " Repeats take most of the rows: --links new lists new links alone."
     if len(tests) < wanted:
-        notes.append(f"The history allows no more, though {wanted:,} were asked for.")
+        notes.append(f"{wanted:,} were asked for, but {_TOO_SHORT}.")
     rival, theirs = max(((name, hits.total) for name, hits in rules), key=lambda rule: rule[1])
     if theirs > own.total:
         is_clear = theirs - own.total > CLEAR_GAP * np.sqrt(theirs + own.total)
@@ -86,6 +87,7 @@ def verdict_on(tests: Sequence[Backtest], wanted: int, scope: Scope) -> tuple[li
         )
     # Where many pairs are listed or come true, not even a perfect list would be far above chance.
     could_stand_out = 4 * scope.rows < scope.size and 2 * chance < rows
+    could_stand_out &= poisson.sf(rows - 1, chance) <= _SIGNIFICANCE
     if could_stand_out and poisson.sf(own.total - 1, chance) > _SIGNIFICANCE:
         lack = f"No signal: rows drawn at random would have had {amount(chance)} hits."
         return [*notes, f"{lack} Do not act on these rows."], False

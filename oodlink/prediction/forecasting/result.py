@@ -57,6 +57,8 @@ class Forecast(Prediction):
         ]
         findings = Findings(sentences, *notes.verdict_on(tests, wanted_tests, scope))
         super().__init__(fitted.model, scope.graph, found.pairs, probabilities, findings, threads)
+        # The caller's graph has other ids, if it has nodes without an event by now.
+        self._own_pairs, self.pairs = self.pairs, windows.nodes_at(0).astype(np.int32)[self.pairs]
         self._tests, self._repeats = list(tests), scope.repeats
         self._span = {"as_of": windows.text_of(0), "until": windows.text_of(-1)}
 
@@ -84,6 +86,9 @@ class Forecast(Prediction):
             for test in self._tests
             for method, hits in (*test.hits.items(), ("stated", test.stated))
         ]
+
+    def _pairs_in_graph(self) -> np.ndarray:
+        return self._own_pairs
 
     def _title(self, given: str) -> str:
         kind = "links" if self._repeats else "new links"

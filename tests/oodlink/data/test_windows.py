@@ -1,5 +1,6 @@
 """Events, horizons, and the cuts of a history."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from oodlink import Graph, InputError, OodlinkWarning, read_graph
 from oodlink.data.holdouts.windows import Windows
 from oodlink.data.window_sample import sample_window
+from oodlink.features.history.past import Past
 from oodlink.graph.hashes import graph_hash
 from oodlink.io.storage.graphs import load_graph, save_graph
 from tests.graphs import messages
@@ -91,6 +93,18 @@ def test_months_follow_the_calendar():
     assert [len(windows.cut(k).positives) for k in (1, 2, 3)] == [1, 1, 1]
 
 
+def test_month_ends_stay_so_and_a_year_is_one_year():
+    windows = Windows.of(timed(pd.date_range("2021-01-31", periods=6, freq="ME")), "1mo")
+    assert [windows.text_of(k) for k in (1, -1)] == ["2021-05-31", "2021-07-31"]
+    windows = Windows.of(timed([f"{year}-01-01" for year in range(2010, 2022)]), "1y", "2019-01")
+    assert Past(windows.cut(0).graph).partners_in_last_window.max() == 1
+
+
+def test_other_times_replace_the_events():
+    graph = timed(np.arange(30))
+    assert Windows.of(replace(graph, times=[100, 101, 120]), 5).now == 120
+
+
 def test_a_duration_on_plain_numbers_says_that_they_are_taken_for_seconds():
     with pytest.warns(OodlinkWarning, match="taken for seconds"):
         assert Windows.of(timed(np.arange(0, 600, 20)), "1min").horizon.length == 60
@@ -108,7 +122,7 @@ DAYS = [f"2024-01-{day:02}" for day in range(1, 31)]
         (DAYS, 7, None, "needs a unit, as in 7d"),
         (DAYS, "1m", None, "min or mo"),
         (DAYS, "-1d", None, "a duration such as"),
-        (DAYS, None, None, "a duration such as"),
+        (DAYS, None, None, "needs a horizon"),
         (DAYS, "1d", "2023-01-01", "before the first event, at 2024-01-01"),
         (DAYS, "1d", "last week", "a date such as 2024-01-31"),
         (DAYS[:1] * 5, "1d", None, "have one time, 2024-01-01"),

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oodlink import InputError, LinkPredictor, evaluate, read_graph
+from oodlink import Graph, InputError, LinkPredictor, evaluate, read_graph
 from oodlink.io.storage.graph_folders import load_graph_folder
 from oodlink.prediction.forecasting.backtests import Backtest, Hits
 from oodlink.prediction.forecasting.interval import hits_interval
@@ -93,7 +93,9 @@ def test_reasons_tell_a_pairs_events():
     found = forecast(top=5).links
     assert (
         found["reason"]
-        .str.fullmatch(r"\d+ events?, (the last )?(\d+ \w+ ago|just now); .* in the last 3 days.*")
+        .str.fullmatch(
+            r"\d+ events?, (the last one )?(\d+ \w+ ago|just now); .* in the last 3 days.*"
+        )
         .all()
     )
 
@@ -165,7 +167,28 @@ def test_a_complete_graph_and_a_tiny_history_are_forecast():
     found = forecast(graph=pd.DataFrame(rows, columns=list(EVENTS)), horizon=2, backtests=9)
     assert len(found) == 3
     assert unordered(found.links)[0] == {"a", "b"}
-    assert "The history allows no more" in str(found)
+    assert "9 were asked for" in str(found)
+
+
+def test_a_graph_without_names_keeps_its_ids():
+    pairs = EVENTS[["source", "target"]].map(lambda name: 100 + int(name[1:])).to_numpy()
+    graph = Graph.from_edges(pairs, times=EVENTS["time"])
+    found = forecast("recency", graph, horizon=3 * DAY, per_node=2, nodes=[105], backtests=1)
+    assert graph.has_edges(found.pairs).all()
+    assert found.labelled_links[["source", "target"]].to_numpy().tolist() == found.pairs.tolist()
+    assert list(found.backtests["method"]) == [
+        "recency",
+        "activity",
+        "resource-allocation",
+        "stated",
+    ]
+
+
+def test_windows_without_any_event_lower_the_probabilities():
+    days = np.flatnonzero(np.random.default_rng(0).random(100) < 0.3)
+    rows = [(f"a{k}", f"b{k}", day) for day in days for k in range(10)]
+    found = forecast(graph=pd.DataFrame(rows, columns=list(EVENTS)), horizon=1, top=10)
+    assert found.expected_hits < 5
 
 
 def test_a_gnn_can_be_trained_to_forecast():
