@@ -129,8 +129,8 @@ def test_after_kill_9_during_a_job_a_restart_closes_the_run_and_the_job_goes_on(
     restart = datetime.now(UTC)
     with running_up(tmp_path, "jobs.toml") as up:
         assert_closed(up, killed, "Crashed")
-        assert f"{killed['name']}: crashed." in up.said()
-        assert "was left open, and has been ended." in up.said()
+        eventually(lambda: f"{killed['name']}: crashed." in up.said())
+        eventually(lambda: "was left open, and has been ended." in up.said())
         run = eventually(lambda: up.runs("Completed", "Failed"))[0]
         assert run["state_name"] == "Completed", up.said()
         assert (tmp_path / "results/stuck/report.html").exists()
@@ -254,9 +254,14 @@ def test_the_pages_show_a_run_from_the_form_and_compare_its_models(page, up):
     page.goto(f"{up.prefect_page}/v2/deployments/deployment/{deployment}/run")
     page.get_by_text("Repeats, each with a new seed.").wait_for()
     page.locator("textarea").first.fill("tiny.toml")
-    with page.expect_response("**/create_flow_run") as created:
-        page.get_by_role("button", name="Submit").click()
-    run = created.value.json()
+
+    def submitted():
+        with page.expect_response("**/create_flow_run") as created:
+            page.get_by_role("button", name="Submit").click()
+        # Prefect answers 503 while SQLite is locked, and its page does not try again.
+        return created.value.status != 503 and created.value.json()
+
+    run = eventually(submitted)
     assert up.ending(run)["name"] == "Completed", up.said()
 
     page.goto(f"{up.prefect_page}/v2/runs/flow-run/{run['id']}")
