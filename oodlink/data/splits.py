@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from oodlink.graph import Graph, require_graph, window_of
-from oodlink.graph.pairs import as_pairs, first_repeat
-from oodlink.kernels.pair_keys import pair_keys, pairs_from_keys
+from oodlink.graph.links import are_known, as_links, canonical, distinct_links, keep_links, links_of
+from oodlink.graph.pairs import first_repeat
 from oodlink.utils.arguments import (
     as_array,
     frozen,
@@ -43,20 +43,20 @@ class LinkTask:
     def __post_init__(self) -> None:
         require_graph(self.graph)
         for name in ("positives", "negatives"):
-            pairs = read_only(as_pairs(getattr(self, name), self.graph.num_nodes, name).copy())
+            pairs = read_only(as_links(self.graph, getattr(self, name), name).copy())
             object.__setattr__(self, name, pairs)
             if len(pairs) == 0:
                 raise InputError(f"A task needs {name}, but has none. Use a larger graph.")
             # In a forecast, an edge of the past may or may not be active again.
-            is_leak = self.graph.has_edges(pairs) & (window_of(self.graph) is None)
+            is_leak = are_known(self.graph, pairs) & (window_of(self.graph) is None)
             for faulty, fault in (
                 (pairs[:, 0] == pairs[:, 1], "a self-loop"),
                 (is_leak, "an edge of the observed graph"),
             ):
                 if faulty.any():
-                    i, j = pairs[faulty][0]
+                    i, j = pairs[faulty][0, :2]
                     raise InputError(f"The pair ({i}, {j}) is among the {name}, but is {fault}.")
-        if repeat := first_repeat(self.pairs):
+        if repeat := first_repeat(canonical(self.graph, self.pairs)):
             raise InputError(f"The pair {repeat} occurs twice among the positives and negatives.")
         if self.rivals is not None:
             object.__setattr__(self, "rivals", self._checked_rivals(self.rivals))
@@ -77,7 +77,7 @@ class LinkTask:
     def sizes(self) -> dict[str, int]:
         """The counts of `nodes`, `observed_edges`, `positives` and `negatives`."""
         counts = {"positives": len(self.positives), "negatives": len(self.negatives)}
-        return {"nodes": self.graph.num_nodes, "observed_edges": self.graph.num_edges} | counts
+        return {"nodes": self.graph.num_nodes, "observed_edges": len(links_of(self.graph))} | counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,10 +111,10 @@ class Split:
             raise InputError("train must hold one or more tasks on the validation graph's nodes.")
         on_same_graph = [task for task in self.tests.values() if task.graph is graph]
         held_out = np.concatenate([task.pairs for task in (self.validation, *on_same_graph)])
-        trained_on = np.unique(np.concatenate([pair_keys(fold.pairs) for fold in self.train]))
-        if repeat := first_repeat(np.concatenate([held_out, pairs_from_keys(trained_on)])):
+        trained_on = distinct_links(graph, np.concatenate([fold.pairs for fold in self.train]))
+        if repeat := first_repeat(canonical(graph, np.concatenate([held_out, trained_on]))):
             raise InputError(f"The pair {repeat} is in two parts of the split.")
-        if any(fold.graph.has_edges(held_out).any() for fold in self.train):
+        if any(are_known(fold.graph, held_out).any() for fold in self.train):
             raise InputError("A validation or test pair is an edge of a training graph.")
 
     def sizes(self) -> dict[str, Any]:
@@ -145,24 +145,25 @@ def hide_edges(graph: Graph, share: float, rng: np.random.Generator) -> tuple[Gr
 
     Returns:
         The observed graph, which keeps all nodes, and the `[count, 2]` hidden edges, shuffled.
+        In a directed graph they are links, as `[count, 3]` ids of `source, target, relation`.
     """
     require_graph(graph)
     require_number("share", share, highest=1)
     require_generator(rng)
-    count = round(share * graph.num_edges)
-    return hide_rows(graph, rng.choice(graph.num_edges, count, replace=False))
+    links = len(links_of(graph))
+    return hide_rows(graph, rng.choice(links, round(share * links), replace=False))
 
 
 def hide_folds(
     graph: Graph, folds: int, rng: np.random.Generator
 ) -> Iterator[tuple[Graph, np.ndarray]]:
     """Hide each of `folds` equal parts of the edges in turn, so that every edge is hidden once."""
-    for rows in np.array_split(rng.permutation(graph.num_edges), folds):
+    for rows in np.array_split(rng.permutation(len(links_of(graph))), folds):
         yield hide_rows(graph, rows)
 
 
 def hide_rows(graph: Graph, rows: np.ndarray) -> tuple[Graph, np.ndarray]:
-    """Hide the edges at these rows of `graph.edges`. Returns the observed graph, and the edges."""
-    keep = np.ones(graph.num_edges, bool)
+    """Hide the edges at these rows of `links_of`. Returns the observed graph, and the edges."""
+    keep = np.ones(len(links := links_of(graph)), bool)
     keep[rows] = False
-    return graph.keep_edges(keep), graph.edges[rows]
+    return keep_links(graph, keep), links[rows]

@@ -24,6 +24,7 @@ class FeatureBlock(ABC):
         needs: The optional attributes of `Graph` that the block reads, such as `times`.
         pair_columns: How many columns are the same for both orders of a pair.
         end_columns: How many columns each end has. They change places when the ends do.
+        reads_relations: Whether it is given rows of `source, target, relation`, and not pairs.
         backend: What does the block's graph work, for the record of a run.
     """
 
@@ -31,6 +32,7 @@ class FeatureBlock(ABC):
     needs: ClassVar[tuple[str, ...]] = ()
     pair_columns: ClassVar[int] = 0
     end_columns: ClassVar[int] = 0
+    reads_relations: ClassVar[bool] = False
     backend = "numpy"
 
     def __init__(self, graph: Graph, device: str = "cpu") -> None:
@@ -42,13 +44,18 @@ class FeatureBlock(ABC):
         """A float32 row per pair: the pair's columns, then its first end's, then its second's."""
 
     @classmethod
-    @abstractmethod
     def reasons(cls, graph: Graph, pairs: np.ndarray) -> Wording:
         """This block's part of each unlinked pair's reason, which is empty if it has none."""
+        return lambda rows: [""] * len(pairs[rows])
 
     @classmethod
     def lacking_in(cls, graph: Graph) -> list[str]:
         return [part for part in cls.needs if getattr(graph, part) is None]
+
+    @classmethod
+    def suits(cls, graph: Graph) -> bool:
+        """Whether a model that is fitted to this graph gets the block."""
+        return not cls.lacking_in(graph)
 
     @classmethod
     def swapped_columns(cls) -> np.ndarray:

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from oodlink.features.block import FeatureBlock
+from oodlink.features.direction import DirectionBlock
 from oodlink.features.history.columns import HistoryBlock
+from oodlink.features.relations.columns import RelationsBlock
 from oodlink.features.structure.columns import StructureBlock
 from oodlink.graph import Graph
 from oodlink.utils.errors import InputError
@@ -11,14 +13,16 @@ from oodlink.utils.errors import InputError
 # A new version of a block goes below the old one, which stays for the models that were saved.
 BLOCKS: dict[str, type[FeatureBlock]] = {
     HistoryBlock.name: HistoryBlock,
+    RelationsBlock.name: RelationsBlock,
     StructureBlock.name: StructureBlock,
+    DirectionBlock.name: DirectionBlock,
 }
 
 
 def blocks_for(*graphs: Graph) -> list[str]:
-    """The newest version of each kind of block whose needs all of these graphs meet."""
+    """The newest version of each kind of block that suits all of these graphs."""
     newest = {name.partition("/")[0]: block for name, block in BLOCKS.items()}
-    return [block.name for block in newest.values() if not any(map(block.lacking_in, graphs))]
+    return [block.name for block in newest.values() if all(map(block.suits, graphs))]
 
 
 def prepare_blocks(names: Sequence[str], graph: Graph, device: str) -> list[FeatureBlock]:

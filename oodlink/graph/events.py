@@ -26,6 +26,7 @@ class Events:
         ticks: How many of the source's own numbers make 1 of `times`, such as 1000 for
             milliseconds. 0 if the source spelt its dates out.
         window: Set only on a graph that was cut for a forecast, which has no later event.
+        is_directed: Whether the graph's two sides are the same nodes, as senders and as receivers.
     """
 
     starts: np.ndarray
@@ -33,6 +34,7 @@ class Events:
     are_dates: bool = False
     ticks: float = 1
     window: Window | None = None
+    is_directed: bool = False
 
     def __post_init__(self) -> None:
         starts, times = read_only(self.starts), read_only(self.times)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from oodlink.graph.arcs import Arcs
 from oodlink.graph.events import Events, Window
 from oodlink.graph.pairs import as_distinct_nodes, as_pairs, distinct_pairs
 from oodlink.kernels.pair_keys import pair_keys, pairs_from_keys
@@ -56,6 +57,10 @@ class Graph:
         non_links: `[count, 2]` pairs that are known to be no links, which `predict` never lists.
         events: Every event of each edge, repeats included. Those of edge k are at
             `events.times[events.starts[k] : events.starts[k + 1]]`.
+        weights: For each edge, its weight, if the graph was read as weighted.
+        arcs: If it was read as directed or typed, its links: `arcs.rows` has the ids of `source,
+            target, relation`, and `arcs.relations` the relations' names. All other attributes
+            describe the undirected graph underneath.
     """
 
     num_nodes: int
@@ -69,6 +74,8 @@ class Graph:
     labels: np.ndarray | None = None
     non_links: np.ndarray | None = None
     events: Events | None = None
+    weights: np.ndarray | None = None
+    arcs: Arcs | None = None
 
     def __post_init__(self) -> None:
         nodes = _node_count(self.num_nodes)
@@ -86,6 +93,8 @@ class Graph:
         for name, (dtype, ndim) in NODE_ARRAYS.items():
             self._freeze(name, dtype, ndim, nodes)
         self._freeze("times", np.float64, 1, self.num_edges)
+        self._freeze("weights", np.float64, 1, self.num_edges)
+        require_type("arcs", self.arcs, Arcs | None, "those of a graph with these edges")
         if self.non_links is not None:
             pairs = as_pairs(self.non_links, nodes, "non_links")
             object.__setattr__(self, "non_links", frozen(distinct_pairs(pairs)))
@@ -138,7 +147,8 @@ class Graph:
         return cls(num_nodes, distinct, times=earliest, events=events, **node_arrays)
 
     def __repr__(self) -> str:
-        return f"Graph({self.num_nodes:,} nodes, {self.num_edges:,} edges)"
+        links = f", {len(self.arcs.rows):,} directed links" if self.arcs else ""
+        return f"Graph({self.num_nodes:,} nodes, {self.num_edges:,} edges{links})"
 
     @property
     def num_edges(self) -> int:
@@ -183,7 +193,10 @@ class Graph:
         times = None if self.times is None else read_only(self.times.compress(mask))
         edges = read_only(self.edges.compress(mask, axis=0))
         events = self.events and self.events.of_edges(np.flatnonzero(mask))
-        return replace(self, edges=edges, times=times, events=events)
+        weights, arcs = None if self.weights is None else self.weights[mask], self.arcs
+        if arcs is not None:
+            arcs = arcs.at(np.flatnonzero(contains(edges, pair_keys(arcs.rows))))
+        return replace(self, edges=edges, times=times, events=events, weights=weights, arcs=arcs)
 
     def subgraph(self, nodes: ArrayLike) -> "Graph":
         """The graph induced by a list of distinct node ids, in which `nodes[k]` becomes node k."""
@@ -191,12 +204,13 @@ class Graph:
         arrays = {name: getattr(self, name) for name in NODE_ARRAYS}
         kept = {name: array[nodes] for name, array in arrays.items() if array is not None}
         edges = self.pairs_within(nodes, self.edges)
-        parts: dict[str, Any] = {}
-        if self.times is not None:
+        parts: dict[str, Any] = {"arcs": self.arcs and self.arcs.among(nodes)}
+        if self.times is not None or self.weights is not None:
             rows = np.flatnonzero(np.isin(self.edges, nodes).all(axis=1))
             rows = rows[np.argsort(pair_keys(edges))]
-            parts = {
-                "times": self.times[rows],
+            parts |= {
+                "times": None if self.times is None else self.times[rows],
+                "weights": None if self.weights is None else self.weights[rows],
                 "events": self.events and self.events.of_edges(rows),
             }
         if self.non_links is not None:
@@ -215,6 +229,11 @@ class Graph:
 def window_of(graph: Graph) -> Window | None:
     """The window to forecast, if the graph was cut for that. Its edges may then happen again."""
     return graph.events.window if graph.events else None
+
+
+def is_of_senders(graph: Graph) -> bool:
+    """Whether it has each node twice, as a sender and then as a receiver, for a forecast."""
+    return graph.events is not None and graph.events.is_directed
 
 
 def require_graph(graph: object) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oodlink.kernels.pair_keys import pair_keys, pairs_from_keys
+from oodlink.kernels.pair_keys import link_keys, links_from_keys, pair_keys, pairs_from_keys
 from oodlink.utils.arguments import as_array, refusal
 from oodlink.utils.errors import InputError
 
@@ -44,9 +44,9 @@ def _as_ids(array: np.ndarray, num_nodes: int, name: str) -> np.ndarray:
 
 
 def first_repeat(pairs: np.ndarray) -> tuple[int, int] | None:
-    """A pair that occurs twice, in either order, if there is one."""
-    keys = np.sort(pair_keys(pairs))
-    repeats = pairs_from_keys(keys[1:][keys[1:] == keys[:-1]])
+    """The ends of a link that occurs twice, if there is one. A pair may do so in either order."""
+    keys = np.sort(link_keys(pairs))
+    repeats = links_from_keys(keys[1:][keys[1:] == keys[:-1]], pairs.shape[1])
     return (int(repeats[0, 0]), int(repeats[0, 1])) if len(repeats) else None
 
 

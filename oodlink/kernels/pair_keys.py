@@ -1,6 +1,8 @@
-"""Encodes a pair of nodes as one integer, for sorting and set operations."""
+"""Encodes a pair of nodes or a directed link as one integer, for sorting and set operations."""
 
 import numpy as np
+
+NODE_BITS, _RELATION_BITS = 26, 11
 
 
 def pair_keys(pairs: np.ndarray) -> np.ndarray:
@@ -16,3 +18,22 @@ def pairs_from_keys(keys: np.ndarray) -> np.ndarray:
     pairs = np.empty(halves.shape, np.int32)
     pairs[:, 0], pairs[:, 1] = halves[:, 1], halves[:, 0]
     return pairs
+
+
+def link_keys(links: np.ndarray) -> np.ndarray:
+    """`pair_keys` of pairs. Rows of `source, target, relation` get keys that keep their direction.
+
+    Those sort by source, then relation, then target.
+    """
+    if links.shape[1] == 2:
+        return pair_keys(links)
+    sources, targets, relations = links[:, :3].T.astype(np.int64)
+    return (sources << _RELATION_BITS | relations) << NODE_BITS | targets
+
+
+def links_from_keys(keys: np.ndarray, width: int) -> np.ndarray:
+    if width == 2:
+        return pairs_from_keys(keys)
+    rest, targets = np.divmod(keys, 1 << NODE_BITS)
+    sources, relations = np.divmod(rest, 1 << _RELATION_BITS)
+    return np.stack([sources, targets, relations], axis=1).astype(np.int32)

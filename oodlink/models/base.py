@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
 from oodlink.graph import Graph, require_graph
-from oodlink.graph.pairs import as_pairs
+from oodlink.graph.links import as_links
 from oodlink.models.runtime import Runtime
 from oodlink.utils.arguments import require_type, require_whole
 from oodlink.utils.errors import InputError
@@ -48,6 +48,8 @@ class LinkModel(nn.Module):
     _runtime: Runtime | None = None
     # Whether a training step is so little work that it should run on one thread.
     _has_small_steps = False
+    # Whether `describe` takes rows of `source, target, relation`. Any other model gets their ends.
+    _reads_relations = False
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
         model = super().__new__(cls)
@@ -119,13 +121,14 @@ class LinkModel(nn.Module):
 
         Args:
             graph: All that the model may see. It need not be the graph that it was trained on.
-            pairs: `[count, 2]` node ids. `LinkPredictor` takes names.
+            pairs: `[count, 2]` node ids, with a third column in a graph that has relations.
+                `LinkPredictor` takes names.
             batch_size: Pairs at a time. It bounds memory, and changes no score.
         """
         require_graph(graph)
         require_whole(1, batch_size=batch_size)
-        pairs = as_pairs(pairs, graph.num_nodes)
-        return scorer(self, graph, batch_size)(pairs)
+        links = as_links(graph, pairs)
+        return scorer(self, graph, batch_size)(links)
 
     def _for_scoring(self, prepared: Any) -> Any:
         """`prepared` for a run of batches during which the weights do not change."""
@@ -150,7 +153,8 @@ def constructor_parameters(kind: type[LinkModel]) -> list[inspect.Parameter]:
 
 def rows_on_device(model: LinkModel, prepared: Any, pairs: np.ndarray) -> Tensor:
     """`describe`, checked and moved to the model's device."""
-    rows = model.describe(prepared, pairs)
+    given = pairs[:, : 2 + model._reads_relations]
+    rows = model.describe(prepared, np.ascontiguousarray(given))
     if not hasattr(rows, "to"):
         raise InputError(
             f"{type(model).__name__}.describe must return a torch tensor, but returned "

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from oodlink.data.holdouts.base import Holdout
+from oodlink.data.holdouts.base import Holdout, IsReserved
 from oodlink.graph import Graph
 from oodlink.graph.hashes import graph_hash
 from oodlink.kernels.pair_keys import pair_keys
 from oodlink.models.base import LinkModel, rows_on_device
 from oodlink.models.lookalike.model import Lookalike
-from oodlink.prediction.calibration_folds import IsReserved, weighted_folds
+from oodlink.prediction.calibration_folds import weighted_folds
 from oodlink.prediction.fine_tuning import Examples, fine_tuned
 from oodlink.prediction.odds import OddsCurve
 from oodlink.prediction.scope import require_unlinked_pairs

@@ -1,12 +1,12 @@
 """Links and unlinked pairs of a graph, weighted so that they occur at its real base rate."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from oodlink.data.holdouts.base import CalibrationRound, Holdout
+from oodlink.data.holdouts.base import CalibrationRound, Holdout, IsReserved
 from oodlink.data.unlinked_sample import Sample, sample_unlinked, thin_by_rank
 from oodlink.graph import Graph
 from oodlink.kernels.pair_keys import pair_keys
@@ -16,9 +16,6 @@ from oodlink.prediction.search import checked
 MOST_LINKS = 30_000
 _DRAWS_PER_LINK, _LEAST_DRAWS, _MOST_DRAWS = 12, 80_000, 360_000
 _UNLINKED_PER_LINK, _LEAST_UNLINKED = 2, 25_000
-
-# Given a graph and unlinked pairs, tells those that are kept for a test and must not be examples.
-IsReserved = Callable[[Graph, np.ndarray], np.ndarray]
 
 
 class Fold(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from oodlink.data.holdouts.base import Holdout
+from oodlink.data.holdouts.base import Holdout, IsReserved
 from oodlink.data.holdouts.registry import usable_or_random
 from oodlink.data.inspection import count_unlinked, what_training_lacks
 from oodlink.graph import Graph
@@ -19,7 +19,6 @@ from oodlink.models.lookalike.model import Lookalike, with_blocks_for
 from oodlink.models.registry import model_for_own_graph, model_name
 from oodlink.models.runtime import Runtime
 from oodlink.prediction.calibration import LEAST_TO_TUNE, Calibration, calibrate, tune_and_calibrate
-from oodlink.prediction.calibration_folds import IsReserved
 from oodlink.prediction.search import checked
 from oodlink.utils.errors import OodlinkWarning
 from oodlink.utils.progress import Progress, quietly

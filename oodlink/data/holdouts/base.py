@@ -1,17 +1,20 @@
 """`Holdout`: which links are hidden, and so which question a model is asked."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from oodlink.graph import Graph
 from oodlink.graph.hashes import pair_hashes
+from oodlink.graph.links import links_of
 from oodlink.utils.errors import InputError
 
 # Training folds, the self-check and the gate each hide one link in this many.
 ONE_IN = 10
+# Given a graph and links that it lacks, tells those that are kept for a test and are no examples.
+IsReserved = Callable[[Graph, np.ndarray], np.ndarray]
 
 
 class TooSmallError(InputError):
@@ -96,9 +99,9 @@ class Holdout(ABC):
 
 
 def count_to_hide(graph: Graph, share: float) -> int:
-    if graph.num_edges < 2:
+    if (links := len(links_of(graph))) < 2:
         raise TooSmallError("The graph has too few edges to hide some and learn from the others.")
-    return min(max(1, round(share * graph.num_edges)), graph.num_edges - 1)
+    return min(max(1, round(share * links)), links - 1)
 
 
 def is_kept_for_gate(graph: Graph, pairs: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from oodlink.data.holdouts.base import (
     count_to_hide,
 )
 from oodlink.graph import Graph
+from oodlink.graph.links import keep_links, links_of, links_within, times_of
 from oodlink.utils.seeding import generator
 
 # Each step back in time shrinks the graph, and with it the likeness to the one that is scored.
@@ -31,15 +32,15 @@ class NewestLinks(Holdout):
         return None
 
     def hide(self, graph: Graph, share: float, rng: np.random.Generator) -> Hidden:
-        count = count_to_hide(graph, share)
-        assert graph.times is not None
+        count, times = count_to_hide(graph, share), times_of(graph)
+        assert times is not None
         # Edges of one moment stay together.
-        is_old = graph.times < np.sort(graph.times)[-count]
+        is_old = times < np.sort(times)[-count]
         if not is_old.any():
-            is_old = graph.times == graph.times.min()
-        observed, newest = graph.keep_edges(is_old), graph.edges[~is_old]
+            is_old = times == times.min()
+        observed, newest = keep_links(graph, is_old), links_of(graph)[~is_old]
         eligible = observed.degrees > 0
-        if not (is_known := eligible[newest].all(axis=1)).any():
+        if not (is_known := eligible[newest[:, :2]].all(axis=1)).any():
             raise TooSmallError(
                 "The graph has no newer edges between nodes that were seen before. Use --split "
                 "random."
@@ -59,15 +60,15 @@ class NewestLinks(Holdout):
     def calibration_rounds(
         self, graph: Graph, most_links: int, repeats: int, rng: np.random.Generator
     ) -> list[CalibrationRound]:
-        rounds, later_edges = [], graph.num_edges
+        rounds, later_edges = [], len(links_of(graph))
         for observed, positives, _ in self.folds(graph, most_links, rng):
             known, chosen = np.flatnonzero(observed.degrees), positives[:most_links]
             # Links to newcomers cannot be predicted, but they count among those that are to come.
-            predictable = len(positives) / (later_edges - observed.num_edges)
-            weight = observed.num_edges * predictable / len(chosen)
-            links = [observed.pairs_within(known, chosen)]
+            edges = len(links_of(observed))
+            weight = edges * (len(positives) / (later_edges - edges)) / len(chosen)
+            links = [links_within(observed, known, chosen)]
             rounds.append(CalibrationRound(observed.subgraph(known), links, weight))
-            later_edges, most_links = observed.num_edges, most_links - len(chosen)
+            later_edges, most_links = edges, most_links - len(chosen)
             if most_links == 0:
                 break
         return rounds

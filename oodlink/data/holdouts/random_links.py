@@ -16,9 +16,12 @@ from oodlink.data.holdouts.base import (
 )
 from oodlink.data.splits import hide_edges, hide_folds
 from oodlink.graph import Graph
+from oodlink.graph.links import keep_links, links_of
 
 # A fold of the calibration hides this share of the edges, so that the graph barely changes.
 _CALIBRATION_SHARE = 0.02
+# Each fold of a directed graph has its rules counted anew, so there are fewer.
+_DIRECTED_SHARE, _MOST_REPEATED = 0.1, 3000
 _ISOLATED_PER_LEAF = 0.05
 
 
@@ -27,27 +30,30 @@ class RandomLinks(Holdout):
     assumption = "are missing from the graph at random"
 
     def hide(self, graph: Graph, share: float, rng: np.random.Generator) -> Hidden:
-        return Hidden(*hide_edges(graph, count_to_hide(graph, share) / graph.num_edges, rng))
+        return Hidden(*hide_edges(graph, count_to_hide(graph, share) / len(links_of(graph)), rng))
 
     def hide_for_gate(self, graph: Graph) -> Hidden:
-        is_kept = is_kept_for_gate(graph, graph.edges)
+        is_kept = is_kept_for_gate(graph, links := links_of(graph))
         if is_kept.all() or not is_kept.any():
             raise TooSmallError("The graph has too few edges to both train and test a model on.")
-        return Hidden(graph.keep_edges(~is_kept), graph.edges[is_kept])
+        return Hidden(keep_links(graph, ~is_kept), links[is_kept])
 
     def folds(self, graph: Graph, most_links: int, rng: np.random.Generator) -> Iterator[Hidden]:
-        parts = min(graph.num_edges, max(ONE_IN, graph.num_edges // most_links))
+        links = len(links_of(graph))
+        parts = min(links, max(ONE_IN, links // most_links))
         return (Hidden(*fold) for fold in hide_folds(graph, parts, rng))
 
     def calibration_rounds(
         self, graph: Graph, most_links: int, repeats: int, rng: np.random.Generator
     ) -> list[CalibrationRound]:
-        hideable = _hideable_edges(graph)
-        count = min(len(hideable), most_links)
-        folds = min(math.ceil(count / graph.num_edges / _CALIBRATION_SHARE), count)
+        hideable, known = _hideable_edges(graph), links_of(graph)
+        count, share = min(len(hideable), most_links), _CALIBRATION_SHARE
+        if graph.arcs is not None:
+            share, most_links = _DIRECTED_SHARE, max(count, _MOST_REPEATED)
+        folds = min(math.ceil(count / len(known) / share), count)
         rounds = []
         for _ in range(min(most_links // count, repeats)):
-            links = np.array_split(graph.edges[rng.choice(hideable, count, replace=False)], folds)
+            links = np.array_split(known[rng.choice(hideable, count, replace=False)], folds)
             rounds.append(CalibrationRound(graph, links, len(hideable) / count))
         return rounds
 
@@ -66,7 +72,8 @@ def lists_isolated_nodes(graph: Graph) -> bool:
 
 
 def _hideable_edges(graph: Graph) -> np.ndarray:
-    """Rows of `graph.edges`. A link can only be found if both of its ends stay in the graph."""
-    leaves_both = np.flatnonzero((graph.degrees[graph.edges] > 1).all(axis=1))
+    """Rows of `links_of`. A link can only be found if both of its ends stay in the graph."""
+    ends = links_of(graph)[:, :2]
+    leaves_both = np.flatnonzero((np.bincount(ends.ravel())[ends] > 1).all(axis=1))
     takes_all = lists_isolated_nodes(graph) or not leaves_both.size
-    return np.arange(graph.num_edges) if takes_all else leaves_both
+    return np.arange(len(ends)) if takes_all else leaves_both

@@ -3,6 +3,7 @@
 Each member leaves out a part of the pairs, so every pair gets a score that did not learn from it.
 """
 
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,7 +65,7 @@ class Members:
         self, is_link: np.ndarray, weights: np.ndarray, log_odds: np.ndarray, schedule: Schedule
     ) -> None:
         """`log_odds` are a first guess. Batches favour the pairs that weigh on the loss by it."""
-        device, (steps, size, decay_links, jitter) = self._rows.device, schedule
+        device, (steps, size, _, jitter) = self._rows.device, schedule
         weights = weights / weights[is_link].mean()
         influence = weights * np.exp(np.minimum(log_odds, np.log(_MOST_ODDS)))
         rates = np.where(is_link, 1, np.clip(influence, *_DRAW_RATES))
@@ -76,19 +77,54 @@ class Members:
             torch.tensor(values, dtype=torch.float32, device=device)
             for values in (is_link, weights / rates)
         )
-        decay = min(decay_links / len(np.unique(self._places[is_link])), 0.1 / _LEARNING_RATE)
+        noise = torch.Generator().manual_seed(int(self._rng.integers(2**62)))
+
+        def losses() -> Iterator[Tensor]:
+            for batch in torch.tensor(np.stack(batches, axis=1), device=device):
+                offsets = torch.randn(size, self._rows.shape[1], generator=noise).to(device)
+                logits = self._logits(self._inputs(batch).add_(offsets, alpha=jitter))
+                yield binary_cross_entropy_with_logits(logits, labels[batch], loss_weights[batch])
+
+        self._minimise(losses(), schedule, len(np.unique(self._places[is_link])))
+
+    def rank(self, contests: Sequence[tuple[Tensor, Tensor]], schedule: Schedule) -> None:
+        """Minimise the cross-entropy of a softmax over each contest, whose first place is to win.
+
+        Args:
+            contests: Kinds of them, each as rows and the logarithms of their weights. The first
+                kind is all rows of this object, and any other has one contest for two of those.
+        """
+        (steps, size, _, jitter), members = schedule, len(self._model.members)
+        places, device = contests[0][0].shape[1], self._rows.device
+        is_learnt = (self._is_learnt_by(place)[::places] for place in range(members))
+        batches = [_batches(rates.astype(float), steps, size, self._rng) for rates in is_learnt]
+        noise = torch.Generator().manual_seed(int(self._rng.integers(2**62)))
+
+        def loss(rows: Tensor, log_weights: Tensor) -> Tensor:
+            inputs = self._model.inputs(rows.flatten(0, 2)).unflatten(1, (members, -1))
+            offsets = torch.randn(inputs.shape[2:], generator=noise).to(device)
+            logits = self._logits(inputs.add_(offsets, alpha=jitter)).view_as(log_weights)
+            return -(logits + log_weights).log_softmax(dim=2)[..., 0].sum() / (members * size)
+
+        def losses() -> Iterator[Tensor]:
+            for batch in torch.tensor(np.stack(batches, axis=1), device=device):
+                chosen = batch, *[batch[:, : size // 3] // 2] * (len(contests) - 1)
+                kinds = zip(contests, chosen, strict=True)
+                yield torch.stack([loss(rows[k], logs[k]) for (rows, logs), k in kinds]).sum()
+
+        self._minimise(losses(), schedule, int(self._places.max()) + 1)
+
+    def _minimise(self, losses: Iterator[Tensor], schedule: Schedule, links: int) -> None:
+        decay = min(schedule.decay_links / links, 0.1 / _LEARNING_RATE)
         groups = [
             {"params": self._weights[:-1], "weight_decay": decay},
             {"params": [self._weights[-1], *self._biases], "weight_decay": 0},
         ]
         optimizer = torch.optim.AdamW(groups, fused=True)
-        noise = torch.Generator().manual_seed(int(self._rng.integers(2**62)))
-        for step, batch in enumerate(torch.tensor(np.stack(batches, axis=1), device=device)):
+        for step, loss in enumerate(losses):
+            share = min((step + 1) / _WARM_UP_STEPS, 1 - step / schedule.steps)
             for group in optimizer.param_groups:
-                group["lr"] = _LEARNING_RATE * min((step + 1) / _WARM_UP_STEPS, 1 - step / steps)
-            offsets = torch.randn(size, self._rows.shape[1], generator=noise).to(device)
-            logits = self._logits(self._inputs(batch).add_(offsets, alpha=jitter))
-            loss = binary_cross_entropy_with_logits(logits, labels[batch], loss_weights[batch])
+                group["lr"] = _LEARNING_RATE * share
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from oodlink.features.block import FeatureBlock
 from oodlink.features.registry import BLOCKS, blocks_for, prepare_blocks
 from oodlink.graph import Graph, require_graph
+from oodlink.graph.links import as_links
 from oodlink.graph.pairs import as_pairs
 from oodlink.kernels.silu_mlps import UNITS_AT_ONCE, Weights, mean_output
 from oodlink.models.base import LinkModel, Workload
@@ -60,6 +61,7 @@ class Lookalike(LinkModel):
         require_number("noise", noise)
         if blocks is not None:
             self.blocks = _known_blocks(blocks)
+        self._reads_relations = any(BLOCKS[name].reads_relations for name in self.blocks)
         self.noise, inputs = noise, self._orders.shape[1]
         # The inputs do not depend on the weights, so a plain average over batches is exact.
         self.standardize = nn.BatchNorm1d(inputs, _VARIANCE_FLOOR, momentum=None, affine=False)
@@ -78,8 +80,12 @@ class Lookalike(LinkModel):
         return prepare_blocks(self.blocks, graph, self.runtime.device)
 
     def describe(self, prepared: list[FeatureBlock], pairs: np.ndarray) -> Tensor:
-        pairs = as_pairs(pairs, prepared[0].graph.num_nodes)
-        first, *others = (block.describe(pairs) for block in prepared)
+        graph = prepared[0].graph
+        links = (
+            as_links(graph, pairs) if self._reads_relations else as_pairs(pairs, graph.num_nodes)
+        )
+        ends = np.ascontiguousarray(links[:, :2])
+        first, *others = (b.describe(links if b.reads_relations else ends) for b in prepared)
         return torch.from_numpy(np.hstack([first, *others], dtype=np.float32) if others else first)
 
     def forward(self, prepared: object, rows: Tensor) -> Tensor:
