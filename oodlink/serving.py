@@ -12,8 +12,10 @@ import numpy as np
 import pandas as pd
 
 from oodlink.graph import Graph
+from oodlink.graph.links import links_of
 from oodlink.io.readers.cells import text_of
 from oodlink.io.readers.known_names import node_names
+from oodlink.io.readers.link_lists import relation_named
 from oodlink.io.readers.pair_lists import find_pair
 from oodlink.io.storage.graph_folders import load_graph_folder
 from oodlink.models.base import LinkModel, require_memory, scorer
@@ -40,17 +42,31 @@ class PairScorer:
         return cls(load_model(saved_model).use(Runtime.choose()), load_graph_folder(saved_graph))
 
     def score(self, pairs: pd.DataFrame) -> pd.DataFrame:
-        """`source, target, score` for each row of `source, target`, in the same order."""
-        ids = np.empty((len(pairs), 2), np.int32)
+        """`source, target, score` for each row of `source, target`, in the same order.
+
+        In a typed graph, both have `relation` between the two.
+        """
+        ids, arcs = (
+            np.zeros((len(pairs), links_of(self._graph).shape[1]), np.int32),
+            self._graph.arcs,
+        )
+        if (is_typed := bool(arcs and arcs.relations)) and "relation" not in pairs:
+            raise InputError("The graph has relations, so each pair needs a `relation` too.")
+        relations = pairs["relation"].tolist() if is_typed else []
         for row, (source, target) in enumerate(zip(pairs["source"], pairs["target"], strict=True)):
             try:
-                ids[row] = self._find(_name(source), _name(target))
+                ids[row, :2] = self._find(_name(source), _name(target))
+                if is_typed:
+                    ids[row, 2] = relation_named(self._graph, _name(relations[row]))
             except InputError as error:
                 raise InputError(f"Pair {row + 1:,} cannot be scored. {error}") from None
         with self._lock:
             scores = self._score(ids)
-        sources, targets = self._names[ids.T]
-        return pd.DataFrame({"source": sources, "target": targets, "score": scores}, pairs.index)
+        sources, targets = self._names[ids[:, :2].T]
+        middle = {"relation": list(map(_name, relations))} if is_typed else {}
+        return pd.DataFrame(
+            {"source": sources, **middle, "target": targets, "score": scores}, pairs.index
+        )
 
     def _ids_by_name(self, nodes: np.ndarray) -> dict[str, int]:
         return dict(zip(self._names[nodes], nodes.tolist(), strict=True))

@@ -50,6 +50,13 @@ def evaluate(
     ] = None,
     split: SplitBy = "random",
     horizon: Horizon = None,
+    test: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Test on these links, laid out as GRAPH is, and hide none."),
+    ] = None,
+    validation: Annotated[
+        str | None, Option(metavar="FILE", help="The validation links that go with --test.")
+    ] = None,
     negatives: Annotated[
         str,
         Option(
@@ -64,8 +71,13 @@ def evaluate(
         str | None, Option(metavar="A,B", help="The metrics to report, such as hits_at_20,mrr.")
     ] = None,
     runs: Annotated[
-        int, Option(metavar="N", help="Repeat the evaluation N times, to get confidence intervals.")
-    ] = 5,
+        int | None,
+        Option(
+            metavar="N",
+            help="Repeat the evaluation N times, to get confidence intervals. Default: 5, or 1 with "
+            "--test.",
+        ),
+    ] = None,
     seed: Seed = 0,
     device: Device = None,
     as_json: AsJson = False,
@@ -74,6 +86,7 @@ def evaluate(
     reading: ReadOptions,
 ) -> None:
     """Evaluate models on hidden edges, trained on a sample and on the whole graph."""
+    from oodlink.io.readers.given_links import read_given_links
     from oodlink.learning.evaluation import comparing
 
     if train_on is None and train_columns is not None:
@@ -85,10 +98,17 @@ def evaluate(
         # A store that cannot be reached should fail before the work, not after it.
         open_experiment("evaluate")
     chosen = comparing.MODELS if models is None else comma_separated(models) or []
-    target = read_input(graph, reading)
+    if test is not None and reading.has_relations and reading.symmetric is None:
+        # A given split may hold a link in one part and its reverse in another.
+        reading = replace(reading, symmetric=())
+    target, runs = read_input(graph, reading), (1 if test else 5) if runs is None else runs
+    parts = {"test": test, "validation": validation}
+    given = {name: read_given_links(file, target, reading) for name, file in parts.items() if file}
     for_training = replace(reading, columns=train_columns or reading.columns)  # type: ignore[arg-type]
     small = None if train_on is None else read_input(train_on, for_training)
-    with progress_bar(runs * (4 if horizon and models is None else len(chosen))) as announce:
+    with progress_bar(
+        runs * (4 if (horizon or target.arcs) and models is None else len(chosen))
+    ) as announce:
         evaluation = comparing.evaluate(
             target,
             chosen,
@@ -104,6 +124,8 @@ def evaluate(
             seed=seed,
             device=device or "auto",
             progress=announce,
+            test=given.get("test"),
+            validation=given.get("validation"),
         )
     if as_json:
         print(json.dumps(evaluation.as_dict(), indent=2))

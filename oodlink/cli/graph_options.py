@@ -21,7 +21,10 @@ def _switch(flags: str, help: str) -> Any:
 
 _FLAGS = {
     "format": _text(
-        "--format", "NAME", "The file's format, such as delimited, xlsx or mtx. Default: detected."
+        "--format",
+        "NAME",
+        "The file's format, such as xlsx or mtx, or triples for rows of source, relation and "
+        "target. Default: detected.",
     ),
     "columns": _text(
         "--columns",
@@ -37,7 +40,9 @@ _FLAGS = {
     ),
     "comments": _switch("--comments/--no-comments", "Whether # or % starts a comment line."),
     "weight_column": _text(
-        "--weight-column", "COLUMN", "The column of edge weights that --min-weight filters by."
+        "--weight-column",
+        "COLUMN",
+        "The column of weights for --min-weight, --weighted and --signed.",
     ),
     "min_weight": Annotated[
         float | None,
@@ -72,6 +77,21 @@ _FLAGS = {
     ),
     "table": _text("--table", "NAME", "Read this table or view of a database."),
     "sql": _text("--sql", "QUERY", "Read the rows of this query on a database."),
+    "directed": _switch("--directed", "Keep the direction: a → b and b → a are different links."),
+    "relation_column": _text(
+        "--relation-column",
+        "COLUMN",
+        "The column that says which relation a link has. It implies --directed.",
+    ),
+    "signed": _switch(
+        "--signed", "Read positive and negative weights as two relations. It implies --directed."
+    ),
+    "weighted": _switch("--weighted", "Use the weights of the links as evidence."),
+    "symmetric": _text(
+        "--symmetric",
+        "A,B|none",
+        "The relations that have no direction. Default: those whose links are listed both ways.",
+    ),
 }
 
 
@@ -88,7 +108,10 @@ def as_flags(options: ReadOptions) -> list[str]:
                 {text: k for k, text in SEPARATOR_NAMES.items()}.get(value, value),
             ]
         elif value is not None:
-            words += [f"--{flag}", ",".join(value) if isinstance(value, tuple) else str(value)]
+            words += [
+                f"--{flag}",
+                ",".join(value) or "none" if isinstance(value, tuple) else str(value),
+            ]
     return words
 
 

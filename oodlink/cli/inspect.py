@@ -43,12 +43,25 @@ def _next_commands(graph: str, options: ReadOptions, read: "Reading") -> list[st
     # A command that is copied runs in another process, where the driver finds the password itself.
     source = [graph.replace(":***@", "@"), *as_flags(options), *read.report.suggested]
     has_kinds = read.report.kinds_of_node == "two" or read.report.columns_are_disjoint
-    if options.bipartite is None and has_kinds:
+    if options.bipartite is None and has_kinds and not options.has_relations:
         source.append("--bipartite")
     commands = [["predict", *source, "--top", "100", "--out", "links.csv"]]
+    keep = read.report.would_keep
+    for flags in filter(
+        None,
+        [keep.get("relations") or keep.get("signs") or keep.get("direction"), keep.get("weights")],
+    ):
+        # Advice to drop negative values, or to read them as labels, does not go with these.
+        words = [*source[: len(as_flags(options)) + 1], *flags]
+        commands.append(["predict", *words, "--top", "100", "--out", "links.csv"])
+    has_relations = read.graph.arcs is not None and read.graph.arcs.relations is not None
     if read.graph.times is not None and read.graph.times.min() < read.graph.times.max():
         commands.append(["evaluate", *source, "--split", "time"])
-        if read.graph.events and (horizon := usual_horizon(read.graph.events)):
+        if (
+            read.graph.events
+            and not has_relations
+            and (horizon := usual_horizon(read.graph.events))
+        ):
             rows = "--top", "100", "--out", "next.csv"
             commands.append(["forecast", *source, "--horizon", horizon, *rows])
     return [shlex.join(["oodlink", *words]) for words in commands]

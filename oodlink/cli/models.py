@@ -42,8 +42,9 @@ def fit_aloud(predictor: "LinkPredictor", graph: "Graph") -> None:
     predictor.fit(graph)
     part, auc = predictor.trained_on_, predictor.history_.validation_auc
     was_replaced = predictor.model == "lookalike" and not predictor.model_.is_trainable
+    links = f"{len(part.arcs.rows):,} links" if part.arcs else f"{part.num_edges:,} edges"
     if not (was_replaced or math.isnan(auc)):
         notice(
-            f"Fitted {predictor.model} on {part.num_nodes:,} nodes and {part.num_edges:,} edges. "
+            f"Fitted {predictor.model} on {part.num_nodes:,} nodes and {links}. "
             f"Validation AUC: {auc:.3f}."
         )

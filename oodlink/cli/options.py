@@ -31,8 +31,17 @@ PerNode = Annotated[
 Nodes = Annotated[
     str | None, Option(metavar="FILE", help="Write only links of the nodes that this file lists.")
 ]
+Relation = Annotated[str | None, Option(metavar="NAME", help="Write only links of this relation.")]
+Queries = Annotated[
+    str | None,
+    Option(
+        metavar="FILE",
+        help="Answer the rows of this table, such as aspirin,treats,? or ?,treats,gout. Each gets "
+        "--per-node K answers.",
+    ),
+]
 SkipUnknown = Annotated[
-    bool, Option("--skip-unknown", help="Skip names in --nodes that the graph lacks.")
+    bool, Option("--skip-unknown", help="Skip names in --nodes or --queries that the graph lacks.")
 ]
 Exclude = Annotated[
     str | None,

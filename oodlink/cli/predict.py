@@ -20,6 +20,8 @@ from oodlink.cli.options import (
     ModelReference,
     Nodes,
     PerNode,
+    Queries,
+    Relation,
     Report,
     Sample,
     Sampler,
@@ -48,6 +50,8 @@ def predict(
     top: Top = None,
     per_node: PerNode = None,
     nodes: Nodes = None,
+    relation: Relation = None,
+    queries: Queries = None,
     skip_unknown: SkipUnknown = False,
     exclude: Exclude = None,
     exclude_columns: Annotated[
@@ -71,13 +75,15 @@ def predict(
     from oodlink.ops.prediction_files import read_scope, report_title, require_outputs
     from oodlink.ops.runners.cluster import choose_cluster
     from oodlink.prediction.odds import require_missing
+    from oodlink.prediction.request import require_query_request
     from oodlink.prediction.scope import requested_rows
 
+    require_query_request(queries, top, nodes, relation)
     requested_rows(top, per_node, search)
     require_missing(missing)
     if exclude is None and exclude_columns is not None:
         raise InputError("--exclude-columns needs a table to read: give --exclude FILE too.")
-    require_outputs(out, report, graph, nodes, exclude)
+    require_outputs(out, report, graph, nodes, exclude, queries)
 
     if (cluster := choose_cluster(dask, artifacts)) is not None:
         from oodlink.servers.launch import cluster_machines
@@ -99,6 +105,8 @@ def predict(
         skip_unknown=skip_unknown,
         exclude=exclude,
         exclude_columns=exclude_columns,
+        relation=relation,
+        queries=queries,
     )
 
     predictor = chosen_predictor(model, device, sample=sample, sampler=sampler, seed=seed)
@@ -142,10 +150,12 @@ def _preview(found: "Prediction") -> None:
     from oodlink.graph.labels import printable
     from oodlink.utils.wording import probability_text
 
-    for _, source, target, probability, reason, *_ in found.head(_PREVIEW_ROWS).itertuples():
-        stated = probability_text(probability)
-        print(f"{stated}  {printable(source)} – {printable(target)}")
-        print(_wrapped(printable(reason), " " * (len(stated) + 2)))
+    for link, row in zip(
+        found._lines(_PREVIEW_ROWS), found.head(_PREVIEW_ROWS).itertuples(), strict=True
+    ):
+        stated = probability_text(row.probability)
+        print(f"{stated}  {link}")
+        print(_wrapped(printable(row.reason), " " * (len(stated) + 2)))
     print("…\n" if len(found) > _PREVIEW_ROWS else "")
 
 

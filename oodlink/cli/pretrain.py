@@ -19,6 +19,9 @@ def pretrain(
             help="Train on N generated graphs. Default: as many as the built-in model used.",
         ),
     ] = None,
+    directed: Annotated[
+        bool, Option("--directed", help="Build the model for directed and typed graphs.")
+    ] = False,
     seed: Seed = 0,
     workers: Workers = None,
     dask: Dask = None,
@@ -29,7 +32,7 @@ def pretrain(
     from oodlink.ops.runners.cluster import choose_cluster
     from oodlink.servers.launch import plan_pretraining, run_pretraining
 
-    settings = Pretraining(seed=seed) if graphs is None else Pretraining(graphs, seed)
+    settings = Pretraining(Pretraining.graphs if graphs is None else graphs, seed, directed)
     choose_cluster(dask, artifacts)
     workers = plan_pretraining(settings, out, workers)
     notice(f"Pretraining. Graphs: {settings.graphs:,}. Workers: {workers}.")
@@ -38,6 +41,7 @@ def pretrain(
     from oodlink.ops.tracking.store import how_to_open
 
     auc = trained.read("history")["validation_auc"]
-    print(f"Trained on {trained.read('pairs'):,} pairs. AUC on other generated graphs: {auc:.3f}")
+    held_out = "links that were left out" if directed else "other generated graphs"
+    print(f"Trained on {trained.read('pairs'):,} pairs. AUC on {held_out}: {auc:.3f}")
     print(f"Model:  {out}")
     print(f"MLflow: {how_to_open()}")

@@ -16,6 +16,8 @@ from oodlink.cli.options import (
     Missing,
     Nodes,
     PerNode,
+    Queries,
+    Relation,
     Report,
     Sampler,
     Seed,
@@ -58,6 +60,8 @@ def retrain(
     top: Top = None,
     per_node: PerNode = None,
     nodes: Nodes = None,
+    relation: Relation = None,
+    queries: Queries = None,
     skip_unknown: SkipUnknown = False,
     exclude: Exclude = None,
     report: Report = None,
@@ -94,6 +98,7 @@ def retrain(
     wanted = _given(
         out=out, top=top, per_node=per_node, nodes=nodes, exclude=exclude, report=report
     )
+    wanted |= _given(relation=relation, queries=queries)
     if wanted and out is None:
         raise InputError("Name the file for the predictions with --out.")
     values = _given(graph=graph, read=reading, name=name, model=model, seed=seed, device=device)

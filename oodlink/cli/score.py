@@ -24,7 +24,13 @@ from oodlink.io.readers.options import ReadOptions
 @with_read_options
 def score(
     graph: GraphSource,
-    pairs: Annotated[str, Argument(metavar="PAIRS", help="A table of pairs of the graph's nodes.")],
+    pairs: Annotated[
+        str,
+        Argument(
+            metavar="PAIRS",
+            help="A table of pairs of the graph's nodes, or of source, relation and target.",
+        ),
+    ],
     out: TableOut,
     model: ModelReference = "lookalike",
     sample: Sample = None,
@@ -47,6 +53,9 @@ def score(
     reading: ReadOptions,
 ) -> None:
     """Score pairs of nodes, in the order given. Higher means likelier; it is no probability."""
+    import numpy as np
+
+    from oodlink.graph.links import are_known
     from oodlink.io.readers.list_files import read_list
     from oodlink.io.readers.pair_lists import read_pairs
     from oodlink.io.writers import write_table
@@ -61,14 +70,21 @@ def score(
     ids = read_list(
         read_pairs, pairs, target, reading, "pair", columns=pair_columns, header=pair_header
     )
-    if predictor.horizon is None and (linked := int(target.has_edges(ids).sum())):
+    if predictor.horizon is None and (linked := int(are_known(target, ids).sum())):
         warn(f"{linked:,} of the pairs are edges of the graph already, and their scores see that.")
 
     fit_unless_saved(predictor, target)
     with working(f"Scoring {len(ids):,} pairs"):
         scores = predictor.decision_function(NodeIds(ids), target)
     assert target.names is not None
-    sources, targets = target.names[ids.T]
-    write_table({"source": sources, "target": targets, "score": scores}, out)
+    columns = {
+        "source": target.names[ids[:, 0]],
+        "target": target.names[ids[:, 1]],
+        "score": scores,
+    }
+    if target.arcs is not None and target.arcs.relations is not None:
+        relations = np.array(target.arcs.relations, object)[ids[:, 2]]
+        columns = {"source": columns["source"], "relation": relations} | columns
+    write_table(columns, out)
     if str(out) != "-":
         notice(f"Wrote {len(ids):,} scores to {out}")

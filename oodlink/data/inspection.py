@@ -8,11 +8,13 @@ import numpy as np
 from oodlink.data.samplers import suitable_sampler
 from oodlink.graph import Graph
 from oodlink.graph.connectivity import components, has_odd_cycle
+from oodlink.graph.labels import printable
+from oodlink.graph.links import links_of
 from oodlink.graph.pairs import choose_rows
 from oodlink.kernels.common_neighbors import common_neighbors
 
 _PROBED_EDGES = 20_000
-_HUBS_SHOWN = 5
+_HUBS_SHOWN, _RELATIONS_SHOWN = 5, 12
 # Under either of these, a model has too little to learn from.
 FEW_EDGES, _FEW_UNLINKED_PAIRS = 300, 50
 # Under this, so has a sample of a tenth.
@@ -25,6 +27,25 @@ class Hub:
     links: int
 
 
+@dataclass(frozen=True)
+class Relation:
+    """`name` is empty if links have only a direction. `mutual` links are there both ways."""
+
+    name: str
+    links: int
+    sources: int
+    targets: int
+    mutual: int
+    is_symmetric: bool
+
+    def line(self) -> str:
+        ways = (
+            "symmetric" if self.is_symmetric else f"{self.mutual / max(self.links, 1):.0%} mutual"
+        )
+        sizes = f"{self.links:,} links from {self.sources:,} nodes to {self.targets:,}, {ways}"
+        return f"{printable(self.name)}: {sizes}" if self.name else sizes
+
+
 @dataclass(frozen=True, kw_only=True)
 class Inspection:
     """The statistics of a graph that `oodlink inspect` prints.
@@ -35,6 +56,8 @@ class Inspection:
         edges_in_triangles: The share of edges whose ends have a common neighbour.
         sides: The number of nodes on each side, if the graph was read as bipartite.
         looks_bipartite: It has sides, or it has cycles and none of them is odd.
+        relations: Of a directed or typed graph, the largest first.
+        kinds: The number of nodes of each kind, if the relations keep to kinds of node.
     """
 
     nodes: int
@@ -52,6 +75,8 @@ class Inspection:
     model: str
     sampler: str
     advice: list[str]
+    relations: list[Relation]
+    kinds: list[int]
 
     def lines(self) -> list[str]:
         degrees = ", ".join(f"{name} {value:,.6g}" for name, value in self.degrees.items())
@@ -69,7 +94,31 @@ class Inspection:
             "Model": self.model,
             "Sampler": self.sampler,
         }
-        return [f"{name:<12}{value}" for name, value in facts.items()]
+        if self.kinds:
+            sizes = ", ".join(f"{size:,}" for size in self.kinds)
+            facts["Kinds"] = f"{len(self.kinds)}, with {sizes} nodes. Links keep to them."
+        lines = [relation.line() for relation in self.relations[:_RELATIONS_SHOWN]]
+        if more := len(self.relations) - len(lines):
+            lines.append(f"and {more:,} more, which --json lists")
+        titles = [
+            "Relations" if lines and self.relations[0].name else "Directed",
+            *[""] * len(lines),
+        ]
+        return [
+            f"{name:<12}{value}"
+            for name, value in (*facts.items(), *zip(titles, lines, strict=False))
+        ]
+
+
+def _relations(graph: Graph) -> list[Relation]:
+    if (arcs := graph.arcs) is None:
+        return []
+    rows, count = arcs.rows, arcs.num_relations
+    ends = (np.unique(rows[:, k].astype(np.int64) * count + rows[:, 2]) % count for k in (0, 1))
+    sizes = [np.bincount(relations, minlength=count).tolist() for relations in ends]
+    mutual = np.bincount(rows[arcs.places_of(rows[:, [1, 0, 2]]) >= 0, 2], minlength=count)
+    columns = arcs.counts.tolist(), *sizes, mutual.tolist(), arcs.is_symmetric.tolist()
+    return sorted(map(Relation, arcs.relations or [""], *columns), key=lambda found: -found.links)
 
 
 def _most_linked(graph: Graph) -> list[Hub]:
@@ -79,7 +128,14 @@ def _most_linked(graph: Graph) -> list[Hub]:
 
 
 def count_unlinked(graph: Graph) -> int:
-    """Count the pairs without an edge. In a bipartite graph, only pairs across the sides count."""
+    """Count the pairs without an edge. In a bipartite graph, only pairs across the sides count.
+
+    In a directed graph, count the links that it lacks and whose nodes are of the right kinds.
+    """
+    if (arcs := graph.arcs) is not None:
+        sizes = np.bincount(arcs.kinds + 1, minlength=arcs.end_kinds.max() + 2)[1:][arcs.end_kinds]
+        possible = sizes[:, 0] * (sizes[:, 1] - np.equal(*arcs.end_kinds.T))
+        return int((possible >> arcs.is_symmetric).sum()) - len(arcs.rows)
     if graph.sides is None:
         return math.comb(graph.num_nodes, 2) - graph.num_edges
     return int(graph.sides.sum()) * int((~graph.sides).sum()) - graph.num_edges
@@ -90,8 +146,8 @@ def what_training_lacks(graph: Graph) -> str | None:
 
     On such a graph `pretrained` should take the place of `lookalike`.
     """
-    if graph.num_edges < FEW_EDGES:
-        return f"The graph has too few edges ({graph.num_edges})"
+    if (edges := len(links_of(graph))) < FEW_EDGES:
+        return f"The graph has too few edges ({edges})"
     if (unlinked := count_unlinked(graph)) < _FEW_UNLINKED_PAIRS:
         return f"The graph has too few unlinked pairs ({unlinked})"
     return None
@@ -126,7 +182,8 @@ def inspect_graph(graph: Graph, columns_are_disjoint: bool = False) -> Inspectio
         advice.append(
             "A uniform sample of a tenth of the nodes keeps enough neighbours to train on."
         )
-    if graph.sides is None and looks_bipartite:
+    kinds = [] if graph.arcs is None else np.bincount(graph.arcs.kinds + 1)[1:].tolist()
+    if graph.sides is None and looks_bipartite and len(kinds) < 2:
         fix = "use" if columns_are_disjoint else "put each kind in its own column and use"
         advice.append(
             f"If the nodes are of two kinds, {fix} --bipartite. Otherwise negatives include pairs "
@@ -159,4 +216,6 @@ def inspect_graph(graph: Graph, columns_are_disjoint: bool = False) -> Inspectio
         model=model,
         sampler=sampler,
         advice=advice,
+        relations=_relations(graph),
+        kinds=sorted(kinds, reverse=True) if len(kinds) > 1 else [],
     )

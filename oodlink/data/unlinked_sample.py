@@ -116,12 +116,18 @@ def _independent_chance(graph: Graph, chances: np.ndarray, pairs: np.ndarray) ->
 def thin_by_rank(
     sample: Sample, scores: np.ndarray, count: int, rng: np.random.Generator
 ) -> Sample:
-    """Keep about `count` pairs: the best scored ones, and as many in each tenfold range of rank."""
+    """Keep about `count` pairs: the best scored ones, and as many in each tenfold range of rank.
+
+    Where there are relations, rank within a relation counts as much as rank among all.
+    """
     if len(scores) <= count:
         return sample
     order = np.lexsort((rng.random(len(scores)), -scores))
     pairs, weights = sample.pairs[order], sample.weights[order]
     importance = weights / np.cumsum(weights)
+    for relation in (relations := np.unique(pairs[:, 2:])):
+        own = pairs[:, 2] == relation
+        importance[own] += weights[own] / np.cumsum(weights[own]) / len(relations)
     scale = float(count)
     for _ in range(30):
         chances = np.minimum(scale * importance, 1)

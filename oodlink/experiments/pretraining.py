@@ -1,22 +1,29 @@
 """Training a `lookalike` on generated graphs alone. With the defaults, it gives `pretrained`."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
+from oodlink.data.holdouts.base import TooSmallError
+from oodlink.data.holdouts.registry import RANDOM
 from oodlink.data.protocols.synthetic import synthetic_tasks
 from oodlink.data.synthetic.mixture import FAMILIES, random_graph
+from oodlink.data.synthetic.relations import random_directed_graph
 from oodlink.learning.training import (
     Examples,
     History,
     TrainingSettings,
     described,
+    on_queries,
     train_on_examples,
 )
+from oodlink.learning.training.members import Schedule
 from oodlink.models.lookalike.model import Lookalike
+from oodlink.models.lookalike.pretrained import DIRECTED_BLOCKS
 from oodlink.utils.errors import InputError, require_at_least
 from oodlink.utils.resources import available_cores, available_memory, format_bytes
 from oodlink.utils.seeding import derive_seed, generator
@@ -26,6 +33,7 @@ _GRAPHS_PER_SHARD, _GRAPHS_PER_VALIDATION_GRAPH, _STEPS_PER_GRAPH = 100, 20, 6
 _BYTES_PER_GRAPH, _BYTES_PER_WORKER = 900_000, 800_000_000
 # So many kinds of graph vary the inputs enough, and more jitter only blurs them.
 NOISE = 0.05
+_DIRECTED_STEPS_PER_GRAPH, _LINKS_PER_GRAPH = 3, 32
 
 
 @dataclass(frozen=True)
@@ -34,10 +42,12 @@ class Pretraining:
 
     Attributes:
         graphs: How many graphs to train on. A twentieth as many others choose the checkpoint.
+        directed: Whether the graphs have direction and relations. Those need no checkpoint.
     """
 
     graphs: int = 2000
     seed: int = 0
+    directed: bool = False
 
     def __post_init__(self) -> None:
         require_at_least(1, graphs=self.graphs)
@@ -54,6 +64,11 @@ class Pretraining:
             restarts=0,
         )
 
+    @property
+    def schedule(self) -> Schedule:
+        """For directed graphs, in place of `training`."""
+        return Schedule(max(_DIRECTED_STEPS_PER_GRAPH * self.graphs, 100), 32, 1500, 0.15)
+
     def shards(self) -> dict[str, list[range]]:
         """The indices of the `training` and `validation` graphs, in chunks for the workers."""
         counts = self.graphs, max(self.graphs // _GRAPHS_PER_VALIDATION_GRAPH, 1)
@@ -63,6 +78,7 @@ class Pretraining:
                 for start in range(0, count, _GRAPHS_PER_SHARD)
             ]
             for part, count in zip(("training", "validation"), counts, strict=True)
+            if part == "training" or not self.directed
         }
 
     def plan_workers(self, wanted: int | None) -> int:
@@ -70,7 +86,9 @@ class Pretraining:
         if wanted is not None:
             require_at_least(1, workers=wanted)
         free = available_memory()
-        fitting = (free - _BYTES_PER_GRAPH * self.graphs) // _BYTES_PER_WORKER
+        fitting = (
+            free - _BYTES_PER_GRAPH * self.graphs * (1 + 2 * self.directed)
+        ) // _BYTES_PER_WORKER
         workers = wanted or max(min(available_cores(), fitting), 1)
         workers = min(workers, len(self.shards()["training"])) if fitting > 0 else workers
         if workers > fitting:
@@ -101,6 +119,25 @@ def generated_rows(seed: int, part: str, numbers: Iterable[int]) -> LabelledRows
             examples = described(model, model.prepare(task.graph), task)
             found.append(LabelledRows(examples.rows, examples.labels))
     return pooled(found)
+
+
+def generated_lessons(seed: int, numbers: Iterable[int]) -> on_queries.Lessons:
+    """Generate these directed and typed graphs, and return a few hidden links of each, with rivals."""
+    model, found = Lookalike(blocks=DIRECTED_BLOCKS), []
+    for number in numbers:
+        rng = generator(seed, "pretraining", "directed", number)
+        with suppress(TooSmallError):
+            graph = random_directed_graph(rng)
+            found.append(on_queries.lessons_from(model, graph, RANDOM, _LINKS_PER_GRAPH, rng))
+    return on_queries.pooled(found)
+
+
+def pretrain_directed(
+    settings: Pretraining, lessons: on_queries.Lessons
+) -> tuple[Lookalike, History]:
+    model = Lookalike(blocks=DIRECTED_BLOCKS)
+    seed = derive_seed(settings.seed, "pretraining", "weights")
+    return model, on_queries.learn(model, lessons, settings.schedule, seed)
 
 
 def pooled(parts: Iterable[LabelledRows]) -> LabelledRows:

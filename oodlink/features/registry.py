@@ -5,17 +5,21 @@ from collections.abc import Sequence
 from oodlink.features.block import FeatureBlock
 from oodlink.features.direction import DirectionBlock
 from oodlink.features.history.columns import HistoryBlock
+from oodlink.features.history.replies import RepliesBlock
 from oodlink.features.relations.columns import RelationsBlock
 from oodlink.features.structure.columns import StructureBlock
+from oodlink.features.weights import WeightsBlock
 from oodlink.graph import Graph
 from oodlink.utils.errors import InputError
 
 # A new version of a block goes below the old one, which stays for the models that were saved.
 BLOCKS: dict[str, type[FeatureBlock]] = {
     HistoryBlock.name: HistoryBlock,
+    RepliesBlock.name: RepliesBlock,
     RelationsBlock.name: RelationsBlock,
     StructureBlock.name: StructureBlock,
     DirectionBlock.name: DirectionBlock,
+    WeightsBlock.name: WeightsBlock,
 }
 
 

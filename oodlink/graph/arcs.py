@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from oodlink.graph.events import Events
-from oodlink.kernels.pair_keys import NODE_BITS, link_keys
+from oodlink.kernels.pair_keys import NODE_BITS, link_keys, pair_keys
 from oodlink.utils.arguments import read_only
 from oodlink.utils.errors import InputError
 
@@ -84,6 +84,30 @@ class Arcs:
         """Whether each link joins two different nodes of the kinds that its relation joins."""
         are_of_kind = self.kinds[links[:, :2]] == self.end_kinds[links[:, 2]]
         return are_of_kind.all(axis=1) & (links[:, 0] != links[:, 1])
+
+    def is_sound_for(self, edges: np.ndarray, nodes: int) -> bool:
+        """Whether all arrays fit each other, and a graph with these edges."""
+        count, rows = self.num_relations, self.rows
+        require_few_enough(nodes, count)
+        layouts = [
+            (rows, np.int32, (len(rows), 3)),
+            (self.is_symmetric, bool, (len(self.relations or [""]),)),
+            (self.kinds, np.int32, (nodes,)),
+            (self.end_kinds, np.int32, (count, 2)),
+            *((a, float, (len(rows),)) for a in (self.weights, self.times) if a is not None),
+            *((a, np.int32, (len(a), 3)) for a in [self.non_links] if a is not None),
+        ]
+        if any(a.dtype != dtype or a.shape != shape for a, dtype, shape in layouts):
+            return False
+        links = rows if self.non_links is None else np.vstack([rows, self.non_links])
+        return bool(
+            ((links >= 0) & (links < [nodes, nodes, count])).all()
+            and ((self.end_kinds >= 0) & (self.end_kinds < 2 * count)).all()
+            and (np.diff(self.keys) > 0).all()
+            and np.array_equal(self.canonical(rows), rows)
+            and np.array_equal(np.unique(pair_keys(rows)), pair_keys(edges))
+            and (self.events is None or len(self.events.starts) == len(rows) + 1)
+        )
 
     def at(self, places: np.ndarray) -> "Arcs":
         """Only the rows at these places."""

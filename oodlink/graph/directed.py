@@ -101,6 +101,11 @@ def senders_and_receivers(graph: Graph) -> Graph:
     return Graph(2 * nodes, edges, times=arcs.times, events=events, **twice | {"sides": sides})
 
 
+def turned_back(graph: Graph, pairs: np.ndarray) -> np.ndarray:
+    """Among senders and receivers, the pairs that stand for the opposite links."""
+    return (pairs + graph.num_nodes // 2) % graph.num_nodes
+
+
 def folded(graph: Graph) -> Graph:
     """From senders and receivers at a cut, the undirected graph of their events."""
     events, nodes = graph.events, graph.num_nodes // 2

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from oodlink.graph import Graph
+from oodlink.graph import Graph, is_of_senders
 
 LONGEST_LABEL = 60
 # What a reason's own punctuation could be taken for.
@@ -38,7 +38,7 @@ def own_labels(graph: Graph) -> np.ndarray:
 def namesakes(graph: Graph) -> set[str]:
     """The names that occur on both sides of a bipartite graph, as two different nodes."""
     names, sides = graph.names, graph.sides
-    if names is None or sides is None:
+    if names is None or sides is None or is_of_senders(graph):
         return set()
     return set(map(str, names[sides])) & set(map(str, names[~sides]))
 
@@ -61,6 +61,15 @@ def shortened(text: str, longest: int = LONGEST_LABEL) -> str:
         return text
     tail = longest // 3
     return f"{text[: longest - tail - 1]}…{text[-tail:]}"
+
+
+def arrow(graph: Graph, relation: int = 0, is_back: bool = False) -> str:
+    """What stands between the ends of a link, such as `–`, `→` or `←treats–`."""
+    if (arcs := graph.arcs) is None:
+        return "→" if is_of_senders(graph) else "–"
+    name = shortened(printable(arcs.name_of(relation)))
+    left, right = "––" if arcs.is_symmetric[relation] else "←–" if is_back else "–→"
+    return f"{left}{name}{right}" if name else "←" if is_back else "→"
 
 
 class Labels(dict[int, str]):

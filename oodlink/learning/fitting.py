@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from oodlink.data.holdouts.base import Holdout, TooSmallError
+from oodlink.data.holdouts.base import Holdout, IsReserved, TooSmallError
 from oodlink.data.holdouts.registry import holdout_named
 from oodlink.data.horizons import horizon_text
 from oodlink.data.inspection import FEW_EDGES, count_unlinked
@@ -15,8 +15,11 @@ from oodlink.data.protocols.own_graph import require_enough_edges
 from oodlink.data.samplers import require_sampling, sample_nodes
 from oodlink.data.training_tasks import training_tasks
 from oodlink.graph import Graph
+from oodlink.graph.links import undirected
 from oodlink.learning.training import History, train
+from oodlink.learning.training.on_queries import train_on_queries
 from oodlink.models.base import LinkModel, require_memory
+from oodlink.models.lookalike.model import Lookalike
 from oodlink.utils.arguments import require_type, require_whole
 from oodlink.utils.errors import OodlinkWarning
 from oodlink.utils.seeding import derive_seed, generator
@@ -65,19 +68,32 @@ class Fitting:
             return self
         return replace(self, sample=min(2 * (self.sample or 1), 1)).with_sample_of(edges, whole)
 
-    def train(self, model: LinkModel, whole: Graph, held_out: np.ndarray | None = None) -> Training:
-        """Train `model` in place. None of the unlinked pairs `held_out` becomes a negative."""
+    def train(
+        self,
+        model: LinkModel,
+        whole: Graph,
+        held_out: np.ndarray | None = None,
+        is_reserved: IsReserved | None = None,
+    ) -> Training:
+        """Train `model` in place. None of the unlinked pairs `held_out` becomes a negative.
+
+        In a directed graph, that holds for the links of which `is_reserved` is true.
+        """
         # No fold needs a copy of the events.
         part, rng = replace(whole, events=None), generator(self.seed, "fit")
-        held_out = _NO_PAIRS if held_out is None else held_out
+        held_out = _NO_PAIRS if held_out is None else held_out[:, :2]
         if (nodes := self._nodes_of(whole, rng)) is not None:
             part, held_out = part.subgraph(nodes), whole.pairs_within(nodes, held_out)
             require_enough_edges(part)
         require_memory(model, part, training=True)
+        if part.arcs is not None and (model._reads_relations or not model.is_trainable):
+            history = History(model.runtime.device, "none")
+            if isinstance(model, Lookalike) and model.is_trainable:
+                history = train_on_queries(model, part, self.holdout, self.seed, is_reserved)
+            return Training(whole if nodes is None else part, history)
         try:
-            folds, validation = training_tasks(
-                part, NegativePool(part, [held_out]), self.holdout, rng
-            )
+            pool = NegativePool(plain := undirected(part), [held_out])
+            folds, validation = training_tasks(plain, pool, self.holdout, rng)
         except TooSmallError:
             if model.is_trainable or count_unlinked(part) == 0:
                 raise

@@ -157,7 +157,14 @@ def metric_named(name: str) -> Callable[[Scores], float]:
     return METRICS[name]
 
 
-_METRIC_TITLES = {"mcc": "MCC", "auc": "AUC", "mrr": "MRR", "rms_gap": "RMS gap"}
+_METRIC_TITLES = {
+    "mcc": "MCC",
+    "auc": "AUC",
+    "mrr": "MRR",
+    "rms_gap": "RMS gap",
+    "sign_auc": "AUC of the sign",
+    "above_reverse": "Links above their reverse",
+}
 
 
 def metric_title(metric: str) -> str:

@@ -23,6 +23,7 @@ from oodlink.models.pairwise.base import PairwiseModel
 from oodlink.models.pairwise.fixed import PairwiseFixed
 from oodlink.models.pairwise.learned import PairwiseLearned
 from oodlink.models.plugins import Loaded, describe_failure, load_reference
+from oodlink.models.relation_rules import RELATION_RULES
 from oodlink.models.simple_rules import FORECAST_RULES
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import InputError, require_known
@@ -47,6 +48,8 @@ MODELS: dict[str, type[LinkModel]] = {
     "paths-3": heuristics.PathsOfThree,
 }
 
+# These score only a graph at a cut, or one with direction.
+_RULES = FORECAST_RULES | RELATION_RULES
 _FAMILIES = {
     Oracle: "oracle",
     heuristics.Heuristic: "heuristic",
@@ -87,8 +90,8 @@ def model_for_own_graph(model: str | LinkModel) -> LinkModel:
     if isinstance(model, LinkModel):
         return copy.deepcopy(model)
     require_type("model", model, str, 'a LinkModel or the name of one, such as "lookalike"')
-    if model in FORECAST_RULES and model not in _entry_points():
-        return FORECAST_RULES[model]()
+    if model in _RULES and model not in _entry_points():
+        return _RULES[model]()
     if model not in MODELS and Path(model).is_dir():
         raise InputError(
             f"{model} is a folder, and a model is trained anew here. Give its name; `evaluate` "
@@ -119,9 +122,7 @@ def find_model(name: str) -> Loaded:
 
 
 def model_name(kind: type[LinkModel]) -> str:
-    return next(
-        (name for name, known in (MODELS | FORECAST_RULES).items() if known is kind), kind.__name__
-    )
+    return next((name for name, known in (MODELS | _RULES).items() if known is kind), kind.__name__)
 
 
 def family(kind: type[LinkModel]) -> str:

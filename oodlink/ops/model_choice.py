@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from oodlink.graph import Graph
+from oodlink.models.lookalike.model import with_blocks_for
 from oodlink.models.registry import MODELS, model_for_own_graph
 from oodlink.models.runtime import Runtime
 from oodlink.models.saving import MODEL_FORMAT
@@ -45,4 +46,4 @@ def fit_if_needed(
         if (model := model_for_own_graph(predictor.model)).is_trainable:
             fit(predictor, graph)
         else:
-            predictor.model_ = model.use(Runtime.choose(predictor.device))
+            predictor.model_ = with_blocks_for(model, graph).use(Runtime.choose(predictor.device))

@@ -9,14 +9,17 @@ import numpy as np
 
 from oodlink.data.holdouts.windows import Windows
 from oodlink.graph import Graph
-from oodlink.graph.pairs import distinct_pairs
+from oodlink.graph.links import distinct_links
 from oodlink.io.readers.file_patterns import matching_files, would_match
+from oodlink.io.readers.link_lists import relation_named
 from oodlink.io.readers.list_files import read_list
 from oodlink.io.readers.node_lists import read_nodes
 from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.pair_lists import read_exclusions
+from oodlink.io.readers.query_lists import read_queries
 from oodlink.io.readers.reading import Reading
 from oodlink.io.writers import require_page_path, require_table_path
+from oodlink.prediction.directed_scope import scope_for
 from oodlink.prediction.scope import Scope, requested_rows
 from oodlink.utils.errors import InputError, OodlinkWarning
 from oodlink.utils.files import expanded
@@ -49,6 +52,8 @@ def read_scope(
     skip_unknown: bool,
     exclude_columns: str | None = None,
     repeats: bool = False,
+    relation: str | None = None,
+    queries: File | None = None,
 ) -> Scope:
     """Refused if it leaves nothing to predict, or more rows than `out` can hold."""
     listed = barred = None
@@ -58,7 +63,11 @@ def read_scope(
     if exclude is not None:
         barred = _excluded_pairs(str(exclude), graph, of_graph, exclude_columns)
     k = requested_rows(top, per_node, search)
-    scope = Scope(graph, k, top is None, listed, barred, search, repeats)
+    asked, only = None, None if relation is None else relation_named(graph, relation)
+    if queries is not None:
+        of_queries = partial(read_queries, skip_unknown=skip_unknown)
+        asked = read_list(of_queries, queries, graph, of_graph, "query")
+    scope = scope_for(graph, k, top is None, listed, barred, search, repeats, asked, relation=only)
     scope.require_open_pairs()
     require_table_path(out, scope.rows)
     return scope
@@ -110,7 +119,7 @@ def _excluded_pairs(
     files = matching_files(pattern)
     reader = partial(read_exclusions, is_one_of_many=len(files) > 1)
     lists = [read_list(reader, file, graph, of_graph, "exclude", columns=columns) for file in files]
-    pairs = distinct_pairs(np.concatenate(lists))
+    pairs = distinct_links(graph, np.concatenate(lists))
     if len(files) > 1 and len(pairs) == 0:
         message = f"No row of {pattern} could be a link of the graph, so nothing is excluded."
         warnings.warn(message, OodlinkWarning, stacklevel=2)

@@ -11,6 +11,7 @@ from oodlink.io.readers.options import ReadOptions
 from oodlink.learning.metrics import metric_named
 from oodlink.models.registry import MODELS
 from oodlink.ops.prediction_files import read_scope, require_outputs
+from oodlink.prediction.request import require_query_request
 from oodlink.prediction.scope import Scope, requested_rows
 from oodlink.utils.errors import InputError, require_known
 from oodlink.utils.settings import Count, Name, Output, Seed, Settings, Share, Source
@@ -53,9 +54,19 @@ class Wanted(Rows):
 
     missing: Share = Field(0.1, description="The share of true links that the graph lacks.")
     self_check: bool = Field(True, description="Repeat the work with known edges hidden.")
+    relation: str | None = Field(None, description="In a typed graph, the only relation to list.")
+    queries: Path | None = Field(
+        None, description="A file of rows such as aspirin,treats,? which each get per_node answers."
+    )
+
+    def require_outputs(self, graph: str) -> None:
+        require_query_request(self.queries, self.top, self.nodes, self.relation)
+        require_outputs(self.out, self.report, graph, self.nodes, self.exclude, self.queries)
 
     def scope_in(self, graph: Graph, of_graph: ReadOptions) -> Scope:
-        return read_scope(graph, of_graph, self.out, **self.rows())
+        return read_scope(
+            graph, of_graph, self.out, **self.rows(), relation=self.relation, queries=self.queries
+        )
 
 
 class WantedAhead(Rows):
@@ -167,6 +178,10 @@ class Retraining(OnGraph):
             return
         if self.horizon is None and (wanted.links, wanted.backtests) != ("any", 4):
             raise InputError("--links and --backtests are for a forecast. Give a --horizon too.")
+        if self.horizon is not None and (wanted.relation or wanted.queries):
+            raise InputError(
+                "A forecast takes no --relation or --queries. Choose rows with --nodes."
+            )
         if str(wanted.out) == "-":
             raise InputError("retrain keeps its predictions in a file. Name one in place of -.")
         wanted.require_outputs(self.graph)

@@ -9,12 +9,13 @@ import torch
 from oodlink.data.holdouts.base import Holdout, IsReserved
 from oodlink.graph import Graph
 from oodlink.graph.hashes import graph_hash
-from oodlink.kernels.pair_keys import pair_keys
+from oodlink.kernels.pair_keys import link_keys, links_from_keys
 from oodlink.models.base import LinkModel, rows_on_device
 from oodlink.models.lookalike.model import Lookalike
 from oodlink.prediction.calibration_folds import weighted_folds
 from oodlink.prediction.fine_tuning import Examples, fine_tuned
 from oodlink.prediction.odds import OddsCurve
+from oodlink.prediction.relation_lines import fit_lines, on_lines
 from oodlink.prediction.scope import require_unlinked_pairs
 from oodlink.prediction.search import checked
 from oodlink.utils.seeding import generator
@@ -34,11 +35,13 @@ class Calibration:
     Attributes:
         graph: That graph's `graph_hash`.
         holdout: How links were hidden, which is what the probabilities assume of missing ones.
+        lines: In a typed graph, a slope and a shift for each relation, which come before the curve.
     """
 
     graph: str
     holdout: Holdout
     curve: OddsCurve
+    lines: np.ndarray | None = None
 
 
 class _Scored(NamedTuple):
@@ -58,7 +61,13 @@ class _Scored(NamedTuple):
 def calibrate(model: LinkModel, graph: Graph, holdout: Holdout, seed: int) -> Calibration:
     """The model is left as it is, so its scores and their order do not change."""
     scored = _score_folds(model, graph, holdout, generator(seed, "calibration"))
-    return Calibration(graph_hash(graph), holdout, scored.curve_for(model))
+    curve, lines = scored.curve_for(model), None
+    if isinstance(model, Lookalike) and graph.arcs and (count := graph.arcs.num_relations) > 1:
+        (_, is_link, weights, scores), links = scored, links_from_keys(scored.identities, 3)
+        weights = weights * curve.links / weights[is_link].sum()
+        lines = fit_lines(scores, curve.at(scores), links[:, 2], is_link, weights, count)
+        curve = scored._replace(scores=on_lines(scores, links, lines)).curve_for(model)
+    return Calibration(graph_hash(graph), holdout, curve, lines)
 
 
 def tune_and_calibrate(
@@ -95,7 +104,7 @@ def _score_folds(
         prepared = model.eval().prepare(fold.graph)
         rows = rows_on_device(model, prepared, fold.pairs)
         scores = model.logits(prepared, rows).cpu().numpy().astype(np.float64)
-        columns.append((pair_keys(fold.pairs), fold.is_link, fold.weights, scores))
+        columns.append((link_keys(fold.pairs), fold.is_link, fold.weights, scores))
         if kept_rows is not None:
             kept_rows.append(rows)
     return _Scored(*map(np.concatenate, zip(*columns, strict=True)))

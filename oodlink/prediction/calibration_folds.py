@@ -8,8 +8,9 @@ import numpy as np
 
 from oodlink.data.holdouts.base import CalibrationRound, Holdout, IsReserved
 from oodlink.data.unlinked_sample import Sample, sample_unlinked, thin_by_rank
+from oodlink.features.relations.rivals import sample_absent_links
 from oodlink.graph import Graph
-from oodlink.kernels.pair_keys import pair_keys
+from oodlink.graph.links import without_links
 from oodlink.models.base import LinkModel
 from oodlink.prediction.search import checked
 
@@ -56,7 +57,13 @@ def weighted_folds(
 def _unlinked_pairs(
     graph: Graph, links: int, rng: np.random.Generator, is_reserved: IsReserved | None
 ) -> Sample:
-    drawn = sample_unlinked(graph, min(_LEAST_DRAWS + _DRAWS_PER_LINK * links, _MOST_DRAWS), rng)
+    draws = min(_LEAST_DRAWS + _DRAWS_PER_LINK * links, _MOST_DRAWS)
+    # In a typed graph, the draws are shared among all relations.
+    drawn = (
+        sample_absent_links(graph, 2 * draws, rng)
+        if graph.arcs
+        else sample_unlinked(graph, draws, rng)
+    )
     if is_reserved is None or (is_out := is_reserved(graph, drawn.pairs)).all():
         return drawn
     pairs, weights = (values[~is_out] for values in drawn)
@@ -64,13 +71,10 @@ def _unlinked_pairs(
 
 
 def _folds_of(part: CalibrationRound, unlinked: Sample, rng: np.random.Generator) -> Iterator[Fold]:
-    graph, edge_keys = part.graph, pair_keys(part.graph.edges)
     shares = np.array_split(rng.permutation(len(unlinked.pairs)), len(part.links))
     for links, rows in zip(part.links, shares, strict=True):
-        is_kept = np.ones(graph.num_edges, bool)
-        is_kept[np.searchsorted(edge_keys, pair_keys(links[graph.has_edges(links)]))] = False
         yield Fold(
-            graph.keep_edges(is_kept),
+            without_links(part.graph, links),
             np.concatenate([links, unlinked.pairs[rows]]),
             np.arange(len(links) + len(rows)) < len(links),
             np.concatenate([np.full(len(links), part.weight), unlinked.weights[rows]]),

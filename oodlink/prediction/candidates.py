@@ -11,6 +11,7 @@ from oodlink.graph import Graph
 from oodlink.kernels.candidates import Mix, Partners, propose
 from oodlink.kernels.pair_keys import pairs_from_keys
 from oodlink.kernels.weighted_overlaps import WeightedIndex, weighted_index
+from oodlink.prediction.directed_scope import DirectedScope
 from oodlink.prediction.scope import Scope
 
 # `lookalike` scores this many pairs in about ten seconds.
@@ -139,6 +140,12 @@ SOURCES: list[Callable[[Scope], Candidates]] = [NearbyPairs]
 
 def candidates_for(scope: Scope, likely: Candidates | None = None) -> Candidates:
     """All open pairs if that is asked for or quick, or else `likely`: by default, all `SOURCES`."""
+    from oodlink.prediction.directed_candidates import AllLinks, LikelyLinks
+
+    if isinstance(scope, DirectedScope):
+        # A link with a relation takes three times as long to score.
+        is_quick = scope.search == "auto" and scope.size <= MOST_EXACT_PAIRS // 3
+        return AllLinks(scope) if is_quick or scope.search == "exact" else LikelyLinks(scope)
     likely = likely or Joined(scope, [source(scope) for source in SOURCES])
     is_quick = scope.size <= max(MOST_EXACT_PAIRS, 2 * likely.size)
     is_exact = scope.search == "exact" or (scope.search == "auto" and is_quick)
@@ -154,5 +161,9 @@ def _counts_wanted(scope: Scope) -> np.ndarray:
     if scope.per_node:
         return max(8 * scope.k, 80, MOST_EXACT_PAIRS // len(degrees) // 2) + 2 * degrees
     shares = degrees + 2
-    wanted = max(_LEAST_CANDIDATES, min(_PER_ROW * scope.k, _LIMIT), _PER_ROW_BEYOND * scope.k)
-    return shares * max(2, math.ceil(wanted / shares[scope.sources].sum()))
+    return shares * max(2, math.ceil(candidates_wanted(scope.k) / shares[scope.sources].sum()))
+
+
+def candidates_wanted(k: int) -> int:
+    """For the top k of a whole graph."""
+    return max(_LEAST_CANDIDATES, min(_PER_ROW * k, _LIMIT), _PER_ROW_BEYOND * k)

@@ -6,9 +6,13 @@ from typing import Any
 import numpy as np
 
 from oodlink.data.holdouts.registry import RANDOM
+from oodlink.features.relations.paths import rule_paths
+from oodlink.features.relations.reasons import RuleReasons
 from oodlink.features.structure.evidence import Basis, unseen_hubs
 from oodlink.graph import Graph
-from oodlink.graph.labels import name_of
+from oodlink.graph.labels import arrow, name_of
+from oodlink.graph.links import are_known, undirected, without_links
+from oodlink.io.readers.cells import shown
 from oodlink.kernels.closest_lookalikes import CLOSEST, lookalike_votes, similarities
 from oodlink.kernels.lookalikes import lookalike_evidence
 from oodlink.kernels.short_paths import shared_neighbors, three_step_paths
@@ -20,6 +24,7 @@ from oodlink.models.base import LinkModel
 from oodlink.prediction.explanation_text import explanation_text
 from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.reasons import Reasons
+from oodlink.utils.errors import InputError
 
 LISTED_PATHS = 5
 
@@ -35,6 +40,16 @@ class SimilarNode:
     name: str
     similarity: float
     links_to_other_end: bool
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A path with arrows and relations, and its record: it came with such a link in `held` cases."""
+
+    path: str
+    record: str
+    held: int
+    cases: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +87,9 @@ class Explanation:
         shared_neighbors: All of them, those with the fewest links first.
         paths: The two inner nodes of a few of the `path_count` three-step paths.
         distance: None between components.
+        relation: The link's, in a typed graph.
+        rules: In a directed or typed graph, the best rules whose paths join the two nodes. The
+            other evidence is then that of the undirected graph.
     """
 
     source: End
@@ -85,14 +103,18 @@ class Explanation:
     path_count: int
     paths: tuple[tuple[str, str], ...]
     distance: int | None
+    relation: str | None = None
+    rules: tuple[Rule, ...] | None = None
     _assumption: str = field(default=RANDOM.assumption, repr=False)
+    _arrow: str = field(default="–", repr=False)
 
     def as_dict(self) -> dict[str, Any]:
         """Holds only what JSON can."""
-        return _with_lists({name: v for name, v in asdict(self).items() if name != "_assumption"})
+        unused = ["_assumption", "_arrow", *["relation", "rules"] * (self.rules is None)]
+        return _with_lists({name: v for name, v in asdict(self).items() if name not in unused})
 
     def __str__(self) -> str:
-        return explanation_text(self, self._assumption)
+        return explanation_text(self, self._assumption, self._arrow)
 
     def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
         """For notebooks."""
@@ -100,16 +122,50 @@ class Explanation:
 
 
 def explain_link(
-    fitted: FittedModel, graph: Graph, source: int, target: int, missing: float
+    fitted: FittedModel,
+    graph: Graph,
+    source: int,
+    target: int,
+    missing: float,
+    relation: int | None = None,
 ) -> Explanation:
     """An edge is explained as it would be if it were missing."""
-    pair = np.array([sorted((source, target))])
-    if is_edge := bool(graph.has_edges(pair)[0]):
-        graph = graph.keep_edges((graph.edges != pair).any(axis=1))
-    (probability,) = fitted.probabilities(fitted.scores(graph, pair), missing)
-    found = explain_pair(fitted.model, graph, source, target, probability, missing, is_edge)
+    link = np.array([[source, target]], np.int32)
+    if graph.arcs is not None:
+        link = _with_relation(fitted, graph, link, relation)
+    if is_edge := bool(are_known(graph, link)[0]):
+        graph = without_links(graph, link)
+    (probability,) = fitted.probabilities_of(link, graph, missing)
     assert fitted.calibration is not None
-    return replace(found, _assumption=fitted.calibration.holdout.assumption)
+    more: dict[str, Any] = {"_assumption": fitted.calibration.holdout.assumption}
+    if (arcs := graph.arcs) is None:
+        found = explain_pair(fitted.model, graph, source, target, probability, missing, is_edge)
+        return replace(found, **more)
+    reasons, wording = Reasons(fitted.model, graph, link), RuleReasons(graph, link)
+    [paths] = rule_paths(graph, link, LISTED_PATHS)
+    more["rules"] = tuple(Rule(*wording.parts(path), path.held, path.cases) for path in paths)
+    more["relation"], more["_arrow"] = arcs.name_of(link[0, 2]) or None, arrow(graph, link[0, 2])
+    plain = without_links(undirected(graph), link[:, :2])
+    found = explain_pair(LinkModel(), plain, source, target, probability, missing, is_edge)
+    return replace(found, reason=reasons[0], basis=reasons.basis.value, **more)
+
+
+def _with_relation(
+    fitted: FittedModel, graph: Graph, pair: np.ndarray, relation: int | None
+) -> np.ndarray:
+    """Unless one is given, the likeliest that the pair lacks, or else one that it has."""
+    arcs = graph.arcs
+    assert arcs is not None
+    relations = np.arange(arcs.num_relations) if relation is None else [relation]
+    links = np.column_stack([pair.repeat(len(relations), axis=0), relations]).astype(np.int32)
+    if len(links := links[arcs.keep_to_kinds(links)]) == 0:
+        source, target = (shown(name_of(graph, end)) for end in pair[0])
+        raise InputError(
+            f"No such link of the graph runs from a node of the kind of {source} to one of the "
+            f"kind of {target}. Check their order, and the relation."
+        )
+    odds = fitted.probabilities_of(links, graph, 0.1) - are_known(graph, links)
+    return links[[odds.argmax()]]
 
 
 def explain_pair(

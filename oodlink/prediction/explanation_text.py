@@ -24,11 +24,12 @@ _WHAT_COUNTS = {
 }
 
 
-def explanation_text(found: "Explanation", assumption: str) -> str:
+def explanation_text(found: "Explanation", assumption: str, arrow: str) -> str:
     source, target = _title(found.source, found.target), _title(found.target, found.source)
     sections = [
-        [f"{source} – {target}", *_summary(found, source, target, assumption)],
+        [f"{source} {arrow} {target}", *_summary(found, source, target, assumption)],
         _wrapped(_WHAT_COUNTS[Basis(found.basis)]),
+        _rules(found),
         _lookalikes(found.source, source, target),
         _lookalikes(found.target, target, source),
         _shared_neighbors(found),
@@ -54,6 +55,15 @@ def _summary(found: "Explanation", source: str, target: str, assumption: str) ->
         "Distance": distance,
     }
     return [line for key, text in rows.items() if text for line in _wrapped(text, f"  {key:13}")]
+
+
+def _rules(found: "Explanation") -> list[str]:
+    if found.rules is None:
+        return []
+    lines = ["The best rules, each with one of its paths" if found.rules else "No rule applies"]
+    for rule in found.rules:
+        lines += [*_wrapped(rule.path, "  "), *_wrapped(rule.record, "      ")]
+    return [*lines, "", "What follows is of the graph without direction and relations."]
 
 
 def _lookalikes(end: "End", name: str, other: str) -> list[str]:

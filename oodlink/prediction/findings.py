@@ -1,16 +1,25 @@
 """What a search and a self-check found, as plain data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 
 class Links(NamedTuple):
-    """Unlinked pairs as `[count, 2]` node ids, best first, and the scores that rank them."""
+    """Missing links as rows of ids, best first, and the scores that rank them."""
 
     pairs: np.ndarray
     scores: np.ndarray
+
+
+class RelationCheck(NamedTuple):
+    """The self-check of one relation: its hidden links, its rows, their hits and those promised."""
+
+    hidden: int
+    rows: int
+    hits: int
+    stated_hits: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +45,7 @@ class SelfCheck:
             searched.
         kept_hits: The share of the hits of an exact search that the candidates keep, as far as
             the hidden edges' own scores tell.
+        by_relation: In a typed graph, `hidden, rows, hits, stated_hits` for each relation's name.
     """
 
     hidden: int
@@ -52,3 +62,4 @@ class SelfCheck:
     is_hit: np.ndarray
     candidate_recall: float | None
     kept_hits: float | None
+    by_relation: dict[str, RelationCheck] = field(default_factory=dict)

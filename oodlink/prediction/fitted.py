@@ -10,8 +10,10 @@ import numpy as np
 from oodlink.data.holdouts.base import Holdout, IsReserved
 from oodlink.data.holdouts.registry import usable_or_random
 from oodlink.data.inspection import count_unlinked, what_training_lacks
-from oodlink.graph import Graph
+from oodlink.features.weights import WeightsBlock
+from oodlink.graph import Graph, window_of
 from oodlink.graph.hashes import graph_hash
+from oodlink.graph.links import canonical
 from oodlink.learning.fitting import Fitting, Training
 from oodlink.learning.training.members import has_members
 from oodlink.models.base import LinkModel, require_memory
@@ -19,6 +21,9 @@ from oodlink.models.lookalike.model import Lookalike, with_blocks_for
 from oodlink.models.registry import model_for_own_graph, model_name
 from oodlink.models.runtime import Runtime
 from oodlink.prediction.calibration import LEAST_TO_TUNE, Calibration, calibrate, tune_and_calibrate
+from oodlink.prediction.directed_scope import DirectedScope
+from oodlink.prediction.relation_lines import on_lines
+from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import checked
 from oodlink.utils.errors import OodlinkWarning
 from oodlink.utils.progress import Progress, quietly
@@ -79,6 +84,29 @@ class FittedModel:
             return self.calibration.curve.chances(scores)
         return self.calibration.curve.probabilities(scores, missing)
 
+    def probabilities_of(self, links: np.ndarray, graph: Graph, missing: float) -> np.ndarray:
+        assert self.calibration is not None
+        scores = self.scores(graph, canonical(graph, links))
+        return self.probabilities(on_lines(scores, links, self.calibration.lines), missing)
+
+    def ranking(self, scope: Scope) -> Scope:
+        """The scope, in which rows of different relations are then ranked by their probabilities."""
+        lines = self.calibration and self.calibration.lines
+        return replace(scope, lines=lines) if isinstance(scope, DirectedScope) else scope
+
+    def warn_of_unused(self, graph: Graph) -> None:
+        blocks = getattr(self.model, "blocks", ())
+        unused = ["direction and relations"] * (
+            graph.arcs is not None and not self.model._reads_relations
+        )
+        unused += ["weights"] * (graph.weights is not None and WeightsBlock.name not in blocks)
+        if unused and not window_of(graph):
+            message = (
+                f"This {self.name} model does not use the graph's {' or '.join(unused)}. A lookalike "
+                "that is fitted to such a graph does."
+            )
+            warnings.warn(message, OodlinkWarning, stacklevel=4)
+
     def can_be_refitted_to(self, graph: Graph) -> bool:
         return self.model.is_trainable and self.learnt_from == graph_hash(graph)
 
@@ -113,9 +141,11 @@ def fit_model(
         is_reserved: Tells the pairs that fine-tuning must leave for that test.
     """
     with progress(f"Training {model_name(type(model))}", None):
-        training = fitting.train(model, graph, held_out)
+        training = fitting.train(model, graph, held_out, is_reserved)
     fitted = FittedModel(model, fitting, graph_hash(graph))
-    if has_members(model) and min(graph.num_edges, count_unlinked(graph)) >= LEAST_TO_TUNE:
+    # Training on a directed graph meets the hard rivals already.
+    can_be_tuned = has_members(model) and graph.arcs is None
+    if can_be_tuned and min(graph.num_edges, count_unlinked(graph)) >= LEAST_TO_TUNE:
         assert isinstance(model, Lookalike)
         require_memory(model, graph, training=False)
         with progress("Fine-tuning and calibrating", None):

@@ -5,9 +5,12 @@ import numpy as np
 from oodlink.data.holdouts.base import Holdout
 from oodlink.data.inspection import count_unlinked
 from oodlink.graph import Graph
-from oodlink.kernels.pair_keys import pair_keys
+from oodlink.graph.labels import printable
+from oodlink.graph.links import keys_of, links_of
+from oodlink.io.readers.cells import listed
 from oodlink.prediction.candidates import Candidates
-from oodlink.prediction.findings import SelfCheck
+from oodlink.prediction.directed_scope import DirectedScope
+from oodlink.prediction.findings import RelationCheck, SelfCheck
 from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.self_check import HIDDEN_SHARE
@@ -18,19 +21,36 @@ RECALIBRATED = "The model was calibrated on another graph, so it was calibrated 
 
 # Counts of hits that differ by fewer standard deviations than this may differ by luck.
 CLEAR_GAP = 2.5
+_RELATIONS_NAMED = 6
 _CLEAR_RATIO, _LEAST_KEPT_HITS = 1.5, 0.9
 
 
 def search_notes(scope: Scope, candidates: Candidates, model: str) -> list[str]:
     among = "" if scope.nodes is None else f" of {counted(len(scope.sources), 'node')}"
+    if scope.queries is not None:
+        among = f" for {counted(len(scope.queries.nodes), 'query').replace('ys', 'ies')}"
     across = "" if scope.graph.sides is None else " across the sides"
-    pairs = f"{counted(scope.open_pairs, 'unlinked pair')}{among}{across}"
+    noun = "unlinked pair"
+    if isinstance(scope, DirectedScope):
+        name = "" if scope.relation is None else f"{printable(scope.arcs.name_of(scope.relation))} "
+        noun, across = (
+            f"possible {name}link",
+            " between the right kinds of node" * bool(scope.arcs.kinds.any()),
+        )
+    pairs = f"{counted(scope.open_pairs, noun)}{among}{across}"
     if candidates.is_exact:
         notes = [f"Ranked {'the' if scope.open_pairs == 1 else 'all'} {pairs} with {model}."]
     else:
         notes = [f"Ranked {candidates.size:,} candidates from the {pairs} with {model}."]
     if not scope.per_node and scope.rows < scope.k:
         notes.append(f"There are no more than that, though {scope.k:,} were asked for.")
+    if scope.queries is not None:
+        is_empty = scope.open_partners[scope.lists_for(scope.queries)] == 0
+        if numbers := [str(number) for number in scope.queries.numbers[is_empty]]:
+            notes.append(
+                f"No answer is left for query {listed(numbers)}: all are known or excluded, or the "
+                "node is not of the kind that stands at that end of the relation."
+            )
     return notes
 
 
@@ -49,11 +69,11 @@ def assumption_notes(graph: Graph, holdout: Holdout, missing: float) -> list[str
 
 
 def _lacking(graph: Graph, missing: float) -> float:
-    return graph.num_edges * missing / (1 - missing)
+    return len(links_of(graph)) * missing / (1 - missing)
 
 
-def expectation_note(pairs: np.ndarray, probabilities: np.ndarray) -> str:
-    _, firsts = np.unique(pair_keys(pairs), return_index=True)
+def expectation_note(graph: Graph, pairs: np.ndarray, probabilities: np.ndarray) -> str:
+    _, firsts = np.unique(keys_of(graph, pairs), return_index=True)
     note = f"Expected hits among the {counted(len(pairs), 'row')}: {amount(probabilities.sum())}."
     if len(firsts) == len(pairs):
         return note
@@ -69,7 +89,7 @@ def self_check_caveats(
     if not was_wanted:
         return ["No self-check was run, since it was turned off."]
     if check is None:
-        links = "known links" if scope.nodes is None else "known links of the listed nodes"
+        links = "known links" if scope.nodes is scope.queries else "known links of the listed nodes"
         return [f"No self-check was run, since too few {links} can be hidden."]
     if fitted.model.is_trainable and not fitted.can_be_refitted_to(scope.graph):
         return [
@@ -106,6 +126,14 @@ def _findings(check: SelfCheck) -> list[str]:
         f"{verb} among them ({others}, chance {amount(check.chance_hits)}).",
         f"The probabilities promised {amount(check.stated_hits)}.",
     ]
+    if len(check.by_relation) > 1 and (
+        listing := [item for item in check.by_relation.items() if item[1].rows]
+    ):
+        parts = [
+            f"{printable(name)} {own.hits:,} of {own.rows:,} ({amount(own.stated_hits)} promised)"
+            for name, own in listing
+        ]
+        notes.append(f"Hits by relation: {listed(parts, _RELATIONS_NAMED)}.")
     if check.candidate_recall is not None and check.kept_hits is not None:
         held = f"The candidates held {100 * check.candidate_recall:.0f} % of the hidden links"
         kept = f"about {100 * check.kept_hits:.0f} % of the hits that an exact search would have"
@@ -130,6 +158,11 @@ def _why_no_signal(graph: Graph, check: SelfCheck | None, probabilities: np.ndar
     return None
 
 
+def _is_overstated(check: RelationCheck) -> bool:
+    excess = check.stated_hits - check.hits
+    return bool(excess > max(CLEAR_GAP * np.sqrt(check.stated_hits), 0.25 * check.hits))
+
+
 def _doubts(check: SelfCheck, probabilities: np.ndarray) -> list[str]:
     (model, hits), *baselines = check.hits.items()
     doubts = []
@@ -145,8 +178,12 @@ def _doubts(check: SelfCheck, probabilities: np.ndarray) -> list[str]:
     rival, theirs = max(baselines, key=lambda baseline: baseline[1])
     if theirs - hits > CLEAR_GAP * np.sqrt(theirs + hits):
         doubts.append(f"On this graph, {rival} does clearly better than {model}.")
-    if check.stated_hits - hits > max(CLEAR_GAP * np.sqrt(check.stated_hits), 0.25 * hits):
+    if _is_overstated(RelationCheck(check.hidden, check.rows, hits, check.stated_hits)):
         doubts.append("Clearly fewer came back than promised: read the probabilities as too high.")
+    elif overstated := [
+        printable(k) for k, own in check.by_relation.items() if _is_overstated(own)
+    ]:
+        doubts.append(f"Read the probabilities of {listed(overstated)} as too high.")
     if check.kept_hits is not None and check.kept_hits < _LEAST_KEPT_HITS:
         doubts.append("--search exact would find more, but takes longer.")
     return doubts

@@ -1,13 +1,14 @@
 """The page for a prediction: its links with their evidence, and how far to trust them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from oodlink.features.history.past import Past
+from oodlink.features.relations.paths import rule_paths
 from oodlink.features.structure.evidence import Basis, Facts, PairEvidence
-from oodlink.graph import Graph, window_of
+from oodlink.graph import Graph, is_of_senders, window_of
 from oodlink.graph.labels import Labels, name_of, printable, shortened
 from oodlink.io.writers.text_table import Table
 from oodlink.models.base import LinkModel
@@ -21,6 +22,7 @@ from oodlink.version import __version__
 
 MAX_ROWS = 2000
 _LONGEST_NAME, _WINDOWS_DRAWN = 300, 12
+_WITNESSES = "alike", "shared", "paths"
 
 
 class Check(NamedTuple):
@@ -34,6 +36,7 @@ class Check(NamedTuple):
     figures: list[tuple[str, str]]
     table: Table | None = None
     charts: Sequence[Chart] = ()
+    by_relation: Table | None = None
 
 
 def prediction_page(
@@ -58,8 +61,14 @@ def prediction_page(
         cleaning: What the reader made of the file.
     """
     reasons = Reasons(model, graph, pairs[:MAX_ROWS])
-    facts = list(PairEvidence(reasons.basis, graph, pairs[:MAX_ROWS]).facts())
-    links = list(map(_link, facts, probabilities[:MAX_ROWS].tolist(), reasons))
+    ends, stated = pairs[:MAX_ROWS, :2].tolist(), probabilities[:MAX_ROWS].tolist()
+    links = [
+        {"ends": own, "probability": round(p, 4), "stated": probability_text(p), "reason": reason}
+        | evidence
+        for own, p, reason, evidence in zip(
+            ends, stated, reasons, _evidence(graph, reasons.basis, pairs[:MAX_ROWS]), strict=True
+        )
+    ]
     if window_of(graph):
         counts = Past(graph).counts_by_window(pairs[:MAX_ROWS], _WINDOWS_DRAWN)
         links = [link | {"events": own} for link, own in zip(links, counts, strict=True)]
@@ -76,11 +85,10 @@ def prediction_page(
         cleaning=cleaning,
         total=len(pairs),
         is_context=reasons.basis is Basis.CONTEXT,
-        drawn={
-            kind: any(getattr(row, kind) for row in facts) for kind in ("linked", "shared", "paths")
-        },
+        drawn={kind: any(kind in link for link in links) for kind in (*_WITNESSES, "rule")},
+        has_relations=bool(graph.arcs and graph.arcs.relations),
         data={
-            "nodes": _nodes(graph, facts),
+            "nodes": _nodes(graph, links),
             "links": links,
             "showsDegrees": reasons.basis not in (Basis.SHARED, Basis.PATHS),
         },
@@ -95,7 +103,19 @@ def self_check_section(check: SelfCheck | None, probabilities: np.ndarray) -> Ch
     if check.rows:
         hits = next(iter(check.hits.values()))
         figures.append((f"{hits:,} of {check.rows:,}", "rows in the self-check were hidden links"))
-    return Check("Self-check", figures, _check_table(check), self_check_charts(check))
+    return Check(
+        "Self-check", figures, _check_table(check), self_check_charts(check), _relation_table(check)
+    )
+
+
+def _relation_table(check: SelfCheck) -> Table | None:
+    rows = [
+        [shortened(printable(name)), *(f"{n:,}" for n in own[:3]), amount(own.stated_hits)]
+        for name, own in check.by_relation.items()
+        if own.rows
+    ]
+    header = ["relation", "hidden links", "rows", "hits", "promised"]
+    return Table("By relation", header, rows) if rows else None
 
 
 def _check_table(check: SelfCheck) -> Table:
@@ -121,13 +141,26 @@ def _percent(share: float) -> str:
     return "< 0.1 %" if 0 < share < 0.001 else f"{100 * share:.1f} %"
 
 
-def _link(facts: Facts, probability: float, reason: str) -> dict[str, Any]:
-    link = {
-        "ends": [facts.source, facts.target],
-        "probability": round(probability, 4),
-        "stated": probability_text(probability),
-        "reason": reason,
-    }
+def _evidence(graph: Graph, basis: Basis, links: np.ndarray) -> Iterator[dict[str, Any]]:
+    """What the drawing of each link shows. An arrow points forth (1), back (-1) or neither way."""
+    if (arcs := graph.arcs) is None:
+        for facts in PairEvidence(basis, graph, links).facts():
+            yield _witnesses(facts) | ({"arrow": ["", 1]} if is_of_senders(graph) else {})
+        return
+
+    def arrow(role: int) -> list[Any]:
+        way = 0 if arcs.is_symmetric[role // 2] else 1 - 2 * (role % 2)
+        return [shortened(printable(arcs.name_of(role // 2)), _LONGEST_NAME), way]
+
+    for relation, paths in zip(links[:, 2].tolist(), rule_paths(graph, links), strict=True):
+        rules = [
+            {"inner": path.nodes[1:-1], "arrows": list(map(arrow, path.roles))} for path in paths
+        ]
+        yield {"arrow": arrow(2 * relation)} | ({"rule": rules[0]} if rules else {})
+
+
+def _witnesses(facts: Facts) -> dict[str, Any]:
+    link: dict[str, Any] = {}
     if facts.shared:
         link["shared"] = {"count": facts.shared, "rows": [[z] for z in facts.shared_nodes]}
     if facts.linked:
@@ -138,12 +171,12 @@ def _link(facts: Facts, probability: float, reason: str) -> dict[str, Any]:
     return link
 
 
-def _nodes(graph: Graph, facts: list[Facts]) -> dict[int, tuple[str, int]]:
+def _nodes(graph: Graph, links: list[dict[str, Any]]) -> dict[int, tuple[str, int]]:
     """The name and the degree of each node that the page shows."""
-    shown = set()
-    for row in facts:
-        shown |= {row.source, row.target, *row.shared_nodes, *row.linked_nodes}
-        shown.update(*row.path_nodes)
+    shown = set[int]()
+    for link in links:
+        shown.update(link["ends"], link.get("rule", {}).get("inner", ()))
+        shown.update(*(row for kind in _WITNESSES if kind in link for row in link[kind]["rows"]))
     labels = Labels(graph)
     return {
         node: (

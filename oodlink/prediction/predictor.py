@@ -12,6 +12,8 @@ from oodlink.data.holdouts.windows import Windows
 from oodlink.data.inspection import count_unlinked
 from oodlink.graph import Graph, window_of
 from oodlink.graph.hashes import graph_hash
+from oodlink.graph.links import are_known
+from oodlink.io.readers.link_lists import relation_named
 from oodlink.io.readers.pair_lists import find_pair
 from oodlink.io.readers.reading import read_graph
 from oodlink.learning.fitting import Fitting
@@ -20,16 +22,24 @@ from oodlink.models.registry import model_for_own_graph
 from oodlink.models.runtime import Runtime
 from oodlink.prediction import notes
 from oodlink.prediction.candidates import candidates_for
+from oodlink.prediction.directed_scope import scope_for
 from oodlink.prediction.explanation import Explanation, explain_link
 from oodlink.prediction.fitted import FittedModel, fit_model, new_model_for
 from oodlink.prediction.forecasting.fitting import calibrate_forecast, fit_forecast
 from oodlink.prediction.forecasting.forecast import require_request, run_forecast
 from oodlink.prediction.forecasting.result import Forecast
 from oodlink.prediction.odds import require_missing
-from oodlink.prediction.request import excluded_pairs, requested_nodes, requested_pairs
+from oodlink.prediction.request import (
+    excluded_pairs,
+    requested_nodes,
+    requested_pairs,
+    requested_queries,
+    require_query_request,
+)
 from oodlink.prediction.result import Findings, Prediction
 from oodlink.prediction.saving import load_fitted, save_fitted
-from oodlink.prediction.scope import Scope, requested_rows
+from oodlink.prediction.scope import requested_rows
+from oodlink.prediction.search import answers_in
 from oodlink.prediction.search_backend import run_search
 from oodlink.prediction.self_check import HIDDEN_SHARE
 from oodlink.prediction.self_check import self_check as run_self_check
@@ -135,7 +145,8 @@ class LinkPredictor(BaseEstimator):
         A pair that is an edge already is scored with that edge in view.
 
         Args:
-            pairs: Pairs of node names: a list, a DataFrame, or the path of a table.
+            pairs: Pairs of node names: a list, a DataFrame, or the path of a table. In a typed
+                graph each row is `source, relation, target`.
             graph: The graph that the pairs are in. By default, the one given to `fit`.
         """
         fitted, target = fitted_model(self), self._scored_graph(graph)
@@ -148,7 +159,8 @@ class LinkPredictor(BaseEstimator):
         On a graph that the model is not calibrated on yet, the first call calibrates it there.
 
         Args:
-            pairs: Pairs of node names: a list, a DataFrame, or the path of a table.
+            pairs: Pairs of node names: a list, a DataFrame, or the path of a table. In a typed
+                graph each row is `source, relation, target`.
             graph: The graph that the pairs are in. By default, the one given to `fit`.
             missing: The share of the true links that the graph is assumed to lack.
         """
@@ -157,8 +169,10 @@ class LinkPredictor(BaseEstimator):
         ids = requested_pairs(pairs, target)
         with thread_limit(self.threads):
             fitted = self._calibrated_on(target)
-            stated = fitted.probabilities(fitted.scores(target, np.sort(ids, axis=1)), missing)
-        return stated if window_of(target) else np.where(target.has_edges(ids), 1.0, stated)
+            stated = fitted.probabilities_of(ids, target, missing)
+        if target.arcs is not None:
+            stated *= target.arcs.keep_to_kinds(ids)
+        return stated if window_of(target) else np.where(are_known(target, ids), 1.0, stated)
 
     def predict_links(
         self,
@@ -172,6 +186,8 @@ class LinkPredictor(BaseEstimator):
         search: str = "auto",
         self_check: bool = True,
         skip_unknown: bool = False,
+        relation: str | None = None,
+        queries: Any = None,
     ) -> Prediction:
         """The likeliest missing links. Give either `top` or `per_node`.
 
@@ -184,13 +200,18 @@ class LinkPredictor(BaseEstimator):
             missing: The share of the true links that the graph is assumed to lack.
             search: `exact`, `candidates`, or `auto` for an exact search where it is quick.
             self_check: Whether to repeat the work with known edges hidden, to see how it does.
-            skip_unknown: Whether names in `nodes` that the graph lacks get a warning, not an error.
+            skip_unknown: Whether unknown names in `nodes` or `queries` get a warning, not an error.
+            relation: In a typed graph, the only relation to list.
+            queries: Rows such as `("aspirin", "treats", "?")` and `("?", "treats", "gout")`, or the
+                path of a table of them. Each gets `per_node` answers, and its number in `query`.
 
         Returns:
             A `Prediction`. Its `links` are a DataFrame of `source, target, probability, reason`,
-            best first. Print it for how far to trust them, and save them with its `write`.
+            best first, with `relation` second in a typed graph. Print it for how far to trust them,
+            and save them with its `write`.
         """
         k = requested_rows(top, per_node, search)
+        require_query_request(queries, top, nodes, relation)
         require_missing(missing)
         require_type("self_check", self_check, int | np.bool_, "True or False")
         stored, target = self._of_missing_links(), self._graph(graph)
@@ -198,13 +219,19 @@ class LinkPredictor(BaseEstimator):
             requested_nodes(nodes, target, skip_unknown),
             excluded_pairs(exclude, target),
         )
-        scope = Scope(target, k, top is None, listed, barred, search)
+        asked = requested_queries(queries, target, skip_unknown)
+        only = None if relation is None else relation_named(target, relation)
+        scope = scope_for(
+            target, k, top is None, listed, barred, search, queries=asked, relation=only
+        )
+        stored.warn_of_unused(target)
         scope.require_open_pairs()
         progress = progress_for(self.progress)
         with thread_limit(self.threads):
             fitted = self._calibrated_on(target)
-            found = run_search(fitted.model, scope, progress)
+            found = run_search(fitted.model, fitted.ranking(scope), progress)
             check = run_self_check(fitted, scope, progress) if self_check else None
+        found, numbers = answers_in(found, scope)
         probabilities = fitted.probabilities(found.scores, missing)
         was_recalibrated = stored.calibration not in (None, fitted.calibration)
         remarks = [
@@ -212,13 +239,15 @@ class LinkPredictor(BaseEstimator):
             *notes.search_notes(scope, candidates_for(scope), fitted.name),
             *[notes.RECALIBRATED] * was_recalibrated,
             *notes.assumption_notes(target, fitted.holdout_for(target), missing),
-            notes.expectation_note(found.pairs, probabilities),
+            notes.expectation_note(target, found.pairs, probabilities),
         ]
         caveats = notes.self_check_caveats(fitted, scope, self_check, check)
         comparable = fitted.probabilities(found.scores, HIDDEN_SHARE)
         verdict, has_signal = notes.verdict_notes(target, check, comparable)
         findings = Findings(remarks, [*verdict, *caveats], has_signal, check)
-        return Prediction(fitted.model, target, found.pairs, probabilities, findings, self.threads)
+        return Prediction(
+            fitted.model, target, found.pairs, probabilities, findings, self.threads, numbers
+        )
 
     def forecast(
         self,
@@ -265,7 +294,7 @@ class LinkPredictor(BaseEstimator):
         windows = Windows.of(self._graph(graph), horizon, as_of)
         past = windows.cut(0).graph
         listed, barred = requested_nodes(nodes, past, skip_unknown), excluded_pairs(exclude, past)
-        scope = Scope(past, k, top is None, listed, barred, search, repeats=links == "any")
+        scope = scope_for(past, k, top is None, listed, barred, search, repeats=links == "any")
         scope.require_open_pairs()
         is_saved = hasattr(self, "model_") and not hasattr(self, "graph_")
         with thread_limit(self.threads):
@@ -273,7 +302,13 @@ class LinkPredictor(BaseEstimator):
             return run_forecast(fitted, windows, scope, backtests, is_saved, progress, self.threads)
 
     def explain(
-        self, source: Any, target: Any, graph: Any = None, *, missing: float = 0.1
+        self,
+        source: Any,
+        target: Any,
+        graph: Any = None,
+        *,
+        missing: float = 0.1,
+        relation: str | None = None,
     ) -> Explanation:
         """The evidence for one link. A known link is explained as if it were missing.
 
@@ -282,17 +317,18 @@ class LinkPredictor(BaseEstimator):
             target: Another node's name.
             graph: The graph that they are in. By default, the one given to `fit`.
             missing: The share of the true links that the graph is assumed to lack.
+            relation: In a typed graph, the link's relation. By default, the likeliest missing one.
 
         Returns:
             An `Explanation`, with the `probability` and `reason` that `predict_links` would give.
             Print it for all the evidence, or take `as_dict()`.
         """
         require_missing(missing)
-        self._of_missing_links()
-        whole = self._graph(graph)
+        self._of_missing_links().warn_of_unused(whole := self._graph(graph))
         ends = find_pair(whole, source, target)
+        only = None if relation is None else relation_named(whole, relation)
         with thread_limit(self.threads):
-            return explain_link(self._calibrated_on(whole), whole, *ends, missing)
+            return explain_link(self._calibrated_on(whole), whole, *ends, missing, only)
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the model, its settings and its calibration to a folder.
@@ -336,7 +372,10 @@ class LinkPredictor(BaseEstimator):
 
     def _scored_graph(self, given: Any) -> Graph:
         horizon, graph = fitted_model(self).fitting.horizon, self._graph(given)
-        return graph if horizon is None else Windows.of(graph, horizon).with_all_nodes()
+        if horizon is not None:
+            return Windows.of(graph, horizon).with_all_nodes()
+        fitted_model(self).warn_of_unused(graph)
+        return graph
 
     def _of_missing_links(self) -> FittedModel:
         if (fitted := fitted_model(self)).fitting.horizon is not None:

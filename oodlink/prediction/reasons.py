@@ -8,12 +8,14 @@ import numpy as np
 from oodlink.features.block import Wording
 from oodlink.features.history.columns import HistoryBlock
 from oodlink.features.registry import BLOCKS
+from oodlink.features.relations.columns import RelationsBlock
 from oodlink.features.structure.evidence import Basis
-from oodlink.features.structure.reasons import StructureReasons
+from oodlink.features.structure.reasons import CONTEXT_MARK, StructureReasons
 from oodlink.graph import Graph, window_of
 from oodlink.models import heuristics
 from oodlink.models.base import LinkModel
 from oodlink.models.lookalike.model import Lookalike
+from oodlink.models.relation_rules import BestRule
 
 # Few rows at a time keep their many little lists out of the garbage collector's full sweeps.
 _ROWS_AT_ONCE = 256
@@ -48,10 +50,20 @@ class Reasons(Sequence[str]):
     def __init__(self, model: LinkModel, graph: Graph, pairs: np.ndarray) -> None:
         self.basis, self._count = basis_of(model), len(pairs)
         self._parts: list[Wording] = (
-            [BLOCKS[name].reasons(graph, pairs) for name in model.blocks]
+            [
+                BLOCKS[name].reasons(graph, pairs if BLOCKS[name].reads_relations else pairs[:, :2])
+                for name in model.blocks
+            ]
             if isinstance(model, Lookalike)
             else [StructureReasons(self.basis, graph, pairs)]
         )
+        if graph.arcs is not None and RelationsBlock.name not in getattr(model, "blocks", ()):
+            rules, mark = (
+                RelationsBlock.reasons(graph, pairs),
+                CONTEXT_MARK * (type(model) is not BestRule),
+            )
+            self._parts = [lambda rows: (mark + text for text in rules(rows))]
+            self.basis = Basis.CONTEXT if mark else Basis.LOOKALIKES
         if window_of(graph) and HistoryBlock.name not in getattr(model, "blocks", ()):
             self._parts.insert(0, HistoryBlock.reasons(graph, pairs))
 

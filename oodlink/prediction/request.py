@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from oodlink.graph import Graph
-from oodlink.graph.pairs import distinct_pairs
+from oodlink.graph import Graph, is_of_senders
+from oodlink.graph.links import distinct_links, non_links_of
 from oodlink.io.readers.known_names import nearest_name, node_names
 from oodlink.io.readers.node_lists import read_nodes
 from oodlink.io.readers.pair_lists import read_exclusions, read_pairs
+from oodlink.io.readers.query_lists import Queries, read_queries
 from oodlink.prediction.scope import NodeIds
 from oodlink.utils.errors import InputError, OodlinkWarning
 from oodlink.utils.files import expanded
@@ -25,15 +26,38 @@ def requested_nodes(nodes: Any, graph: Graph, skip_unknown: bool) -> np.ndarray 
 
 
 def requested_pairs(pairs: Any, graph: Graph) -> np.ndarray:
-    return pairs.ids if isinstance(pairs, NodeIds) else read_pairs(pairs, graph)
+    if not isinstance(pairs, NodeIds):
+        return read_pairs(pairs, graph)
+    # A directed forecast has each node twice, and its links end on the second side.
+    return (
+        pairs.ids[:, :2] + np.int32([0, graph.num_nodes // 2])
+        if is_of_senders(graph)
+        else pairs.ids
+    )  # type: ignore[arg-type]
 
 
 def excluded_pairs(exclude: Any, graph: Graph) -> np.ndarray | None:
     """Those that the caller names, and the graph's known non-links."""
+    known = non_links_of(graph)
     if exclude is None:
-        return graph.non_links
+        return known
     ids = exclude.ids if isinstance(exclude, NodeIds) else read_exclusions(exclude, graph)
-    return ids if graph.non_links is None else distinct_pairs(np.vstack([ids, graph.non_links]))
+    return ids if known is None else distinct_links(graph, np.vstack([ids, known]))
+
+
+def requested_queries(queries: Any, graph: Graph, skip_unknown: bool) -> Queries | None:
+    if queries is None or isinstance(queries, Queries):
+        return queries
+    is_one = isinstance(queries, tuple) and "?" in queries
+    return read_queries([queries] if is_one else queries, graph, None, skip_unknown)
+
+
+def require_query_request(queries: Any, top: int | None, nodes: Any, relation: Any) -> None:
+    if queries is not None and (top is not None or nodes is not None or relation is not None):
+        raise InputError(
+            "--queries names its own nodes and relations, and goes with --per-node K for K answers "
+            "to each. Leave out --top, --nodes and --relation."
+        )
 
 
 def _is_one_name(nodes: Any, graph: Graph) -> bool:

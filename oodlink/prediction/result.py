@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from oodlink.graph import Graph
-from oodlink.graph.labels import namesakes, own_labels
+from oodlink.graph.labels import arrow, name_of, namesakes, own_labels, printable
 from oodlink.io.writers import write_page, write_table
 from oodlink.models.base import LinkModel
 from oodlink.prediction.findings import SelfCheck
@@ -43,7 +43,8 @@ class Prediction:
     Attributes:
         links: A DataFrame of `source, target, probability, reason`. If a name is on both sides of
             the graph, `source` is on the first, and `listed_for` may name the end of each row
-            that was asked about. Names are always text.
+            that was asked about. Names are always text. A typed graph has `relation` second, and
+            answers to queries have the number of their `query` last.
         labelled_links: The same, with each node as the object that you gave it as, so that a row
             can be added to your own graph or joined to your own table. Where the nodes of a file
             or a matrix are all whole numbers, they are integers.
@@ -57,6 +58,8 @@ class Prediction:
 
     # One that an earlier release pickled has none.
     _threads: int | None = None
+    _relations: np.ndarray | None = None
+    _queries: np.ndarray | None = None
 
     def __init__(
         self,
@@ -66,10 +69,12 @@ class Prediction:
         probabilities: np.ndarray,
         findings: Findings,
         threads: int | None = None,
+        queries: np.ndarray | None = None,
     ) -> None:
         self._model, self._graph, self._threads = model, graph, threads
         self.notes, self.verdict, self.has_signal, self.self_check = findings
-        self.pairs, self._is_turned = _unambiguous(graph, pairs)
+        self.pairs, self._is_turned = _unambiguous(graph, pairs[:, :2])
+        self._relations, self._queries = None if graph.arcs is None else pairs[:, 2], queries
         self.probabilities = probabilities
 
     def __len__(self) -> int:
@@ -93,7 +98,7 @@ class Prediction:
 
     @cached_property
     def labelled_links(self) -> "pd.DataFrame":
-        sources, targets = own_labels(self._graph)[self._pairs_in_graph().T]
+        sources, targets = own_labels(self._graph)[self._pairs_in_graph()[:, :2].T]
         return self.links.assign(source=sources, target=targets).infer_objects()
 
     def head(self, rows: int = 5) -> "pd.DataFrame":
@@ -156,7 +161,19 @@ class Prediction:
         write_page(page, Path(path))
 
     def _pairs_in_graph(self) -> np.ndarray:
-        return self.pairs
+        return (
+            self.pairs
+            if self._relations is None
+            else np.column_stack([self.pairs, self._relations])
+        )
+
+    def _lines(self, rows: int) -> list[str]:
+        """The first rows' links, each on a line for a terminal."""
+        links, graph = self._pairs_in_graph()[:rows].tolist(), self._graph
+        return [
+            f"{printable(name_of(graph, i))} {arrow(graph, *relation)} {printable(name_of(graph, j))}"
+            for i, j, *relation in links
+        ]
 
     def _title(self, given: str) -> str:
         return given
@@ -168,9 +185,11 @@ class Prediction:
 
     def _columns(self, rows: int) -> dict[str, Any]:
         pairs, names = self._pairs_in_graph()[:rows], self._graph.names
-        sources, targets = pairs.T if names is None else names[pairs.T]
+        sources, targets = pairs[:, :2].T if names is None else names[pairs[:, :2].T]
+        relations = self._graph.arcs and self._graph.arcs.relations
         columns = {
             "source": sources,
+            **({"relation": np.array(relations, object)[pairs[:, 2]]} if relations else {}),
             "target": targets,
             "probability": self.probabilities[:rows],
             "reason": Reasons(self._model, self._graph, pairs),
@@ -179,7 +198,7 @@ class Prediction:
             columns["listed_for"] = np.array(["source", "target"], object)[
                 self._is_turned[:rows].astype(int)
             ]
-        return columns
+        return columns if self._queries is None else columns | {"query": self._queries[:rows]}
 
 
 def _unambiguous(graph: Graph, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:

@@ -23,6 +23,8 @@ def save_fitted(fitted: FittedModel, folder: Path) -> None:
     if (calibration := fitted.calibration) is not None:
         curve = {name: np.asarray(v).tolist() for name, v in vars(calibration.curve).items()}
         stored = {"graph": calibration.graph, "split": calibration.holdout.name, **curve}
+        if calibration.lines is not None:
+            stored["lines"] = calibration.lines.tolist()
     content = {"settings": settings, "learnt_from": fitted.learnt_from, "calibration": stored}
     write_model(fitted.model, folder, content | {"learnt_until": fitted.learnt_until})
 
@@ -56,4 +58,7 @@ def _calibration(stored: dict[str, Any]) -> Calibration:
     if not (np.isfinite(arrays).all() and is_rising and has_counts):
         raise InputError("its calibration is not a rising curve.")
     curve = OddsCurve(knots, log_odds, unlinked_above, int(stored["links"]), float(stored["loss"]))
-    return Calibration(str(stored["graph"]), holdout_named(stored["split"]), curve)
+    lines = np.array(stored["lines"], np.float64).reshape(-1, 2) if "lines" in stored else None
+    if lines is not None and not (np.isfinite(lines).all() and (lines[:, 0] > 0).all()):
+        raise InputError("its calibration of a relation is not a rising line.")
+    return Calibration(str(stored["graph"]), holdout_named(stored["split"]), curve, lines)

@@ -1,13 +1,15 @@
 """Which pairs a search may list, and how many of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from oodlink.data.inspection import count_unlinked
 from oodlink.graph import Graph
+from oodlink.graph.links import are_known, links_within
+from oodlink.io.readers.query_lists import Queries
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import InputError, require, require_known
 
@@ -53,6 +55,7 @@ class Scope:
         nodes: Sorted ids. A pair must have an end among them. By default, all.
         search: One of `SEARCHES`.
         repeats: Whether linked pairs are open too, as they may be in a forecast.
+        queries: In place of `nodes`, what the lists are for.
     """
 
     graph: Graph
@@ -62,17 +65,22 @@ class Scope:
     excluded: np.ndarray | None = None
     search: str = "auto"
     repeats: bool = False
+    queries: Queries | None = None
 
     def as_arguments(self) -> dict[str, Any]:
         """What asks `LinkPredictor.predict_links` for this scope."""
         lists = {"nodes": self.nodes, "exclude": self.excluded}
         given = {name: NodeIds(ids) for name, ids in lists.items() if ids is not None}
         rows = "per_node" if self.per_node else "top"
+        if self.queries is not None:
+            given |= {"queries": self.queries}  # type: ignore[dict-item]
         return {"graph": self.graph, rows: self.k, "search": self.search, **given}
 
     @cached_property
     def sources(self) -> np.ndarray:
         nodes = np.arange(self.graph.num_nodes) if self.nodes is None else self.nodes
+        if self.queries is not None:
+            nodes = np.unique(self.queries.nodes)
         return nodes.astype(np.int32)
 
     @cached_property
@@ -127,6 +135,38 @@ class Scope:
         if self.graph.sides is not None:
             rank += self.graph.sides[pairs] * 2**32
         return np.where(rank[:, :1] > rank[:, 1:], pairs[:, ::-1], pairs)
+
+    def lists_of(self, rows: np.ndarray) -> np.ndarray:
+        """Per node, the one of `sources` that each row is listed for."""
+        return rows[:, 0]
+
+    def lists_for(self, queries: Queries) -> np.ndarray:
+        """The one of `sources` that answers each query."""
+        return queries.nodes
+
+    def identities(self, rows: np.ndarray) -> np.ndarray:
+        """A number for each row. The order of its ends counts only per node."""
+        return (rows if self.per_node else np.sort(rows, axis=1)).astype(np.int64) @ [2**32, 1]
+
+    def comparable(self, scores: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The scores by which these rows are ranked."""
+        return scores
+
+    def within(self, whole: Graph, observed: Graph, staying: np.ndarray) -> Self:
+        """The same request of a part of the graph's links and nodes."""
+        excluded, queries = self.excluded, self.queries
+        if excluded is not None:
+            # A list of tested pairs holds known links too. That bars nothing from the real rows.
+            excluded = links_within(whole, staying, excluded[~are_known(whole, excluded)])
+        if queries is not None:
+            queries = Queries(*(values[np.isin(queries.nodes, staying)] for values in queries))
+            queries = queries._replace(nodes=np.searchsorted(staying, queries.nodes))
+        nodes, graph = np.flatnonzero(self.is_source[staying]), observed.subgraph(staying)
+        return replace(self, graph=graph, nodes=nodes, excluded=excluded, queries=queries)
+
+    def only(self, sources: np.ndarray) -> Self:
+        """The same request for some of its `sources`."""
+        return replace(self, nodes=sources, queries=None)
 
     def require_open_pairs(self) -> None:
         if not self.repeats:

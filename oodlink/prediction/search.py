@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from oodlink.kernels.pair_keys import pair_keys, pairs_from_keys
+from oodlink.graph.links import keys_of, links_of
+from oodlink.kernels.pair_keys import link_keys, links_from_keys
 from oodlink.prediction.candidates import Candidates
 from oodlink.prediction.findings import Links
 from oodlink.prediction.scope import Scope
@@ -39,14 +40,16 @@ def best_links(
 def best_of_block(score: Scorer, scope: Scope, block: np.ndarray, is_exact: bool) -> Links:
     """The rows of one block of candidates that can be among the best of all."""
     if scope.per_node:
-        return _best_of_each(Links(block, checked(score(block))), scope.k)
-    pairs = pairs_from_keys(pair_keys(block) if is_exact else _distinct(pair_keys(block)))
-    return _best(_at_least_best(Links(pairs, checked(score(pairs))), scope.k), scope.k)
+        return _best_of_each(Links(block, scope.comparable(checked(score(block)), block)), scope)
+    keys = keys_of(scope.graph, block)
+    pairs = links_from_keys(keys if is_exact else _distinct(keys), block.shape[1])
+    scores = scope.comparable(checked(score(pairs)), pairs)
+    return _best(_at_least_best(Links(pairs, scores), scope.k), scope.k)
 
 
 def merged(parts: Iterable[Links], scope: Scope) -> Links:
     """The result of a search, from the best of each of its blocks, in the blocks' order."""
-    kept = [Links(np.empty((0, 2), np.int32), np.empty(0))]
+    kept = [Links(scope.rows_of(links_of(scope.graph)[:0]), np.empty(0))]
     for part in parts:
         kept.append(part)
         if not scope.per_node:
@@ -54,6 +57,22 @@ def merged(parts: Iterable[Links], scope: Scope) -> Links:
     pairs, scores = _joined(kept)
     order = np.argsort(-scores, kind="stable")
     return Links(pairs[order] if scope.per_node else scope.turned(pairs[order]), scores[order])
+
+
+def answers_in(found: Links, scope: Scope) -> tuple[Links, np.ndarray | None]:
+    """With queries, the rows of each in turn, with its node at the end that it gave, and its number."""
+    if (queries := scope.queries) is None:
+        return found, None
+    order = np.argsort(lists := scope.lists_of(found.pairs), kind="stable")
+    first, stop = (
+        np.searchsorted(lists[order], scope.lists_for(queries), s) for s in ("left", "right")
+    )
+    counts = stop - first
+    rows = order[np.arange(counts.sum()) + np.repeat(stop - counts.cumsum(), counts)]
+    pairs, given_end = found.pairs[rows], queries.asks_for_source.repeat(counts).astype(int)
+    is_turned = pairs[np.arange(len(pairs)), given_end] != queries.nodes.repeat(counts)
+    pairs[is_turned, :2] = pairs[is_turned, 1::-1]
+    return Links(pairs, found.scores[rows]), queries.numbers.repeat(counts)
 
 
 def checked(scores: np.ndarray) -> np.ndarray:
@@ -81,13 +100,13 @@ def _at_least_best(links: Links, k: int) -> Links:
 
 def _best(links: Links, k: int) -> Links:
     # Both ends of a pair may have proposed it, in different blocks.
-    _, by_ids = np.unique(pair_keys(links.pairs), return_index=True)
+    _, by_ids = np.unique(link_keys(links.pairs), return_index=True)
     order = by_ids[np.argsort(-links.scores[by_ids], kind="stable")[:k]]
     return Links(links.pairs[order], links.scores[order])
 
 
-def _best_of_each(links: Links, k: int) -> Links:
-    order = np.lexsort((links.pairs[:, 1], -links.scores, links.pairs[:, 0]))
-    sources = links.pairs[order, 0]
-    order = order[np.arange(len(order)) - np.searchsorted(sources, sources) < k]
+def _best_of_each(links: Links, scope: Scope) -> Links:
+    lists = scope.lists_of(links.pairs)
+    order = np.lexsort((link_keys(links.pairs), -links.scores, lists))
+    order = order[np.arange(len(order)) - np.searchsorted(lists[order], lists[order]) < scope.k]
     return Links(links.pairs[order], links.scores[order])

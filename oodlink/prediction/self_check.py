@@ -5,19 +5,22 @@ from dataclasses import replace
 import numpy as np
 from scipy.stats import poisson
 
+from oodlink.data.corruption import corrupted_links
 from oodlink.data.holdouts.base import ONE_IN, Holdout, TooSmallError
 from oodlink.data.holdouts.random_links import lists_isolated_nodes
 from oodlink.data.inspection import count_unlinked
 from oodlink.data.negative_pool import NegativePool
 from oodlink.graph import Graph
+from oodlink.graph.links import distinct_links, links_of, links_within
 from oodlink.graph.pairs import choose_rows
 from oodlink.kernels.candidates import Mix
 from oodlink.learning.chance import Chance
 from oodlink.learning.metrics import Scores, auc
 from oodlink.models.base import LinkModel, scorer
 from oodlink.models.heuristics import PathsOfThree, PreferentialAttachment, ResourceAllocation
+from oodlink.models.relation_rules import BestRule, Popularity
 from oodlink.prediction.candidates import NearbyPairs, candidates_for
-from oodlink.prediction.findings import Links, SelfCheck
+from oodlink.prediction.findings import Links, RelationCheck, SelfCheck
 from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import BLOCK_PAIRS, Scorer, best_links
@@ -37,22 +40,21 @@ def self_check(fitted: FittedModel, asked: Scope, progress: Progress) -> SelfChe
     A model that learnt from this graph is fitted again without the hidden edges. Any other is only
     calibrated without them.
     """
-    if asked.graph.num_edges < LEAST_EDGES:
+    if len(links_of(asked.graph)) < LEAST_EDGES:
         return None
     name, rng = fitted.name, generator(fitted.fitting.seed, "self-check")
     whole, scope, hidden = _hide(asked, fitted.holdout_for(asked.graph), rng)
     observed = scope.graph
     if len(wanted := scope.rows_of(hidden)) == 0 or count_unlinked(whole) == 0:
         return None
-    longer = 2 * asked.k if asked.per_node else min(2 * len(wanted), _MOST_CURVE_ROWS)
-    for_curve = replace(scope, k=max(asked.k, longer))
-
     try:
         with progress("Self-check: learning without the hidden edges", None):
             learnt = fitted.refitted(observed) if fitted.can_be_refitted_to(asked.graph) else fitted
             calibrated = learnt.calibrated_on(observed)
     except TooSmallError:
         return None
+    longer = 2 * asked.k if asked.per_node else min(2 * len(wanted), _MOST_CURVE_ROWS)
+    for_curve = replace(scope, k=max(asked.k, longer))
     score = scorer(calibrated.model, observed, BLOCK_PAIRS)
     # The check searches as the prediction does, even where fewer nodes would allow more.
     search = "exact" if candidates_for(asked).is_exact else "candidates"
@@ -66,10 +68,12 @@ def self_check(fitted: FittedModel, asked: Scope, progress: Progress) -> SelfChe
                 was_proposed[:] |= _among(wanted, block, scope)
             advance(len(block))
 
-        found = {name: best_links(score, for_curve, candidates, note)}
+        found = {name: best_links(score, calibrated.ranking(for_curve), candidates, note)}
     with progress("Self-check: searching with two heuristics", None):
         for baseline, (kind, mix) in _baselines(observed).items():
-            suited = candidates_for(replace(scope, search="auto"), NearbyPairs(scope, mix))
+            suited = candidates
+            if mix is not None:
+                suited = candidates_for(replace(scope, search="auto"), NearbyPairs(scope, mix))
             found[baseline] = best_links(scorer(kind(), observed), for_curve, suited)
 
     is_hit = {label: _among(links.pairs, wanted, scope) for label, links in found.items()}
@@ -82,10 +86,10 @@ def self_check(fitted: FittedModel, asked: Scope, progress: Progress) -> SelfChe
     recall = kept = None
     if not candidates.is_exact:
         listed = Links(*(values[is_asked] for values in found[name]))
-        lost = _would_be_listed(wanted[~was_proposed], score, listed, scope)
+        lost = _would_be_listed(wanted[~was_proposed], score, listed, calibrated.ranking(scope))
         recall, kept = float(was_proposed.mean()), (hits[name] / (hits[name] + lost) if lost else 1)
     return SelfCheck(
-        hidden=len(np.unique(np.sort(wanted, axis=1), axis=0)),
+        hidden=len(distinct_links(observed, wanted)),
         k=asked.k,
         nodes=len(scope.sources) if asked.per_node else None,
         rows=int(is_asked.sum()),
@@ -106,11 +110,35 @@ def self_check(fitted: FittedModel, asked: Scope, progress: Progress) -> SelfChe
         is_hit=is_hit[name],
         candidate_recall=recall,
         kept_hits=kept,
+        by_relation=_by_relation(
+            observed,
+            wanted,
+            *(values[is_asked] for values in (found[name].pairs, is_hit[name], stated)),
+        ),
     )
 
 
-def _baselines(graph: Graph) -> dict[str, tuple[type[LinkModel], Mix]]:
+def _by_relation(
+    graph: Graph, wanted: np.ndarray, rows: np.ndarray, is_hit: np.ndarray, stated: np.ndarray
+) -> dict[str, RelationCheck]:
+    if graph.arcs is None or graph.arcs.relations is None:
+        return {}
+    count = graph.arcs.num_relations
+    hidden = np.bincount(distinct_links(graph, wanted)[:, 2], minlength=count)
+    listed, hits, promised = (np.bincount(rows[:, 2], w, count) for w in (None, is_hit, stated))
+    return {
+        graph.arcs.name_of(k): RelationCheck(
+            int(hidden[k]), int(listed[k]), int(hits[k]), float(promised[k])
+        )
+        for k in np.lexsort((-hidden, -listed)).tolist()
+        if hidden[k] or listed[k]
+    }
+
+
+def _baselines(graph: Graph) -> dict[str, tuple[type[LinkModel], Mix | None]]:
     """Each gets the candidates that suit it, so that a search among candidates is fair to it."""
+    if graph.arcs is not None:
+        return {"best rule alone": (BestRule, None), "popularity alone": (Popularity, None)}
     by_degree = {"degree alone": (PreferentialAttachment, Mix(0, 0, 0, 0))}
     if graph.sides is None:
         return {"resource allocation": (ResourceAllocation, Mix(1, 0, 0, 0)), **by_degree}
@@ -131,54 +159,51 @@ def _hide(
     if eligible is None:
         eligible = (observed.degrees > 0) | (whole.degrees == 0) | lists_isolated_nodes(whole)
     staying = np.flatnonzero(eligible)
-    nodes = np.flatnonzero(asked.is_source[staying])
+    scope = asked.within(whole, observed, staying)
     if asked.per_node:
-        nodes = np.sort(choose_rows(nodes, _MOST_NODES, rng))
-    excluded = asked.excluded
-    if excluded is not None:
-        # A list of tested pairs holds known links too. That bars nothing from the real rows.
-        excluded = whole.pairs_within(staying, excluded[~whole.has_edges(excluded)])
-    scope = replace(asked, graph=observed.subgraph(staying), nodes=nodes, excluded=excluded)
-    return whole.subgraph(staying), scope, whole.pairs_within(staying, hidden)
+        sources = scope.sources if whole.arcs is None else np.flatnonzero(scope.open_partners)
+        scope = scope.only(np.sort(choose_rows(sources, _MOST_NODES, rng)))
+    return whole.subgraph(staying), scope, links_within(whole, staying, hidden)
 
 
 def _among(rows: np.ndarray, others: np.ndarray, scope: Scope) -> np.ndarray:
-    """Whether each row is one of `others`. The order of its ends counts only per node."""
-    keys = [
-        (part if scope.per_node else np.sort(part, axis=1)).astype(np.int64) @ [2**32, 1]
-        for part in (rows, others)
-    ]
-    return np.isin(keys[0], keys[1])
+    return np.isin(scope.identities(rows), scope.identities(others))
 
 
 def _ranks(links: Links, scope: Scope) -> np.ndarray:
     """Each row's place from 0: in the whole list, or among its node's rows."""
     ranks = np.arange(len(links.pairs))
     if scope.per_node:
-        order = np.argsort(links.pairs[:, 0], kind="stable")
-        sources = links.pairs[order, 0]
+        order = np.argsort(scope.lists_of(links.pairs), kind="stable")
+        sources = scope.lists_of(links.pairs)[order]
         ranks[order] = np.arange(len(order)) - np.searchsorted(sources, sources)
     return ranks
 
 
 def _chance_hits(scope: Scope, wanted: np.ndarray) -> float:
     if scope.per_node:
-        return float(np.minimum(scope.k / scope.open_partners[wanted[:, 0]], 1).sum())
+        return float(np.minimum(scope.k / scope.open_partners[scope.lists_of(wanted)], 1).sum())
     return scope.rows * len(wanted) / scope.size
 
 
 def _auc(
     score: Scorer, whole: Graph, hidden: np.ndarray, rng: np.random.Generator
 ) -> tuple[float, Chance]:
-    pool, positives = NegativePool(whole), hidden[:_MOST_AUC_PAIRS]
-    negatives = pool.uniform(min(_MOST_AUC_PAIRS, pool.available()), rng)
+    positives = hidden[:_MOST_AUC_PAIRS]
+    if whole.arcs is None:
+        pool = NegativePool(whole)
+        negatives = pool.uniform(min(_MOST_AUC_PAIRS, pool.available()), rng)
+    elif not len(negatives := corrupted_links(whole, positives, _MOST_AUC_PAIRS, rng, by_degree=0)):
+        return 0.5, Chance.among(len(positives), 1)
     area = auc(Scores(score(positives), score(negatives)))
     return area, Chance.among(len(positives), len(negatives))
 
 
 def _would_be_listed(rows: np.ndarray, score: Scorer, listed: Links, scope: Scope) -> int:
     """How many of these rows score above the last one that was listed."""
-    last = np.full(scope.graph.num_nodes, np.inf if scope.per_node else listed.scores[-1])
-    if scope.per_node:
-        np.minimum.at(last, listed.pairs[:, 0], listed.scores)
-    return int(np.sum(score(rows) > last[rows[:, 0]]))
+    scores = scope.comparable(score(rows), rows)
+    if not scope.per_node:
+        return int(np.sum(scores > listed.scores.min(initial=np.inf)))
+    last = np.full(len(scope.open_partners), np.inf)
+    np.minimum.at(last, scope.lists_of(listed.pairs), listed.scores)
+    return int(np.sum(scores > last[scope.lists_of(rows)]))

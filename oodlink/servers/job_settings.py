@@ -51,6 +51,7 @@ class PretrainingInto(Settings):
 
     out: Output = Field(description="The folder in which the model is saved.")
     graphs: Count = Field(Pretraining.graphs, description="How many graphs to train on.")
+    directed: bool = Field(False, description="Build the model for directed and typed graphs.")
     seed: Seed = Field(0, description="The seed of the generated graphs and of the weights.")
     workers: Count | None = Field(None, description=_WORKERS)
 

@@ -3,6 +3,7 @@
 Training, calibration, backtests, `evaluate` and the gate of a forecast all cut the history here.
 """
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,10 +13,12 @@ import numpy as np
 
 from oodlink.data.holdouts.base import TooSmallError
 from oodlink.data.horizons import Horizon, horizon_in, horizon_text, moment_in
-from oodlink.graph import Graph
+from oodlink.graph import Graph, is_of_senders
+from oodlink.graph.directed import senders_and_receivers, turned_back
 from oodlink.graph.events import Events, Window
 from oodlink.graph.graph import NODE_ARRAYS
-from oodlink.utils.errors import InputError
+from oodlink.graph.links import undirected
+from oodlink.utils.errors import InputError, OodlinkWarning
 from oodlink.utils.time_wording import DAY, duration_text, time_text
 
 _LEAST_HORIZONS = 3
@@ -48,6 +51,8 @@ class Windows:
     def of(cls, graph: Graph, horizon: Any, as_of: Any = None) -> "Windows":
         """Refuses a history that cannot be forecast. By default, now is at the last event."""
         text, graph = horizon_text(horizon), _with_events(graph)
+        if graph.arcs is not None:
+            graph = _directed(graph)
         events = graph.events
         assert events is not None
         first = float(events.times.min())
@@ -104,6 +109,8 @@ class Windows:
         return replace(self.graph, events=replace(self.events, window=self._window_at(0)))
 
     def among(self, nodes: np.ndarray) -> "Windows":
+        if is_of_senders(self.graph):
+            nodes = np.union1d(nodes, turned_back(self.graph, nodes))
         return replace(self, graph=self.graph.subgraph(nodes))
 
     @cached_property
@@ -111,7 +118,8 @@ class Windows:
         seen = np.full(self.graph.num_nodes, np.inf)
         for ends in self.graph.edges.T:
             np.minimum.at(seen, ends, self.events.firsts)
-        return seen
+        # A node that has only received may well send next.
+        return np.tile(seen.reshape(2, -1).min(axis=0), 2) if is_of_senders(self.graph) else seen
 
     @cached_property
     def _positives(self) -> dict[int, int]:
@@ -151,6 +159,17 @@ class Windows:
             )
 
 
+def _directed(graph: Graph) -> Graph:
+    """Senders and receivers. On two sides, the direction follows from the sides."""
+    assert graph.arcs is not None
+    if graph.arcs.relations is not None:
+        raise InputError(
+            "A forecast takes --directed, but no relations or signs. Read the graph without them, "
+            "or use `predict`."
+        )
+    return senders_and_receivers(graph) if graph.sides is None else undirected(graph)
+
+
 def _with_events(graph: Graph) -> Graph:
     """A graph that was built with one time for each edge has that event alone.
 
@@ -162,6 +181,10 @@ def _with_events(graph: Graph) -> Graph:
             f"{graph.num_edges:,} edges. Name the column with --time-column, or use `predict`, "
             "which needs no times."
         )
+    if graph.weights is not None:
+        message = "A forecast counts events, and does not use their weights."
+        warnings.warn(message, OodlinkWarning, stacklevel=1)
     events = graph.events or Events(np.arange(graph.num_edges + 1), graph.times)
     names = np.arange(graph.num_nodes).astype(str) if graph.names is None else graph.names
-    return replace(graph, events=events, names=names)
+    # A weight sums up all of an edge's events, the future ones too.
+    return replace(graph, events=events, names=names, weights=None)

@@ -11,6 +11,7 @@ from oodlink.data.samplers import require_sampling, sample_nodes
 from oodlink.data.splits import LinkTask, Split
 from oodlink.data.training_tasks import training_tasks
 from oodlink.graph import Graph
+from oodlink.graph.links import are_known
 from oodlink.graph.pairs import distinct_pairs
 from oodlink.utils.errors import InputError, require, require_known
 from oodlink.utils.seeding import generator
@@ -50,8 +51,8 @@ class Protocol:
         self.holdout.require_usable(graph, self.train_on or graph)
         if isinstance(self.negatives, str):
             require_known("kind of negatives", self.negatives, NEGATIVE_KINDS)
-        elif (linked := graph.has_edges(self.negatives)).any():
-            first = self.negatives[linked][0]
+        elif (linked := are_known(graph, self.negatives)).any():
+            first = self.negatives[linked][0, :2]
             source, target = first if graph.names is None else graph.names[first]
             raise InputError(
                 f"{linked.sum():,} of the given negatives are edges of the graph, the first being "

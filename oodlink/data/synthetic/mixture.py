@@ -32,7 +32,7 @@ LEAST_EDGES, MOST_EDGES, MOST_DENSITY = 15, 60_000, 0.7
 def random_graph(family: str, rng: Generator) -> Graph:
     """A graph of one of `FAMILIES`, with enough edges and non-edges to hide some."""
     while True:
-        nodes = round(_scale(*(TINY_NODES if rng.random() < TINY_SHARE else OTHER_NODES), rng))
+        nodes = round(log_uniform(*(TINY_NODES if rng.random() < TINY_SHARE else OTHER_NODES), rng))
         graph = FAMILIES[family](nodes, rng)
         # An edge list names no isolated node, so most real graphs have none.
         if rng.random() < 0.85:
@@ -48,17 +48,17 @@ def _filled(graph: Graph) -> float:
     return graph.num_edges / int(graph.sides.sum() * (~graph.sides).sum())
 
 
-def _scale(low: float, high: float, rng: Generator) -> float:
+def log_uniform(low: float, high: float, rng: Generator) -> float:
     """Uniform in the logarithm."""
     return float(low * (high / low) ** rng.random())
 
 
 def _edges(nodes: int, rng: Generator) -> int:
-    return round(nodes * _scale(1.2, min(40, nodes / 3), rng))
+    return round(nodes * log_uniform(1.2, min(40, nodes / 3), rng))
 
 
 def _groups(nodes: int, rng: Generator) -> int:
-    return round(_scale(2, max(nodes / 8, 3), rng))
+    return round(log_uniform(2, max(nodes / 8, 3), rng))
 
 
 def _blocks(nodes: int, rng: Generator, disassortative: bool = False) -> Graph:
@@ -67,7 +67,7 @@ def _blocks(nodes: int, rng: Generator, disassortative: bool = False) -> Graph:
         _edges(nodes, rng),
         rng,
         blocks=_groups(nodes, rng),
-        mixing=_scale(0.02, 0.6, rng),
+        mixing=log_uniform(0.02, 0.6, rng),
         spread=rng.uniform(0, 1),
         disassortative=disassortative,
     )
@@ -77,10 +77,10 @@ def _dense_blocks(nodes: int, rng: Generator) -> Graph:
     nodes = min(nodes, 400)
     return degree_corrected_blocks(
         nodes,
-        round(nodes**2 * _scale(0.04, 0.6, rng)),
+        round(nodes**2 * log_uniform(0.04, 0.6, rng)),
         rng,
         blocks=rng.integers(2, 9).item(),
-        mixing=_scale(0.05, 0.6, rng),
+        mixing=log_uniform(0.05, 0.6, rng),
         spread=rng.uniform(0, 0.8),
         disassortative=rng.random() < 0.25,
     )
@@ -92,7 +92,7 @@ def _overlapping(nodes: int, rng: Generator) -> Graph:
         _edges(nodes, rng),
         rng,
         groups=_groups(nodes, rng),
-        overlap=_scale(0.1, 2, rng),
+        overlap=log_uniform(0.1, 2, rng),
         spread=rng.uniform(0.2, 1),
     )
 
@@ -104,7 +104,7 @@ def _bipartite(nodes: int, rng: Generator) -> Graph:
             first,
             nodes - first,
             rng,
-            size=_scale(2, min(15, nodes / 5), rng),
+            size=log_uniform(2, min(15, nodes / 5), rng),
             retention=rng.uniform(0.1, 0.8),
             spread=rng.uniform(0.3, 1.2),
         )
@@ -113,7 +113,7 @@ def _bipartite(nodes: int, rng: Generator) -> Graph:
         _edges(nodes, rng),
         rng,
         groups=_groups(nodes, rng),
-        overlap=_scale(0.1, 2, rng),
+        overlap=log_uniform(0.1, 2, rng),
         spreads=(rng.uniform(0, 0.8), rng.uniform(0.3, 1.2)),
     )
 
@@ -137,20 +137,26 @@ def _geometric(nodes: int, rng: Generator) -> Graph:
 
 def _infrastructure(nodes: int, rng: Generator) -> Graph:
     if rng.random() < 0.2:
-        return worn_grid(nodes, rng, kept=rng.uniform(0.55, 1), diagonals=_scale(0.01, 0.5, rng))
-    loops, spread, disorder = _scale(0.1, 1.2, rng), rng.uniform(0, 0.7), rng.uniform(0, 1)
+        return worn_grid(
+            nodes, rng, kept=rng.uniform(0.55, 1), diagonals=log_uniform(0.01, 0.5, rng)
+        )
+    loops, spread, disorder = log_uniform(0.1, 1.2, rng), rng.uniform(0, 0.7), rng.uniform(0, 1)
     return utility_network(nodes, rng, loops=loops, spread=spread, disorder=disorder)
 
 
 def _attachment(nodes: int, rng: Generator, links: tuple[float, float] = (1.5, 12)) -> Graph:
     closure, preference = rng.uniform(0, 0.95), rng.uniform(0.3, 1)
     return clustered_attachment(
-        nodes, rng, links=_scale(*links, rng), closure=closure, preference=preference
+        nodes, rng, links=log_uniform(*links, rng), closure=closure, preference=preference
     )
 
 
 def _duplication(nodes: int, rng: Generator) -> Graph:
-    retention, to_parent, novelty = rng.uniform(0.2, 0.65), _scale(0.02, 1, rng), rng.random() / 2
+    retention, to_parent, novelty = (
+        rng.uniform(0.2, 0.65),
+        log_uniform(0.02, 1, rng),
+        rng.random() / 2,
+    )
     return duplication_divergence(
         nodes, rng, retention=retention, to_parent=to_parent, novelty=novelty
     )
@@ -160,7 +166,7 @@ def _cliques(nodes: int, rng: Generator) -> Graph:
     return clique_union(
         nodes,
         rng,
-        size=_scale(2.7, 8, rng),
+        size=log_uniform(2.7, 8, rng),
         newcomers=rng.uniform(0.2, 0.85),
         loyalty=rng.uniform(0.4, 1),
         cohesion=min(rng.uniform(0.4, 1.6), 1),

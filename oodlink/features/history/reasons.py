@@ -24,13 +24,7 @@ class HistoryReasons:
             yield f"{self._of_pair(edge)}; {self._of_ends(*pair)}"
 
     def _of_pair(self, edge: int) -> str:
-        if edge < 0:
-            return "No event so far"
-        events, window = self._past.events, self._past.window
-        start, stop = events.starts[edge : edge + 2].tolist()
-        age = window.start - float(events.times[stop - 1])
-        ago = f"{duration_text(age, window.in_seconds, roughly=True)} ago" if age else "just now"
-        return f"{counted(stop - start, 'event')}, {'the last one ' * (stop - start > 1)}{ago}"
+        return "No event so far" if edge < 0 else events_text(self._past, edge)
 
     def _of_ends(self, source: int, target: int) -> str:
         first, second = self._past.partners_in_last_window[[source, target]].tolist()
@@ -40,3 +34,11 @@ class HistoryReasons:
             active = self._labels[source if first else target]
             return f"only {active} active {self._lately}, with {counted(first + second, 'partner')}"
         return f"neither active {self._lately}"
+
+
+def events_text(past: Past, edge: int) -> str:
+    events, window = past.events, past.window
+    start, stop = events.starts[edge : edge + 2].tolist()
+    age = window.start - float(events.times[stop - 1])
+    ago = f"{duration_text(age, window.in_seconds, roughly=True)} ago" if age else "just now"
+    return f"{counted(stop - start, 'event')}, {'the last one ' * (stop - start > 1)}{ago}"

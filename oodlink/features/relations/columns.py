@@ -3,6 +3,7 @@
 import numpy as np
 
 from oodlink.features.block import FeatureBlock, Wording
+from oodlink.features.relations.reasons import RuleReasons
 from oodlink.features.relations.survey import survey_of
 from oodlink.graph import Graph
 from oodlink.kernels.role_fit import role_fit
@@ -43,8 +44,6 @@ class RelationsBlock(FeatureBlock):
 
     @classmethod
     def reasons(cls, graph: Graph, pairs: np.ndarray) -> Wording:
-        from oodlink.features.relations.reasons import RuleReasons
-
         return RuleReasons(graph, pairs)
 
     def describe(self, pairs: np.ndarray) -> np.ndarray:

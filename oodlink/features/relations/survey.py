@@ -67,14 +67,17 @@ class Survey:
         part = slice(*self._by_role.indptr[role : role + 2])
         return self._by_role.indices[part], self._by_role.data[part]
 
+    def needs_of(self, nodes: np.ndarray) -> np.ndarray:
+        """`[nodes, roles]`: a rough measure of the steps that each lacks, by those that it has."""
+        return self._role_mix[nodes] @ self._usual_steps + self._by_node[nodes].toarray()
+
     def needs_in(self, role: int) -> tuple[np.ndarray, np.ndarray]:
-        """All nodes of the kind that has a role, and a rough measure of the steps that each lacks."""
-        nodes, counts = (
-            np.flatnonzero(self._kinds == self._end_kinds.ravel()[role]),
-            self.role_counts,
+        """The same for one role, with all nodes of the kind that has it."""
+        nodes = np.flatnonzero(self._kinds == self._end_kinds.ravel()[role])
+        expected, (holders, sizes) = (
+            self._role_mix @ self._usual_steps[:, role],
+            self.holders_of(role),
         )
-        expected = self._role_mix @ (counts.steps[:, role] / (counts.nodes.diagonal() + 1))
-        holders, sizes = self.holders_of(role)
         expected[holders] += sizes
         return nodes, expected[nodes] + 1e-6
 
@@ -94,7 +97,7 @@ class Survey:
     @cached_property
     def ranking(self) -> Ranking:
         steps, kinds = self.steps, self._kinds
-        sizes = sizes_by_role(steps).tocoo()
+        sizes = self._by_node.tocoo()
         # The nodes that a role leads to are those that have its reverse.
         roles, count = steps.reverse[sizes.col], len(steps.reverse)
         order = np.lexsort((-sizes.data, roles))
@@ -111,13 +114,22 @@ class Survey:
         )
 
     @cached_property
+    def _by_node(self) -> csr_array:
+        return sizes_by_role(self.steps)
+
+    @cached_property
     def _by_role(self) -> csc_array:
-        return sizes_by_role(self.steps).tocsc()
+        return self._by_node.tocsc()
+
+    @cached_property
+    def _usual_steps(self) -> np.ndarray:
+        """`[roles, roles]`: the steps in the second that a node with the first has on average."""
+        return self.role_counts.steps / (self.role_counts.nodes.diagonal()[:, None] + 1)
 
     @cached_property
     def _role_mix(self) -> csr_array:
         """Takes the mean over each node's roles."""
-        has = sizes_by_role(self.steps).sign()
+        has = self._by_node.sign()
         return csr_array(has / np.maximum(np.diff(has.indptr), 1)[:, None])
 
     @cached_property

@@ -50,6 +50,9 @@ class StructureBlock(FeatureBlock):
 
     @classmethod
     def reasons(cls, graph: Graph, pairs: np.ndarray) -> Wording:
+        if graph.arcs is not None:
+            # A rule's path says the same, with its directions and relations.
+            return super().reasons(graph, pairs)
         return StructureReasons(Basis.LOOKALIKES, graph, pairs)
 
     def describe(self, pairs: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """What every reader returns, and how it becomes a `Graph`."""
 
+import shlex
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,10 +9,12 @@ import pyarrow.compute as pc
 
 from oodlink.graph import Graph
 from oodlink.io.readers.cells import numbered, shown
+from oodlink.io.readers.directed_links import with_direction, with_weights
 from oodlink.io.readers.report import ReadReport, Request
 from oodlink.io.readers.rules.endpoints import is_row_id
-from oodlink.io.readers.rules.labels import note_relations, read_labels
+from oodlink.io.readers.rules.labels import read_labels
 from oodlink.io.readers.rules.names import doubts_about_spelling
+from oodlink.io.readers.rules.relations import read_relations
 from oodlink.io.readers.rules.times import read_times
 from oodlink.io.readers.rules.weights import (
     read_weights,
@@ -23,7 +26,7 @@ from oodlink.io.readers.tables.table import Table
 from oodlink.kernels.pair_keys import pair_keys
 from oodlink.utils.errors import InputError
 
-ROW_VALUES = "weights", "times", "seconds", "is_link"
+ROW_VALUES = "weights", "times", "seconds", "is_link", "relations"
 _ROWS_QUOTED = 3
 _READ_AS_TWO = (
     "but name two kinds of node, so they were read as two sides. Confirm that with --bipartite, "
@@ -45,10 +48,11 @@ class EdgeList:
 
     Attributes:
         pairs: `[rows, 2]` positions in `names`.
-        weights: A matrix's entries. Other sources give them only if there is a minimum.
+        weights: A matrix's entries. Other sources give them only if an option uses them.
+        relations: The name of each row's relation, if they are to be kept.
         is_link: False where a label says that the pair is known to be no link.
         declares_nodes: Whether a name counts as a node even if no kept row has it.
-        is_directed: Whether the source says that its edges have a direction.
+        is_directed, is_undirected: Whether the source says that its edges have a direction, or none.
         seconds, ticks: As in `Times`.
         columns: The places of the two endpoint columns, if the source is a table.
     """
@@ -64,6 +68,8 @@ class EdgeList:
     columns: tuple[int, int] | None = None
     seconds: np.ndarray | None = None
     ticks: float = 0
+    relations: np.ndarray | None = None
+    is_undirected: bool = False
 
     @classmethod
     def from_columns(cls, first: pa.Array, second: pa.Array) -> "EdgeList":
@@ -77,18 +83,22 @@ class EdgeList:
         return replace(self, names=names, pairs=pairs, sides=sides, declares_nodes=False)
 
     def with_values(self, table: Table, request: Request, *ends: int) -> "EdgeList":
-        """With the times, labels and weights of `table`, which has a row for each pair."""
+        """With the relations, times, labels and weights of `table`, which has a row for each pair."""
         if table.length == 0:
             return self
         others = [k for k in range(table.width) if k not in ends and not is_row_id(table, k)]
+        names, relation = read_relations(table, ends, others, request)
+        others = [k for k in others if k != relation]
         times, taken = read_times(table, others, request)
         others = [k for k in others if k not in taken]
         is_link, label = read_labels(table, others, request)
         others = [k for k in others if k != label]
-        note_relations(table, ends, others, request.report)
         weights = read_weights(table, others, request)
         values, seconds, ticks = times or (None, None, 0)
         valued = replace(self, weights=weights, is_link=is_link)
+        if names is not None:
+            distinct, places = numbered(names)
+            valued = replace(valued, relations=distinct.to_numpy(zero_copy_only=False)[places])
         return replace(valued, times=values, seconds=seconds, ticks=ticks)
 
     def select(self, keep: np.ndarray) -> "EdgeList":
@@ -106,12 +116,14 @@ def build_graph(edges: EdgeList, request: Request) -> Graph:
     )
     edges, non_links = _with_sides(edges, request), None
     if edges.is_link is not None:
-        non_links, edges = edges.pairs[~edges.is_link], edges.select(edges.is_link)
-        report.labelled_false = len(non_links)
+        non_links, edges = edges.select(~edges.is_link), edges.select(edges.is_link)
+        report.labelled_false = len(non_links.pairs)
         if len(edges.pairs) == 0:
             raise NoEdgesError("it has no edges: every row's label is false.")
+    if options.signed:
+        edges = _with_a_sign(edges, report)
     if options.min_weight is not None:
-        edges = _heavy_enough(edges, options.min_weight, report)
+        edges = _heavy_enough(edges, options.min_weight, bool(options.signed), report)
 
     order = _node_order(edges)
     new_ids = np.full(len(edges.names), -1, np.int32)
@@ -128,11 +140,29 @@ def build_graph(edges: EdgeList, request: Request) -> Graph:
         raise NoEdgesError("it has no edges but self-loops. Check the --columns.")
     if edges.seconds is not None:
         graph = _with_dates(graph, edges)
-    _report_folded(edges, graph, report)
+    false = None if non_links is None else replace(non_links, pairs=new_ids[non_links.pairs])
+    if is_directed := options.keeps_direction or edges.relations is not None:
+        graph = with_direction(graph, edges, false, request)
+    else:
+        _report_folded(edges, graph, report)
+        graph = with_weights(graph, edges) if options.weighted else graph
     report.warnings += doubts_about_spelling(edges.names)
-    if options.min_weight is None and edges.weights is not None:
+    if options.min_weight is None and not options.signed and edges.weights is not None:
         report_entries(edges.pairs, edges.weights, graph, report)
-    return graph if non_links is None else _with_non_links(graph, new_ids[non_links], report)
+        report.would_keep.pop("weights" * bool(options.weighted), None)
+    return graph if false is None or is_directed else _with_non_links(graph, false.pairs, report)
+
+
+def _with_a_sign(edges: EdgeList, report: ReadReport) -> EdgeList:
+    assert edges.weights is not None
+    if not (edges.weights.min() < 0 < edges.weights.max()):
+        raise InputError(
+            "--signed needs both positive and negative values, but they range from "
+            f"{edges.weights.min():g} to {edges.weights.max():g}. Choose another --weight-column, "
+            "or read two labels such as 0 and 1 with --relation-column."
+        )
+    report.unsigned = int((edges.weights == 0).sum())
+    return edges.select(edges.weights != 0)
 
 
 def _with_sides(edges: EdgeList, request: Request) -> EdgeList:
@@ -158,9 +188,12 @@ def _with_sides(edges: EdgeList, request: Request) -> EdgeList:
     return replace(edges, sides=in_second) if wanted else edges
 
 
-def _heavy_enough(edges: EdgeList, min_weight: float, report: ReadReport) -> EdgeList:
+def _heavy_enough(
+    edges: EdgeList, min_weight: float, is_signed: bool, report: ReadReport
+) -> EdgeList:
     assert edges.weights is not None
-    lowest, highest = report.weight_range = weight_range(edges.pairs, edges.weights)
+    sizes = np.abs(edges.weights) if is_signed else edges.weights
+    lowest, highest = report.weight_range = weight_range(edges.pairs, sizes)
     # In the weights' own precision, since 0.7 as a float32 is less than 0.7.
     least = edges.weights.dtype.type(min_weight) if edges.weights.dtype.kind == "f" else min_weight
     if highest < float(least):
@@ -168,9 +201,9 @@ def _heavy_enough(edges: EdgeList, min_weight: float, report: ReadReport) -> Edg
             f"it has no edges with --min-weight {min_weight:g}: the weights range from {lowest:g} "
             f"to {highest:g}."
         )
-    report.under_min_weight = int((edges.weights < least).sum())
+    report.under_min_weight = int((sizes < least).sum())
     warn_of_scale(min_weight, report)
-    return edges.select(edges.weights >= least)
+    return edges.select(sizes >= least)
 
 
 def _node_order(edges: EdgeList) -> np.ndarray:
@@ -224,10 +257,15 @@ def _report_folded(edges: EdgeList, graph: Graph, report: ReadReport) -> None:
         holds["direction"] = (
             f"{mutual:,} pairs are linked both ways, {graph.num_edges - mutual:,} one way"
         )
+        report.would_keep["direction"] = ["--directed"]
     lost = ["the direction of the edges"] * ("direction" in holds)
     lost += [f"the {holds['relations']}"] if "relations" in holds else []
     if lost:
         # A table only hints at them, where other sources declare them.
         is_declared = edges.is_directed or ("relations" in holds and edges.columns is None)
         lines = report.warnings if is_declared else report.notes
-        lines.append(f"Dropped {' and '.join(lost)}: the graph is undirected and untyped.")
+        keep = report.would_keep.get("relations") or report.would_keep.get("direction")
+        lines.append(
+            f"Dropped {' and '.join(lost)}: the graph is undirected and untyped."
+            + (f" To keep that, use {shlex.join(keep)}." if keep else "")
+        )

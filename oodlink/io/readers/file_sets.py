@@ -126,6 +126,7 @@ def _add_up(reports: dict[str, ReadReport], whole: ReadReport) -> None:
     whole.holds = {
         k: f"{what} of {f}" for f, own in reports.items() for k, what in own.holds.items()
     }
+    whole.would_keep = {k: flags for part in parts for k, flags in part.would_keep.items()}
     whole.suggested = next((part.suggested for part in parts if part.suggested), [])
     # Of the warnings that differ only in names and numbers, a few are kept.
     kinds = defaultdict(list)

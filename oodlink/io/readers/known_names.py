@@ -25,6 +25,13 @@ def list_request(names: pa.Array, options: ReadOptions | None) -> Request:
     return Request(options or ReadOptions(), known_names=dict.fromkeys(names.to_pylist()))
 
 
+def graph_request(graph: Graph, options: ReadOptions | None, *more: str) -> Request:
+    """The same for a list of its links, whose rows may also hold its relations, and `more`."""
+    relations = graph.arcs.relations if graph.arcs else None
+    names = [*node_names(graph).to_pylist(), *(relations or ()), *more]
+    return Request(options or ReadOptions(), known_names=dict.fromkeys(names))
+
+
 def respeller(known: Collection[str]) -> Callable[[str], str]:
     """A function that corrects a name which differs only invisibly from exactly one node's name.
 

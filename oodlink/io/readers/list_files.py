@@ -2,10 +2,10 @@
 
 import re
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sized
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.pair_lists import read_pairs
 from oodlink.utils.errors import InputError, OodlinkWarning
 from oodlink.utils.files import expanded
+
+Read = TypeVar("Read", bound=Sized)
 
 _AS_CSV = "Save it as CSV in UTF-8."
 _BY_EDITING = {
@@ -32,13 +34,13 @@ _ASIDE = re.compile(r",? or check the --separator( and --columns)?")
 
 
 def read_list(
-    reader: Callable[[Any, Graph, ReadOptions], np.ndarray],
+    reader: Callable[[Any, Graph, ReadOptions], Read],
     source: str | Path,
     graph: Graph,
     of_graph: ReadOptions,
     flag_prefix: str,
     **options: Any,
-) -> np.ndarray:
+) -> Read:
     """Read a list of the graph's nodes or pairs, with advice in terms of the list's own flags.
 
     Args:
@@ -47,7 +49,7 @@ def read_list(
         options: One for each flag that the command has for the list, None if it was not given.
     """
 
-    def attempt(**borrowed: Any) -> tuple[np.ndarray, list[str]]:
+    def attempt(**borrowed: Any) -> tuple[Read, list[str]]:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", OodlinkWarning)
             ids = reader(source, graph, ReadOptions(**borrowed | options))

@@ -9,7 +9,7 @@ import numpy as np
 
 from oodlink.graph import Graph
 from oodlink.graph.pairs import as_pairs
-from oodlink.io.readers.cells import counting_names, text_of, values_as_text
+from oodlink.io.readers.cells import counting_names, text_of, texts, values_as_text
 from oodlink.io.readers.edge_list import EdgeList
 from oodlink.io.readers.formats.declared_nodes import networkx_edges
 from oodlink.io.readers.formats.matrices import (
@@ -45,15 +45,24 @@ def read_object(source: Any, request: Request) -> EdgeList | Table:
         return matrix_edges(source, 0, request)
     if hasattr(source, "canonical_etypes"):
         report.format = "dgl"
-        _require_one_type(len(source.ntypes) == len(source.etypes) == 1)
+        if len(source.ntypes) > 1 or len(source.etypes) > 1:
+            counts = {kind: source.num_nodes(kind) for kind in source.ntypes}
+            return _typed_edges(counts, {t: source.edges(etype=t) for t in source.canonical_etypes})
         return _tensor_edges(source.edges(), source.num_nodes(), dict(source.edata), request)
     if hasattr(source, "edge_types") or hasattr(source, "edge_index"):
         report.format = "pyg"
-        _require_one_type(not hasattr(source, "edge_types"))
+        if hasattr(source, "edge_types"):
+            counts = {kind: source[kind].num_nodes for kind in source.node_types}
+            return _typed_edges(counts, {t: source[t].edge_index for t in source.edge_types})
         if source.edge_index is None:
             raise InputError("it has no edges: its edge_index is None.")
         options = request.options
-        chosen = options.weight_column, options.time_column, options.label_column
+        chosen = (
+            options.weight_column,
+            options.time_column,
+            options.label_column,
+            options.relation_column,
+        )
         keys = "edge_weight", "edge_time", "time", "edge_type", *chosen
         values = {key: getattr(source, key, None) for key in keys if key}
         return _tensor_edges(source.edge_index, source.num_nodes, values, request)
@@ -91,9 +100,22 @@ def _array(values: Any) -> np.ndarray:
     return np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
 
 
-def _require_one_type(holds: bool) -> None:
-    if not holds:
-        raise InputError("it has several types of node or edge. Pass the edges of one type.")
+def _typed_edges(counts: dict[str, int], ends: dict[tuple[str, str, str], Any]) -> EdgeList:
+    """Node 3 of the type `drug` is named `drug::3`, if there are other types."""
+    require_node_count(sum(counts.values()))
+    firsts = dict(zip(counts, np.cumsum([0, *counts.values()]).tolist(), strict=False))
+    names = [
+        f"{kind}::" * (len(counts) > 1) + str(k) for kind, n in counts.items() for k in range(n)
+    ]
+    verbs = [verb for _, verb, _ in ends]
+    relations = [t[1] if verbs.count(t[1]) == 1 else "::".join(t) for t in ends]
+    parts = [
+        np.column_stack([_array(end) for end in own]) + np.array([firsts[source], firsts[target]])
+        for (source, _, target), own in ends.items()
+    ]
+    pairs = as_pairs(np.concatenate([np.empty((0, 2), int), *parts]), len(names), "Its edges")
+    of_rows = np.repeat(np.array(relations, object), [len(part) for part in parts])
+    return EdgeList(texts(names), pairs, is_directed=True, relations=of_rows)
 
 
 def is_iterable_of_rows(source: Any) -> bool:

@@ -29,6 +29,11 @@ class ReadOptions:
         time_format: A pattern such as %d.%m.%y, a unit of Unix time such as ms, or number.
         table: The table or view of a database.
         sql: A query whose rows are the edges, in place of table.
+        directed: Whether a → b and b → a are different links.
+        relation_column: The column that says which relation a link has. It implies directed.
+        signed: Whether positive and negative weights are two relations. It implies directed.
+        weighted: Whether the weights count as evidence.
+        symmetric: The relations that have no direction. By default, those listed both ways.
     """
 
     format: str | None = None
@@ -47,6 +52,27 @@ class ReadOptions:
     time_format: str | None = None
     table: str | None = None
     sql: str | None = None
+    directed: bool | None = None
+    relation_column: str | None = None
+    signed: bool | None = None
+    weighted: bool | None = None
+    symmetric: tuple[str, ...] | None = None
+
+    @property
+    def is_triples(self) -> bool:
+        return str(self.format).lower() == "triples"
+
+    @property
+    def has_relations(self) -> bool:
+        return self.relation_column is not None or self.is_triples
+
+    @property
+    def keeps_direction(self) -> bool:
+        return bool(self.directed or self.signed or self.has_relations)
+
+    @property
+    def reads_weights(self) -> bool:
+        return bool(self.weighted or self.signed or self.min_weight is not None)
 
     def __post_init__(self) -> None:
         if (given := self.columns) is not None:
@@ -55,9 +81,17 @@ class ReadOptions:
             is_pair = len(columns) == 2 and all(columns) and columns[0] != columns[1]
             require(is_pair, "--columns", "two different columns, as in 1,2 or from,to", given)
             object.__setattr__(self, "columns", columns)
-        for name in ("weight_column", "time_column", "label_column", "sheet", "table"):
+        for name in (
+            "weight_column",
+            "time_column",
+            "label_column",
+            "relation_column",
+            "sheet",
+            "table",
+        ):
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, str(value).strip())
+        self._check_relations()
         if self.separator is not None:
             separator = _SEPARATOR_SPELLINGS.get(self.separator.lower(), self.separator)
             allowed = f"a character or one of {', '.join(SEPARATOR_NAMES)}"
@@ -79,3 +113,30 @@ class ReadOptions:
                     f"--encoding {self.encoding} is not known. Usual ones are utf-8, utf-16 and "
                     "cp1252."
                 ) from None
+
+    def _check_relations(self) -> None:
+        for name in ("directed", "signed", "weighted"):
+            require(
+                getattr(self, name) in (None, True, False),
+                name,
+                "True or False",
+                getattr(self, name),
+            )
+        if self.signed and self.has_relations:
+            raise InputError("Give either --signed or relations: the signs are two relations.")
+        if self.directed is False and (self.signed or self.has_relations):
+            raise InputError(
+                "Relations and signs imply direction. For links without one, use --symmetric."
+            )
+        if (given := self.symmetric) is not None:
+            require(
+                isinstance(given, str | list | tuple), "--symmetric", "a list of relations", given
+            )
+            names = tuple(
+                str(n).strip() for n in (given.split(",") if isinstance(given, str) else given)
+            )
+            object.__setattr__(self, "symmetric", () if names == ("none",) else names)
+            if not (self.signed or self.has_relations):
+                raise InputError(
+                    "--symmetric names relations. Say where those are with --relation-column."
+                )

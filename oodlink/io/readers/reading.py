@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +22,7 @@ from oodlink.io.readers.report import ReadReport, Request
 from oodlink.io.readers.sources import naming_faults, read_edges
 from oodlink.utils.errors import InputError
 from oodlink.utils.files import expanded
+from oodlink.utils.wording import counted
 
 _MAY_BE_BIPARTITE = (
     "No name is in both endpoint columns. If they are two kinds of node, use --bipartite."
@@ -38,13 +40,17 @@ class Reading:
 
     def doubts(self) -> list[str]:
         """What to warn of before a model learns from the graph."""
-        if self.report.columns_are_disjoint and self.graph.sides is None:
+        has_kinds = self.graph.arcs is not None and self.graph.arcs.kinds.any()
+        if self.report.columns_are_disjoint and self.graph.sides is None and not has_kinds:
             return [*self.report.warnings, _MAY_BE_BIPARTITE]
         return self.report.warnings
 
 
 def size_line(graph: Graph) -> str:
-    return f"{graph.num_nodes:,} nodes, {graph.num_edges:,} edges."
+    if (arcs := graph.arcs) is None:
+        return f"{graph.num_nodes:,} nodes, {graph.num_edges:,} edges."
+    relations = f" of {counted(arcs.num_relations, 'relation')}" if arcs.relations else ""
+    return f"{graph.num_nodes:,} nodes, {len(arcs.rows):,} directed links{relations}."
 
 
 def read_source(source: Any, options: ReadOptions | None = None) -> Reading:
@@ -82,23 +88,28 @@ def read_graph(
     time_format: str | None = None,
     table: str | None = None,
     sql: str | None = None,
+    directed: bool | None = None,
+    relation_column: str | None = None,
+    signed: bool | None = None,
+    weighted: bool | None = None,
+    symmetric: Sequence[str] | None = None,
 ) -> Graph:
-    """Read an undirected graph, folding direction, repeats and self-loops away.
+    """Read a graph, without its repeats and self-loops. By default it is undirected and untyped.
 
     Nodes are ordered by side, length of name, and name, whatever the order of the rows.
 
     Args:
         source: A path, a glob, a URL of a file or a database, `-` for standard input, an OGB name
             such as `ogbl-ddi`, a list or array of pairs, a DataFrame, a SciPy matrix, or a
-            NetworkX, DGL or PyG graph.
-        format: Such as `delimited`, `xlsx` or `adjacency`. By default, the content decides, as it
-            does for every argument that is left out.
+            NetworkX, DGL or PyG graph. A heterogeneous one keeps its relations.
+        format: Such as `delimited`, `xlsx` or `adjacency`, or `triples` for rows of source,
+            relation and target. By default the content decides, as for most arguments here.
         columns: The two endpoint columns, by name or by number from 1.
         header: Whether the first row names the columns.
         separator: Its text, or `tab`, `comma`, `semicolon`, `pipe` or `space`.
         encoding: Such as `cp1251`.
         comments: Whether lines that start with `#` or `%` are comments.
-        weight_column: What `min_weight` applies to.
+        weight_column: What `min_weight`, `weighted` and `signed` go by.
         min_weight: Rows with a smaller weight are dropped.
         time_column: When each edge appeared.
         bipartite: The first endpoint column is one side, and the second the other. By default it
@@ -109,6 +120,13 @@ def read_graph(
         time_format: A pattern such as `%d.%m.%y`, a unit of Unix time such as `ms`, or `number`.
         table: The table or view of a database.
         sql: A query whose rows are the edges, in place of `table`.
+        directed: Keep the direction, so that `a → b` and `b → a` are different links.
+        relation_column: Which relation each link has: a column, an attribute of edges, or `key`
+            for the keys of a NetworkX multigraph. It implies `directed`.
+        signed: Read positive and negative weights as two relations. It implies `directed`.
+        weighted: Keep the weights, as evidence.
+        symmetric: The relations that have no direction. By default, those whose links are nearly
+            all listed both ways.
     """
     read = read_source(source, ReadOptions(**{k: v for k, v in locals().items() if k != "source"}))
     read.report.raise_warnings()

@@ -15,6 +15,7 @@ _DROPPED = {
     "reversed_repeats": "repeat{s} in reverse",
     "under_min_weight": "row{s} under the minimum weight",
     "labelled_false": "row{s} with a false label",
+    "unsigned": "row{s} with a sign of 0",
 }
 _REPEATS = "exact_repeats", "reversed_repeats"
 _SKIPPED = {
@@ -38,6 +39,7 @@ class ReadReport:
         kinds_of_node: `two` or `unclear`, if the endpoints' titles may name two kinds of node.
         holds: What else was found, such as `direction` or `weights`, each with a description.
         suggested: The options that the warnings advise, as words of a command.
+        would_keep: For `direction`, `relations`, `signs` and `weights`, the options that use them.
         first_rows: The two names in each of a few rows, as they were read. So too `last_rows`.
         notes: Decisions that have no field of their own.
         warnings: Decisions that may be wrong, each with the option that overrides it.
@@ -59,6 +61,7 @@ class ReadReport:
     reversed_repeats: int = 0
     under_min_weight: int = 0
     labelled_false: int = 0
+    unsigned: int = 0
     comment_lines: int = 0
     title_lines: int = 0
     empty_lines: int = 0
@@ -69,6 +72,7 @@ class ReadReport:
     kinds_of_node: str | None = None
     holds: dict[str, str] = field(default_factory=dict)
     suggested: list[str] = field(default_factory=list)
+    would_keep: dict[str, list[str]] = field(default_factory=dict)
     first_rows: list[list[str]] = field(default_factory=list)
     last_rows: list[list[str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

@@ -37,6 +37,10 @@ def read_edges(source: Any, request: Request) -> EdgeList:
             raise InputError("it holds no labels for --label-column to choose.")
         if found.weights is None and options.min_weight is not None:
             raise InputError("it holds no weights for --min-weight.")
+        if found.weights is None and options.reads_weights:
+            raise InputError("it holds no weights for --weighted or --signed.")
+        if found.relations is None and options.has_relations:
+            raise InputError("it holds no relations. For direction alone, use --directed.")
     return found
 
 
@@ -58,7 +62,8 @@ def open_source(source: Any, request: Request) -> EdgeList | Table:
 def open_file(path: str | os.PathLike, request: Request) -> Contents:
     """Read a file, unpack it if it is an archive, and record its format in the report."""
     contents = unpacked(read_contents(os.fspath(path), request.options.key), request.report)
-    request.report.format = choose_format(contents, request.options.format)
+    options = request.options
+    request.report.format = choose_format(contents, None if options.is_triples else options.format)
     return contents
 
 

@@ -7,19 +7,23 @@ whose edge list takes 100 MB.
 import json
 import math
 import operator
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from oodlink.graph import Graph
+from oodlink.graph.arcs import Arcs
 from oodlink.graph.events import Events, Window
 from oodlink.io.readers.formats.arrays import load_arrays
 from oodlink.io.readers.size_limits import parse_json, require_node_count
 from oodlink.kernels.compiling import kernel
 from oodlink.utils.errors import InputError, require
 
-_OPTIONAL_ARRAYS = ("sides", "times", "signals", "positions", "non_links")
+_OPTIONAL_ARRAYS = ("sides", "times", "signals", "positions", "non_links", "weights")
+_ARC_ARRAYS = ("rows", "is_symmetric", "kinds", "end_kinds", "weights", "times", "non_links")
 
 
 def save_graph(graph: Graph, path: Path) -> None:
@@ -31,11 +35,13 @@ def save_graph(graph: Graph, path: Path) -> None:
     else:
         arrays["edges"] = graph.edges
     arrays |= {name: getattr(graph, name) for name in _OPTIONAL_ARRAYS}
-    if (events := graph.events) is not None:
-        arrays |= {"event_starts": events.starts, "event_times": events.times}
-        arrays |= {"clock": [events.are_dates, events.ticks], "window": events.window}
+    arrays |= _event_arrays(graph.events)
     if graph.names is not None:
-        arrays["names_json"] = np.frombuffer(json.dumps(graph.names.tolist()).encode(), np.uint8)
+        arrays["names_json"] = _encoded(graph.names.tolist())
+    if (arcs := graph.arcs) is not None:
+        own = {name: getattr(arcs, name) for name in _ARC_ARRAYS} | _event_arrays(arcs.events)
+        own["relations_json"] = arcs.relations and _encoded(arcs.relations)
+        arrays |= {f"arc_{name}": array for name, array in own.items()}
     np.savez(path, **{name: array for name, array in arrays.items() if array is not None})
 
 
@@ -53,7 +59,38 @@ def load_graph(path: Path) -> Graph:
             edges = _unpack(bits, num_nodes, int(ones_in_byte[bits].sum(dtype=np.int64)))
         optional = {name: arrays.get(name) for name in _OPTIONAL_ARRAYS}
         names = _names(arrays["names_json"]) if "names_json" in arrays else None
-        return Graph(num_nodes, edges, names=names, events=_events(arrays), **optional)
+        graph = Graph(num_nodes, edges, names=names, events=_events(arrays), **optional)
+        own = {name[4:]: arrays[name] for name in arrays if name.startswith("arc_")}
+        return _with_arcs(graph, own) if own else graph
+
+
+def _with_arcs(graph: Graph, arrays: dict[str, np.ndarray]) -> Graph:
+    names = arrays.get("relations_json")
+    relations = None if names is None else tuple(map(str, _names(names)))
+    given: Any = {name: arrays.get(name) for name in _ARC_ARRAYS}
+    arcs = Arcs(relations=relations, events=_events(arrays), **given)
+    # Compiled loops trust these arrays.
+    require(
+        arcs.is_sound_for(graph.edges, graph.num_nodes),
+        "its directed links",
+        "those of its edges",
+        "others",
+    )
+    return replace(graph, arcs=arcs)
+
+
+def _event_arrays(events: Events | None) -> dict[str, Any]:
+    if events is None:
+        return {}
+    arrays = {"event_starts": events.starts, "event_times": events.times, "window": events.window}
+    return arrays | {
+        "clock": [events.are_dates, events.ticks],
+        "senders": events.is_directed or None,
+    }
+
+
+def _encoded(names: Sequence[str]) -> np.ndarray:
+    return np.frombuffer(json.dumps(names).encode(), np.uint8)
 
 
 def _events(arrays: Any) -> Events | None:
@@ -64,7 +101,8 @@ def _events(arrays: Any) -> Events | None:
         start, length, in_seconds = arrays["window"].tolist()
         require(math.isfinite(start + length) and length > 0, "its horizon", "above 0", length)
         window = Window(start, length, bool(in_seconds))
-    return Events(arrays["event_starts"], arrays["event_times"], bool(are_dates), ticks, window)
+    starts, times = arrays["event_starts"], arrays["event_times"]
+    return Events(starts, times, bool(are_dates), ticks, window, "senders" in arrays)
 
 
 def require_stored_nodes(count: int, path: Path) -> None:

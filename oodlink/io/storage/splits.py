@@ -21,6 +21,9 @@ _SIZES = "nodes", "observed_edges", "positives", "negatives"
 
 def save_split(split: Split, folder: str | PathLike[str], source: Any = None) -> None:
     """Write `split` to `folder`. `source` is any JSON data that says where it came from."""
+    tasks = *split.train, split.validation, *split.tests.values()
+    if any(task.graph.arcs or task.graph.weights is not None for task in tasks):
+        raise InputError("A saved split has no place for direction, relations or weights.")
     graph_files: dict[Any, str] = {}
     pairs: dict[str, Any] = {}
 

@@ -13,9 +13,11 @@ from oodlink.data.protocols.own_graph import NEGATIVE_KINDS, Protocol
 from oodlink.data.samplers import require_sampling, suitable_sampler
 from oodlink.data.splits import Split
 from oodlink.graph import Graph
+from oodlink.io.readers.given_links import read_given_links
 from oodlink.io.readers.list_files import read_negatives
 from oodlink.io.readers.reading import read_graph
 from oodlink.learning.chance import Chance
+from oodlink.learning.evaluation.by_queries import QueryContest
 from oodlink.learning.evaluation.by_windows import evaluate_windows
 from oodlink.learning.evaluation.result import Evaluation
 from oodlink.learning.measuring import measure
@@ -40,6 +42,7 @@ MODELS = (
     "preferential-attachment",
     "paths-3",
 )
+DIRECTED_MODELS = ("lookalike", "best-rule", "popularity", "resource-allocation")
 METRICS = (
     "hits_at_10",
     "hits_at_20",
@@ -52,6 +55,7 @@ METRICS = (
     "balanced_accuracy",
 )
 _DEFAULT_SAMPLE = 0.1
+_GIVEN = {"split": "given", "hidden_share": None}
 
 
 def evaluate(
@@ -71,10 +75,15 @@ def evaluate(
     progress: Callable[[str], None] | None = None,
     threads: int | None = None,
     horizon: Any = None,
+    test: Any = None,
+    validation: Any = None,
 ) -> Evaluation:
     """Hide edges of `graph`, and see how well each model finds them, trained small and on it all.
 
         print(evaluate("edges.csv", ["lookalike", "adamic-adar"]))
+
+    In a directed or typed graph, and with `test`, MRR and Hits@K are filtered ranks among all
+    nodes, unless negatives are given. The result then also has a `breakdown`.
 
     Args:
         graph: Anything that `read_graph` takes: a path, a DataFrame, a NetworkX graph and so on.
@@ -95,6 +104,10 @@ def evaluate(
         horizon: Test forecasts this far ahead, such as `7d`, in place of hiding edges. Each run is
             then one of the latest windows. The default models are `lookalike` and the simple rules
             `recency`, `activity` and resource allocation.
+        test: Links to test on, in place of hidden ones: a table, a list or a glob. `graph` is then
+            the part to train on, and runs differ only in their seeds.
+        validation: The links that were held out beside `test`. They are not ranked against, get
+            figures of their own, and on an undirected graph choose when training stops.
 
     Returns:
         An `Evaluation`. Print it for tables and a verdict. Its `summary` is a DataFrame.
@@ -112,6 +125,10 @@ def evaluate(
     if sample is not None and train_on is not None:
         raise InputError("Give either --sample or --train-on, not both.")
     runtime, asked = Runtime.choose(device), _metrics(metrics)
+    if validation is not None and test is None:
+        raise InputError("--validation goes with --test, for a split of your own.")
+    if test is not None and (horizon is not None or split != "random"):
+        raise InputError("--test brings its own split. Leave out --horizon and --split.")
     if horizon is not None:
         if train_on is not None or not (isinstance(negatives, str) and negatives in NEGATIVE_KINDS):
             raise InputError(
@@ -134,6 +151,8 @@ def evaluate(
             return _on_sample_or_all(on_windows, sample)
 
     built, target = _models(models, runtime), read_graph(graph)
+    if target.arcs is not None and models is MODELS:
+        built = _models(DIRECTED_MODELS, runtime)
     protocol = Protocol(
         sample=_DEFAULT_SAMPLE if sample is None else sample,
         sampler=sampler,
@@ -150,11 +169,20 @@ def evaluate(
     if sampler == "auto":
         protocol = replace(protocol, sampler=suitable_sampler(target, protocol.sample))
 
-    contest = _Contest(target, built, asked, runs, seed, progress)
+    run: Callable[[Protocol], Evaluation] = _Contest(target, built, asked, runs, seed, progress).run
+    if target.arcs is not None or test is not None:
+        given = [
+            None if part is None else read_given_links(part, target) for part in (test, validation)
+        ]
+        contest = QueryContest(target, built, asked, runs, seed, progress, *given)
+
+        def run(used: Protocol) -> Evaluation:
+            return contest.run(used, _settings(used, target) | ({} if test is None else _GIVEN))
+
     with thread_limit(threads):
         if train_on is not None:
-            return contest.run(protocol)
-        return _on_sample_or_all(lambda share: contest.run(replace(protocol, sample=share)), sample)
+            return run(protocol)
+        return _on_sample_or_all(lambda share: run(replace(protocol, sample=share)), sample)
 
 
 def _on_sample_or_all(run: Callable[[float], Evaluation], sample: float | None) -> Evaluation:

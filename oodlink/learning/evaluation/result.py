@@ -10,6 +10,7 @@ from oodlink.io.writers.text_table import Table
 from oodlink.learning.chance import Chance
 from oodlink.learning.evaluation.split_sizes import sizes_table
 from oodlink.learning.evaluation.verdict import verdict_on
+from oodlink.learning.link_tests import ABOVE_REVERSE, SIGN_AUC, is_of_ranks
 from oodlink.learning.metrics import metric_title
 from oodlink.learning.statistics import Estimate, summarize
 
@@ -45,7 +46,7 @@ class Evaluation:
         self._settings, self._sizes, self._shown = settings, sizes, shown
         defined = results[results["scenario"] == "whole"].groupby("metric", sort=False)["value"]
         measured = [metric for metric, values in defined if values.notna().all()]
-        if settings["negatives"] == "hard":
+        if settings["negatives"] in ("hard", "all nodes"):
             preferred = "mrr"
         else:
             has_enough = sizes["whole"]["tests"]["whole"]["negatives"] >= _LEAST_NEGATIVES_FOR_HITS
@@ -72,9 +73,16 @@ class Evaluation:
                 [model, *(Estimate.of(values.get_group((model, s))).text() for s in scenarios)]
                 for model in results["model"].unique()
             ]
-            title = f"{metric_title(metric)} (%), {self._settings['negatives']} negatives, {spread}"
+            title = f"{metric_title(metric)} (%), {self._against(metric)}{spread}"
             tables.append(Table(title, header, rows))
         return tables
+
+    def _against(self, metric: str) -> str:
+        if metric in (ABOVE_REVERSE, SIGN_AUC):
+            return ""
+        if (negatives := self._settings["negatives"]) != "all nodes":
+            return f"{negatives} negatives, "
+        return "filtered, " if is_of_ranks(metric) else "drawn negatives, "
 
     def as_dict(self) -> dict[str, Any]:
         """Plain data for JSON. An undefined value is None."""

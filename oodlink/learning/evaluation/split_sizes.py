@@ -16,7 +16,10 @@ def sizes_table(title: str, splits: Mapping[str, Mapping[str, Any]]) -> Table:
             # Each fold observes nearly the same graph, and hides other edges.
             sums = {key: sum(fold[key] for fold in folds) for key in ("positives", "negatives")}
             parts = {"training": folds[0] | sums, "validation": sizes["validation"]}
-        parts |= {f"test ({scenario})": size for scenario, size in sizes["tests"].items()}
+        parts |= {
+            scenario if scenario == "validation" else f"test ({scenario})": size
+            for scenario, size in sizes["tests"].items()
+        }
         for part, size in parts.items():
             counts = (size[key] for key in ("nodes", "observed_edges", "positives", "negatives"))
             rows.append([f"{name}: {part}" if name else part, *(f"{count:,}" for count in counts)])

@@ -96,7 +96,8 @@ def pooled(parts: Sequence[Lessons]) -> Lessons:
     def joined(contests: Sequence[Contests]) -> Contests:
         return Contests(*map(torch.cat, zip(*contests, strict=True)))
 
-    return Lessons(*map(joined, zip(*parts, strict=True)))
+    ends, relations = zip(*parts, strict=True)
+    return Lessons(joined(ends), joined(relations))
 
 
 def learn(model: Lookalike, lessons: Lessons, schedule: Schedule, seed: int) -> History:

@@ -127,6 +127,13 @@ class Lookalike(LinkModel):
         first[..., -1] -= first[..., :-1] @ norm.running_mean
         return Weights(first.numpy(), second.numpy(), last.numpy())
 
+    def _suited_to(self, *graphs: Graph) -> "Lookalike":
+        is_fixed = type(self) is not Lookalike or self.options.get("blocks") is not None
+        if is_fixed or (blocks := blocks_for(*graphs)) == list(self.blocks):
+            return self
+        options: dict[str, Any] = self.options | {"blocks": blocks}
+        return Lookalike(**options).use(self.runtime)
+
     def backend(self, prepared: list[FeatureBlock] | None) -> str:
         """Rows that were pooled from many graphs come with no graph."""
         return "numba" if prepared is None else prepared[0].backend
@@ -136,13 +143,8 @@ class Lookalike(LinkModel):
 
 
 def with_blocks_for(model: LinkModel, *graphs: Graph) -> LinkModel:
-    """`model`, or an untrained `lookalike` like it if the graphs allow other blocks than it has."""
-    if type(model) is not Lookalike or model.options.get("blocks") is not None:
-        return model
-    if (blocks := blocks_for(*graphs)) == list(model.blocks):
-        return model
-    options: dict[str, Any] = model.options | {"blocks": blocks}
-    return Lookalike(**options).use(model.runtime)
+    """`model`, or a new `lookalike` like it if the graphs allow other blocks than it has."""
+    return model._suited_to(*graphs) if isinstance(model, Lookalike) else model
 
 
 def _known_blocks(blocks: Sequence[str]) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 
 from oodlink.graph import Graph
+from oodlink.graph.links import links_of
 from oodlink.io.readers.known_names import node_names
 from oodlink.io.storage.graph_folders import save_graph_folder
 from oodlink.models.saving import MODEL_FORMAT
@@ -36,8 +37,13 @@ _EXAMPLE_PAIRS = 3
 def write_pyfunc(saved_model: Path, graph: Graph, folder: Path) -> None:
     """Make `folder`, which is new or empty, an MLflow model that scores pairs of `graph`."""
     manifest = MODEL_FORMAT.read(saved_model)
-    pair = [ColSpec("string", "source"), ColSpec("string", "target")]
-    names, example = node_names(graph), graph.edges[:_EXAMPLE_PAIRS]
+    names, links = node_names(graph), links_of(graph)[:_EXAMPLE_PAIRS]
+    example = pd.DataFrame(
+        {end: names.take(links[:, k]).to_pylist() for k, end in enumerate(["source", "target"])}
+    )
+    if graph.arcs is not None and graph.arcs.relations is not None:
+        example.insert(1, "relation", list(map(graph.arcs.name_of, links[:, 2])))
+    pair = [ColSpec("string", name) for name in example.columns]
     # Else MLflow copies the project files of whatever uv project the working folder holds.
     os.environ.setdefault("MLFLOW_UV_AUTO_DETECT", "false")
     mlflow.pyfunc.save_model(
@@ -45,12 +51,7 @@ def write_pyfunc(saved_model: Path, graph: Graph, folder: Path) -> None:
         loader_module=Path(oodlink_pyfunc.__file__).stem,
         code_paths=[oodlink_pyfunc.__file__],
         signature=ModelSignature(Schema([*pair]), Schema([*pair, ColSpec("double", "score")])),
-        input_example=pd.DataFrame(
-            {
-                end.name: names.take(ids).to_pylist()
-                for end, ids in zip(pair, example.T, strict=True)
-            }
-        ),
+        input_example=example,
         pip_requirements=_pinned_requirements(),
         metadata={"oodlink": __version__, "model": manifest["model"]},
     )

@@ -13,6 +13,7 @@ from oodlink.io.writers.text_table import Table
 from oodlink.learning.metrics import Scores, auc, metric_named, metric_title
 from oodlink.models.base import LinkModel, require_memory
 from oodlink.models.registry import MODELS, family
+from oodlink.models.relation_rules import RELATION_RULES
 from oodlink.ops.settings import GateRules
 from oodlink.utils.seeding import generator
 
@@ -77,6 +78,8 @@ class Decision:
 def score_rivals(test: LinkTask, contenders: Mapping[str, LinkModel]) -> dict[str, PairScores]:
     """The candidate, the champion if there is one, and every heuristic, on the same pairs."""
     heuristics = {name: kind() for name, kind in MODELS.items() if family(kind) == "heuristic"}
+    if test.graph.arcs is not None:
+        heuristics |= {name: kind() for name, kind in RELATION_RULES.items()}
     models = {**contenders, **heuristics}
     found = {}
     for name, model in models.items():

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from oodlink.graph.hashes import whole_graph_hash
+from oodlink.graph.links import links_of
 from oodlink.io.readers.databases import is_database
 from oodlink.io.readers.file_patterns import matching_files
 from oodlink.io.readers.options import ReadOptions
@@ -45,7 +46,7 @@ def read_settled(pattern: str, options: ReadOptions) -> tuple[Reading, Intake]:
     if is_database(pattern):
         # One query sees one state of a database, however busy it is.
         read = read_source(pattern, options)
-        return read, Intake([whole_graph_hash(read.graph)], read.graph.num_edges, None, True)
+        return read, Intake([whole_graph_hash(read.graph)], len(links_of(read.graph)), None, True)
     # In this order, a file that appears in between counts as a change, and not as read.
     contents = contents_of(pattern, options)
     files = matching_files(pattern)
@@ -63,7 +64,7 @@ def read_settled(pattern: str, options: ReadOptions) -> tuple[Reading, Intake]:
                 f"{pattern} is still being written. Write to another name, and rename when done."
             )
     unfinished, newest_is_finished = cut[0].name if cut else None, not cut or cut[0] != paths[0]
-    return read, Intake(contents, read.graph.num_edges, unfinished, newest_is_finished)
+    return read, Intake(contents, len(links_of(read.graph)), unfinished, newest_is_finished)
 
 
 def check_intake(now: Intake, before: Intake | None, max_shrink: float) -> list[str]:

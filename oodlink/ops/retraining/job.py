@@ -31,7 +31,11 @@ class Job:
 
     def predictions_key(self, wanted: Wanted, input_key: str) -> str:
         """Stands for an input, and for all that is asked about it."""
-        lists = [contents_of(str(path)) for path in (wanted.nodes, wanted.exclude) if path]
+        lists = [
+            contents_of(str(path))
+            for path in (wanted.nodes, wanted.exclude, wanted.queries)
+            if path
+        ]
         # From another working folder, the same names are other files.
         places = [str(output.absolute()) for output in self.drafts(wanted)]
         return _digest([input_key, [wanted.model_dump(mode="json"), places], lists])

@@ -13,10 +13,10 @@ from oodlink.learning.training.on_windows import WindowExamples
 from oodlink.models.base import LinkModel
 from oodlink.models.simple_rules import simple_rules
 from oodlink.ops.retraining.gate import PairScores
+from oodlink.prediction.directed_scope import scope_for
 from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.forecasting.candidates import best_of_each
 from oodlink.prediction.forecasting.fitting import calibrated_at, fit_at
-from oodlink.prediction.scope import Scope
 
 _TESTED_WINDOWS, _LEAST_ROWS, _MOST_ROWS = 2, 200, 5000
 
@@ -41,7 +41,9 @@ def score_on_windows(
     labels, scores = [], {name: list[np.ndarray]() for name in models}
     for k in _tested_cuts(windows):
         graph, _, positives = windows.cut(k)
-        scope = Scope(graph, int(np.clip(len(positives), _LEAST_ROWS, _MOST_ROWS)), repeats=True)
+        scope = scope_for(
+            graph, int(np.clip(len(positives), _LEAST_ROWS, _MOST_ROWS)), repeats=True
+        )
         lists = best_of_each(models, scope).values()
         pairs = distinct_pairs(np.concatenate([links.pairs for links in lists]))
         labels.append(np.isin(pair_keys(pairs), pair_keys(positives)))

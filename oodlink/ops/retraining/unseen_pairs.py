@@ -9,6 +9,7 @@ from warnings import warn
 
 import numpy as np
 
+from oodlink.data.corruption import corrupted_links
 from oodlink.data.holdouts.base import ONE_IN, Hidden, Holdout, TooSmallError, is_kept_for_gate
 from oodlink.data.holdouts.registry import BY_TIME, usable_or_random
 from oodlink.data.negative_pool import NegativePool
@@ -52,6 +53,8 @@ def fit_candidate(
 
 def pairs_seen(observed: Graph, training: Training) -> np.ndarray:
     """Hashes of the edges that `fit_candidate` saw, and of the unlinked pairs it trained on."""
+    if observed.arcs is not None:
+        return np.unique(pair_hashes(observed, observed.arcs.rows))
     return np.unique(pair_hashes(observed, np.concatenate([observed.edges, training.negatives])))
 
 
@@ -66,9 +69,13 @@ def unseen_test(graph: Graph, hidden: Hidden, seen: Iterable[np.ndarray], seed: 
     positives = choose_rows(unseen(hidden.positives), _MOST_POSITIVES, rng)
     wanted = max(_NEGATIVES_PER_POSITIVE * len(positives), _LEAST_NEGATIVES)
     # Fine-tuning sees too many unlinked pairs to list them, so it leaves a tenth for the gate.
-    may_be_tuned = graph.num_edges >= LEAST_TO_TUNE
-    count = min(ONE_IN * wanted if may_be_tuned else wanted, pool.available(hidden.eligible))
-    drawn = pool.uniform(count, rng, hidden.eligible)
+    # So does training on a directed graph.
+    may_be_tuned = graph.num_edges >= LEAST_TO_TUNE or graph.arcs is not None
+    count = ONE_IN * wanted if may_be_tuned else wanted
+    if graph.arcs is None:
+        drawn = pool.uniform(min(count, pool.available(hidden.eligible)), rng, hidden.eligible)
+    else:
+        drawn = corrupted_links(graph, hidden.positives, count, rng, hidden.eligible)
     negatives = unseen(drawn[is_kept_for_gate(graph, drawn)] if may_be_tuned else drawn)
     if min(len(positives), len(negatives)) == 0:
         raise TooSmallError(

@@ -2,7 +2,7 @@
 
 import hashlib
 import sys
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +10,8 @@ import numpy as np
 import torch
 
 from oodlink.experiments.model_configs import ModelConfig
-from oodlink.graph import Graph
+from oodlink.graph.hashes import whole_graph_hash
+from oodlink.io.readers.query_lists import Queries
 from oodlink.io.storage.graphs import save_graph
 from oodlink.learning.training import TrainingSettings
 from oodlink.models.base import LinkModel
@@ -19,6 +20,7 @@ from oodlink.models.runtime import Runtime
 from oodlink.models.saving import load_model, save_model
 from oodlink.ops.cache import Entry, cached
 from oodlink.ops.runners.graph_entries import graph_in
+from oodlink.prediction.directed_scope import DirectedScope
 from oodlink.prediction.scope import Scope
 
 
@@ -44,7 +46,11 @@ class StoredScope(NamedTuple):
 
     def load(self) -> Scope:
         with np.load(self.request.folder / "lists.npz") as lists:
-            return Scope(graph_in(self.graph), **self.request.read("request"), **lists)
+            arrays, graph = dict(lists), graph_in(self.graph)
+        if "query_numbers" in arrays:
+            arrays["queries"] = Queries(*(arrays.pop(f"query_{name}") for name in Queries._fields))
+        kind = Scope if graph.arcs is None else DirectedScope
+        return kind(graph, **self.request.read("request"), **arrays)
 
 
 def store_model(model: LinkModel) -> StoredModel:
@@ -59,10 +65,14 @@ def store_model(model: LinkModel) -> StoredModel:
 def store_scope(scope: Scope) -> StoredScope:
     # Names change no score, so they stay where the rows are written.
     nameless = replace(scope.graph, names=None)
-    content = [_hash(getattr(nameless, field.name)) for field in fields(Graph)]
+    content = [whole_graph_hash(nameless), _hash(nameless.positions)]
     graph = cached("graphs", content, lambda folder: save_graph(nameless, folder / "graph.npz"))
-    request = {"k": scope.k, "per_node": scope.per_node, "search": scope.search}
+    request: dict[str, Any] = {"k": scope.k, "per_node": scope.per_node, "search": scope.search}
     lists: dict[str, Any] = {"nodes": scope.nodes, "excluded": scope.excluded}
+    if scope.queries is not None:
+        lists |= {f"query_{name}": values for name, values in scope.queries._asdict().items()}
+    if isinstance(scope, DirectedScope):
+        request["relation"], lists["lines"] = scope.relation, scope.lines
 
     def make(folder: Path) -> dict[str, Any]:
         np.savez(folder / "lists.npz", **{k: ids for k, ids in lists.items() if ids is not None})

@@ -55,7 +55,8 @@ def tracked_pretraining(settings: Pretraining) -> AbstractContextManager[Tracker
 
 
 def pretrained_record(settings: Pretraining, trained: Entry) -> Record:
-    used = {"model": trained.read("options"), "training": asdict(settings.training)}
+    training = settings.schedule._asdict() if settings.directed else asdict(settings.training)
+    used = {"model": trained.read("options"), "training": training}
     params = asdict(settings) | _flattened(used) | _versions()
     return _training_record(params, {"training/pairs": trained.read("pairs")}, trained)
 

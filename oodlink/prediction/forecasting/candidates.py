@@ -6,7 +6,8 @@ import numpy as np
 
 from oodlink.data.window_sample import recent_part
 from oodlink.features.history.past import Past
-from oodlink.graph import Graph
+from oodlink.graph import Graph, is_of_senders
+from oodlink.graph.directed import turned_back
 from oodlink.models.base import LinkModel, scorer
 from oodlink.prediction.candidates import AllPairs, Candidates, Joined, NearbyPairs
 from oodlink.prediction.findings import Links
@@ -19,10 +20,10 @@ _LEAST_PER_NODE, _PER_ROW_OF_NODE = 30, 4
 
 
 class PastPairs(Candidates):
-    """The edges that were active lately or often."""
+    """The edges that were active lately or often, or a pair for each, such as its reply."""
 
-    def __init__(self, scope: Scope, past: Past) -> None:
-        edges, spells = scope.graph.edges, past.counts_of(np.arange(scope.graph.num_edges))[:, 1]
+    def __init__(self, scope: Scope, past: Past, edges: np.ndarray) -> None:
+        spells = past.counts_of(np.arange(scope.graph.num_edges))[:, 1]
         rows = np.flatnonzero(~scope.closed.has_edges(edges) & scope.is_source[edges].any(axis=1))
         if not scope.per_node and len(rows) > (most := 3 * _budget(scope)):
             rows = rows[np.argsort(-spells[rows, 1:4] @ [10, 3, 1], kind="stable")[:most]]
@@ -66,8 +67,10 @@ def forecast_candidates(scope: Scope) -> Candidates:
         ActivePairs(scope, activity),
         NearbyPairs(scope, counts=_counts(scope, recent.degrees), graph=recent),
         NearbyPairs(scope, counts=_counts(scope, activity * graph.degrees**0.5)),
-        *([PastPairs(scope, past)] if scope.repeats else []),
+        *([PastPairs(scope, past, graph.edges)] if scope.repeats else []),
     ]
+    if is_of_senders(graph):
+        parts.append(PastPairs(scope, past, turned_back(graph, graph.edges)))
     likely = Joined(scope, parts)
     is_few = scope.size <= likely.size or likely.size < 2 * scope.rows
     is_exact = scope.search == "exact" or (scope.search == "auto" and is_few)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from oodlink.data.holdouts.windows import Windows
+from oodlink.graph import is_of_senders
 from oodlink.prediction.findings import Links
 from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.forecasting import notes
@@ -59,6 +60,8 @@ class Forecast(Prediction):
         super().__init__(fitted.model, scope.graph, found.pairs, probabilities, findings, threads)
         # The caller's graph has other ids, if it has nodes without an event by now.
         self._own_pairs, self.pairs = self.pairs, windows.nodes_at(0).astype(np.int32)[self.pairs]
+        if is_of_senders(scope.graph):
+            self.pairs %= windows.graph.num_nodes // 2
         self._tests, self._repeats = list(tests), scope.repeats
         self._span = {"as_of": windows.text_of(0), "until": windows.text_of(-1)}
 

@@ -60,15 +60,50 @@ function drawEvents(svg, counts) {
   return 33;
 }
 
+// A line with a head at the end that it points to. Returns the label with its relation.
+function drawArrow(parent, [relation, way], from, to, label, width) {
+  const group = shape(parent, "g"), [tail, tip] = way < 0 ? [to, from] : [from, to];
+  shape(group, "title", {}, relation);
+  shape(group, "path", { d: `M${from}L${to}` });
+  const angle = Math.atan2(tip[1] - tail[1], tip[0] - tail[0]) * 180 / Math.PI;
+  if (way) shape(group, "polygon", { points: "0,0 -8,-3.5 -8,3.5", transform: `translate(${tip}) rotate(${angle})` });
+  return shape(group, "text", { x: label[0], y: label[1], class: "relation" }, fitted(relation, width));
+}
+
+// The rule's path rises from the source, runs across, and comes down to the target.
+function drawRule(svg, rule) {
+  if (!rule) return 0;
+  const group = shape(svg, "g", { class: "rule" }), { inner, arrows } = rule;
+  const x = (WIDTH - END_WIDTH) / 2, y = -46, rim = x - END_WIDTH / 2, isLong = inner.length === 2;
+  if (!inner.length) {
+    drawArrow(group, arrows[0], [-rim - 4, -9], [rim + 4, -9], [0, -18], 180);
+    return 28;
+  }
+  [-1, 1].forEach((side, end) => {
+    const foot = [side * x, -10], top = isLong ? [side * x, y + 8] : [side * 56, y];
+    const label = isLong ? [side * (x - 7), -24] : [side * (x - 42), -19];
+    const points = end ? [top, foot] : [foot, top];
+    drawArrow(group, arrows.at(-end), ...points, label, isLong ? 124 : 92).style.textAnchor = end ? "end" : "start";
+  });
+  if (isLong) drawArrow(group, arrows[1], [-rim, y], [rim, y], [0, y - 9], 180);
+  inner.forEach((node, step) => drawNode(group, node, isLong ? (step ? x : -x) : 0, y, isLong ? END_WIDTH - 2 : 112));
+  return isLong ? 63 : 56;
+}
+
 function drawEvidence(cell, link) {
   const label = link.ends.map(node => nodes[node][0]).join(" and ");
   const svg = shape(cell, "svg", { class: "evidence", role: "img", "aria-label": `The evidence for ${label}` });
   const above = Math.max(
     drawWitnesses(svg, "alike", link.alike, -1), drawWitnesses(svg, "paths", link.paths, -1),
-    drawEvents(svg, link.events), 12);
+    drawEvents(svg, link.events), drawRule(svg, link.rule), 12);
   const below = drawWitnesses(svg, "shared", link.shared, 1);
   const reach = (WIDTH - END_WIDTH) / 2;
   shape(svg, "path", { class: "predicted", d: `M${-reach} 0H${reach}` });
+  if (link.arrow) {
+    const [relation, way] = link.arrow, tip = reach - END_WIDTH / 2;
+    if (way) shape(svg, "polygon", { class: "predicted", points: `${tip + 1},0 ${tip - 9},-4.5 ${tip - 9},4.5` });
+    shape(svg, "text", { y: 11, class: "relation predicted" }, fitted(relation, 180));
+  }
   link.ends.forEach((node, end) => {
     const x = end ? reach : -reach, degree = nodes[node][1];
     drawNode(shape(svg, "g", { class: "end" }), node, x, 0, END_WIDTH - 2, 20);

@@ -11,7 +11,7 @@ function folded(text) {
 
 links.forEach((link, place) => {
   link.row = place + 1;
-  link.names = folded(link.ends.map(node => nodes[node][0]).join("\n"));
+  link.names = folded([...link.ends.map(node => nodes[node][0]), link.arrow?.[0] ?? ""].join("\n"));
   link.everything = `${link.names}\n${folded(link.reason)}`;
 });
 
@@ -20,6 +20,9 @@ function addRow(link) {
   Object.assign(heading, { scope: "row", textContent: link.row.toLocaleString("en") });
   for (const node of link.ends) {
     Object.assign(row.insertCell(), { className: "name", textContent: nodes[node][0] });
+  }
+  if (link.arrow?.[0]) {
+    Object.assign(row.insertCell(2), { className: "relation", textContent: link.arrow[0] });
   }
   const probability = row.insertCell(), bar = document.createElement("div");
   bar.className = "bar";

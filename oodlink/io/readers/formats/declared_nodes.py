@@ -19,9 +19,10 @@ def declared_edges(
     nodes: Mapping[Any, Attributes],
     edges: Sequence[tuple[Hashable, Hashable, Attributes]],
     request: Request,
-    is_directed: bool,
+    is_directed: bool | None,
     has_labels: bool = True,
 ) -> EdgeList:
+    """`is_directed` is None if the source does not say."""
     names = texts(map(text_of, nodes))
     if has_labels:
         labels = [text_of(node.get("label", node.get("name"))) for node in nodes.values()]
@@ -35,7 +36,13 @@ def declared_edges(
         missing = shown(text_of(error.args[0]))
         raise InputError(f"an edge names the node {missing}, which is not declared.") from None
     sides = _sides(nodes) if request.options.bipartite else None
-    found = EdgeList(names, pairs.reshape(-1, 2), sides=sides, is_directed=is_directed)
+    found = EdgeList(
+        names,
+        pairs.reshape(-1, 2),
+        sides=sides,
+        is_directed=bool(is_directed),
+        is_undirected=is_directed is False,
+    )
     table = records_table([values for _, _, values in edges], lambda k: f"edge {k + 1}")
     ids = [k for k, name in enumerate(table.column_names) if name in ("id", "key", "SUID")]
     return found.with_values(table, request, *ids)
@@ -43,6 +50,15 @@ def declared_edges(
 
 def networkx_edges(graph: Any, request: Request, has_labels: bool = False) -> EdgeList:
     edges = list(graph.edges(data=True))
+    if graph.is_multigraph():
+        keyed, options = list(graph.edges(keys=True, data=True)), request.options
+        keys = {key for _, _, key, _ in keyed}
+        are_named = len(keys) > 1 and all(isinstance(key, str) for key in keys)
+        if options.relation_column == "key" or (are_named and options.is_triples):
+            edges = [(i, j, {**values, "key": key}) for i, j, key, values in keyed]
+        elif are_named and not options.has_relations:
+            request.report.holds["relations"] = f"{len(keys):,} types of link in its keys"
+            request.report.would_keep["relations"] = ["--relation-column", "key"]
     return declared_edges(graph.nodes, edges, request, graph.is_directed(), has_labels)
 
 

@@ -47,7 +47,8 @@ def read_delimited(contents: Contents, request: Request) -> Table:
             comments.append(split_line(line.strip().lstrip("#%/ \t"), separator) or [])
         rows = rows.select(~is_comment)
     rows = rows.filled(report)
-    if options.header is None and options.columns is None and request.known_names is None:
+    is_explained = options.columns is not None or options.has_relations
+    if options.header is None and not is_explained and request.known_names is None:
         refuse_by_rows(rows, len(rows) + len(rest or ()))
     table = find_table(rows, request, comments, separator == BLANKS, rest)
     if rest is not None:

@@ -67,7 +67,7 @@ def _parsed(text: str, place: str) -> Any:
     return value
 
 
-def _read_document(document: Any, request: Request, is_directed: bool = False) -> EdgeList | Table:
+def _read_document(document: Any, request: Request, is_directed: Any = None) -> EdgeList | Table:
     import networkx as nx
     import pandas as pd
 
@@ -78,7 +78,7 @@ def _read_document(document: Any, request: Request, is_directed: bool = False) -
         nodes, edges = ([e for e in document if ("source" in e["data"]) == k] for k in (0, 1))
         document = {"nodes": nodes, "edges": edges}
     if "elements" in document:
-        return _read_document(document["elements"], request, bool(document.get("directed")))
+        return _read_document(document["elements"], request, document.get("directed"))
     if "edges" in document.get("graph", ()):
         document = document["graph"]
     if "nodes" in document and "adjacency" in document:
@@ -109,7 +109,8 @@ def _read_document(document: Any, request: Request, is_directed: bool = False) -
     if depth_of(parts) == 2 and all(isinstance(part, list) for part in parts):
         request.report.warnings.append("Each key was read as a node, with a list of neighbours.")
         document = {node: {text_of(other): {} for other in document[node]} for node in keys}
-    return networkx_edges(nx.from_dict_of_dicts(document), request)
+    kind = nx.DiGraph if request.options.keeps_direction else nx.Graph
+    return networkx_edges(nx.from_dict_of_dicts(document, kind), request)
 
 
 def _read_node_link(document: Any, links: list[Any], request: Request) -> EdgeList | Table:
@@ -133,7 +134,8 @@ def _read_node_link(document: Any, links: list[Any], request: Request) -> EdgeLi
         # Early D3 gives a node by its place in the list.
         names = [ids[end] for end in ends]
     edges = list(zip(names[::2], names[1::2], links, strict=True))
-    return declared_edges(nodes, edges, request, bool(document.get("directed")))
+    is_directed = document.get("directed")
+    return declared_edges(nodes, edges, request, None if is_directed is None else bool(is_directed))
 
 
 def _unwrapped(element: Any) -> Any:

@@ -31,7 +31,8 @@ def read_konect(contents: Contents, request: Request) -> EdgeList:
     else:
         edges = EdgeList.from_columns(table.names(0), table.names(1))
         edges = edges.on_two_sides() if is_bipartite else edges
-    return replace(edges, is_directed=b"asym" in kind).with_values(table, request, 0, 1)
+    edges = replace(edges, is_directed=b"asym" in kind, is_undirected=b"sym" in kind)
+    return edges.with_values(table, request, 0, 1)
 
 
 def _without_removed(rows: Rows, is_symmetric: bool, request: Request) -> Rows:

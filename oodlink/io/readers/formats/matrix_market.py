@@ -4,6 +4,8 @@ SciPy's reader refuses the banner that Network Repository writes, sets memory as
 entries as a header claims, and has crashed on cut files.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from oodlink.io.readers.contents import Contents
@@ -52,10 +54,7 @@ def read_matrix_market(contents: Contents, request: Request) -> EdgeList:
     if b"complex" in banner:
         values = np.hypot(values, parse_numbers(body.column(first + 1), body.place))
         request.report.notes.append("The weight of a complex entry is its absolute value.")
-    if is_dense:
-        if is_folded:
-            return entry_edges(
-                np.column_stack(np.triu_indices(shape[0])), values, shape, 1, request
-            )
+    if is_dense and not is_folded:
         return matrix_edges(values.reshape(shape, order="F"), 1, request)
-    return entry_edges(node_pairs(body, shape), values, shape, 1, request)
+    pairs = np.column_stack(np.triu_indices(shape[0])) if is_dense else node_pairs(body, shape)
+    return replace(entry_edges(pairs, values, shape, 1, request), is_undirected=is_folded)

@@ -54,15 +54,20 @@ def read_sif(contents: Contents, request: Request) -> EdgeList:
             f"{rows.place(int(is_short.argmax()))} has two cells, but SIF needs a node, a type of "
             "edge and a partner. If it is a plain list of edges, use --format delimited."
         )
+    title = "interaction"
     if len(rows) and len(top := rows.row(0)) == 3 and request.options.header is None:
         is_alike = are_numbered_alike(top[0], top[2]) and names_a_relation(top[1])
         if is_alike or names_the_ends(top[0], top[2]):
-            rows = _below_header(rows, request)
+            rows, title = _below_header(rows, request), top[1]
     edges, owners = _edges(rows, 2)
     types = rows.column(1).take(owners)
-    return edges.with_values(
-        Table(["a", "interaction"], 2, len(types), lambda _: types, rows.place), request, 0
+    options = request.options
+    if options.has_relations and options.relation_column in (None, title, "relation", "type"):
+        request = replace(request, options=replace(options, relation_column="2"))
+    table = Table(
+        ["a", "interaction"], 2, len(types), lambda _: types, lambda k: rows.place(owners[k])
     )
+    return edges.with_values(table, request, 0)
 
 
 def _below_header(rows: Rows, request: Request) -> Rows:

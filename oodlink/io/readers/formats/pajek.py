@@ -26,6 +26,7 @@ def read_pajek(contents: Contents, request: Request) -> EdgeList:
     starts = np.flatnonzero(matches(rows.column(0), r"^\*")).tolist()
     names, first_side, is_directed, relations = None, 0, False, set()
     parts = [(np.empty((0, 2), np.int32), np.empty(0))]
+    both_ways: list[tuple[np.ndarray, np.ndarray]] = []
     for start, end in zip(starts, [*starts[1:], len(rows)], strict=False):
         (title, *sizes), body = rows.row(start), rows.select(slice(start + 1, end))
         title = title.lower()
@@ -45,14 +46,20 @@ def read_pajek(contents: Contents, request: Request) -> EdgeList:
         elif len(body):
             parts.append(_section(title, body, count, first_side))
             is_directed |= title.startswith("*arcs")
+            both_ways += [parts[-1]] * title.startswith("*edges")
             relations.add(tuple(sizes))
     if names is None:
         raise InputError("it has no *Vertices line. For a list of edges, use --format delimited.")
     if len(relations) > 1:
         request.report.holds["relations"] = f"{len(relations):,} types of link in its sections"
+    is_undirected = len(both_ways) == len(parts) - 1
+    if request.options.keeps_direction and not is_undirected:
+        parts += [(pairs[:, ::-1], weights) for pairs, weights in both_ways]
     pairs, weights = map(np.concatenate, zip(*parts, strict=True))
     sides = np.arange(count) >= first_side if first_side else None
-    return EdgeList(names, pairs, weights, sides=sides, is_directed=is_directed)
+    return EdgeList(
+        names, pairs, weights, sides=sides, is_directed=is_directed, is_undirected=is_undirected
+    )
 
 
 def _names(body: Rows, count: int, request: Request) -> pa.Array:

@@ -63,7 +63,7 @@ def choose_format(contents: Contents, wanted: str | None) -> str:
     if wanted is not None:
         wanted = wanted.lower().lstrip(".")
         by_extension = [k for k, known in FORMATS.items() if wanted in known.extensions.split()]
-        require_known("--format", name := next(iter(by_extension), wanted), FORMATS)
+        require_known("--format", name := next(iter(by_extension), wanted), [*FORMATS, "triples"])
         return name
     if zipped := zipped_format(contents.data):
         return zipped

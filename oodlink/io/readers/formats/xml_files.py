@@ -29,15 +29,17 @@ def read_graphml(contents: Contents, request: Request) -> EdgeList:
     defaults: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
     nodes: dict[str | None, dict] = {}
     edges: list[tuple[str | None, str | None, dict]] = []
-    graphs, copied_bytes, is_directed = 0, 0, False
+    graphs, copied_bytes, is_directed, default = 0, 0, False, "undirected"
+    marks: list[str | None] = []
     for tag, element, depth in _elements(_text(contents, request)):
+        default = element.get("edgedefault", default)
         is_directed |= element.get("edgedefault") == "directed" or element.get("directed") == "true"
         if tag == "key":
             name = keys[element.get("id")] = element.get("attr.name", element.get("id", "")).lower()
-            for default in element.findall("{*}default"):
+            for given in element.findall("{*}default"):
                 for kind in defaults:
                     if element.get("for", "all") in (kind, "all"):
-                        defaults[kind][name] = default.text or ""
+                        defaults[kind][name] = given.text or ""
         elif tag in ("node", "edge"):
             values = dict(defaults[tag])
             # A default is written once, and copied to every node or edge.
@@ -47,6 +49,7 @@ def read_graphml(contents: Contents, request: Request) -> EdgeList:
                 values[keys.get(data.get("key"), data.get("key", ""))] = data.text or ""
             if tag == "edge":
                 edges.append((element.get("source"), element.get("target"), values))
+                marks.append(element.get("directed"))
             elif element.get("id") in nodes:
                 raise InputError(f"two of its nodes have the id {shown(element.get('id', ''))}.")
             else:
@@ -60,6 +63,13 @@ def read_graphml(contents: Contents, request: Request) -> EdgeList:
         graphs += tag == "graph" and depth <= 1
     if graphs != 1:
         raise InputError(f"it must hold one GraphML <graph>, but holds {graphs}.")
+    if is_directed and request.options.keeps_direction:
+        unmarked = "true" if default == "directed" else "false"
+        edges += [
+            (j, i, v)
+            for (i, j, v), m in zip(edges, marks, strict=True)
+            if (m or unmarked) == "false"
+        ]
     return declared_edges(nodes, edges, request, is_directed)
 
 
@@ -70,6 +80,14 @@ def read_gexf(contents: Contents, request: Request) -> EdgeList:
     [(_, root, _)] = deque(_elements(_text(contents, request)), maxlen=1)
     ids = {node.get("id") for node in root.iterfind(".//{*}node")}
     is_directed = any("directed" in (e.get("defaultedgetype"), e.get("type")) for e in root.iter())
+    usual = (
+        next((e.get("defaultedgetype") for e in root.iterfind("{*}graph")), None) or "undirected"
+    )
+    is_mixed = {e.get("type", usual) for e in root.iterfind(".//{*}edge")} - {"directed"}
+    if is_directed and is_mixed and request.options.keeps_direction:
+        request.report.warnings.append(
+            "Its edges without a direction were read from source to target."
+        )
     # NetworkX knows only some of Gephi's versions and types, and no graph with edges and arcs.
     for element in root.iter():
         element.tag = _GEXF + element.tag.rpartition("}")[2]

@@ -26,6 +26,10 @@ def endpoint_columns(table: Table, request: Request) -> tuple[int, int]:
         first, second = (table.find(name, "--columns") for name in options.columns)
         if first == second:
             raise InputError(f"--columns names column {table.label(first)} twice.")
+    elif options.is_triples and table.width < 3:
+        raise InputError("--format triples needs three columns: source, relation and target.")
+    elif options.is_triples and options.relation_column is None:
+        first, second = 0, 2
     elif table.width < 2:
         raise InputError("it has one column, and each row needs two names.")
     elif table.width == 2 or table.length == 0:
@@ -44,6 +48,7 @@ def _choose(table: Table, request: Request) -> tuple[int, int]:
         "weight": options.weight_column,
         "time": options.time_column,
         "label": options.label_column,
+        "relation": options.relation_column,
     }
     taken = {table.find(name, f"--{flag}-column") for flag, name in flags.items() if name}
     free = [k for k in range(min(table.width, 100)) if k not in taken]

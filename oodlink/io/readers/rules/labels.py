@@ -1,20 +1,17 @@
-"""Columns that say whether a row is a link, or which type of link it is."""
+"""Columns that say whether a row is a link."""
 
 import shlex
 
 import numpy as np
-import pyarrow.compute as pc
 
 from oodlink.io.readers.cells import matches, refuse_cell
-from oodlink.io.readers.report import ReadReport, Request
+from oodlink.io.readers.report import Request
 from oodlink.io.readers.rules.column_names import (
     names_a_key,
     names_a_label,
-    names_a_relation,
     names_a_weight,
 )
 from oodlink.io.readers.tables.table import Table
-from oodlink.io.readers.values import is_value
 
 _TRUE = r"(?i)^(\+?1(\.0*)?|true|t|yes|y|pos(itive)?|wahr|vrai)$"
 _FALSE = r"(?i)^((0|-1)(\.0*)?|false|f|no|n|neg(ative)?|falsch|faux)$"
@@ -33,7 +30,7 @@ def read_labels(
         return matches(column, _TRUE), k
     if options.weight_column is not None:
         others = [k for k in others if k != table.find(options.weight_column, "--weight-column")]
-    elif options.min_weight is not None and len(others) == 1:
+    elif options.reads_weights and len(others) == 1:
         return None, None
     for k, name in ((k, table.column_names[k]) for k in others):
         is_alone = len(others) == 1 and not (names_a_weight(name) or names_a_key(name))
@@ -50,16 +47,3 @@ def read_labels(
             )
             return None, k
     return None, None
-
-
-def note_relations(
-    table: Table, ends: tuple[int, ...], others: list[int], report: ReadReport
-) -> None:
-    for k, name in ((k, table.column_names[k]) for k in others):
-        is_between = not name and bool(ends) and min(ends) < k < max(ends)
-        is_text = (is_between or name.lower() == "label") and not is_value(table.first(k))
-        if is_text or names_a_relation(name):
-            count = pc.count_distinct(table.column(k)).as_py()
-            if count > 1 and (not is_text or count < table.length):
-                report.holds["relations"] = f"{count:,} types of link in column {table.label(k)}"
-                return

@@ -14,6 +14,7 @@ from oodlink.io.readers.tables.table import Table
 from oodlink.io.readers.values import NUMBER, parse_numbers
 from oodlink.utils.errors import InputError
 
+POSITIVE, NEGATIVE = r"(?i)^(\+|pos(itive)?)$", r"(?i)^([-−]|neg(ative)?)$"
 _NEARLY_FULL = 0.9
 # With fewer pairs, a graph may well have them all.
 _FEW_PAIRS = 45
@@ -21,30 +22,39 @@ _NEARLY_ALL_DROPPED = 0.99
 
 
 def read_weights(table: Table, others: list[int], request: Request) -> np.ndarray | None:
-    """The weights for `--min-weight`. Without one, they are only looked at and reported."""
+    """The weights, if an option uses them. Otherwise they are only looked at and reported."""
     options, report = request.options, request.report
     found = _weight_columns(table, others)
     if options.weight_column is not None:
         found = [table.find(options.weight_column, "--weight-column")]
-    if options.min_weight is None:
+    elif options.signed and len(found) > 1:
+        found = [k for k in found if matches(table.column(k), rf"^[-−][\d.]|{NEGATIVE}").any()]
+    if not options.reads_weights:
         if options.weight_column is not None:
-            report.warnings.append("--weight-column has no effect without --min-weight.")
+            report.warnings.append(
+                "--weight-column has no effect without --min-weight, --weighted or --signed."
+            )
         is_named = any(names_a_weight(table.column_names[k]) for k in found)
         if len(found) == 1 or is_named or (found and table.header is None):
             _report_column(table, found[0], len(found) > 1, report)
         return None
+    flag = "--signed" if options.signed else "--weighted" if options.weighted else "--min-weight"
     if len(found) != 1:
         choices = (
             f"one of {', '.join(map(table.label, others[:20]))}" if others else "but it has none"
         )
-        raise InputError(f"--min-weight needs a --weight-column, {choices}.")
+        raise InputError(f"{flag} needs a --weight-column, {choices}.")
     report.weight_column = label = f"column {table.label(found[0])}"
+    column = table.column(found[0])
+    if options.signed and matches(column, f"{POSITIVE}|{NEGATIVE}").all():
+        return np.where(matches(column, POSITIVE), 1.0, -1.0)
     try:
-        return parse_numbers(table.column(found[0]), lambda row: f"{table.place(row)}, in {label}")
+        return parse_numbers(column, lambda row: f"{table.place(row)}, in {label}")
     except InputError as error:
+        other = " Words such as activation and repression are read by --relation-column."
         raise InputError(
             f"{error} Mend or remove such rows, choose another --weight-column, or leave out "
-            "--min-weight."
+            f"{flag}.{other * bool(options.signed)}"
         ) from None
 
 
@@ -74,7 +84,9 @@ def report_weights(weights: np.ndarray, place: str, report: ReadReport, *flags: 
     lowest, highest = weights.min(), weights.max()
     if lowest < highest:
         report.holds["weights"] = f"from {lowest:g} to {highest:g} in {place}"
+        report.would_keep["weights"] = ["--weighted", *flags]
     if lowest < 0:
+        report.would_keep["signs"] = ["--signed", *flags]
         report.holds["signs"] = f"{(weights < 0).sum():,} negative values in {place}"
     if lowest <= 0:
         fix = "--min-weight"
@@ -85,6 +97,8 @@ def report_weights(weights: np.ndarray, place: str, report: ReadReport, *flags: 
         report.warnings.append(
             f"There are zero or negative values in {place}, {(weights <= 0).sum():,} of them, down "
             f"to {lowest:g}. They were read as links like any other. To leave them out, use {fix}."
+            + " To predict signs, use --signed."
+            * bool(lowest < 0 < highest)
         )
 
 

@@ -43,7 +43,10 @@ def table_edges(table: Table, request: Request) -> EdgeList:
     elif may_name_two_kinds(titles[0], titles[1], table.first(ends[0]).isdecimal()):
         report.kinds_of_node = "unclear"
     edges = edges.with_values(table, request, *ends)
-    is_kept = True if edges.weights is None else edges.weights >= options.min_weight
+    is_filtered = (
+        edges.weights is not None and options.min_weight is not None and not options.signed
+    )
+    is_kept = edges.weights >= options.min_weight if is_filtered else True  # type: ignore[operator]
     report.warnings += doubts_about_rows(edges.names, edges.pairs, is_kept, table.place)
     return replace(edges, columns=ends)
 
