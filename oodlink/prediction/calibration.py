@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from oodlink.data.holdouts.base import Holdout, IsReserved
+from oodlink.data.holdouts.registry import RANDOM
 from oodlink.graph import Graph
 from oodlink.graph.hashes import graph_hash
 from oodlink.kernels.pair_keys import link_keys, links_from_keys
@@ -61,6 +62,8 @@ class _Scored(NamedTuple):
 def calibrate(model: LinkModel, graph: Graph, holdout: Holdout, seed: int) -> Calibration:
     """The model is left as it is, so its scores and their order do not change."""
     scored = _score_folds(model, graph, holdout, generator(seed, "calibration"))
+    if graph.arcs is not None and holdout is RANDOM:
+        scored = _as_in_whole_graph(scored, model, graph)
     curve, lines = scored.curve_for(model), None
     if isinstance(model, Lookalike) and graph.arcs and (count := graph.arcs.num_relations) > 1:
         (_, is_link, weights, scores), links = scored, links_from_keys(scored.identities, 3)
@@ -68,6 +71,25 @@ def calibrate(model: LinkModel, graph: Graph, holdout: Holdout, seed: int) -> Ca
         lines = fit_lines(scores, curve.at(scores), links[:, 2], is_link, weights, count)
         curve = scored._replace(scores=on_lines(scores, links, lines)).curve_for(model)
     return Calibration(graph_hash(graph), holdout, curve, lines)
+
+
+def _as_in_whole_graph(scored: _Scored, model: LinkModel, graph: Graph) -> _Scored:
+    """A fold's gaps weaken every rule, so that all of its scores are lower than the graph's own.
+
+    Each score becomes the one that has the same rank among the absent links of the whole graph.
+    """
+    is_absent = ~scored.is_link
+    own = checked(model.score(graph, links_from_keys(scored.identities[is_absent], 3)))
+
+    def ranked(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The distinct scores, rising, and minus the weight of the absent links from each up."""
+        values, places = np.unique(scores, return_inverse=True)
+        weights = np.bincount(places, scored.weights[is_absent])
+        return values, -np.cumsum(weights[::-1])[::-1]
+
+    (in_folds, ranks), (in_whole, own_ranks) = ranked(scored.scores[is_absent]), ranked(own)
+    shifts = np.interp(ranks, own_ranks, in_whole) - in_folds
+    return scored._replace(scores=scored.scores + np.interp(scored.scores, in_folds, shifts))
 
 
 def tune_and_calibrate(

@@ -114,6 +114,10 @@ def build_graph(edges: EdgeList, request: Request) -> Graph:
         [edges.names.take(pair).to_pylist() for pair in pairs]
         for pairs in (edges.pairs[:_ROWS_QUOTED], edges.pairs[-_ROWS_QUOTED:])
     )
+    if edges.relations is not None:
+        shown_relations = [*edges.relations[:_ROWS_QUOTED], *edges.relations[-_ROWS_QUOTED:]]
+        for row, name in zip(report.first_rows + report.last_rows, shown_relations, strict=True):
+            row.insert(1, name)
     edges, non_links = _with_sides(edges, request), None
     if edges.is_link is not None:
         non_links, edges = edges.select(~edges.is_link), edges.select(edges.is_link)

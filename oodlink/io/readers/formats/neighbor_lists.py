@@ -21,6 +21,8 @@ from oodlink.io.readers.tables.table import Rows, Table
 from oodlink.io.readers.text import split_lines
 from oodlink.utils.errors import InputError
 
+_TYPE_TITLES = "interaction", "relation", "type"
+
 
 def read_adjacency_list(contents: Contents, request: Request) -> EdgeList:
     text, separator = contents.text(request), request.options.separator
@@ -62,10 +64,10 @@ def read_sif(contents: Contents, request: Request) -> EdgeList:
     edges, owners = _edges(rows, 2)
     types = rows.column(1).take(owners)
     options = request.options
-    if options.has_relations and options.relation_column in (None, title, "relation", "type"):
+    if options.has_relations and options.relation_column in (None, title, *_TYPE_TITLES):
         request = replace(request, options=replace(options, relation_column="2"))
     table = Table(
-        ["a", "interaction"], 2, len(types), lambda _: types, lambda k: rows.place(owners[k])
+        ["a", title if names_a_relation(title) else "interaction"], 2, len(types), lambda _: types, lambda k: rows.place(owners[k])
     )
     return edges.with_values(table, request, 0)
 

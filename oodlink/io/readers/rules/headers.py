@@ -7,6 +7,7 @@ from oodlink.io.readers.rules.column_names import (
     LONGEST_NAME,
     are_numbered_alike,
     looks_like_column_name,
+    names_a_relation,
     names_the_ends,
 )
 from oodlink.io.readers.values import is_value
@@ -48,6 +49,10 @@ def header_reason(
     if has_ends and (recurring < 2 or by_kind):
         return BY_WORDS
     if any(looks_like_column_name(row[k]) for k in by_kind):
+        return BY_WORDS
+    # A gene is called TF, but no relation is called `interaction` in one row alone.
+    has_title = any(names_a_relation(row[k]) and row[k] not in columns[k] for k in filled[2:])
+    if below and has_title and all(map(looks_like_column_name, (first, second))) and recurring < 2:
         return BY_WORDS
     if recurring:
         return None

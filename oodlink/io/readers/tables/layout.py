@@ -85,10 +85,12 @@ class _Top:
         start = next((k for k in self.candidates if not self._is_title(k)), 0)
         if options.header is False:
             return start, None
-        wanted = {column_key(name) for name in options.columns or () if not name.isdecimal()}
+        named = [*(options.columns or ()), *filter(None, [options.relation_column])]
+        wanted = {column_key(name) for name in named if not name.isdecimal()}
         for k in self.candidates:
             if wanted and wanted <= set(map(column_key, self.sample[k])):
-                return k, "it holds the names that --columns gives"
+                flag = "--columns" if options.columns else "--relation-column"
+                return k, f"it holds the names that {flag} gives"
         for k in self.candidates:
             row = self.sample[k]
             fits = len(row) - self.width in (0, -1) or (
