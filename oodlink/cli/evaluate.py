@@ -74,8 +74,8 @@ def evaluate(
         int | None,
         Option(
             metavar="N",
-            help="Repeat the evaluation N times, to get confidence intervals. Default: 5, or 1 with "
-            "--test.",
+            help="Repeat the evaluation N times, to get confidence intervals. Default: 5, or 1 "
+            "with --test.",
         ),
     ] = None,
     seed: Seed = 0,

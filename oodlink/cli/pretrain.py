@@ -32,7 +32,7 @@ def pretrain(
     from oodlink.ops.runners.cluster import choose_cluster
     from oodlink.servers.launch import plan_pretraining, run_pretraining
 
-    settings = Pretraining(Pretraining.graphs if graphs is None else graphs, seed, directed)
+    settings = Pretraining.of(graphs, seed, directed)
     choose_cluster(dask, artifacts)
     workers = plan_pretraining(settings, out, workers)
     notice(f"Pretraining. Graphs: {settings.graphs:,}. Workers: {workers}.")

@@ -12,6 +12,7 @@ import tomli_w
 from oodlink.data.protocols.own_graph import NEGATIVE_KINDS
 from oodlink.experiments.settings import Comparison, Convergence, Experiment, SizeCurve
 from oodlink.experiments.temporal.settings import Temporal
+from oodlink.experiments.typed.settings import Typed
 from oodlink.io.readers.ogb_sets import is_ogb_name
 from oodlink.io.readers.toml_files import read_toml
 from oodlink.models.plugins import anchored
@@ -29,7 +30,11 @@ EXPERIMENTS: dict[str, type[Experiment]] = {
     "size-curve": SizeCurve,
     "convergence": Convergence,
     "temporal": Temporal,
+    "directed": Typed,
+    "typed": Typed,
 }
+
+_FILE_KEYS = "graph", "train_on", "negatives", "test", "validation", "train_test"
 
 
 def load_experiment(
@@ -45,8 +50,8 @@ def load_experiment(
     kind = str(given["experiment"])
     require_known("experiment", kind, EXPERIMENTS)
     values = _merged({"name": kind} | _preset(kind), given)
-    # A file's own graphons or streams stand in place of the built-in ones.
-    values |= {key: given[key] for key in ("graphons", "streams") if key in given}
+    # A file's own graphons, streams or graphs stand in place of the built-in ones.
+    values |= {key: given[key] for key in ("graphons", "streams", "graphs") if key in given}
     given_flags = {key: value for key, value in (flags or {}).items() if value is not None}
     for change in (*map(_parse_assignment, assignments), given_flags):
         values = _merged(values, _with_absolute_paths(change, Path.cwd()))
@@ -141,7 +146,7 @@ def _with_absolute_paths(values: Mapping[str, Any], folder: Path) -> dict[str, A
             result[key] = anchored(value, folder)
         elif key in ("out", "folder") and isinstance(value, str | Path):
             result[key] = folder / expanded(value)
-        elif key in ("graph", "train_on", "negatives") and _names_a_file(value):
+        elif key in _FILE_KEYS and _names_a_file(value):
             result[key] = str(folder / expanded(value))
     return result
 

@@ -13,6 +13,7 @@ from oodlink.experiments.convergence import gap_memory
 from oodlink.experiments.first_call import try_out
 from oodlink.experiments.settings import Convergence, Experiment, LinkExperiment
 from oodlink.experiments.temporal.settings import Temporal
+from oodlink.experiments.typed.settings import Typed
 from oodlink.models.base import LinkModel, Workload
 from oodlink.models.runtime import Runtime
 from oodlink.utils.errors import InputError
@@ -26,6 +27,8 @@ _IDLE_WORKER_BYTES = 700_000_000
 _BYTES_PER_EDGE = 32
 # The rows that `temporal` trains on, whose number is bounded, and the tallies of the pairs.
 _NEXT_EVENT_BYTES, _BYTES_PER_EVENT = 1_000_000_000, 300
+# The same for `directed` and `typed`, with their table of rules.
+_TYPED_BYTES = 1_500_000_000
 _MOST_AUTOMATIC_WORKERS = 16
 
 
@@ -128,6 +131,12 @@ def _needs(experiment: Experiment, runtime: Runtime) -> Iterator[_Need]:
             events = len(stream.load().times)
             needed = _NEXT_EVENT_BYTES + _BYTES_PER_EVENT * events
             yield from (_Need(needed, needed, events, f"{m} on {name}") for m in experiment.models)
+        return
+    if isinstance(experiment, Typed):
+        experiment.identity()
+        yield from (
+            _Need(_TYPED_BYTES, _TYPED_BYTES, 0, f"{m} on {g}") for g, m in experiment.jobs()
+        )
         return
     assert isinstance(experiment, LinkExperiment)
     for data in experiment.datasets().values():

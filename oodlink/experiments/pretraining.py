@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor
@@ -33,7 +33,7 @@ _GRAPHS_PER_SHARD, _GRAPHS_PER_VALIDATION_GRAPH, _STEPS_PER_GRAPH = 100, 20, 6
 _BYTES_PER_GRAPH, _BYTES_PER_WORKER = 900_000, 800_000_000
 # So many kinds of graph vary the inputs enough, and more jitter only blurs them.
 NOISE = 0.05
-_DIRECTED_STEPS_PER_GRAPH, _LINKS_PER_GRAPH = 3, 32
+DIRECTED_GRAPHS, _DIRECTED_STEPS_PER_GRAPH, _LINKS_PER_GRAPH = 600, 6, 64
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,12 @@ class Pretraining:
     graphs: int = 2000
     seed: int = 0
     directed: bool = False
+
+    @classmethod
+    def of(cls, graphs: int | None, seed: int, directed: bool) -> Self:
+        """By default with as many graphs as the built-in model had."""
+        usual = DIRECTED_GRAPHS if directed else cls.graphs
+        return cls(usual if graphs is None else graphs, seed, directed)
 
     def __post_init__(self) -> None:
         require_at_least(1, graphs=self.graphs)
@@ -87,7 +93,7 @@ class Pretraining:
             require_at_least(1, workers=wanted)
         free = available_memory()
         fitting = (
-            free - _BYTES_PER_GRAPH * self.graphs * (1 + 2 * self.directed)
+            free - _BYTES_PER_GRAPH * self.graphs * (1 + 5 * self.directed)
         ) // _BYTES_PER_WORKER
         workers = wanted or max(min(available_cores(), fitting), 1)
         workers = min(workers, len(self.shards()["training"])) if fitting > 0 else workers
@@ -122,7 +128,7 @@ def generated_rows(seed: int, part: str, numbers: Iterable[int]) -> LabelledRows
 
 
 def generated_lessons(seed: int, numbers: Iterable[int]) -> on_queries.Lessons:
-    """Generate these directed and typed graphs, and return a few hidden links of each, with rivals."""
+    """Generate these directed graphs, and return a few hidden links of each, with rivals."""
     model, found = Lookalike(blocks=DIRECTED_BLOCKS), []
     for number in numbers:
         rng = generator(seed, "pretraining", "directed", number)

@@ -51,7 +51,8 @@ class WeightsBlock(FeatureBlock):
         assert weights is not None
 
         def text(pair: np.ndarray) -> str:
-            shared = np.intersect1d(*map(graph.neighbors, pair[:2].tolist()), assume_unique=True)
+            first, second = map(graph.neighbors, pair[:2].tolist())
+            shared = np.intersect1d(first, second, assume_unique=True)
             if len(shared) == 0:
                 return ""
             ways = np.column_stack([pair[:2].repeat(len(shared)), np.tile(shared, 2)])

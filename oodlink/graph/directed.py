@@ -1,11 +1,11 @@
 """Gives a graph its directed links, and turns those into a graph of senders and receivers."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from oodlink.graph.arcs import Arcs, require_few_enough
-from oodlink.graph.events import Events
 from oodlink.graph.graph import NODE_ARRAYS, Graph
 from oodlink.graph.kinds import kinds_in
 from oodlink.graph.links import keep_links
@@ -57,7 +57,7 @@ def with_arcs(
 
 
 def joined_weights(rows: np.ndarray, keys: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """A weight for each distinct key. Repeats add up, but a link that is listed both ways does not."""
+    """A weight for each distinct key. Repeats add up, but not a link and its reverse."""
     _, links = np.unique(keys, return_inverse=True)
     ways = 2 * links + (rows[:, 0] > rows[:, 1])
     # In the order of the weights, so that the order of the rows changes no bit.
@@ -91,13 +91,15 @@ def senders_and_receivers(graph: Graph) -> Graph:
     arcs, nodes = graph.arcs, graph.num_nodes
     assert arcs is not None
     pairs, sides = arcs.rows[:, :2], np.repeat([False, True], nodes)
+    shift = np.array([0, nodes], np.int32)
     if arcs.num_relations > 1 or arcs.is_symmetric.any() or arcs.events is None:
         pairs = np.concatenate([pairs, pairs[arcs.is_symmetric[arcs.rows[:, 2]], ::-1]])
-        return Graph.from_edges(pairs + np.int32([0, nodes]), 2 * nodes, sides=sides)  # type: ignore[arg-type]
+        return Graph.from_edges(pairs + shift, 2 * nodes, sides=sides)
     arrays = {name: getattr(graph, name) for name in NODE_ARRAYS}
-    twice = {name: np.concatenate([a, a]) for name, a in arrays.items() if a is not None}
-    events: Events = replace(arcs.events, is_directed=True)
-    edges = pairs + np.array([0, nodes], np.int32)
+    twice: dict[str, Any] = {
+        name: np.concatenate([a, a]) for name, a in arrays.items() if a is not None
+    }
+    edges, events = pairs + shift, replace(arcs.events, is_directed=True)
     return Graph(2 * nodes, edges, times=arcs.times, events=events, **twice | {"sides": sides})
 
 

@@ -28,7 +28,7 @@ def non_links_of(graph: Graph) -> np.ndarray | None:
 
 
 def as_links(graph: Graph, links: ArrayLike, name: str = "pairs") -> np.ndarray:
-    """Check that these could be links of the graph. With one relation, its number may be left out."""
+    """Check that these could be links of the graph. A sole relation may be left out."""
     if graph.arcs is None:
         return as_pairs(links, graph.num_nodes, name)
     count = graph.arcs.num_relations

@@ -1,7 +1,7 @@
 """Finds the paths of up to three steps between two nodes, and sorts them by their pattern of roles.
 
-A pattern is one number, with 12 bits for each step's role plus 1, the first step lowest. Paths visit
-no node twice. One end is spread out once, and then met from any number of other ends.
+A pattern is one number, with 12 bits for each step's role plus 1, the first step lowest. Paths
+visit no node twice. One end is spread out once, and then met from any number of other ends.
 """
 
 from typing import NamedTuple
@@ -14,6 +14,8 @@ from oodlink.kernels.roles import Steps
 ROLE_BITS, _ROLE_MASK = 12, 4095
 EMPTY = -1
 _SLOTS = 1 << 14
+# Compiled, a product with this wraps around at 64 bits, and mixes all of a key into its high bits.
+_GOLDEN_RATIO = 0x61C8864680B583EB
 
 
 class Workspace(NamedTuple):
@@ -58,7 +60,7 @@ def workspace(nodes: int, most_ways: int) -> Workspace:
 def slot_of(keys: np.ndarray, key: int) -> int:
     """Where `key` is in a hash table, or else the empty slot where it belongs."""
     mask = len(keys) - 1
-    slot = np.int64(np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(36)) & mask
+    slot = (key * _GOLDEN_RATIO >> 36) & mask
     while keys[slot] != key and keys[slot] != EMPTY:
         slot = (slot + 1) & mask
     return slot
@@ -66,7 +68,7 @@ def slot_of(keys: np.ndarray, key: int) -> int:
 
 @kernel
 def extended(pattern: int, length: int, role: int) -> int:
-    return np.int64(pattern) | np.int64(role + 1) << (ROLE_BITS * length)
+    return pattern | (role + 1) << (ROLE_BITS * length)
 
 
 @kernel
@@ -76,7 +78,7 @@ def length_of(pattern: int) -> int:
 
 @kernel
 def reversed_pattern(pattern: int, reverse: np.ndarray) -> int:
-    found = np.int64(0)
+    found = 0
     while pattern > 0:
         found = found << ROLE_BITS | (reverse[(pattern & _ROLE_MASK) - 1] + 1)
         pattern >>= ROLE_BITS

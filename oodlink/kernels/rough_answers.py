@@ -136,7 +136,7 @@ def _answer(
         for place in range(first, min(ranking.starts[role + 1], first + 2 * wanted + degree)):
             count = reach(count, ranking.nodes[place], 0.0, _OF_POPULARITY * ranking.shares[place])
         kind, own = ranking.wanted[role], known[query]
-        low, high = (bounds[own], bounds[own + 1]) if own >= 0 else (np.int64(0), np.int64(0))
+        low, high = (bounds[own], bounds[own + 1]) if own >= 0 else (0, 0)
         first = ranking.kind_starts[kind]
         for place in range(
             first, min(ranking.kind_starts[kind + 1], first + wanted + high - low + 1)

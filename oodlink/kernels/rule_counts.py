@@ -47,7 +47,7 @@ class Rules(NamedTuple):
 
 @kernel
 def rule_key(pattern: int, role: int) -> int:
-    return np.int64(pattern) << ROLE_BITS | (role + 1)
+    return pattern << ROLE_BITS | (role + 1)
 
 
 def count_rules(steps: Steps) -> Rules:

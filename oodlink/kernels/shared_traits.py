@@ -61,9 +61,9 @@ def trait_evidence(
 
     Returns:
         A row of: the two highest odds that a holder of one of its traits is a member, and their
-        sum; the mean share of members among those holders; the highest and the mean share of members
-        that have one of its traits; the three highest cosines with a member; the members' share of
-        all its likeness; the mean cosine; the share of members with any trait in common.
+        sum; the mean share of members among those holders; the highest and the mean share of
+        members that have one of its traits; the three highest cosines with a member; the members'
+        share of all its likeness; the mean cosine; the share of members with a trait in common.
         Then the trait of the highest odds, or -1.
     """
     found, best = np.zeros((len(nodes), COLUMNS), np.float32), np.full(len(nodes), -1, np.int32)
@@ -135,7 +135,7 @@ def _compare(
             for member in range(members):
                 if overlaps[member] > 0:
                     cosine = np.float32(overlaps[member] * scales[member] / norms[node])
-                    total, alike, overlaps[member] = total + cosine, alike + 1, 0
+                    total, alike, overlaps[member] = total + float(cosine), alike + 1, 0
                     for rank in range(6, 9):
                         found[row, rank], cosine = (
                             max(found[row, rank], cosine),

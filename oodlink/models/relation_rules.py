@@ -1,4 +1,4 @@
-"""The simple scores that a model of a directed or typed graph has to beat. They need no training."""
+"""The scores that a model of a directed or typed graph has to beat. They need no training."""
 
 import numpy as np
 import torch

@@ -198,7 +198,7 @@ def chunks_of(lists: np.ndarray, roles: int) -> list[np.ndarray]:
 def scope_for(graph: Graph, *settings: Any, relation: int | None = None, **more: Any) -> Scope:
     """The kind of scope that the graph needs. The arguments are those of `Scope`."""
     if graph.arcs is not None:
-        return DirectedScope(graph, *settings, relation=relation, **more)
+        return replace(DirectedScope(graph, *settings, **more), relation=relation)
     scope = Scope(graph, *settings, **more)
     if not is_of_senders(graph):
         return scope

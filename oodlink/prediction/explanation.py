@@ -44,7 +44,7 @@ class SimilarNode:
 
 @dataclass(frozen=True)
 class Rule:
-    """A path with arrows and relations, and its record: it came with such a link in `held` cases."""
+    """A path with arrows and relations. Such paths came with such a link in `held` cases."""
 
     path: str
     record: str

@@ -90,8 +90,8 @@ class FittedModel:
         return self.probabilities(on_lines(scores, links, self.calibration.lines), missing)
 
     def ranking(self, scope: Scope) -> Scope:
-        """The scope, in which rows of different relations are then ranked by their probabilities."""
-        lines = self.calibration and self.calibration.lines
+        """With it, a search ranks rows of different relations by their probabilities."""
+        lines = None if self.calibration is None else self.calibration.lines
         return replace(scope, lines=lines) if isinstance(scope, DirectedScope) else scope
 
     def warn_of_unused(self, graph: Graph) -> None:
@@ -102,8 +102,8 @@ class FittedModel:
         unused += ["weights"] * (graph.weights is not None and WeightsBlock.name not in blocks)
         if unused and not window_of(graph):
             message = (
-                f"This {self.name} model does not use the graph's {' or '.join(unused)}. A lookalike "
-                "that is fitted to such a graph does."
+                f"This {self.name} model does not use the graph's {' or '.join(unused)}. A "
+                "lookalike that is fitted to such a graph does."
             )
             warnings.warn(message, OodlinkWarning, stacklevel=4)
 

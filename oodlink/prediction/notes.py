@@ -89,7 +89,9 @@ def self_check_caveats(
     if not was_wanted:
         return ["No self-check was run, since it was turned off."]
     if check is None:
-        links = "known links" if scope.nodes is scope.queries else "known links of the listed nodes"
+        links = "known links" + " of the listed nodes" * (
+            scope.nodes is not None or bool(scope.queries)
+        )
         return [f"No self-check was run, since too few {links} can be hidden."]
     if fitted.model.is_trainable and not fitted.can_be_refitted_to(scope.graph):
         return [

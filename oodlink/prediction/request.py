@@ -28,12 +28,10 @@ def requested_nodes(nodes: Any, graph: Graph, skip_unknown: bool) -> np.ndarray 
 def requested_pairs(pairs: Any, graph: Graph) -> np.ndarray:
     if not isinstance(pairs, NodeIds):
         return read_pairs(pairs, graph)
-    # A directed forecast has each node twice, and its links end on the second side.
-    return (
-        pairs.ids[:, :2] + np.int32([0, graph.num_nodes // 2])
-        if is_of_senders(graph)
-        else pairs.ids
-    )  # type: ignore[arg-type]
+    if is_of_senders(graph):
+        # A directed forecast has each node twice, and its links end on the second side.
+        return pairs.ids[:, :2] + np.array([0, graph.num_nodes // 2], np.int32)
+    return pairs.ids
 
 
 def excluded_pairs(exclude: Any, graph: Graph) -> np.ndarray | None:

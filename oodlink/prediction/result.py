@@ -170,10 +170,8 @@ class Prediction:
     def _lines(self, rows: int) -> list[str]:
         """The first rows' links, each on a line for a terminal."""
         links, graph = self._pairs_in_graph()[:rows].tolist(), self._graph
-        return [
-            f"{printable(name_of(graph, i))} {arrow(graph, *relation)} {printable(name_of(graph, j))}"
-            for i, j, *relation in links
-        ]
+        parts = ((name_of(graph, i), arrow(graph, *k), name_of(graph, j)) for i, j, *k in links)
+        return [printable(" ".join(words)) for words in parts]
 
     def _title(self, given: str) -> str:
         return given

@@ -60,7 +60,7 @@ def merged(parts: Iterable[Links], scope: Scope) -> Links:
 
 
 def answers_in(found: Links, scope: Scope) -> tuple[Links, np.ndarray | None]:
-    """With queries, the rows of each in turn, with its node at the end that it gave, and its number."""
+    """The rows of each query in turn, with its node at the end that it gave, and its number."""
     if (queries := scope.queries) is None:
         return found, None
     order = np.argsort(lists := scope.lists_of(found.pairs), kind="stable")

@@ -83,7 +83,7 @@ def _run_with(settings: Settings) -> Any:
         plan = plan_for(experiment)
         return _in_this_run(experiment_flow(experiment, plan), experiment, plan)
     if isinstance(settings, PretrainingInto):
-        pretraining = Pretraining(settings.graphs, settings.seed, settings.directed)
+        pretraining = Pretraining.of(settings.graphs, settings.seed, settings.directed)
         workers = plan_pretraining(pretraining, settings.out, settings.workers)
         return _in_this_run(pretraining_flow(workers), pretraining, settings.out, workers)
     if isinstance(settings, Predicting):

@@ -7,7 +7,6 @@ from typing import Any, Literal, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from oodlink.experiments.loading import load_experiment
-from oodlink.experiments.pretraining import Pretraining
 from oodlink.experiments.settings import Experiment
 from oodlink.ops.settings import Forecasting, Predicting, Retraining
 from oodlink.utils.errors import InputError
@@ -50,7 +49,9 @@ class PretrainingInto(Settings):
     """Rebuild the pretrained model from generated graphs."""
 
     out: Output = Field(description="The folder in which the model is saved.")
-    graphs: Count = Field(Pretraining.graphs, description="How many graphs to train on.")
+    graphs: Count | None = Field(
+        None, description="How many graphs to train on. Default: as the built-in model did."
+    )
     directed: bool = Field(False, description="Build the model for directed and typed graphs.")
     seed: Seed = Field(0, description="The seed of the generated graphs and of the weights.")
     workers: Count | None = Field(None, description=_WORKERS)

@@ -59,14 +59,17 @@ def experiment_flow(experiment: "Experiment", plan: "Plan") -> "Flow[..., Report
     """The flow for this kind of experiment, with the workers that `plan` asks for."""
     from flows.compare_models import compare_models
     from flows.compare_next_events import compare_next_events
+    from flows.compare_ranks import compare_ranks
     from flows.sweep_convergence import sweep_convergence
     from oodlink.experiments.settings import Convergence
     from oodlink.experiments.temporal.settings import Temporal
+    from oodlink.experiments.typed.settings import Typed
     from oodlink.ops.runners.workers import Workers
 
     special: dict[type, Flow[..., Report]] = {
         Convergence: sweep_convergence,
         Temporal: compare_next_events,
+        Typed: compare_ranks,
     }
     flow = special.get(type(experiment), compare_models)
     return flow.with_options(task_runner=Workers.of(plan.workers, plan.threads))

@@ -39,4 +39,7 @@ class RuleReasons:
         survey = survey_of(self._graph)
         counts = survey.group_sizes[survey.groups_of(link[None])[0]].tolist()
         source, target = (self._labels[end] for end in link[:2].tolist())
-        return f"No rule applies; {source} has {counted(counts[0], 'such link')}, and {target} has {counts[1]:,}"
+        return (
+            f"No rule applies; {source} has {counted(counts[0], 'such link')}, "
+            f"and {target} has {counts[1]:,}"
+        )

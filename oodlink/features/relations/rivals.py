@@ -18,7 +18,7 @@ RIVALS = len(_RANKS) - 1 + _FROM_THE_REST
 
 
 class Rivals(NamedTuple):
-    """`[queries, rivals, 3]` links, and how many each stands for. One that counts for 0 is padding."""
+    """`[queries, rivals, 3]` links, and how many each stands for. Padding stands for 0."""
 
     links: np.ndarray
     weights: np.ndarray

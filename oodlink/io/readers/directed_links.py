@@ -98,7 +98,7 @@ def _report(graph: Graph, rows: np.ndarray, report: ReadReport) -> None:
     report.self_loops = int(loops.sum())
     report.exact_repeats = len(rows) - report.self_loops - distinct
     report.reversed_repeats = distinct - len(arcs.rows)
-    if symmetric := [shown(arcs.name_of(k)) for k in np.flatnonzero(arcs.is_symmetric)]:
+    if symmetric := [shown(arcs.name_of(k)) for k in np.flatnonzero(arcs.is_symmetric).tolist()]:
         report.notes.append(
             f"{counted(len(symmetric), 'relation')} read as symmetric, with each link once: "
             f"{listed(symmetric)} (--symmetric)."

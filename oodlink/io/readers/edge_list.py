@@ -52,7 +52,7 @@ class EdgeList:
         relations: The name of each row's relation, if they are to be kept.
         is_link: False where a label says that the pair is known to be no link.
         declares_nodes: Whether a name counts as a node even if no kept row has it.
-        is_directed, is_undirected: Whether the source says that its edges have a direction, or none.
+        is_directed, is_undirected: Whether the source says so of its edges.
         seconds, ticks: As in `Times`.
         columns: The places of the two endpoint columns, if the source is a table.
     """
@@ -83,7 +83,7 @@ class EdgeList:
         return replace(self, names=names, pairs=pairs, sides=sides, declares_nodes=False)
 
     def with_values(self, table: Table, request: Request, *ends: int) -> "EdgeList":
-        """With the relations, times, labels and weights of `table`, which has a row for each pair."""
+        """With the relations, times, labels and weights of a table with a row for each pair."""
         if table.length == 0:
             return self
         others = [k for k in range(table.width) if k not in ends and not is_row_id(table, k)]

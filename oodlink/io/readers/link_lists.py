@@ -36,35 +36,39 @@ def relation_named(graph: Graph, name: Any) -> int:
 
 
 def link_columns(table: Table, graph: Graph, request: Request) -> LinkColumns:
-    """The relation is in the column that holds the graph's relations, and by default the second."""
-    options, header = request.options, table.column_names
-    if graph.arcs is None or graph.arcs.relations is None or table.width < 3:
+    options, header, arcs = request.options, table.column_names, graph.arcs
+    if arcs is None or arcs.relations is None or table.width < 3:
         return LinkColumns(endpoint_columns(table, request), None)
-    given = [table.find(name, "--columns") for name in options.columns or ()]
     free = [k for k in range(min(table.width, _COLUMNS_SEARCHED)) if not is_row_id(table, k)]
-    named = options.weight_column if options.signed else options.relation_column
-    if named is not None:
+    ends = [table.find(name, "--columns") for name in options.columns or ()]
+    ends = ends or _named_ends(header, free)
+    relation: int | None = 1
+    if (named := options.weight_column if options.signed else options.relation_column) is not None:
         relation = table.find(named, "--weight-column" if options.signed else "--relation-column")
-    elif options.is_triples:
-        relation = 1
-    else:
-        ends = given or _named_ends(header, free)
+    elif not options.is_triples:
+        relation = _relation_column(table, [k for k in free if k not in ends], graph)
+    others = ends or [k for k in free if k != relation]
+    if relation is None or len(others) < 2:
+        return LinkColumns(endpoint_columns(table, request), None)
+    request.report.columns = [table.label(k) for k in others[:2]]
+    return LinkColumns((others[0], others[1]), relation)
 
-        def fit(k: int) -> tuple[bool, float, bool]:
-            known = (relation_ids(table.column(k)[:1000], graph) >= 0).mean()
-            is_named = names_a_relation(header[k]) or header[k].lower() == "sign"
-            # Signs may be numbers, as the names of nodes may be.
-            return is_named, round(known, 1), k == (2 if graph.arcs.is_signed else 1)  # type: ignore[union-attr]
 
-        others = [k for k in free if k not in ends]
-        if graph.arcs.is_signed and not ends:
-            others = [k for k in others if not _holds_nodes(table, k, request)] or others
-        relation = max(others, key=fit, default=None)
-        if relation is None or (fit(relation)[:2] == (False, 0) and (ends or table.width > 3)):
-            return LinkColumns(endpoint_columns(table, request), None)
-    first, second, *_ = given or _named_ends(header, free) or [k for k in free if k != relation]
-    request.report.columns = [table.label(first), table.label(second)]
-    return LinkColumns((first, second), relation)
+def _relation_column(table: Table, free: list[int], graph: Graph) -> int | None:
+    """The one that is named so or holds the graph's relations, or else the middle one of three."""
+    is_signed = graph.arcs is not None and graph.arcs.is_signed
+
+    def fit(k: int) -> tuple[bool, float, bool]:
+        name, cells = table.column_names[k], table.column(k)[:1000]
+        # Signs may be numbers, as the names of nodes may be. They then come last.
+        if is_signed and k < 2 and table.first(k).isdecimal():
+            return False, 0, False
+        known = round(float((relation_ids(cells, graph) >= 0).mean()), 1)
+        return names_a_relation(name) or name.lower() == "sign", known, k == 1
+
+    best = max(free, key=fit, default=None)
+    is_evident = best is not None and (any(fit(best)[:2]) or (best == 1 and table.width == 3))
+    return best if is_evident else None
 
 
 def relation_ids(column: pa.Array, graph: Graph) -> np.ndarray:
@@ -91,7 +95,3 @@ def not_a_relation(name: str, graph: Graph) -> str:
 
 def _named_ends(header: list[str], free: list[int]) -> list[int]:
     return next(([i, j] for i in free for j in free if names_the_ends(header[i], header[j])), [])
-
-
-def _holds_nodes(table: Table, k: int, request: Request) -> bool:
-    return k < 2 and table.first(k) in (request.known_names or ())

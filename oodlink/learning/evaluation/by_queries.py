@@ -1,4 +1,4 @@
-"""Evaluates models by the ranks of hidden links: in a directed graph, or in a split of the user's."""
+"""Evaluates models by the ranks of hidden links: in a directed graph, or in a given split."""
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
@@ -109,7 +109,7 @@ class QueryContest:
             links = links[np.sort(np.unique(keys_of(graph, links), return_index=True)[1])]
             if (is_known := are_known(graph, links)).all():
                 raise InputError(
-                    f"All {name} links are in the graph already. GRAPH must be the part to train on."
+                    f"All {name} links are in the graph already. GRAPH is the part to train on."
                 )
             left_out += int(is_known.sum()) * (name == "test")
             links = links[~is_known]

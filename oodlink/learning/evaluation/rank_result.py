@@ -113,7 +113,7 @@ def breakdown_rows(
 def notes_on(test: LinkTest, left_out: int, shortlists: Mapping[str, int]) -> list[str]:
     arcs, links, notes = test.graph.arcs, test.links, []
     if test.is_ranked:
-        has_kinds = test.graph.sides is not None or (arcs is not None and arcs.kinds.any())
+        has_kinds = test.graph.sides is not None or (arcs is not None and bool(arcs.kinds.any()))
         notes.append(
             f"Each end of a test link is ranked among all nodes{' of its kind' * has_kinds}, less "
             "the other true links. A tie counts against it."
@@ -127,8 +127,8 @@ def notes_on(test: LinkTest, left_out: int, shortlists: Mapping[str, int]) -> li
     if test.unknown:
         fate = "count as not found" if test.is_ranked else "were left out"
         notes.append(
-            f"Test links that are self-loops, or name a node or relation that the graph lacks, {fate}: "
-            f"{test.unknown:,}."
+            "Test links that are self-loops, or name a node or relation that the graph lacks, "
+            f"{fate}: {test.unknown:,}."
         )
     if left_out:
         notes.append(f"Test links that the graph has already were left out: {left_out:,}.")
@@ -149,6 +149,6 @@ def notes_on(test: LinkTest, left_out: int, shortlists: Mapping[str, int]) -> li
         "the graph to train on": arcs.counts,
     }
     for part, counts in parts.items():
-        if lacking := [printable(arcs.name_of(k)) for k in np.flatnonzero(counts == 0)]:
+        if lacking := [printable(arcs.name_of(k)) for k in np.flatnonzero(counts == 0).tolist()]:
             notes.append(f"There is no link of {listed(lacking, 6)} in {part}.")
     return notes

@@ -67,7 +67,11 @@ def read_sif(contents: Contents, request: Request) -> EdgeList:
     if options.has_relations and options.relation_column in (None, title, *_TYPE_TITLES):
         request = replace(request, options=replace(options, relation_column="2"))
     table = Table(
-        ["a", title if names_a_relation(title) else "interaction"], 2, len(types), lambda _: types, lambda k: rows.place(owners[k])
+        ["a", title if names_a_relation(title) else "interaction"],
+        2,
+        len(types),
+        lambda _: types,
+        lambda k: rows.place(owners[k]),
     )
     return edges.with_values(table, request, 0)
 

@@ -29,9 +29,10 @@ def read_relations(
         return None, None
     if options.relation_column is not None:
         k = table.find(options.relation_column, "--relation-column")
-    elif likely is not None or report.columns or "key" in table.column_names:
-        k = 1 if report.columns else likely
-        k = table.column_names.index("key") if k is None else k
+    elif report.columns:
+        k = 1
+    elif "key" in table.column_names or likely is not None:
+        k = table.column_names.index("key") if likely is None else likely
     else:
         raise InputError("name the attribute that holds its relations with --relation-column.")
     if report.columns and k in ends:
@@ -44,12 +45,12 @@ def read_relations(
         refuse_cell(column, is_gap, table.place, f"is no relation, in column {table.label(k)}")
     if report.columns:
         _require_no_names(table, k, ends)
-    require_few_values(table, k)
+    _require_few_values(table, k)
     report.notes.append(f"Relations come from column {table.label(k)}.")
     return column, k
 
 
-def require_few_values(table: Table, k: int) -> None:
+def _require_few_values(table: Table, k: int) -> None:
     count = _distinct(table, k)
     if count > MOST_RELATIONS or (table.length >= _FEW_ROWS and count > 0.6 * table.length):
         _refuse(table, k, f"{count:,} different values in {table.length:,} rows")
@@ -72,7 +73,7 @@ def _refuse(table: Table, k: int, what: str) -> None:
     if fitting:
         j = min(fitting, key=lambda j: (not names_a_relation(table.column_names[j]), counts[j]))
         flags = shlex.join(["--relation-column", table.key(j)])
-        fix = f"Column {table.label(j)} has {counts[j]:,} values: if those are relations, use {flags}."
+        fix = f"Column {table.label(j)} has {counts[j]:,} values. If it is the one, use {flags}."
     raise InputError(f"column {table.label(k)} holds {what}, so they are hardly relations. {fix}")
 
 

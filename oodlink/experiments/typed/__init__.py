@@ -1,0 +1,1 @@
+"""The experiments `directed` and `typed`: public graphs with direction, signs and relations."""

@@ -1,0 +1,128 @@
+"""The settings of `directed` and `typed`."""
+
+import hashlib
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from oodlink.experiments.settings import Experiment
+from oodlink.io.readers.file_patterns import matching_files
+from oodlink.io.readers.options import ReadOptions
+from oodlink.io.readers.reading import source_fingerprint
+from oodlink.utils.errors import InputError, require_known
+from oodlink.utils.files import data_folder
+from oodlink.utils.settings import Name, Settings, Share, Source
+
+MODELS = (
+    "lookalike",
+    "lookalike-elsewhere",
+    "lookalike-sample",
+    "lookalike-undirected",
+    "pretrained",
+    "best-rule",
+    "rgcn",
+)
+_FILES = ("graph", "test", "validation", "train_on", "train_test")
+
+
+class Benchmark(Settings):
+    """A graph and its test links. A preset's paths start at `OODLINK_DATA`.
+
+    Attributes:
+        graph: What the models see when they are tested.
+        test: A file or a glob. Without it, each run hides `hidden_share` of the links.
+        part_column: In place of `test`, the column of `graph` that says train, val or test.
+        train_on: Another graph to train on, and `train_test` the test links of that one.
+        family: `lookalike-elsewhere` trains on the graphs of all other families.
+        sample: `lookalike-sample` trains on this share of the nodes.
+    """
+
+    graph: Source
+    read: ReadOptions = ReadOptions(format="triples")
+    test: Source | None = None
+    validation: Source | None = None
+    part_column: str | None = None
+    hidden_share: Share = 0.1
+    train_on: Source | None = None
+    train_test: Source | None = None
+    family: str | None = None
+    sample: Share | None = None
+
+    @field_validator(*_FILES)
+    @classmethod
+    def _in_data_folder(cls, path: str | None) -> str | None:
+        return path and str((data_folder() / path).absolute())
+
+    @model_validator(mode="after")
+    def _has_direction(self) -> Self:
+        if not self.read.keeps_direction:
+            raise InputError("read must have directed, signed, a relation_column or triples.")
+        return self
+
+    @property
+    def options(self) -> ReadOptions:
+        """A given split may hold a link in one part and its reverse in another."""
+        is_given = self.test is not None and self.read.has_relations
+        return replace(self.read, symmetric=()) if is_given else self.read
+
+    def identity(self) -> list[Any]:
+        paths = [path for name in _FILES if (path := getattr(self, name))]
+        for path in paths:
+            if not ("*" in path and Path(path).parent.exists()) and not Path(path).exists():
+                raise InputError(
+                    f"{path} is missing. Put it there, or set OODLINK_DATA. The public graphs are "
+                    "described in docs/experiments.md."
+                )
+        contents = [source_fingerprint(file) for path in paths for file in matching_files(path)]
+        return [contents, self.model_dump(mode="json", exclude=set(_FILES))]
+
+
+class Typed(Experiment):
+    """Rank the hidden links of directed and typed graphs, also of graphs that no model has seen."""
+
+    graphs: Annotated[dict[Name, Benchmark], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _models_exist(self) -> Self:
+        for name in self.models:
+            require_known(f"model of {self.experiment}", name, MODELS)
+        if self.model or len(set(self.models)) < len(self.models):
+            raise InputError(f"The models of {self.experiment} have no options. List each once.")
+        if not self.jobs():
+            raise InputError(
+                "lookalike-elsewhere needs graphs of two families, and lookalike-sample a sample."
+            )
+        return self
+
+    def jobs(self) -> list[tuple[str, str]]:
+        """Each graph's name with each model that applies to it."""
+        return [
+            (name, model)
+            for name, graph in self.graphs.items()
+            for model in self.models
+            if (model != "lookalike-elsewhere" or self.elsewhere(name))
+            and (model != "lookalike-sample" or graph.sample)
+        ]
+
+    def elsewhere(self, name: str) -> list[str]:
+        """The graphs of other families than this one's."""
+        own = self.graphs[name].family
+        return [k for k, graph in self.graphs.items() if own and graph.family not in (None, own)]
+
+    @property
+    def own_models(self) -> list[str]:
+        return []
+
+    def any_graphon(self) -> None:
+        return None
+
+    def identity(self) -> dict[str, Any]:
+        graphs = {name: fingerprint_of(graph.identity()) for name, graph in self.graphs.items()}
+        return super().identity() | {"graphs": graphs}
+
+
+def fingerprint_of(identity: list[Any]) -> str:
+    return hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16]
