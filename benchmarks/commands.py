@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-from benchmarks.comparisons.reading import generated_events, generated_file
+from benchmarks.comparisons.reading import generated_events, generated_file, generated_triples
 from benchmarks.measuring import Measurement, Row, peak_bytes
 from oodlink.utils.files import data_folder
 from oodlink.utils.resources import available_cores
@@ -20,6 +20,8 @@ _ENOUGH_SECONDS = 20
 _AT_ONCE, _BLOGS = "predict PB, one command for each core at once", "seal/PB.mat"
 _FORECAST, _MESSAGES = "forecast CollegeMsg with four backtests", "collegemsg/CollegeMsg.txt"
 _MOST_FORECAST_BYTES = 6e9
+TRIPLES, _MOST_TRIPLE_GROWTH = (200_000, 2_000_000), 15
+_OF_TRIPLES = "growth: fit and predict, 2 million triples with hubs"
 GROWING = {
     "inspect": [],
     "fit": ["--out", "model"],
@@ -88,6 +90,16 @@ def growth(command: str) -> Row:
     return Row(_growth_job(command), large, beside, small, 1 / MOST_GROWTH, most_bytes)
 
 
+def triple_growth() -> Row:
+    flags = "--format", "triples", "--top", "1000", "--no-self-check", "--out", "links.csv"
+    small_run, large_run = (
+        [PROGRAM, "predict", str(generated_triples(n)), *flags] for n in TRIPLES
+    )
+    # The first run may have kernels to compile.
+    _, small, large = map(run, (small_run, small_run, large_run))
+    return Row(_OF_TRIPLES, large, "200,000 triples", small, 1 / _MOST_TRIPLE_GROWTH, MOST_BYTES)
+
+
 @cache
 def _compile_kernels() -> None:
     run([PROGRAM, "inspect", str(generated_file(EDGES[1]))])
@@ -101,6 +113,8 @@ def rows(only: str) -> Iterator[Row]:
         yield at_once()
     if only in _FORECAST and (data_folder() / _MESSAGES).exists():
         yield forecast_cost()
+    if only in _OF_TRIPLES:
+        yield triple_growth()
     yield from (growth(command) for command in GROWING if only in _growth_job(command))
 
 

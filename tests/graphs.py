@@ -81,3 +81,44 @@ def short_training(monkeypatch):
 
     short = [s._replace(steps=s.steps // 4, batch_size=128) for s in on_windows._SCHEDULES]
     monkeypatch.setattr(on_windows, "_SCHEDULES", short)
+
+
+@st.composite
+def typed_graphs(draw, max_nodes=8):
+    """With pairs that have several links, and with symmetric relations."""
+    from oodlink.graph.directed import with_arcs
+
+    nodes, count = draw(st.integers(3, max_nodes)), draw(st.integers(1, 3))
+    rng = np.random.default_rng(draw(st.integers(0, 999)))
+    rows = rng.integers([nodes, nodes, count], size=(draw(st.integers(1, 4)) * nodes, 3))
+    rows = np.vstack([rows, [[0, 1, k] for k in range(count)]]).astype(np.int32)
+    names, is_symmetric = tuple("abc"[:count]), rng.random(count) < 0.3
+    return with_arcs(Graph.from_edges(rows[:, :2], nodes), rows, names, is_symmetric)
+
+
+def all_links(graph):
+    """Every `source, target, relation` of two different nodes."""
+    rows = np.argwhere(np.ones((graph.num_nodes, graph.num_nodes, graph.arcs.num_relations)))
+    return rows[rows[:, 0] != rows[:, 1]].astype(np.int32)
+
+
+def drug_triples(drugs=90, seed=0, words=("binds", "causes", "treats", "resembles")):
+    """A drug mostly treats the diseases that its genes cause, and resembles some with its genes."""
+    rng, (binds, causes, treats, resembles) = np.random.default_rng(seed), words
+    genes, triples, users = drugs // 2, set(), {}
+    diseases = rng.integers(drugs // 4, size=genes)
+    triples |= {(f"gene{gene}", causes, f"disease{own}") for gene, own in enumerate(diseases)}
+    for drug in (f"drug{k}" for k in range(drugs)):
+        for gene in rng.choice(genes, 2, replace=False):
+            triples.add((drug, binds, f"gene{gene}"))
+            if rng.random() < 0.9:
+                triples.add((drug, treats, f"disease{diseases[gene]}"))
+            if gene in users and rng.random() < 0.5:
+                triples |= {(drug, resembles, users[gene]), (users[gene], resembles, drug)}
+            users[gene] = drug
+    return sorted(triples)
+
+
+def write_rows(path, rows, header=None, separator=","):
+    path.write_text("".join(separator.join(map(str, row)) + "\n" for row in [header, *rows] if row))
+    return path

@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
@@ -51,14 +52,29 @@ def generated_events(events: int) -> Path:
     return path
 
 
+def generated_triples(count: int) -> Path:
+    """Twenty relations. Five nodes each have a hundredth of the links, or 20,000 of 2 million."""
+    path = generated_file(count).with_name(f"triples-{count}.tsv")
+    if not path.exists():
+        rng, edges = np.random.default_rng(0), pd.read_csv(generated_file(count))
+        sources, targets = (edges.iloc[:, end].to_numpy(object) for end in (0, 1))
+        nodes, kinds = np.unique(sources, return_inverse=True)
+        relations = kinds % 4 * 5 + rng.integers(5, size=count)
+        for hub, rows in enumerate(np.arange(count // 20).reshape(5, -1)):
+            sources[rows], targets[rows] = rng.choice(nodes, len(rows), replace=False), f"hub_{hub}"
+            relations[rows] = hub
+        table = pd.DataFrame({"source": sources, "relation": relations, "target": targets})
+        with replacing(path) as scratch:
+            table.to_csv(scratch, sep="\t", index=False)
+    return path
+
+
 def _reading() -> Job:
     path = generated_file(10_000_000)
     return lambda: read_graph(path)
 
 
 def _pandas_reading() -> Job:
-    import pandas as pd
-
     path = generated_file(10_000_000)
 
     def read() -> object:
