@@ -29,7 +29,7 @@ def value(found, model, metric):
 
 @given(typed_graphs())
 def test_a_rank_counts_the_absent_links_that_score_no_lower(whole):
-    graph, hidden = hide_edges(whole, 0.4, np.random.default_rng(0))
+    graph, hidden = hide_edges(whole, 0.6, np.random.default_rng(0))
     ranks = filtered_ranks(BestRule(), graph, hidden[:3], hidden).values
     for link, own in zip(hidden, ranks, strict=False):
         for end in (1, 0):
