@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from oodlink.cli.graph_options import with_read_options
 from oodlink.cli.inputs import read_input
@@ -26,6 +26,7 @@ from oodlink.io.readers.options import ReadOptions
 
 @with_read_options
 def evaluate(
+    context: Context,
     graph: GraphSource,
     models: Annotated[
         str | None,
@@ -71,13 +72,13 @@ def evaluate(
         str | None, Option(metavar="A,B", help="The metrics to report, such as hits_at_20,mrr.")
     ] = None,
     runs: Annotated[
-        int | None,
+        int,
         Option(
             metavar="N",
-            help="Repeat the evaluation N times, to get confidence intervals. Default: 5, or 1 "
-            "with --test.",
+            help="Repeat the evaluation N times, to get confidence intervals. With --test, the "
+            "default is once.",
         ),
-    ] = None,
+    ] = 5,
     seed: Seed = 0,
     device: Device = None,
     as_json: AsJson = False,
@@ -101,7 +102,9 @@ def evaluate(
     if test is not None and reading.has_relations and reading.symmetric is None:
         # A given split may hold a link in one part and its reverse in another.
         reading = replace(reading, symmetric=())
-    target, runs = read_input(graph, reading), (1 if test else 5) if runs is None else runs
+    if test is not None and (source := context.get_parameter_source("runs")):
+        runs = 1 if source.name == "DEFAULT" else runs
+    target = read_input(graph, reading)
     parts = {"test": test, "validation": validation}
     given = {name: read_given_links(file, target, reading) for name, file in parts.items() if file}
     for_training = replace(reading, columns=train_columns or reading.columns)  # type: ignore[arg-type]

@@ -3,9 +3,9 @@
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from oodlink.data.protocols.own_graph import NEGATIVE_KINDS, Protocol
 from oodlink.data.splits import Split
@@ -15,7 +15,7 @@ from oodlink.io.readers.list_files import read_negatives
 from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.reading import read_source, source_fingerprint
 from oodlink.models.base import Workload
-from oodlink.utils.errors import OodlinkWarning
+from oodlink.utils.errors import InputError, OodlinkWarning
 from oodlink.utils.settings import Share, Source
 
 
@@ -31,6 +31,15 @@ class GraphFileData(Data):
     split_by: Literal["random", "time"] = "random"
     negatives: str = "uniform"
     hidden_share: Share = 0.1
+
+    @model_validator(mode="after")
+    def _is_plain(self) -> Self:
+        if self.read.keeps_direction or self.read.weighted:
+            raise InputError(
+                "This experiment's splits have no direction, relations or weights. Use `oodlink "
+                "evaluate`, or list the file under `graphs` in the experiment typed."
+            )
+        return self
 
     def description(self) -> str:
         name = Path(self.graph).name
