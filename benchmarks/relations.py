@@ -4,6 +4,7 @@ An argument picks `hetionet` or `weights`. Exits with 1 if a target is missed.
 """
 
 import sys
+from typing import Any
 
 import numpy as np
 
@@ -73,8 +74,8 @@ def weights() -> bool:
     """Both readings hide the same edges, so the gain is paired."""
     rows, is_met = [], True
     for name, (file, column) in WEIGHTED.items():
-        readings = {}, {"weighted": True, "weight_column": column}
-        graphs = [read_graph(data_folder() / file, **options) for options in readings]  # type: ignore[arg-type]
+        readings: list[dict[str, Any]] = [{}, {"weighted": True, "weight_column": column}]
+        graphs = [read_graph(data_folder() / file, **options) for options in readings]
         found = [evaluate(g, ["lookalike"], sample=1, runs=WEIGHTED_RUNS).results for g in graphs]
         for metric in METRICS:
             without, used = (

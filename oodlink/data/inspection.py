@@ -135,7 +135,7 @@ def count_unlinked(graph: Graph) -> int:
     if (arcs := graph.arcs) is not None:
         sizes = np.bincount(arcs.kinds + 1, minlength=arcs.end_kinds.max() + 2)[1:][arcs.end_kinds]
         possible = sizes[:, 0] * (sizes[:, 1] - np.equal(*arcs.end_kinds.T))
-        return int((possible >> arcs.is_symmetric).sum()) - len(arcs.rows)
+        return int(np.where(arcs.is_symmetric, possible // 2, possible).sum()) - len(arcs.rows)
     if graph.sides is None:
         return math.comb(graph.num_nodes, 2) - graph.num_edges
     return int(graph.sides.sum()) * int((~graph.sides).sum()) - graph.num_edges

@@ -46,7 +46,8 @@ def with_arcs(
     firsts = np.flatnonzero(np.diff(keys, prepend=-1))
     arcs = replace(arcs, rows=links_from_keys(keys[firsts], 3))
     if weights is not None:
-        arcs = replace(arcs, weights=joined_weights(rows[places], keys, weights[places]))
+        moments = None if times is None else times[places]
+        arcs = replace(arcs, weights=joined_weights(rows[places], keys, weights[places], moments))
     if times is not None and graph.events is not None:
         starts, moments = np.append(firsts, len(keys)), (times if seconds is None else seconds)
         events = replace(graph.events, starts=starts, times=moments[places].astype(float))
@@ -56,9 +57,17 @@ def with_arcs(
     return graph if weights is None else keep_links(graph, np.ones(len(firsts), bool))
 
 
-def joined_weights(rows: np.ndarray, keys: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """A weight for each distinct key. Repeats add up, but not a link and its reverse."""
+def joined_weights(
+    rows: np.ndarray, keys: np.ndarray, weights: np.ndarray, times: np.ndarray | None
+) -> np.ndarray:
+    """A weight for each distinct key. Repeats add up, but not a link and its reverse.
+
+    With times, only a link's first rows count: later ones would show a split by time its future.
+    """
     _, links = np.unique(keys, return_inverse=True)
+    if times is not None:
+        np.minimum.at(firsts := np.full(len(links), np.inf), links, times)
+        rows, links, weights = (values[times == firsts[links]] for values in (rows, links, weights))
     ways = 2 * links + (rows[:, 0] > rows[:, 1])
     # In the order of the weights, so that the order of the rows changes no bit.
     order, count = np.argsort(weights), 2 * int(links.max(initial=-1)) + 2
@@ -99,8 +108,9 @@ def senders_and_receivers(graph: Graph) -> Graph:
     twice: dict[str, Any] = {
         name: np.concatenate([a, a]) for name, a in arrays.items() if a is not None
     }
+    twice["sides"] = sides
     edges, events = pairs + shift, replace(arcs.events, is_directed=True)
-    return Graph(2 * nodes, edges, times=arcs.times, events=events, **twice | {"sides": sides})
+    return Graph(2 * nodes, edges, times=arcs.times, events=events, **twice)
 
 
 def turned_back(graph: Graph, pairs: np.ndarray) -> np.ndarray:

@@ -76,7 +76,8 @@ def filtered_ranks(
             block, candidates, np.split(scores, np.cumsum(counts)), strict=False
         ):
             is_true[known := true_answers[by_key[bounds[0][k] : bounds[1][k]]]] = True
-            rivals, is_true[known] = own[~is_true[nodes]], False
+            rivals = own[~is_true[nodes]]
+            is_true[known] = False
             for row in asking[k]:
                 if len(found := own[nodes == answers[row]]):
                     ranks[row] = 1 + np.count_nonzero(rivals >= found[0])

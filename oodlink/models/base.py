@@ -153,7 +153,7 @@ def constructor_parameters(kind: type[LinkModel]) -> list[inspect.Parameter]:
 
 def rows_on_device(model: LinkModel, prepared: Any, pairs: np.ndarray) -> Tensor:
     """`describe`, checked and moved to the model's device."""
-    given = pairs[:, : 2 + model._reads_relations]
+    given = pairs[:, :3] if model._reads_relations else pairs[:, :2]
     rows = model.describe(prepared, np.ascontiguousarray(given))
     if not hasattr(rows, "to"):
         raise InputError(

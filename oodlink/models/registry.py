@@ -50,6 +50,7 @@ MODELS: dict[str, type[LinkModel]] = {
 
 # These score only a graph at a cut, or one with direction.
 _RULES = FORECAST_RULES | RELATION_RULES
+BUILT_IN = MODELS | _RULES
 _FAMILIES = {
     Oracle: "oracle",
     heuristics.Heuristic: "heuristic",
@@ -122,7 +123,7 @@ def find_model(name: str) -> Loaded:
 
 
 def model_name(kind: type[LinkModel]) -> str:
-    return next((name for name, known in (MODELS | _RULES).items() if known is kind), kind.__name__)
+    return next((name for name, known in BUILT_IN.items() if known is kind), kind.__name__)
 
 
 def family(kind: type[LinkModel]) -> str:

@@ -13,7 +13,7 @@ from oodlink.io.storage.manifest import Format
 from oodlink.models.base import LinkModel
 from oodlink.models.load_limits import TensorBudget, require_few_parts
 from oodlink.models.lookalike.model import Lookalike
-from oodlink.models.registry import MODELS, model_name
+from oodlink.models.registry import BUILT_IN, model_name
 from oodlink.utils.errors import InputError
 from oodlink.version import __version__
 
@@ -61,7 +61,7 @@ def load_model(folder: str | PathLike[str], into: LinkModel | None = None) -> Li
             "oodlink does not have. Upgrade oodlink."
         )
     # Only this table is asked: `find_model` would import whatever the name points to.
-    if into is None and (name not in MODELS or options is None):
+    if into is None and (name not in BUILT_IN or options is None):
         raise InputError(
             f"{folder} holds a model of kind {name!r}, which oodlink cannot build from settings "
             "alone. Build it in Python, and call load_model(folder, into=model)."
@@ -73,7 +73,7 @@ def load_model(folder: str | PathLike[str], into: LinkModel | None = None) -> Li
         with TensorBudget(weights):
             if into is None:
                 require_few_parts(options)
-                into = MODELS[name](**options)
+                into = BUILT_IN[name](**options)
             _fill(into, weights)
     into.threshold = threshold
     return into.eval()

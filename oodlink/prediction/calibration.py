@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from oodlink.data.holdouts.base import Holdout, IsReserved
+from oodlink.data.holdouts.base import Holdout, IsReserved, TooSmallError
 from oodlink.data.holdouts.registry import RANDOM
 from oodlink.graph import Graph
 from oodlink.graph.hashes import graph_hash
@@ -129,4 +129,7 @@ def _score_folds(
         columns.append((link_keys(fold.pairs), fold.is_link, fold.weights, scores))
         if kept_rows is not None:
             kept_rows.append(rows)
-    return _Scored(*map(np.concatenate, zip(*columns, strict=True)))
+    scored = _Scored(*map(np.concatenate, zip(*columns, strict=True)))
+    if scored.is_link.all():
+        raise TooSmallError("The graph lacks too few links to calibrate probabilities on.")
+    return scored

@@ -105,12 +105,11 @@ class DirectedScope(Scope):
 
     @cached_property
     def barred(self) -> np.ndarray:
-        """The excluded links that would be open otherwise."""
-        links = (
-            self.arcs.rows[:0]
-            if self.excluded is None
-            else distinct_links(self.graph, self.excluded)
-        )
+        """The excluded links that would be open otherwise. A pair that has a sign gets no other."""
+        parts = [self.arcs.rows[:0] if self.excluded is None else self.excluded]
+        if self.arcs.is_signed:
+            parts.append(self.arcs.rows ^ np.array([0, 0, 1], np.int32))
+        links = distinct_links(self.graph, np.vstack(parts))
         return links[self.arcs.keep_to_kinds(links) & ~are_known(self.graph, links)]
 
     def rows_of(self, pairs: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ _CLEAR_RATIO, _LEAST_KEPT_HITS = 1.5, 0.9
 def search_notes(scope: Scope, candidates: Candidates, model: str) -> list[str]:
     among = "" if scope.nodes is None else f" of {counted(len(scope.sources), 'node')}"
     if scope.queries is not None:
-        among = f" for {counted(len(scope.queries.nodes), 'query').replace('ys', 'ies')}"
+        among = " for the query" if len(scope.queries.nodes) == 1 else " for the queries"
     across = "" if scope.graph.sides is None else " across the sides"
     noun = "unlinked pair"
     if isinstance(scope, DirectedScope):

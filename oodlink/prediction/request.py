@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from oodlink.graph import Graph, is_of_senders
-from oodlink.graph.links import distinct_links, non_links_of
+from oodlink.graph.links import distinct_links, links_of, non_links_of
 from oodlink.io.readers.known_names import nearest_name, node_names
 from oodlink.io.readers.node_lists import read_nodes
 from oodlink.io.readers.pair_lists import read_exclusions, read_pairs
@@ -31,7 +31,7 @@ def requested_pairs(pairs: Any, graph: Graph) -> np.ndarray:
     if is_of_senders(graph):
         # A directed forecast has each node twice, and its links end on the second side.
         return pairs.ids[:, :2] + np.array([0, graph.num_nodes // 2], np.int32)
-    return pairs.ids
+    return pairs.ids[:, : links_of(graph).shape[1]]
 
 
 def excluded_pairs(exclude: Any, graph: Graph) -> np.ndarray | None:

@@ -38,14 +38,18 @@ def rule_paths(graph: Graph, links: np.ndarray, most: int = 1) -> Iterator[list[
     )
     odds = np.hstack([of_link[:, :, 0], of_traits[:, :, 0]])
     groups, roles = survey.groups_of(links).tolist(), survey.roles_of(links).tolist()
-    for row, best in enumerate(np.argsort(-odds, axis=1, kind="stable")[:, :most].tolist()):
+    for row, best in enumerate(np.argsort(-odds, axis=1, kind="stable").tolist()):
         ends, found = links[row, :2].tolist(), []
         for k in (k for k in best if odds[row, k] > 0):
             if k < 3:
                 path = _by_pattern(survey, ends, roles[row][0], *patterns[row, k].tolist())
             else:
                 path = _by_trait(survey, ends, k - 3, int(traits[row, k - 3]), groups[row][4 - k])
-            found.append(path._replace(odds=float(odds[row, k])))
+            # A trait may be another link to the same end, and its path then comes back to that.
+            if len(set(path.nodes)) == len(path.nodes):
+                found.append(path._replace(odds=float(odds[row, k])))
+            if len(found) == most:
+                break
         yield found
 
 

@@ -19,12 +19,15 @@ from oodlink.utils.wording import counted
 if TYPE_CHECKING:
     from oodlink.io.readers.edge_list import EdgeList
 
+WITHOUT_RELATIONS = "--symmetric names relations. Say where those are with --relation-column."
+
 
 def with_weights(graph: Graph, edges: "EdgeList") -> Graph:
     assert edges.weights is not None
     is_edge = edges.pairs[:, 0] != edges.pairs[:, 1]
     pairs, weights = edges.pairs[is_edge], edges.weights[is_edge].astype(float)
-    return replace(graph, weights=joined_weights(pairs, pair_keys(pairs), weights))
+    times = None if edges.times is None else edges.times[is_edge]
+    return replace(graph, weights=joined_weights(pairs, pair_keys(pairs), weights, times))
 
 
 def with_direction(
@@ -78,6 +81,8 @@ def _symmetric(
     edges: "EdgeList", rows: np.ndarray, names: tuple[str, ...] | None, options: ReadOptions
 ) -> np.ndarray:
     if names is None:
+        if options.symmetric:
+            raise InputError(WITHOUT_RELATIONS)
         if edges.is_undirected:
             raise InputError("it says that its edges have no direction. Leave out --directed.")
         return np.zeros(1, bool)

@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 
 from oodlink.graph import Graph
 from oodlink.io.readers.cells import numbered, shown
-from oodlink.io.readers.directed_links import with_direction, with_weights
+from oodlink.io.readers.directed_links import WITHOUT_RELATIONS, with_direction, with_weights
 from oodlink.io.readers.report import ReadReport, Request
 from oodlink.io.readers.rules.endpoints import is_row_id
 from oodlink.io.readers.rules.labels import read_labels
 from oodlink.io.readers.rules.names import doubts_about_spelling
-from oodlink.io.readers.rules.relations import read_relations
+from oodlink.io.readers.rules.relations import note_relations, read_relations
 from oodlink.io.readers.rules.times import read_times
 from oodlink.io.readers.rules.weights import (
     read_weights,
@@ -87,12 +87,16 @@ class EdgeList:
         if table.length == 0:
             return self
         others = [k for k in range(table.width) if k not in ends and not is_row_id(table, k)]
-        names, relation = read_relations(table, ends, others, request)
-        others = [k for k in others if k != relation]
+        names = None
+        if request.options.has_relations:
+            names, relation = read_relations(table, ends, others, request)
+            others = [k for k in others if k != relation]
         times, taken = read_times(table, others, request)
         others = [k for k in others if k not in taken]
         is_link, label = read_labels(table, others, request)
         others = [k for k in others if k != label]
+        if names is None:
+            note_relations(table, ends, others, request.report)
         weights = read_weights(table, others, request)
         values, seconds, ticks = times or (None, None, 0)
         valued = replace(self, weights=weights, is_link=is_link)
@@ -147,13 +151,16 @@ def build_graph(edges: EdgeList, request: Request) -> Graph:
     false = None if non_links is None else replace(non_links, pairs=new_ids[non_links.pairs])
     if is_directed := options.keeps_direction or edges.relations is not None:
         graph = with_direction(graph, edges, false, request)
+    elif options.symmetric:
+        raise InputError(WITHOUT_RELATIONS)
     else:
         _report_folded(edges, graph, report)
         graph = with_weights(graph, edges) if options.weighted else graph
     report.warnings += doubts_about_spelling(edges.names)
     if options.min_weight is None and not options.signed and edges.weights is not None:
         report_entries(edges.pairs, edges.weights, graph, report)
-        report.would_keep.pop("weights" * bool(options.weighted), None)
+    if options.weighted:
+        report.would_keep.pop("weights", None)
     return graph if false is None or is_directed else _with_non_links(graph, false.pairs, report)
 
 

@@ -6,12 +6,17 @@ import numpy as np
 import pyarrow as pa
 
 from oodlink.graph import Graph
-from oodlink.io.readers.cells import matches, numbered, shown
+from oodlink.io.readers.cells import listed, matches, numbered, shown
 from oodlink.io.readers.known_names import nearest_name, respeller
 from oodlink.io.readers.report import Request
-from oodlink.io.readers.rules.column_names import names_a_relation, names_the_ends
-from oodlink.io.readers.rules.endpoints import endpoint_columns, is_row_id
-from oodlink.io.readers.rules.weights import NEGATIVE, POSITIVE
+from oodlink.io.readers.rules.column_names import names_a_relation, names_a_weight
+from oodlink.io.readers.rules.endpoints import (
+    endpoint_columns,
+    is_row_id,
+    named_ends,
+    triple_columns,
+)
+from oodlink.io.readers.rules.weights import NEGATIVE, POSITIVE, SIGN_WORD, sign_columns
 from oodlink.io.readers.tables.table import Table
 from oodlink.utils.errors import InputError, require_known
 
@@ -41,11 +46,15 @@ def link_columns(table: Table, graph: Graph, request: Request) -> LinkColumns:
         return LinkColumns(endpoint_columns(table, request), None)
     free = [k for k in range(min(table.width, _COLUMNS_SEARCHED)) if not is_row_id(table, k)]
     ends = [table.find(name, "--columns") for name in options.columns or ()]
-    ends = ends or _named_ends(header, free)
-    relation: int | None = 1
+    ends = ends or named_ends(header, free)
+    relation: int | None
     if (named := options.weight_column if options.signed else options.relation_column) is not None:
         relation = table.find(named, "--weight-column" if options.signed else "--relation-column")
-    elif not options.is_triples:
+    elif options.is_triples:
+        relation = triple_columns(table, request)[1]
+    elif arcs.is_signed:
+        relation = _sign_column(table, [k for k in free if k not in ends], bool(ends))
+    else:
         relation = _relation_column(table, [k for k in free if k not in ends], graph)
     others = ends or [k for k in free if k != relation]
     if relation is None or len(others) < 2:
@@ -55,24 +64,31 @@ def link_columns(table: Table, graph: Graph, request: Request) -> LinkColumns:
 
 
 def _relation_column(table: Table, free: list[int], graph: Graph) -> int | None:
-    """The one that is named so or holds the graph's relations, or else the middle one of three."""
-    is_signed = graph.arcs is not None and graph.arcs.is_signed
+    """The one that holds the graph's relations, or else the middle one of three."""
 
-    def fit(k: int) -> tuple[bool, float, bool]:
-        name, cells = table.column_names[k], table.column(k)[:1000]
-        # Signs may be numbers, as the names of nodes may be. They then come last.
-        if is_signed and k < 2 and table.first(k).isdecimal():
-            return False, 0, False
-        known = round(float((relation_ids(cells, graph) >= 0).mean()), 1)
-        return names_a_relation(name) or name.lower() == "sign", known, k == 1
+    def fit(k: int) -> tuple[float, bool, bool]:
+        known = round(float((relation_ids(table.column(k)[:1000], graph) >= 0).mean()), 1)
+        return known, names_a_relation(table.column_names[k]), k == 1
 
-    best = max(free, key=fit, default=None)
-    is_evident = best is not None and (any(fit(best)[:2]) or (best == 1 and table.width == 3))
-    return best if is_evident else None
+    if (best := max(free, key=fit, default=None)) is not None and fit(best)[0] > 0:
+        return best
+    return 1 if 1 in free and (table.width == 3 or fit(1)[1]) else None
+
+
+def _sign_column(table: Table, free: list[int], are_ends_named: bool) -> int | None:
+    """A time or a count is positive too, so numbers are signs only on some evidence."""
+    spelt = [k for k in free if matches(table.column(k)[:1000], SIGN_WORD).any()]
+    numbers = free if are_ends_named else free[2:]
+    named = [k for k in numbers if names_a_weight(table.column_names[k])]
+    alone = numbers * (table.header is None and table.width == 3)
+    if len(found := spelt or sign_columns(table, numbers) or named or alone) > 1:
+        columns = listed(list(map(table.label, found)))
+        raise InputError(f"columns {columns} could each hold the signs. Call the right one sign.")
+    return found[0] if found else None
 
 
 def relation_ids(column: pa.Array, graph: Graph) -> np.ndarray:
-    """-1 where the graph has no such relation. A number stands for its sign."""
+    """-1 where the graph has no such relation. A number stands for its sign, and 0 for none."""
     assert graph.arcs is not None
     ids = {name: k for k, name in enumerate(graph.arcs.relations or ())}
     names, places = numbered(column)
@@ -80,7 +96,7 @@ def relation_ids(column: pa.Array, graph: Graph) -> np.ndarray:
     found = np.array([ids.get(respell(name), -1) for name in names.to_pylist()], np.int32)
     if graph.arcs.is_signed:
         for sign, (word, mark) in enumerate(((NEGATIVE, "[-−]"), (POSITIVE, r"\+?"))):
-            found[matches(names, rf"{word}|^{mark}[\d.,]*[1-9][\d.,]*$")] = sign
+            found[matches(names, rf"{word}|^{mark}[\d.,]*[1-9][\d.,]*(e[+-]?\d+)?$")] = sign
     return found[places]
 
 
@@ -91,7 +107,3 @@ def not_a_relation(name: str, graph: Graph) -> str:
         return "lacks a relation."
     nearest = nearest_name(name, graph.arcs.relations or (), cutoff=0)
     return f"names {shown(name)}, which is not a relation of the graph. Did you mean {nearest!r}?"
-
-
-def _named_ends(header: list[str], free: list[int]) -> list[int]:
-    return next(([i, j] for i in free for j in free if names_the_ends(header[i], header[j])), [])

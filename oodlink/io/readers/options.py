@@ -136,7 +136,3 @@ class ReadOptions:
                 str(n).strip() for n in (given.split(",") if isinstance(given, str) else given)
             )
             object.__setattr__(self, "symmetric", () if names == ("none",) else names)
-            if not (self.signed or self.has_relations):
-                raise InputError(
-                    "--symmetric names relations. Say where those are with --relation-column."
-                )

@@ -11,6 +11,7 @@ from oodlink.io.readers.link_lists import link_columns, not_a_relation, relation
 from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.pair_lists import node_ids, open_table
 from oodlink.io.readers.sources import naming_faults
+from oodlink.io.readers.tables.table import Rows, Table
 from oodlink.utils.errors import InputError
 
 ANY_RELATION, _UNKNOWN = -1, -2
@@ -37,6 +38,11 @@ def read_queries(
     known = request.known_names or ()
     with naming_faults(source):
         table = open_table(source, request)
+        if table.rows is not None and table.header is None and table.length > 1:
+            # Whatever its words, a first row that asks nothing and names no node is a header.
+            first = [table.first(k) for k in range(table.width)]
+            if not any(cell in known for cell in first):
+                table = _below(first, table.rows)
         if table.length == 0:
             raise InputError("it has no queries.")
         has_middle = table.width == 3 and "?" not in table.sample(1)
@@ -80,3 +86,8 @@ def read_queries(
     request.report.raise_warnings()
     rows = np.flatnonzero(is_known)
     return Queries(rows + 1, nodes[rows], relations[rows], is_asked[rows, 0])
+
+
+def _below(header: list[str], rows: Rows) -> Table:
+    body = rows.select(slice(1, None))
+    return Table(header, len(header), len(body), body.column, body.place, body)

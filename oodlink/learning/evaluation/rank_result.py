@@ -134,6 +134,13 @@ def notes_on(test: LinkTest, left_out: int, shortlists: Mapping[str, int]) -> li
         notes.append(f"Test links that the graph has already were left out: {left_out:,}.")
     if arcs is None:
         return notes
+    if left_out and arcs.is_symmetric.any():
+        notes.append("With --symmetric none, a link whose reverse is known would be tested.")
+    if test.is_ranked and (strays := int((~arcs.keep_to_kinds(links)).sum())):
+        notes.append(
+            "Test links between other kinds of node than their relation joins in the graph count "
+            f"as not found: {strays:,}."
+        )
     pairs = arcs.rows * [1, 1, 0]
     back = np.isin(
         link_keys(links[:, [1, 0, 2]] * [1, 1, 0]),

@@ -87,7 +87,7 @@ def _reference_to(kind: type[LinkModel]) -> str:
         return name
     module = sys.modules[kind.__module__]
     is_users_file = kind.__module__.startswith("oodlink_user_")
-    return f"{module.__file__ if is_users_file else kind.__module__}:{name}"
+    return f"{module.__file__ if is_users_file else kind.__module__}:{kind.__name__}"
 
 
 def _hash(values: Any) -> str | None:

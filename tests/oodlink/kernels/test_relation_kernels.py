@@ -92,6 +92,7 @@ def test_a_reason_names_a_real_path_and_its_true_record(graph):
             assert (path.nodes[0], path.nodes[-1]) == (i, j)
             for start, role, end in zip(path.nodes, path.roles, path.nodes[1:], strict=False):
                 assert (role, end) in steps[start]
+            assert len(set(path.nodes)) == len(path.nodes)
             assert 0 < path.held < path.cases
             if path.through is None:
                 assert (path.held, path.cases) == rules[tuple(path.roles), 2 * k]

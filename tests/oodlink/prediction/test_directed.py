@@ -271,3 +271,11 @@ def test_a_directed_forecast_lists_what_each_node_sends_and_refuses_relations():
     typed = read_graph(events.assign(how=events["time"] % 2), relation_column="how")
     with pytest.raises(InputError, match="no relations or signs"):
         LinkPredictor().forecast(typed, horizon=1, top=3)
+
+
+def test_a_pair_that_has_a_sign_is_not_given_the_other_and_a_rule_can_be_saved(tmp_path):
+    rows = [(i, j, 1 - 2 * (i % 3 == 0)) for i, j in clustered_graph(12).edges.tolist()]
+    graph = read_graph(rows, signed=True)
+    LinkPredictor("best-rule").fit(graph).save(tmp_path / "model")
+    found = LinkPredictor.load(tmp_path / "model").predict_links(graph, top=999, self_check=False)
+    assert len(found) == 2 * (12 * 11 - len(graph.arcs.rows))

@@ -26,10 +26,8 @@ def endpoint_columns(table: Table, request: Request) -> tuple[int, int]:
         first, second = (table.find(name, "--columns") for name in options.columns)
         if first == second:
             raise InputError(f"--columns names column {table.label(first)} twice.")
-    elif options.is_triples and table.width < 3:
-        raise InputError("--format triples needs three columns: source, relation and target.")
     elif options.is_triples and options.relation_column is None:
-        first, second = 0, 2
+        first, _, second = triple_columns(table, request)
     elif table.width < 2:
         raise InputError("it has one column, and each row needs two names.")
     elif table.width == 2 or table.length == 0:
@@ -40,6 +38,26 @@ def endpoint_columns(table: Table, request: Request) -> tuple[int, int]:
         first, second = _choose(table, request)
     request.report.columns = [table.label(first), table.label(second)]
     return first, second
+
+
+def triple_columns(table: Table, request: Request) -> tuple[int, int, int]:
+    """Source, relation and target: in that order, unless the header or --columns says otherwise."""
+    header, given = table.column_names, request.options.columns or ()
+    free = [k for k in range(min(table.width, _COLUMNS_SEARCHED)) if not is_row_id(table, k)]
+    if len(free) < 3:
+        raise InputError("--format triples needs three columns: source, relation and target.")
+    ends = [table.find(name, "--columns") for name in given] or named_ends(header, free)
+    rest = [k for k in free if k not in ends]
+    named = [k for k in rest if column_names.names_a_relation(header[k])]
+    relation = (named or [k for k in rest if k > min(ends or free)] or rest)[0]
+    first, second, *_ = ends or [k for k in free if k != relation]
+    return first, relation, second
+
+
+def named_ends(header: list[str], among: list[int]) -> list[int]:
+    """The two columns with names such as `source` and `target`, or none."""
+    pairs = permutations(among, 2)
+    return next(([i, j] for i, j in pairs if column_names.names_the_ends(header[i], header[j])), [])
 
 
 def _choose(table: Table, request: Request) -> tuple[int, int]:

@@ -28,6 +28,8 @@ def read_labels(
             fault = "is no label. --label-column needs 1, true or yes, and 0, -1, false or no"
             refuse_cell(column, ~is_label, table.place, fault)
         return matches(column, _TRUE), k
+    if options.signed:
+        return None, None
     if options.weight_column is not None:
         others = [k for k in others if k != table.find(options.weight_column, "--weight-column")]
     elif options.reads_weights and len(others) == 1:

@@ -9,6 +9,7 @@ from oodlink.graph.arcs import MOST_RELATIONS
 from oodlink.io.readers.cells import is_empty, refuse_cell
 from oodlink.io.readers.report import ReadReport, Request
 from oodlink.io.readers.rules.column_names import names_a_relation
+from oodlink.io.readers.rules.endpoints import triple_columns
 from oodlink.io.readers.tables.table import Table
 from oodlink.io.readers.values import is_value
 from oodlink.utils.errors import InputError
@@ -19,20 +20,17 @@ _FEW_ROWS, _COLUMNS_SEARCHED = 20, 20
 
 def read_relations(
     table: Table, ends: tuple[int, ...], others: list[int], request: Request
-) -> tuple[pa.Array | None, int | None]:
-    """Each row's relation, and its column. Unasked, such a column is only reported."""
+) -> tuple[pa.Array, int]:
+    """Each row's relation, and its column. Only a table of edges has `report.columns`."""
     options, report = request.options, request.report
-    likely = _likely_column(table, ends, others)
-    if not options.has_relations:
-        if likely is not None:
-            _report_unused(table, likely, report)
-        return None, None
     if options.relation_column is not None:
         k = table.find(options.relation_column, "--relation-column")
     elif report.columns:
-        k = 1
-    elif "key" in table.column_names or likely is not None:
-        k = table.column_names.index("key") if likely is None else likely
+        k = triple_columns(table, request)[1]
+    elif (likely := _likely_column(table, ends, others)) is not None:
+        k = likely
+    elif "key" in table.column_names:
+        k = table.column_names.index("key")
     else:
         raise InputError("name the attribute that holds its relations with --relation-column.")
     if report.columns and k in ends:
@@ -88,9 +86,15 @@ def _likely_column(table: Table, ends: tuple[int, ...], others: list[int]) -> in
     return None
 
 
-def _report_unused(table: Table, k: int, report: ReadReport) -> None:
-    report.holds["relations"] = f"{_distinct(table, k):,} types of link in column {table.label(k)}"
-    report.would_keep["relations"] = ["--relation-column", table.key(k)]
+def note_relations(
+    table: Table, ends: tuple[int, ...], others: list[int], report: ReadReport
+) -> None:
+    """Report a column of relations that nobody asked for."""
+    if (k := _likely_column(table, ends, others)) is not None:
+        report.holds["relations"] = (
+            f"{_distinct(table, k):,} types of link in column {table.label(k)}"
+        )
+        report.would_keep["relations"] = ["--relation-column", table.key(k)]
 
 
 def _distinct(table: Table, k: int) -> int:

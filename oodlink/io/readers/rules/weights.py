@@ -15,6 +15,7 @@ from oodlink.io.readers.values import NUMBER, parse_numbers
 from oodlink.utils.errors import InputError
 
 POSITIVE, NEGATIVE = r"(?i)^(\+|pos(itive)?)$", r"(?i)^([-−]|neg(ative)?)$"
+SIGN_WORD = f"{POSITIVE}|{NEGATIVE}"
 _NEARLY_FULL = 0.9
 # With fewer pairs, a graph may well have them all.
 _FEW_PAIRS = 45
@@ -27,8 +28,8 @@ def read_weights(table: Table, others: list[int], request: Request) -> np.ndarra
     found = _weight_columns(table, others)
     if options.weight_column is not None:
         found = [table.find(options.weight_column, "--weight-column")]
-    elif options.signed and len(found) > 1:
-        found = [k for k in found if matches(table.column(k), rf"^[-−][\d.]|{NEGATIVE}").any()]
+    elif options.signed:
+        found = sign_columns(table, others) or found
     if not options.reads_weights:
         if options.weight_column is not None:
             report.warnings.append(
@@ -46,7 +47,7 @@ def read_weights(table: Table, others: list[int], request: Request) -> np.ndarra
         raise InputError(f"{flag} needs a --weight-column, {choices}.")
     report.weight_column = label = f"column {table.label(found[0])}"
     column = table.column(found[0])
-    if options.signed and matches(column, f"{POSITIVE}|{NEGATIVE}").all():
+    if options.signed and matches(column, SIGN_WORD).all():
         return np.where(matches(column, POSITIVE), 1.0, -1.0)
     try:
         return parse_numbers(column, lambda row: f"{table.place(row)}, in {label}")
@@ -56,6 +57,13 @@ def read_weights(table: Table, others: list[int], request: Request) -> np.ndarra
             f"{error} Mend or remove such rows, choose another --weight-column, or leave out "
             f"{flag}.{other * bool(options.signed)}"
         ) from None
+
+
+def sign_columns(table: Table, others: list[int]) -> list[int]:
+    """Those that spell signs out, or else the one called so, or else those with negative values."""
+    spelt = [k for k in others if matches(table.column(k)[:1000], SIGN_WORD).all()]
+    named = [k for k in others if words(table.column_names[k]) == ["sign"]]
+    return spelt or named or [k for k in others if matches(table.column(k), r"^[-−][\d.]").any()]
 
 
 def _weight_columns(table: Table, others: list[int]) -> list[int]:

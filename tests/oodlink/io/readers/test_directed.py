@@ -7,8 +7,11 @@ import pytest
 
 from oodlink import InputError, OodlinkWarning, read_graph
 from oodlink.graph.hashes import whole_graph_hash
+from oodlink.io.readers.given_links import read_given_links
+from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.pair_lists import read_exclusions, read_pairs
 from oodlink.io.readers.query_lists import read_queries
+from oodlink.io.readers.reading import read_source
 from oodlink.io.storage.graph_folders import load_graph_folder, save_graph_folder
 from oodlink.models.message_passing.dgl_import import import_dgl
 from tests.graphs import drug_triples, needs_dgl, write_rows
@@ -193,3 +196,57 @@ def test_an_unknown_name_in_a_query_is_reported_and_can_be_skipped(tmp_path):
     assert (found.numbers.tolist(), found.asks_for_source.tolist()) == ([1, 4], [True, False])
     with pytest.raises(InputError, match="exactly one end"):
         read_queries([("drug1", "treats", "disease1")], graph)
+
+
+def test_triples_follow_a_header_that_puts_the_relation_elsewhere(tmp_path):
+    frame = pd.DataFrame(TRIPLES, columns=["head", "relation", "tail"])
+    frame.to_csv(tmp_path / "indexed.csv")
+    frame[["head", "tail", "relation"]].to_csv(tmp_path / "last.csv", index=False)
+    for name in ("indexed.csv", "last.csv"):
+        assert named(read_graph(tmp_path / name, format="triples")) == sorted(TRIPLES)
+    bare = [(i, j, k) for i, k, j in TRIPLES]
+    assert named(read_graph(bare, format="triples", columns="1,2")) == sorted(TRIPLES)
+
+
+def test_a_time_or_a_weight_is_never_taken_for_the_sign():
+    rows = {"source": list("abc"), "target": list("bca"), "year": [2001, 2002, 2003]}
+    frame = pd.DataFrame(rows | {"sign": [1, -1, 1], "weight": [0.5, 0.2, 0.1]})
+    graph = read_graph(frame, signed=True)
+    assert graph.arcs.counts.tolist() == [1, 2]
+    assert named(graph, read_pairs(frame.rename(columns={"sign": "how"}), graph)) == named(graph)
+    assert len(read_exclusions(pd.DataFrame(rows), graph)) == 2 * 3
+
+
+def test_a_later_event_adds_nothing_to_a_weight():
+    rows = [("a", "b", 1, 1), ("b", "c", 2, 2), ("a", "b", 50, 9)]
+    for directed in (None, True):
+        graph = read_graph(rows, weighted=True, weight_column=3, time_column=4, directed=directed)
+        assert graph.weights.tolist() == [1, 2]
+
+
+def test_a_label_is_not_reported_as_a_relation():
+    frame = pd.DataFrame(
+        {"source": list("abc"), "target": list("bca"), "label": ["yes", "no", "yes"]}
+    )
+    assert "relations" not in read_source(frame, ReadOptions(label_column="label")).report.holds
+
+
+def test_given_links_are_read_as_the_graph_was(tmp_path):
+    graph, wanted = read_graph(TRIPLES, format="triples"), [("b", "likes", "a")]
+    for name in ("test.sif", "test.csv"):
+        file = write_rows(tmp_path / name, wanted, separator="\t")
+        found = read_given_links(file, graph, ReadOptions(relation_column="interaction"))
+        assert named(graph, found.links) == wanted
+    signed = read_graph([("a", "b", 9), ("b", "c", -9)], signed=True)
+    rows = [("b", "a", 9), ("c", "a", -7), ("c", "b", 1), ("a", "c", 0)]
+    found = read_given_links(rows, signed, ReadOptions(signed=True, min_weight=5))
+    assert (named(signed, found.links), found.unknown) == (
+        [("b", "positive", "a"), ("c", "negative", "a")],
+        0,
+    )
+
+
+def test_lists_may_have_headers_and_columns_of_their_own(tmp_path):
+    graph = read_graph(TRIPLES, format="triples")
+    assert read_queries(text(tmp_path, "who,verb,whom\na,likes,?\n"), graph).numbers.tolist() == [1]
+    assert len(read_exclusions(text(tmp_path, "source,target,type\nb,a,assay\n"), graph)) == 2
