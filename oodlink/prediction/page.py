@@ -10,6 +10,7 @@ from oodlink.features.relations.paths import rule_paths
 from oodlink.features.structure.evidence import Basis, Facts, PairEvidence
 from oodlink.graph import Graph, is_of_senders, window_of
 from oodlink.graph.labels import Labels, name_of, printable, shortened
+from oodlink.graph.links import as_links
 from oodlink.io.writers.text_table import Table
 from oodlink.models.base import LinkModel
 from oodlink.prediction.findings import SelfCheck
@@ -60,17 +61,18 @@ def prediction_page(
         check_notes: The check's verdict, or why there is none.
         cleaning: What the reader made of the file.
     """
-    reasons = Reasons(model, graph, pairs[:MAX_ROWS])
-    ends, stated = pairs[:MAX_ROWS, :2].tolist(), probabilities[:MAX_ROWS].tolist()
+    shown = as_links(graph, pairs[:MAX_ROWS])
+    reasons = Reasons(model, graph, shown)
+    ends, stated = shown[:, :2].tolist(), probabilities[:MAX_ROWS].tolist()
     links = [
         {"ends": own, "probability": round(p, 4), "stated": probability_text(p), "reason": reason}
         | evidence
         for own, p, reason, evidence in zip(
-            ends, stated, reasons, _evidence(graph, reasons.basis, pairs[:MAX_ROWS]), strict=True
+            ends, stated, reasons, _evidence(graph, reasons.basis, shown), strict=True
         )
     ]
     if window_of(graph):
-        counts = Past(graph).counts_by_window(pairs[:MAX_ROWS], _WINDOWS_DRAWN)
+        counts = Past(graph).counts_by_window(shown, _WINDOWS_DRAWN)
         links = [link | {"events": own} for link, own in zip(links, counts, strict=True)]
     return render_page(
         "prediction.html",

@@ -11,6 +11,7 @@ from oodlink.experiments.loading import load_experiment
 from oodlink.experiments.planning import Plan
 from oodlink.experiments.typed.measuring import AT_HOME
 from oodlink.experiments.typed.settings import Typed
+from oodlink.io.readers.cells import listed
 from oodlink.io.writers.text_table import Table
 from oodlink.learning.link_tests import ABOVE_REVERSE, SIGN_AUC
 from oodlink.learning.statistics import RESULT_COLUMNS, Estimate, summarize
@@ -74,7 +75,8 @@ def _table(experiment: Typed, frame: pd.DataFrame, metric: str) -> Table:
     graphs, models = (list(own[column].unique()) for column in ("scenario", "model"))
     groups = {graph: [graph] for graph in graphs}
     if len(related := [graph for graph in graphs if experiment.graphs[graph].family]) > 1:
-        groups[f"mean of the {len(related)} with a family"] = related
+        families = dict.fromkeys(str(experiment.graphs[graph].family) for graph in related)
+        groups[f"mean of {listed(list(families))}"] = related
     rows = []
     for label, members in groups.items():
         by_run = own[own["scenario"].isin(members)].groupby(["model", "run"])["value"].mean()
