@@ -31,7 +31,7 @@ def evaluate(
     models: Annotated[
         str | None,
         Option(
-            metavar="A,B", help="The models to compare. Default: lookalike and five heuristics."
+            metavar="A,B", help="The models to compare. Default: lookalike and simple heuristics."
         ),
     ] = None,
     sample: Annotated[

@@ -1,5 +1,6 @@
 """The `oodlink` program: its commands, and how it ends."""
 
+import io
 import os
 import signal
 import sys
@@ -80,6 +81,9 @@ def _program(
 def main() -> None:
     """Exit with 0, with 2 for bad input, with 3 for a refused promotion, or else with 1."""
     prefer_own_packages()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Reasons hold arrows, which the locale's encoding may lack.
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     # By default torch's idle threads spin, and so starve those of any other busy process.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:

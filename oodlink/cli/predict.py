@@ -78,7 +78,7 @@ def predict(
     from oodlink.prediction.request import require_query_request
     from oodlink.prediction.scope import requested_rows
 
-    require_query_request(queries, top, nodes, relation)
+    require_query_request(queries, per_node, top, nodes, relation)
     requested_rows(top, per_node, search)
     require_missing(missing)
     if exclude is None and exclude_columns is not None:

@@ -19,6 +19,7 @@ from oodlink.cli.options import (
 )
 from oodlink.cli.printing import notice, warn, working
 from oodlink.io.readers.options import ReadOptions
+from oodlink.utils.wording import counted
 
 
 @with_read_options
@@ -73,6 +74,12 @@ def score(
     if predictor.horizon is None and (linked := int(are_known(target, ids).sum())):
         warn(f"{linked:,} of the pairs are edges of the graph already, and their scores see that.")
 
+    if target.arcs is not None and (strays := int((~target.arcs.keep_to_kinds(ids)).sum())):
+        warn(
+            f"{strays:,} of the rows join other kinds of node than their relation does in the "
+            "graph, so their scores mean nothing. Check that the source comes first."
+        )
+
     fit_unless_saved(predictor, target)
     with working(f"Scoring {len(ids):,} pairs"):
         scores = predictor.decision_function(NodeIds(ids), target)
@@ -87,4 +94,4 @@ def score(
         columns = {"source": columns["source"], "relation": relations} | columns
     write_table(columns, out)
     if str(out) != "-":
-        notice(f"Wrote {len(ids):,} scores to {out}")
+        notice(f"Wrote {counted(len(ids), 'score')} to {out}")

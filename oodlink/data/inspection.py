@@ -8,10 +8,11 @@ import numpy as np
 from oodlink.data.samplers import suitable_sampler
 from oodlink.graph import Graph
 from oodlink.graph.connectivity import components, has_odd_cycle
-from oodlink.graph.labels import printable
+from oodlink.graph.labels import name_of, printable
 from oodlink.graph.links import links_of
 from oodlink.graph.pairs import choose_rows
 from oodlink.kernels.common_neighbors import common_neighbors
+from oodlink.utils.wording import counted
 
 _PROBED_EDGES = 20_000
 _HUBS_SHOWN, _RELATIONS_SHOWN = 5, 12
@@ -42,7 +43,8 @@ class Relation:
         ways = (
             "symmetric" if self.is_symmetric else f"{self.mutual / max(self.links, 1):.0%} mutual"
         )
-        sizes = f"{self.links:,} links from {self.sources:,} nodes to {self.targets:,}, {ways}"
+        ends = f"from {counted(self.sources, 'node')} to {self.targets:,}"
+        sizes = f"{counted(self.links, 'link')} {ends}, {ways}"
         return f"{printable(self.name)}: {sizes}" if self.name else sizes
 
 
@@ -57,7 +59,7 @@ class Inspection:
         sides: The number of nodes on each side, if the graph was read as bipartite.
         looks_bipartite: It has sides, or it has cycles and none of them is odd.
         relations: Of a directed or typed graph, the largest first.
-        kinds: The number of nodes of each kind, if the relations keep to kinds of node.
+        kinds: If the relations keep to kinds of node, each kind's most linked node and its size.
     """
 
     nodes: int
@@ -76,7 +78,7 @@ class Inspection:
     sampler: str
     advice: list[str]
     relations: list[Relation]
-    kinds: list[int]
+    kinds: dict[str, int]
 
     def lines(self) -> list[str]:
         degrees = ", ".join(f"{name} {value:,.6g}" for name, value in self.degrees.items())
@@ -95,8 +97,8 @@ class Inspection:
             "Sampler": self.sampler,
         }
         if self.kinds:
-            sizes = ", ".join(f"{size:,}" for size in self.kinds)
-            facts["Kinds"] = f"{len(self.kinds)}, with {sizes} nodes. Links keep to them."
+            sizes = [f"{size:,} like {name!r}" for name, size in self.kinds.items()]
+            facts["Kinds"] = ", ".join(sizes[:_HUBS_SHOWN] + ["…"] * (len(sizes) > _HUBS_SHOWN))
         lines = [relation.line() for relation in self.relations[:_RELATIONS_SHOWN]]
         if more := len(self.relations) - len(lines):
             lines.append(f"and {more:,} more, which --json lists")
@@ -110,14 +112,21 @@ class Inspection:
         ]
 
 
+def _kinds(graph: Graph) -> dict[str, int]:
+    if graph.arcs is None or not graph.arcs.kinds.any():
+        return {}
+    by_degree = np.argsort(-graph.degrees, kind="stable")[: np.count_nonzero(graph.degrees)]
+    _, firsts, sizes = np.unique(graph.arcs.kinds[by_degree], return_index=True, return_counts=True)
+    return {name_of(graph, by_degree[firsts[k]]): int(sizes[k]) for k in np.argsort(-sizes)}
+
+
 def _relations(graph: Graph) -> list[Relation]:
     if (arcs := graph.arcs) is None:
         return []
     rows, count = arcs.rows, arcs.num_relations
     ends = (np.unique(rows[:, k].astype(np.int64) * count + rows[:, 2]) % count for k in (0, 1))
     sizes = [np.bincount(relations, minlength=count).tolist() for relations in ends]
-    mutual = np.bincount(rows[arcs.places_of(rows[:, [1, 0, 2]]) >= 0, 2], minlength=count)
-    columns = arcs.counts.tolist(), *sizes, mutual.tolist(), arcs.is_symmetric.tolist()
+    columns = arcs.counts.tolist(), *sizes, arcs.mutual.tolist(), arcs.is_symmetric.tolist()
     return sorted(map(Relation, arcs.relations or [""], *columns), key=lambda found: -found.links)
 
 
@@ -182,8 +191,8 @@ def inspect_graph(graph: Graph, columns_are_disjoint: bool = False) -> Inspectio
         advice.append(
             "A uniform sample of a tenth of the nodes keeps enough neighbours to train on."
         )
-    kinds = [] if graph.arcs is None else np.bincount(graph.arcs.kinds + 1)[1:].tolist()
-    if graph.sides is None and looks_bipartite and len(kinds) < 2:
+    kinds = _kinds(graph)
+    if graph.sides is None and looks_bipartite and not kinds:
         fix = "use" if columns_are_disjoint else "put each kind in its own column and use"
         advice.append(
             f"If the nodes are of two kinds, {fix} --bipartite. Otherwise negatives include pairs "
@@ -217,5 +226,5 @@ def inspect_graph(graph: Graph, columns_are_disjoint: bool = False) -> Inspectio
         sampler=sampler,
         advice=advice,
         relations=_relations(graph),
-        kinds=sorted(kinds, reverse=True) if len(kinds) > 1 else [],
+        kinds=kinds,
     )

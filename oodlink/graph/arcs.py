@@ -63,6 +63,12 @@ class Arcs:
         """The links of each relation."""
         return np.bincount(self.rows[:, 2], minlength=self.num_relations)
 
+    @cached_property
+    def mutual(self) -> np.ndarray:
+        """The links of each relation whose reverse is one too."""
+        is_mutual = self.places_of(self.rows[:, [1, 0, 2]]) >= 0
+        return np.bincount(self.rows[is_mutual, 2], minlength=self.num_relations)
+
     def name_of(self, relation: int) -> str:
         return "" if self.relations is None else self.relations[relation]
 

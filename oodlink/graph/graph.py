@@ -236,6 +236,11 @@ def is_of_senders(graph: Graph) -> bool:
     return graph.events is not None and graph.events.is_directed
 
 
+def count_nodes(graph: Graph) -> int:
+    """As the user counts them: a sender and its receiver are one."""
+    return graph.num_nodes // 2 if is_of_senders(graph) else graph.num_nodes
+
+
 def require_graph(graph: object) -> None:
     require_type("graph", graph, Graph, "a Graph, from read_graph or Graph.from_edges")
 

@@ -60,7 +60,7 @@ class Wanted(Rows):
     )
 
     def require_outputs(self, graph: str) -> None:
-        require_query_request(self.queries, self.top, self.nodes, self.relation)
+        require_query_request(self.queries, self.per_node, self.top, self.nodes, self.relation)
         require_outputs(self.out, self.report, graph, self.nodes, self.exclude, self.queries)
 
     def scope_in(self, graph: Graph, of_graph: ReadOptions) -> Scope:

@@ -133,6 +133,7 @@ def explain_link(
     link = np.array([[source, target]], np.int32)
     if graph.arcs is not None:
         link = _with_relation(fitted, graph, link, relation)
+        source, target = link[0, :2].tolist()
     if is_edge := bool(are_known(graph, link)[0]):
         graph = without_links(graph, link)
     (probability,) = fitted.probabilities_of(link, graph, missing)
@@ -158,12 +159,21 @@ def _with_relation(
     assert arcs is not None
     relations = np.arange(arcs.num_relations) if relation is None else [relation]
     links = np.column_stack([pair.repeat(len(relations), axis=0), relations]).astype(np.int32)
+    if relation is None and not arcs.keep_to_kinds(links).any():
+        links = links[:, [1, 0, 2]]
+    source, target = (shown(name_of(graph, end)) for end in pair[0])
     if len(links := links[arcs.keep_to_kinds(links)]) == 0:
-        source, target = (shown(name_of(graph, end)) for end in pair[0])
         raise InputError(
-            f"No such link of the graph runs from a node of the kind of {source} to one of the "
-            f"kind of {target}. Check their order, and the relation."
+            f"No such link in the graph leads from a node like {source} to one like {target}. "
+            "Check the order of the two, and the relation."
         )
+    if arcs.is_signed and not are_known(graph, links).all():
+        links = links[~are_known(graph, links ^ np.array([0, 0, 1], np.int32))]
+        if len(links) == 0:
+            raise InputError(
+                f"The link from {source} to {target} has the other sign already. Leave out the "
+                "relation to explain that one."
+            )
     odds = fitted.probabilities_of(links, graph, 0.1) - are_known(graph, links)
     return links[[odds.argmax()]]
 

@@ -44,6 +44,9 @@ def search_notes(scope: Scope, candidates: Candidates, model: str) -> list[str]:
         notes = [f"Ranked {candidates.size:,} candidates from the {pairs} with {model}."]
     if not scope.per_node and scope.rows < scope.k:
         notes.append(f"There are no more than that, though {scope.k:,} were asked for.")
+    is_listed = isinstance(scope, DirectedScope) and scope.nodes is not None
+    if is_listed and (idle := int((scope.open_partners == 0).sum())):
+        notes.append(f"Listed nodes that can have no further such link: {idle:,}.")
     if scope.queries is not None:
         is_empty = scope.open_partners[scope.lists_for(scope.queries)] == 0
         if numbers := [str(number) for number in scope.queries.numbers[is_empty]]:
@@ -54,11 +57,17 @@ def search_notes(scope: Scope, candidates: Candidates, model: str) -> list[str]:
     return notes
 
 
-def assumption_notes(graph: Graph, holdout: Holdout, missing: float) -> list[str]:
+def assumption_notes(
+    graph: Graph, holdout: Holdout, missing: float, relation: int | None = None
+) -> list[str]:
     lacking, unlinked = _lacking(graph, missing), count_unlinked(graph)
+    own, name = lacking, ""
+    if graph.arcs is not None and relation is not None:
+        own *= graph.arcs.counts[relation] / len(graph.arcs.rows)
+        name = f"{printable(graph.arcs.name_of(relation))} "
     notes = [
-        f"Probabilities assume that {100 * missing:.3g} % of the true links, about "
-        f"{amount(lacking)}, {holdout.assumption} (--missing).",
+        f"Probabilities assume that {100 * missing:.3g} % of the true {name}links, about "
+        f"{amount(own)}, {holdout.assumption} (--missing).",
     ]
     if round(lacking) > unlinked:
         notes.append(

@@ -210,8 +210,8 @@ class LinkPredictor(BaseEstimator):
             best first, with `relation` second in a typed graph. Print it for how far to trust them,
             and save them with its `write`.
         """
+        require_query_request(queries, per_node, top, nodes, relation)
         k = requested_rows(top, per_node, search)
-        require_query_request(queries, top, nodes, relation)
         require_missing(missing)
         require_type("self_check", self_check, int | np.bool_, "True or False")
         stored, target = self._of_missing_links(), self._graph(graph)
@@ -238,7 +238,7 @@ class LinkPredictor(BaseEstimator):
             *[notes.NOT_A_FORECAST] * (target.times is not None),
             *notes.search_notes(scope, candidates_for(scope), fitted.name),
             *[notes.RECALIBRATED] * was_recalibrated,
-            *notes.assumption_notes(target, fitted.holdout_for(target), missing),
+            *notes.assumption_notes(target, fitted.holdout_for(target), missing, only),
             notes.expectation_note(target, found.pairs, probabilities),
         ]
         caveats = notes.self_check_caveats(fitted, scope, self_check, check)
@@ -324,6 +324,11 @@ class LinkPredictor(BaseEstimator):
             Print it for all the evidence, or take `as_dict()`.
         """
         require_missing(missing)
+        arcs = self.graph_.arcs if hasattr(self, "graph_") else None
+        if arcs and isinstance(graph, str) and str(target) in (arcs.relations or ()):
+            raise InputError(
+                f"Name the relation apart: explain({source!r}, {graph!r}, relation={target!r})."
+            )
         self._of_missing_links().warn_of_unused(whole := self._graph(graph))
         ends = find_pair(whole, source, target)
         only = None if relation is None else relation_named(whole, relation)

@@ -50,8 +50,9 @@ def requested_queries(queries: Any, graph: Graph, skip_unknown: bool) -> Queries
     return read_queries([queries] if is_one else queries, graph, None, skip_unknown)
 
 
-def require_query_request(queries: Any, top: int | None, nodes: Any, relation: Any) -> None:
-    if queries is not None and (top is not None or nodes is not None or relation is not None):
+def require_query_request(queries: Any, per_node: int | None, *others: Any) -> None:
+    """`others` are the arguments that do not go with queries."""
+    if queries is not None and (per_node is None or any(other is not None for other in others)):
         raise InputError(
             "--queries names its own nodes and relations, and goes with --per-node K for K answers "
             "to each. Leave out --top, --nodes and --relation."

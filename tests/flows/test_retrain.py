@@ -18,11 +18,13 @@ import pandas as pd
 import pytest
 
 from oodlink import LinkPredictor, build_model, read_graph, save_model
+from oodlink.ops.registry.uris import artifact_location
 from oodlink.ops.registry.versions import Registry
 from oodlink.ops.retraining.workspace import exclusive
 from oodlink.ops.tracking.client import connection, open_experiment
 from oodlink.utils.files import home_folder
 from tests.documented_block import recency_block  # noqa: F401
+from tests.graphs import drug_triples, write_rows
 from tests.running import oodlink, refusal, succeeds
 from tests.waiting import eventually
 
@@ -332,3 +334,36 @@ def test_a_database_is_read_again_when_its_rows_change(tmp_path, monkeypatch, pr
     assert b"key=***" in recorded
     recorded += b"".join(path.read_bytes() for path in home_folder().rglob("*") if path.is_file())
     assert b"hunter2" not in recorded
+
+
+def test_a_typed_graph_is_gated_served_and_searched_in_shards(tmp_path, monkeypatch):
+    import mlflow.pyfunc
+
+    monkeypatch.chdir(tmp_path)
+    triples, columns = drug_triples(200), ["source", "relation", "target"]
+    os.utime(write_rows(Path("edges.csv"), triples, columns), (0, 0))
+    write_rows(Path("queries.csv"), [("?", "treats", "disease3"), ("drug1", "resembles", "?")])
+    flags = "--format", "triples", "--queries", "queries.csv", "--per-node", 4, "--no-self-check"
+    result = succeeds(
+        "retrain",
+        "edges.csv",
+        "--name",
+        "typed",
+        "--model",
+        "pretrained",
+        *flags,
+        "--out",
+        "links.csv",
+    )
+    assert "best-rule" in result.stdout
+    direct = succeeds(
+        "predict", "edges.csv", *flags, "--model", "models:/typed@champion", "--out", "-"
+    )
+    assert Path("links.csv").read_text() == direct.stdout
+
+    rows = pd.read_csv("links.csv")[columns]
+    with connection("load the champion") as client:
+        served = mlflow.pyfunc.load_model(artifact_location(client, "models:/typed@champion"))
+    champion = LinkPredictor.load(Registry("typed").fetch("1"))
+    expected = champion.decision_function(rows, read_graph(triples, format="triples"))
+    assert served.predict(rows)["score"].tolist() == pytest.approx(expected)

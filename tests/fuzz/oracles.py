@@ -29,6 +29,10 @@ OPTIONS = [
     {"label_column": "3", "time_format": "%d%m%Y"},
     {"separator": "space"},
     {"separator": ";", "encoding": "cp1251"},
+    {"format": "triples"},
+    {"directed": True, "weighted": True},
+    {"signed": True, "bipartite": True},
+    {"relation_column": "3", "label_column": "4"},
 ]
 _TEXT_SUFFIXES = {Path(name).suffix for name in TEXTS}
 

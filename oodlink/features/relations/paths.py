@@ -39,14 +39,15 @@ def rule_paths(graph: Graph, links: np.ndarray, most: int = 1) -> Iterator[list[
     odds = np.hstack([of_link[:, :, 0], of_traits[:, :, 0]])
     groups, roles = survey.groups_of(links).tolist(), survey.roles_of(links).tolist()
     for row, best in enumerate(np.argsort(-odds, axis=1, kind="stable").tolist()):
-        ends, found = links[row, :2].tolist(), []
+        ends, found = links[row, :2].tolist(), list[RulePath]()
         for k in (k for k in best if odds[row, k] > 0):
             if k < 3:
                 path = _by_pattern(survey, ends, roles[row][0], *patterns[row, k].tolist())
             else:
                 path = _by_trait(survey, ends, k - 3, int(traits[row, k - 3]), groups[row][4 - k])
             # A trait may be another link to the same end, and its path then comes back to that.
-            if len(set(path.nodes)) == len(path.nodes):
+            is_new = all((path.nodes, path.roles) != (p.nodes, p.roles) for p in found)
+            if is_new and len(set(path.nodes)) == len(path.nodes):
                 found.append(path._replace(odds=float(odds[row, k])))
             if len(found) == most:
                 break

@@ -1,12 +1,14 @@
 """Keeps the direction, relations, signs and weights of an edge list, if they were asked for."""
 
+from collections import defaultdict
 from dataclasses import replace
 from typing import TYPE_CHECKING
+from unicodedata import normalize
 
 import numpy as np
 
 from oodlink.graph import Graph
-from oodlink.graph.arcs import SIGNS, require_few_enough
+from oodlink.graph.arcs import SIGNS, Arcs, require_few_enough
 from oodlink.graph.directed import joined_weights, seem_symmetric, with_arcs
 from oodlink.graph.links import are_known, distinct_links
 from oodlink.io.readers.cells import listed, shown
@@ -19,6 +21,7 @@ from oodlink.utils.wording import counted
 if TYPE_CHECKING:
     from oodlink.io.readers.edge_list import EdgeList
 
+_MOSTLY_MUTUAL, _LEAST_TO_TELL, _MOST_DOUBTS = 0.7, 10, 3
 WITHOUT_RELATIONS = "--symmetric names relations. Say where those are with --relation-column."
 
 
@@ -42,7 +45,8 @@ def with_direction(
         weights = (np.abs(edges.weights) if options.signed else edges.weights).astype(float)
     is_symmetric = _symmetric(edges, rows, names, options)
     graph = with_arcs(graph, rows, names, is_symmetric, weights, edges.times, edges.seconds)
-    assert graph.arcs is not None
+    arcs = graph.arcs
+    assert arcs is not None
     if false is not None:
         absent = _rows(false, names)
         absent = absent[(absent >= 0).all(axis=1) & (absent[:, 0] != absent[:, 1])]
@@ -52,8 +56,10 @@ def with_direction(
                 f"{is_both.sum():,} of the links have both a true and a false label, and were read "
                 "as links."
             )
-        graph = replace(graph, arcs=replace(graph.arcs, non_links=absent[~is_both]))
+        graph = replace(graph, arcs=replace(arcs, non_links=absent[~is_both]))
     _report(graph, rows, report)
+    if names is not None and not options.signed and options.symmetric is None:
+        report.notes += _nearly_symmetric(arcs)
     return graph
 
 
@@ -108,7 +114,34 @@ def _report(graph: Graph, rows: np.ndarray, report: ReadReport) -> None:
             f"{counted(len(symmetric), 'relation')} read as symmetric, with each link once: "
             f"{listed(symmetric)} (--symmetric)."
         )
+    if arcs.is_signed:
+        if both := int((arcs.places_of(arcs.rows ^ np.array([0, 0, 1], np.int32)) >= 0).sum()) // 2:
+            report.notes.append(f"Pairs that have both signs, and keep both: {both:,}.")
+    elif arcs.relations is not None:
+        report.warnings += _doubts_about_relations(arcs)
     if "relations" in report.holds:
         keep = " ".join(report.would_keep.get("relations", []))
         fix = f" To keep them, use {keep}." if keep else ""
         report.warnings.append(f"Dropped the {report.holds['relations']}.{fix}")
+
+
+def _doubts_about_relations(arcs: Arcs) -> list[str]:
+    spellings = defaultdict(list)
+    for name in arcs.relations or ():
+        spellings[normalize("NFKC", name).casefold().rstrip(".")].append(shown(name))
+    return [
+        f"{listed(names)} were read as different relations. If they are one, spell it one way."
+        for names in spellings.values()
+        if len(names) > 1
+    ][:_MOST_DOUBTS]
+
+
+def _nearly_symmetric(arcs: Arcs) -> list[str]:
+    is_high = (arcs.mutual >= _MOSTLY_MUTUAL * arcs.counts) & (arcs.counts >= _LEAST_TO_TELL)
+    names = [shown(arcs.name_of(k)) for k in np.flatnonzero(is_high & ~arcs.is_symmetric).tolist()]
+    note = "Most links of {} are there both ways, so their reverses will head the predictions. "
+    return (
+        [f"{note.format(listed(names))}For a relation without direction, use --symmetric."]
+        if names
+        else []
+    )

@@ -82,6 +82,8 @@ def read_exclusions(
     if graph.arcs is not None and columns.relation is None:
         pairs = pairs.repeat(count := graph.arcs.num_relations, axis=0)
         pairs[:, 2] = np.arange(len(pairs)) % count
+        # A disease and a drug can only mean a link from the drug.
+        pairs = np.where(graph.arcs.keep_to_kinds(pairs)[:, None], pairs, pairs[:, [1, 0, 2]])
     return distinct_links(graph, pairs)
 
 

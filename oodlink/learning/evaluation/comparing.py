@@ -13,6 +13,7 @@ from oodlink.data.protocols.own_graph import NEGATIVE_KINDS, Protocol
 from oodlink.data.samplers import require_sampling, suitable_sampler
 from oodlink.data.splits import Split
 from oodlink.graph import Graph
+from oodlink.graph.graph import count_nodes
 from oodlink.io.readers.given_links import read_given_links
 from oodlink.io.readers.list_files import read_negatives
 from oodlink.io.readers.reading import read_graph
@@ -139,7 +140,7 @@ def evaluate(
         windows = Windows.of(read_graph(graph), horizon)
         rules = simple_rules(windows.graph)
         built = _models(["lookalike", *rules] if models is MODELS else models, runtime)
-        sizes = {"nodes": windows.graph.num_nodes, "edges": windows.graph.num_edges}
+        sizes = {"nodes": count_nodes(windows.graph), "edges": windows.graph.num_edges}
         settings = sizes | {"sampler": sampler, "split": "windows", "negatives": negatives}
         settings |= {"horizon": windows.horizon.text, "runs": runs, "seed": seed}
 

@@ -147,7 +147,8 @@ def notes_on(test: LinkTest, left_out: int, shortlists: Mapping[str, int]) -> li
         link_keys(pairs[~arcs.is_symmetric[arcs.rows[:, 2]]]),
     )
     notes.append(
-        f"Of the {counted(len(links), 'test link')}, {back.sum():,} had their reverse in the graph"
+        f"Of the {counted(len(links), 'test link')} that were scored, "
+        f"{back.sum():,} had their reverse in the graph"
         + ", in some relation" * (arcs.relations is not None)
         + (", which makes them easy." if back.any() else ".")
     )

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.stats import poisson
 
 from oodlink.data.holdouts.windows import Windows
+from oodlink.graph.graph import count_nodes
 from oodlink.io.writers.text_table import Table
 from oodlink.prediction.forecasting.backtests import Backtest, Hits
 from oodlink.prediction.notes import CLEAR_GAP
@@ -28,7 +29,7 @@ def window_notes(windows: Windows, scope: Scope, model: str) -> list[str]:
     notes = [
         f"Forecast with {model} for the {str(windows.horizon).removeprefix('1 ')} from "
         f"{windows.text_of(0)} to {windows.text_of(-1)}{zone}, after "
-        f"{counted(len(events.times), 'event')} among {counted(scope.graph.num_nodes, 'node')}.",
+        f"{counted(len(events.times), 'event')} among {counted(count_nodes(scope.graph), 'node')}.",
         "A probability is that of at least one event in that time.",
         *["Only pairs without an event so far are listed."] * (not scope.repeats),
     ]

@@ -67,7 +67,9 @@ def test_the_report_tells_of_reverses_and_of_relations_that_a_part_lacks():
     graph = read_graph([*triples[50:], (0, "rare", 150)], format="triples")
     found = evaluate(graph, ["best-rule", "popularity"], test=test, **QUICK)
     assert value(found, "best-rule", "hits_at_1") == 1
-    assert "Of the 50 test links, 50 had their reverse in the graph" in found.verdict
+    assert (
+        "Of the 50 test links that were scored, 50 had their reverse in the graph" in found.verdict
+    )
     assert "There is no link of below and rare in the test." in found.verdict
 
 

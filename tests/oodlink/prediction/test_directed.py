@@ -87,6 +87,7 @@ def test_every_way_of_asking_gives_one_probability(fitted):
         found.links["reason"][0],
     )
     assert fitted.explain(source, target).as_dict() == explained.as_dict()
+    assert fitted.explain(*HIDDEN[0][::-2]).source.name == HIDDEN[0][0]
     assert explained.rules[0].path in str(explained)
     assert fitted.predict_proba([TRIPLES[0], ("gene1", "treats", "drug1")]).tolist() == [1, 0]
 
@@ -129,6 +130,7 @@ def test_a_listed_disease_gets_its_drugs_and_exclusions_hold(fitted):
     rows = triples_in(fitted.predict_links(**request))
     assert [row[2] for row in rows] == ["disease1"] * 4
     assert triples_in(fitted.predict_links(**request, exclude=rows[:1]))[:3] == rows[1:]
+    assert triples_in(fitted.predict_links(**request, exclude=[rows[0][::-2]]))[:3] == rows[1:]
 
 
 def test_a_saved_model_gives_the_same_rows_and_works_with_other_nodes_and_relations(
@@ -258,6 +260,7 @@ def test_a_directed_forecast_foresees_replies_and_sees_no_future():
     assert (
         graph.names[found.pairs].tolist() == found.links[["source", "target"]].to_numpy().tolist()
     )
+    assert "among 150 nodes" in str(found)
     assert "the other way, 1 event, just now" in found.links["reason"][0]
     past = read_graph(events[events["time"] <= 50], directed=True)
     assert LinkPredictor().forecast(past, **request).links.equals(found.links)
@@ -279,3 +282,7 @@ def test_a_pair_that_has_a_sign_is_not_given_the_other_and_a_rule_can_be_saved(t
     LinkPredictor("best-rule").fit(graph).save(tmp_path / "model")
     found = LinkPredictor.load(tmp_path / "model").predict_links(graph, top=999, self_check=False)
     assert len(found) == 2 * (12 * 11 - len(graph.arcs.rows))
+    predictor = LinkPredictor("pretrained").fit(graph)
+    assert predictor.explain(*rows[0][:2]).is_edge
+    with pytest.raises(InputError, match="has the other sign"):
+        predictor.explain(*rows[0][:2], relation="positive")

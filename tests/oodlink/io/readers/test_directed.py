@@ -250,3 +250,12 @@ def test_lists_may_have_headers_and_columns_of_their_own(tmp_path):
     graph = read_graph(TRIPLES, format="triples")
     assert read_queries(text(tmp_path, "who,verb,whom\na,likes,?\n"), graph).numbers.tolist() == [1]
     assert len(read_exclusions(text(tmp_path, "source,target,type\nb,a,assay\n"), graph)) == 2
+
+
+def test_two_spellings_of_a_relation_and_a_nearly_symmetric_one_are_reported():
+    triples = [row for k, row in enumerate(drug_triples()) if k % 10]
+    report = read_source(
+        [*triples, ("drug1", "Binds", "gene1")], ReadOptions(format="triples")
+    ).report
+    assert "'Binds' and 'binds' were read as different relations" in report.warnings[0]
+    assert any("'resembles' are there both ways" in note for note in report.notes)
