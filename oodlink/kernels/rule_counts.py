@@ -57,11 +57,17 @@ def count_rules(steps: Steps) -> Rules:
         if _count_successes(steps, most_ways, keys, counts, slots == _MOST_SLOTS):
             break
         slots = _room_for(2 * slots)
-    _count_paths(steps, keys, counts)
-    is_rule = (keys != EMPTY) & (keys % (1 << ROLE_BITS) > 0)
-    slots = _room_for(int(is_rule.sum()), np.inf)
+    filled = np.flatnonzero(keys != EMPTY)
+    filled = filled[np.argsort(keys[filled])]
+    # Sorted, a pattern's entry is followed by those of its rules, which keeps them in the cache.
+    roles = (keys[filled] % (1 << ROLE_BITS) + _ANY_ROLE).astype(np.int16)
+    firsts = np.flatnonzero(np.append(roles == _ANY_ROLE, True))
+    counts[filled, _PATHS:] = _count_paths(
+        steps, keys[filled[firsts[:-1]]] >> ROLE_BITS, firsts, roles
+    )
+    slots = _room_for(len(filled) - len(firsts) + 1, np.inf)
     rules = Rules(np.full(slots, EMPTY, np.int64), np.zeros((slots, 8), np.float32))
-    _fill(np.flatnonzero(is_rule), keys, counts, steps.reverse, rules)
+    _fill(filled[roles != _ANY_ROLE], keys, counts, steps.reverse, rules)
     return rules
 
 
@@ -107,30 +113,42 @@ def _count_successes(
 
 
 @kernel
-def _count_paths(steps: Steps, keys: np.ndarray, counts: np.ndarray) -> None:
-    """A path's last step is never taken: the size of its group tells how many there are."""
-    targets, roles, shares = steps.targets, steps.roles, steps.shares
-    node_groups, bounds = steps.node_groups, steps.group_starts
-    totals, seen = np.zeros((len(keys), 2)), np.empty(len(keys), np.int32)
+def _count_paths(
+    steps: Steps, patterns: np.ndarray, firsts: np.ndarray, asked: np.ndarray
+) -> np.ndarray:
+    """For each entry, its paths and their chance as walks: for a rule, from starts with its role.
 
-    def add(count: int, pattern: int, paths: float, walk: float) -> int:
-        slot = slot_of(keys, rule_key(pattern, _ANY_ROLE))
-        if keys[slot] == EMPTY or paths == 0:
-            return count
-        seen[count] = slot
-        count += totals[slot, 0] == 0
-        totals[slot, 0] += paths
-        totals[slot, 1] += walk
-        return count
+    A path's last step is never taken: the size of its group tells how many there are.
+
+    Args:
+        firsts: Where the entries of each of the `patterns` begin.
+        asked: The role of each entry.
+    """
+    targets, roles, shares = steps.targets, steps.roles, steps.shares
+    node_groups, bounds, slots = steps.node_groups, steps.group_starts, 2
+    while slots < 3 * len(patterns):
+        slots *= 2
+    keys, places = np.full(slots, EMPTY, np.int64), np.empty(slots, np.int32)
+    for place, pattern in enumerate(patterns):
+        slot = slot_of(keys, pattern)
+        keys[slot], places[slot] = pattern, place
+    totals, seen = np.zeros((len(patterns), 2)), np.empty(len(patterns) + 1, np.int32)
+    found, has_role = np.zeros((len(asked), 2)), np.zeros(len(steps.reverse) + 1)
+    has_role[_ANY_ROLE] = 1
 
     def add_last(count: int, before: int, length: int, walk: float, x: int, u: int, z: int) -> int:
         for group in range(node_groups[z], node_groups[z + 1]):
             start, stop = bounds[group], bounds[group + 1]
+            slot = slot_of(keys, extended(before, length, roles[start]))
+            if keys[slot] == EMPTY:
+                continue
             paths = stop - start - holds(targets, start, stop, x)
             if u != x:
                 paths -= holds(targets, start, stop, u)
-            pattern = extended(before, length, roles[start])
-            count = add(count, pattern, float(paths), walk * paths / (stop - start))
+            seen[count] = own = places[slot]
+            count += paths > 0 and totals[own, 0] == 0
+            totals[own, 0] += paths
+            totals[own, 1] += walk * paths / (stop - start)
         return count
 
     for x in range(len(node_groups) - 1):
@@ -143,14 +161,16 @@ def _count_paths(steps: Steps, keys: np.ndarray, counts: np.ndarray) -> None:
                 if targets[second] != x:
                     two = extended(one, 1, roles[second])
                     count = add_last(count, two, 2, walk * shares[second, 0], x, u, targets[second])
-        for slot in seen[:count]:
-            counts[slot, _PATHS] += totals[slot, 0]
-            for group in range(node_groups[x], node_groups[x + 1]):
-                rule = slot_of(keys, keys[slot] | (roles[bounds[group]] + 1))
-                if keys[rule] != EMPTY:
-                    counts[rule, _PATHS] += totals[slot, 0]
-                    counts[rule, _WALK] += totals[slot, 1]
-            totals[slot, 0] = totals[slot, 1] = 0
+        for step in range(steps.starts[x], steps.starts[x + 1]):
+            has_role[roles[step]] = 1
+        for own in seen[:count]:
+            for entry in range(firsts[own], firsts[own + 1]):
+                found[entry, 0] += has_role[asked[entry]] * totals[own, 0]
+                found[entry, 1] += has_role[asked[entry]] * totals[own, 1]
+            totals[own, 0] = totals[own, 1] = 0
+        for step in range(steps.starts[x], steps.starts[x + 1]):
+            has_role[roles[step]] = 0
+    return found
 
 
 @kernel

@@ -9,6 +9,7 @@ from oodlink.prediction.directed_scope import DirectedScope, chunks_of
 # A role in which a node is expected to have fewer links than this is searched only on request.
 _LEAST_NEED, _LEAST_PER_ROLE = 0.02, 2
 _PER_ROW_OF_LIST, _LEAST_PER_LIST, _MOST_PER_LIST = 8, 80, 2000
+_LEAST_QUERIES = 100_000
 
 
 class AllLinks(Candidates):
@@ -59,6 +60,8 @@ class LikelyLinks(Candidates):
             each = max(_PER_ROW_OF_LIST * scope.k, _LEAST_PER_LIST, spare)
             counts = each * shares / np.bincount(self._lists, shares)[self._lists]
         else:
+            kept = self._likeliest_to_lack(scope, shares**2)
+            self._lists, self._roles, shares = self._lists[kept], self._roles[kept], shares[kept]
             counts = candidates_wanted(scope.k) * 3 * shares / max(shares.sum(), 1e-9)
         excluded = np.bincount(scope.barred[:, :2].ravel(), minlength=scope.graph.num_nodes)
         counts = (
@@ -67,6 +70,15 @@ class LikelyLinks(Candidates):
         self._counts = np.minimum(counts, scope.graph.num_nodes).astype(np.int64)
         totals = np.bincount(self._lists, self._counts, len(scope.sources)).astype(np.int64)
         super().__init__(scope, np.minimum(totals, scope.open_partners))
+
+    def _likeliest_to_lack(self, scope: DirectedScope, needs: np.ndarray) -> np.ndarray:
+        """In a large graph, the queries with fewer answers than is usual, or with very many."""
+        own = self._survey.known_answers(
+            np.column_stack([scope.lists[self._lists, 0], self._roles])
+        )
+        lacking = np.maximum(needs - 2 * own, 0) + 0.15 * own
+        most = max(_LEAST_QUERIES, len(scope.arcs.rows) // 2, scope.k)
+        return np.sort(np.argsort(-lacking, kind="stable")[:most])
 
     def pairs_of(self, nodes: np.ndarray) -> np.ndarray:
         asked = np.flatnonzero(np.isin(self._lists, nodes))

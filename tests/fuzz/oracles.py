@@ -9,6 +9,7 @@ from unittest import mock
 
 import numpy as np
 
+from oodlink.graph.links import links_of
 from oodlink.io.readers import cells, size_limits
 from oodlink.io.readers.node_lists import read_nodes
 from oodlink.io.readers.options import ReadOptions
@@ -72,7 +73,9 @@ def _read(path, options):
     assert all(name and name == name.strip() for name, _ in nodes), "a name is empty or padded"
     repeats = report.exact_repeats + report.reversed_repeats
     dropped = report.self_loops + repeats + report.under_min_weight + report.labelled_false
-    assert report.rows == graph.num_edges + dropped, "rows are unaccounted for"
+    assert report.rows == len(links_of(graph)) + dropped + report.unsigned, (
+        "rows are unaccounted for"
+    )
     return nodes, graph.edges.tolist(), report.lines()
 
 
