@@ -29,7 +29,8 @@ from oodlink.utils.threads import one_thread
 
 MOST_LINKS, _LEAST_LINKS, _MOST_FOLDS = 8000, 2000, 30
 _STANDARDISED_ROWS = 20_000
-SCHEDULE = Schedule(steps=700, batch_size=24, decay_links=1500, jitter=0.1)
+# Rules are stronger in the whole graph than in a fold, and the jitter prepares a model for that.
+SCHEDULE = Schedule(steps=700, batch_size=24, decay_links=1500, jitter=0.3)
 
 
 class Contests(NamedTuple):
