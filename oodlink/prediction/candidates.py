@@ -1,8 +1,7 @@
-"""`Candidates`: the pairs that a search scores. Any source of them can be joined to another."""
+"""The sources of the pairs that a search scores, and the choice among them."""
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -11,54 +10,12 @@ from oodlink.graph import Graph
 from oodlink.kernels.candidates import Mix, Partners, propose
 from oodlink.kernels.pair_keys import pairs_from_keys
 from oodlink.kernels.weighted_overlaps import WeightedIndex, weighted_index
+from oodlink.prediction.candidate_source import MOST_EXACT_PAIRS, Candidates, candidates_wanted
+from oodlink.prediction.directed_candidates import AllLinks, LikelyLinks
 from oodlink.prediction.directed_scope import DirectedScope
 from oodlink.prediction.scope import Scope
 
-# `lookalike` scores this many pairs in about ten seconds.
-MOST_EXACT_PAIRS = 3_000_000
 FOR_ANY_MODEL = Mix(resources=0.35, votes=0.35, walks=0.25, nearest=0.02)
-# For the top K of a graph: the fewest candidates, and how many per row, up to a limit and beyond.
-_LEAST_CANDIDATES, _PER_ROW, _LIMIT, _PER_ROW_BEYOND = 300_000, 200, 2_000_000, 10
-
-
-class Candidates(ABC):
-    """Proposes open pairs of a scope for each of its nodes, far more cheaply than a model scores.
-
-    Attributes:
-        counts: For each node of the graph, the most pairs that it is given.
-        is_exact: Whether every open pair is proposed.
-    """
-
-    is_exact = False
-
-    def __init__(self, scope: Scope, counts: np.ndarray) -> None:
-        self.scope, self.counts = scope, counts
-
-    @abstractmethod
-    def pairs_of(self, nodes: np.ndarray) -> np.ndarray:
-        """Distinct `[count, 2]` open pairs, each of which starts with one of `nodes`."""
-
-    @property
-    def size(self) -> int:
-        """The most pairs that are proposed. One that both of its ends propose counts twice."""
-        return int(self.counts[self.scope.sources].sum())
-
-    def shards(self, pairs_per_block: int) -> list[range]:
-        """Ranges of `scope.sources` that can be searched apart."""
-        counts, found = self.counts[self.scope.sources], []
-        ends, start = np.cumsum(counts), 0
-        while start < len(ends):
-            room = ends[start] - counts[start] + pairs_per_block
-            stop = max(int(np.searchsorted(ends, room, side="right")), start + 1)
-            found.append(range(start, stop))
-            start = stop
-        return found
-
-    def block(self, shard: range) -> np.ndarray:
-        return self.pairs_of(self.scope.sources[shard.start : shard.stop])
-
-    def blocks(self, pairs_per_block: int) -> Iterator[np.ndarray]:
-        return map(self.block, self.shards(pairs_per_block))
 
 
 class AllPairs(Candidates):
@@ -140,8 +97,6 @@ SOURCES: list[Callable[[Scope], Candidates]] = [NearbyPairs]
 
 def candidates_for(scope: Scope, likely: Candidates | None = None) -> Candidates:
     """All open pairs if that is asked for or quick, or else `likely`: by default, all `SOURCES`."""
-    from oodlink.prediction.directed_candidates import AllLinks, LikelyLinks
-
     if isinstance(scope, DirectedScope):
         # A link with a relation takes three times as long to score.
         is_quick = scope.search == "auto" and scope.size <= MOST_EXACT_PAIRS // 3
@@ -162,8 +117,3 @@ def _counts_wanted(scope: Scope) -> np.ndarray:
         return max(8 * scope.k, 80, MOST_EXACT_PAIRS // len(degrees) // 2) + 2 * degrees
     shares = degrees + 2
     return shares * max(2, math.ceil(candidates_wanted(scope.k) / shares[scope.sources].sum()))
-
-
-def candidates_wanted(k: int) -> int:
-    """For the top k of a whole graph."""
-    return max(_LEAST_CANDIDATES, min(_PER_ROW * k, _LIMIT), _PER_ROW_BEYOND * k)

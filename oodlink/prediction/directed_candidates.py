@@ -3,7 +3,7 @@
 import numpy as np
 
 from oodlink.features.relations.survey import links_for, survey_of
-from oodlink.prediction.candidates import MOST_EXACT_PAIRS, Candidates, candidates_wanted
+from oodlink.prediction.candidate_source import MOST_EXACT_PAIRS, Candidates, candidates_wanted
 from oodlink.prediction.directed_scope import DirectedScope, chunks_of
 
 # A role in which a node is expected to have fewer links than this is searched only on request.

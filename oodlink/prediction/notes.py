@@ -8,7 +8,7 @@ from oodlink.graph import Graph
 from oodlink.graph.labels import printable
 from oodlink.graph.links import keys_of, links_of
 from oodlink.io.readers.cells import listed
-from oodlink.prediction.candidates import Candidates
+from oodlink.prediction.candidate_source import Candidates
 from oodlink.prediction.directed_scope import DirectedScope
 from oodlink.prediction.findings import RelationCheck, SelfCheck
 from oodlink.prediction.fitted import FittedModel

@@ -6,7 +6,7 @@ import numpy as np
 
 from oodlink.graph.links import keys_of, links_of
 from oodlink.kernels.pair_keys import link_keys, links_from_keys
-from oodlink.prediction.candidates import Candidates
+from oodlink.prediction.candidate_source import Candidates
 from oodlink.prediction.findings import Links
 from oodlink.prediction.scope import Scope
 from oodlink.utils.errors import OodlinkError

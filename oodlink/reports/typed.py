@@ -53,9 +53,10 @@ def typed_report(experiment: Typed, plan: Plan, results: Sequence[Result]) -> Re
         "against the link. So does a node that the graph lacks. On a large graph, lookalike, "
         "pretrained and best-rule score a search's shortlist, and an answer outside it is not "
         "found.",
-        *(f"{model} {what}." for model, what in _VARIANTS.items() if model in experiment.models),
-        "Published figures are as their authors gave them, and were not run again.",
+        " ".join(f"{m} {what}." for m, what in _VARIANTS.items() if m in experiment.models),
+        "Published figures are quoted at second hand, and were not run again.",
     ]
+    report.notes = list(filter(None, report.notes))
     report.backends = {m: {"dgl" if m == "rgcn" else "numba"} for m in experiment.models}
     tables = {m: _table(experiment, frame, m) for m in _TITLES if m in set(frame["metric"])}
     report.tables = list(tables.values())
@@ -72,7 +73,8 @@ def typed_report(experiment: Typed, plan: Plan, results: Sequence[Result]) -> Re
 def _table(experiment: Typed, frame: pd.DataFrame, metric: str) -> Table:
     """A row for each graph, and one for the mean of those that have a family."""
     own = frame[frame["metric"] == metric]
-    graphs, models = (list(own[column].unique()) for column in ("scenario", "model"))
+    graphs = list(own["scenario"].unique())
+    models = [model for model in experiment.models if model in set(own["model"])]
     groups = {graph: [graph] for graph in graphs}
     if len(related := [graph for graph in graphs if experiment.graphs[graph].family]) > 1:
         families = dict.fromkeys(str(experiment.graphs[graph].family) for graph in related)
@@ -82,7 +84,7 @@ def _table(experiment: Typed, frame: pd.DataFrame, metric: str) -> Table:
         by_run = own[own["scenario"].isin(members)].groupby(["model", "run"])["value"].mean()
         cells = [Estimate.of(by_run[model]).text() if model in by_run else "" for model in models]
         rows.append([label, *cells, _published(experiment, members, metric)])
-    header = ["graph", *models, "published"]
+    header = ["graph", *(model.replace("lookalike-", "…-") for model in models), "published"]
     width = len(header) - (not any(row[-1] for row in rows))
     return Table(_TITLES[metric], header[:width], [row[:width] for row in rows])
 

@@ -91,12 +91,12 @@ def _labels_and_filter(
     is_kept = np.ones(table.length, bool)
     if options.signed and columns.relation is not None:
         is_kept = ~matches(table.column(columns.relation), r"^[+-]?0*([.,]0*)?$")
-    if options.min_weight is not None and len(others) > (
-        columns.relation is not None and not options.signed
-    ):
-        rest = [k for k in others if k != label and (options.signed or k != columns.relation)]
-        if (weights := read_weights(table, rest, request)) is not None:
-            is_kept &= (np.abs(weights) if options.signed else weights) >= options.min_weight
+    # A sign is also a weight. A file without any is taken as filtered already.
+    rest = [k for k in others if k != label and (options.signed or k != columns.relation)]
+    if rest and options.min_weight is not None:
+        weights = read_weights(table, rest, request)
+        assert weights is not None
+        is_kept &= (np.abs(weights) if options.signed else weights) >= options.min_weight
     return np.ones(table.length, bool) if is_link is None else is_link, is_kept
 
 

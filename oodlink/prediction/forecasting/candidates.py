@@ -9,7 +9,8 @@ from oodlink.features.history.past import Past
 from oodlink.graph import Graph, is_of_senders
 from oodlink.graph.directed import turned_back
 from oodlink.models.base import LinkModel, scorer
-from oodlink.prediction.candidates import AllPairs, Candidates, Joined, NearbyPairs
+from oodlink.prediction.candidate_source import Candidates
+from oodlink.prediction.candidates import AllPairs, Joined, NearbyPairs
 from oodlink.prediction.findings import Links
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import BLOCK_PAIRS, best_of_block, merged
