@@ -1,7 +1,7 @@
 """oodlink beside PyKEEN's inductive NodePiece on GraIL's FB v1, in time and in accuracy.
 
-Both run on all cores, after a short first run, and are ranked by the same code. NodePiece has the
-settings of PyKEEN's tutorial. Exits with 1 if oodlink is not ten times faster and more accurate.
+Both run on all cores, after a short first run, and are ranked by the same code. NodePiece is not
+tuned. Exits with 1 if oodlink is not ten times faster and more accurate.
 """
 
 import sys
