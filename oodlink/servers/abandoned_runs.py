@@ -1,6 +1,7 @@
 """Closes the Prefect runs that a dead process left open, and so frees their concurrency slots."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from uuid import UUID
@@ -13,22 +14,26 @@ from prefect.states import Cancelled, Crashed
 
 from oodlink.ops.claims import abandoned
 
+Report = Callable[[FlowRun], None]
 _GONE = "Its process ended without reporting a result."
 _OPEN = {"type": {"any_": [state for state in StateType if state not in TERMINAL_STATES]}}
 # Tasks report through a queue, so one that looks open may have its ending still in there.
 _SECONDS_TO_RECORD = 2
 
 
-def close_abandoned_runs(client: SyncPrefectClient, claims: Path) -> list[FlowRun]:
-    """Closes the runs whose claim nobody holds, and returns those that were still open."""
-    closed = []
+def close_abandoned_runs(
+    client: SyncPrefectClient, claims: Path, report: Report = lambda run: None
+) -> None:
+    """Closes the runs whose claim nobody holds.
+
+    Each is reported as soon as it is closed, since a busy server may refuse the next request.
+    """
     for claim, note in abandoned(claims):
         # The server refuses to end a run whose deployment was deleted, until its lease is revoked.
         # That claim waits for a later call, and holds up neither the others nor this command.
         with suppress(PrefectHTTPStatusError):
-            closed += _close_runs(client, _flow_runs(client, _claimed_by(note)))
+            _close_runs(client, _flow_runs(client, _claimed_by(note)), report)
             claim.settle()
-    return closed
 
 
 def _claimed_by(note: dict[str, str]) -> dict:
@@ -39,7 +44,7 @@ def _claimed_by(note: dict[str, str]) -> dict:
     return {"tags": {"all_": [note["tag"]]}} | state
 
 
-def _close_runs(client: SyncPrefectClient, runs: list[FlowRun]) -> list[FlowRun]:
+def _close_runs(client: SyncPrefectClient, runs: list[FlowRun], report: Report) -> None:
     """Closes those of `runs`, their subflows and their tasks that are still open."""
     family, newest = {run.id: run for run in runs}, runs
     while newest:
@@ -50,9 +55,9 @@ def _close_runs(client: SyncPrefectClient, runs: list[FlowRun]) -> list[FlowRun]
         was_cancelled = run.state_type == StateType.CANCELLING
         ending: State[None] = Cancelled() if was_cancelled else Crashed(message=_GONE)
         client.set_flow_run_state(run.id, ending, force=True)
+        report(run)
     if family:
         _close_tasks(client, list(family), may_lag=bool(unfinished))
-    return unfinished
 
 
 def _is_under_way(run: FlowRun) -> bool:

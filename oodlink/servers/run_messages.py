@@ -32,11 +32,10 @@ class RunMessages:
         self._client, self._say = client, say
         self._last_poll, self._open, self._ended = datetime.now(UTC), set[UUID](), set[UUID]()
 
-    def report_closed(self, abandoned: list[FlowRun]) -> None:
-        """Reports the runs of commands, and of an earlier `up`, that had to be closed."""
-        for run in abandoned:
-            if run.deployment_id not in self.jobs:
-                self._say(f"{run.name}: crashed. Its process is gone.")
+    def report_closed(self, run: FlowRun) -> None:
+        """Reports a run of a command, or of an earlier `up`, that had to be closed."""
+        if run.deployment_id not in self.jobs:
+            self._say(f"{run.name}: crashed. Its process is gone.")
 
     def poll(self) -> None:
         now = datetime.now(UTC)

@@ -56,7 +56,7 @@ def serve(
 
         def check_runs() -> None:
             with failures.of("Closing abandoned Prefect runs"):
-                messages.report_closed(close_abandoned_runs(client, flow_claims(prefect)))
+                close_abandoned_runs(client, flow_claims(prefect), messages.report_closed)
             with failures.of("Closing abandoned MLflow runs"):
                 for name in end_abandoned_runs():
                     say(f"The MLflow run {name!r} was left open, and has been ended.")
