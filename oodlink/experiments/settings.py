@@ -1,7 +1,7 @@
 """The settings of each kind of experiment."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
@@ -112,6 +112,27 @@ class Experiment(Settings):
     def identity(self) -> dict[str, Any]:
         """The settings that all of the experiment's models share, which identify its MLflow run."""
         return {"experiment": self.experiment, "seed": self.seed}
+
+
+class FixedModels(Experiment):
+    """An experiment that chooses among models of its own, which have no options."""
+
+    choices: ClassVar[tuple[str, ...]]
+
+    @model_validator(mode="after")
+    def _models_exist(self) -> Self:
+        for name in self.models:
+            require_known(f"model of {self.experiment}", name, self.choices)
+        if self.model or len(set(self.models)) < len(self.models):
+            raise InputError(f"The models of {self.experiment} have no options. List each once.")
+        return self
+
+    @property
+    def own_models(self) -> list[str]:
+        return []
+
+    def any_graphon(self) -> None:
+        return None
 
 
 class LinkExperiment(Experiment):

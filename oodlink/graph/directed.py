@@ -22,6 +22,11 @@ def typed_graph(rows: np.ndarray, nodes: int, relations: tuple[str, ...] | None 
     return with_arcs(Graph.from_edges(rows[:, :2], nodes), rows, relations, is_symmetric)
 
 
+def with_other_sign(links: np.ndarray) -> np.ndarray:
+    """The links of a signed graph, whose two relations are its signs, each with the other one."""
+    return links ^ np.array([0, 0, 1], np.int32)
+
+
 def with_arcs(
     graph: Graph,
     rows: np.ndarray,

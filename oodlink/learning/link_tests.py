@@ -10,6 +10,7 @@ import numpy as np
 from oodlink.data.corruption import corrupted_links
 from oodlink.data.negative_pool import NegativePool
 from oodlink.graph import Graph
+from oodlink.graph.directed import with_other_sign
 from oodlink.graph.links import are_known, keys_of
 from oodlink.kernels.pair_keys import link_keys
 from oodlink.learning.metrics import Scores, auc, metric_named
@@ -66,7 +67,7 @@ class LinkTest:
             and arcs.is_signed
             and 0 < (is_plus := self.links[:, 2] == 1).mean() < 1
         ):
-            lead = (own - score(self.links ^ [0, 0, 1])) * np.where(is_plus, 1, -1)
+            lead = (own - score(with_other_sign(self.links))) * np.where(is_plus, 1, -1)
             found[SIGN_AUC] = auc(Scores(lead[is_plus], lead[~is_plus]))
         if (
             arcs is not None

@@ -9,6 +9,7 @@ from scipy.sparse import coo_array, csr_array
 
 from oodlink.graph import Graph, is_of_senders
 from oodlink.graph.arcs import Arcs
+from oodlink.graph.directed import with_other_sign
 from oodlink.graph.links import are_known, distinct_links, keys_of
 from oodlink.io.readers.query_lists import ANY_RELATION, Queries
 from oodlink.prediction.relation_lines import on_lines
@@ -108,7 +109,7 @@ class DirectedScope(Scope):
         """The excluded links that would be open otherwise. A pair that has a sign gets no other."""
         parts = [self.arcs.rows[:0] if self.excluded is None else self.excluded]
         if self.arcs.is_signed:
-            parts.append(self.arcs.rows ^ np.array([0, 0, 1], np.int32))
+            parts.append(with_other_sign(self.arcs.rows))
         links = distinct_links(self.graph, np.vstack(parts))
         return links[self.arcs.keep_to_kinds(links) & ~are_known(self.graph, links)]
 

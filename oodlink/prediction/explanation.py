@@ -10,6 +10,7 @@ from oodlink.features.relations.paths import rule_paths
 from oodlink.features.relations.reasons import RuleReasons
 from oodlink.features.structure.evidence import Basis, unseen_hubs
 from oodlink.graph import Graph
+from oodlink.graph.directed import with_other_sign
 from oodlink.graph.labels import arrow, name_of
 from oodlink.graph.links import are_known, undirected, without_links
 from oodlink.io.readers.cells import shown
@@ -168,7 +169,7 @@ def _with_relation(
             "Check the order of the two, and the relation."
         )
     if arcs.is_signed and not are_known(graph, links).all():
-        links = links[~are_known(graph, links ^ np.array([0, 0, 1], np.int32))]
+        links = links[~are_known(graph, with_other_sign(links))]
         if len(links) == 0:
             raise InputError(
                 f"The link from {source} to {target} has the other sign already. Leave out the "

@@ -186,5 +186,4 @@ def _with_events(graph: Graph) -> Graph:
         warnings.warn(message, OodlinkWarning, stacklevel=1)
     events = graph.events or Events(np.arange(graph.num_edges + 1), graph.times)
     names = np.arange(graph.num_nodes).astype(str) if graph.names is None else graph.names
-    # A weight sums up all of an edge's events, the future ones too.
     return replace(graph, events=events, names=names, weights=None)

@@ -1,19 +1,19 @@
 """The settings of `temporal`, and reading its streams."""
 
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_validator
 
-from oodlink.experiments.settings import Experiment
+from oodlink.experiments.settings import FixedModels
 from oodlink.experiments.temporal.models import MODELS
 from oodlink.experiments.temporal.protocol import EventLog
 from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.reading import source_fingerprint
 from oodlink.io.readers.report import Request
 from oodlink.io.readers.sources import read_edges
-from oodlink.utils.errors import InputError, require_known
+from oodlink.utils.errors import InputError
 from oodlink.utils.files import data_folder
 from oodlink.utils.settings import Count, Name, Settings, Source
 from oodlink.utils.urls import is_url
@@ -57,27 +57,14 @@ class EventFile(Settings):
         )
 
 
-class Temporal(Experiment):
+class Temporal(FixedModels):
     """Tell each event's target from others, trained on all nodes and on a sample of them."""
+
+    choices = tuple(MODELS)
 
     streams: Annotated[dict[Name, EventFile], Field(min_length=1)]
     sample: Annotated[float, Field(gt=0, le=1)] = 0.1
     ranked_events: Count = 2000
-
-    @model_validator(mode="after")
-    def _models_exist(self) -> Self:
-        for name in self.models:
-            require_known("model of temporal", name, MODELS)
-        if self.model or len(set(self.models)) < len(self.models):
-            raise InputError("The models of temporal have no options. List each once.")
-        return self
-
-    @property
-    def own_models(self) -> list[str]:
-        return []
-
-    def any_graphon(self) -> None:
-        return None
 
     def identity(self) -> dict[str, Any]:
         streams = {name: stream.identity() for name, stream in self.streams.items()}

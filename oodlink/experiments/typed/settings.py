@@ -8,11 +8,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from oodlink.experiments.settings import Experiment
+from oodlink.experiments.settings import FixedModels
 from oodlink.io.readers.file_patterns import matching_files
 from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.reading import source_fingerprint
-from oodlink.utils.errors import InputError, require_known
+from oodlink.utils.errors import InputError
 from oodlink.utils.files import data_folder
 from oodlink.utils.settings import Name, Settings, Share, Source
 
@@ -80,17 +80,15 @@ class Benchmark(Settings):
         return [contents, self.model_dump(mode="json", exclude=set(_FILES))]
 
 
-class Typed(Experiment):
+class Typed(FixedModels):
     """Rank the hidden links of directed and typed graphs, also of graphs that no model has seen."""
+
+    choices = MODELS
 
     graphs: Annotated[dict[Name, Benchmark], Field(min_length=1)]
 
     @model_validator(mode="after")
-    def _models_exist(self) -> Self:
-        for name in self.models:
-            require_known(f"model of {self.experiment}", name, MODELS)
-        if self.model or len(set(self.models)) < len(self.models):
-            raise InputError(f"The models of {self.experiment} have no options. List each once.")
+    def _has_jobs(self) -> Self:
         if not self.jobs():
             raise InputError(
                 "lookalike-elsewhere needs graphs of two families, and lookalike-sample a sample."
@@ -111,13 +109,6 @@ class Typed(Experiment):
         """The graphs of other families than this one's."""
         own = self.graphs[name].family
         return [k for k, graph in self.graphs.items() if own and graph.family not in (None, own)]
-
-    @property
-    def own_models(self) -> list[str]:
-        return []
-
-    def any_graphon(self) -> None:
-        return None
 
     def identity(self) -> dict[str, Any]:
         graphs = {name: fingerprint_of(graph.identity()) for name, graph in self.graphs.items()}

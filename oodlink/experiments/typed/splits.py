@@ -9,7 +9,7 @@ import numpy as np
 from oodlink.data.splits import hide_edges
 from oodlink.experiments.typed.settings import Benchmark
 from oodlink.graph import Graph
-from oodlink.graph.directed import with_arcs
+from oodlink.graph.directed import typed_graph
 from oodlink.graph.links import are_known
 from oodlink.io.readers.given_links import read_given_links
 from oodlink.io.readers.reading import read_source
@@ -96,9 +96,6 @@ def _by_parts(benchmark: Benchmark) -> LinkTest:
         links = rows[:0] if links is None else links[links[:, 2] == names.index(name)]
         return np.pad(links[:, :2], ((0, 0), (0, 1)))
 
-    train = part("train", rows)
-    graph = with_arcs(
-        Graph.from_edges(train[:, :2], whole.num_nodes), train, None, np.zeros(1, bool)
-    )
+    graph = typed_graph(part("train", rows), whole.num_nodes)
     others = np.vstack([part(name, rows) for name in names])
     return LinkTest(graph, part("test", rows), others, part("test", absent), is_ranked=False)

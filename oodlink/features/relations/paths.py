@@ -21,7 +21,6 @@ class RulePath(NamedTuple):
         through: An inner node, if only the paths through it were counted.
     """
 
-    odds: float
     nodes: list[int]
     roles: list[int]
     held: int
@@ -48,7 +47,7 @@ def rule_paths(graph: Graph, links: np.ndarray, most: int = 1) -> Iterator[list[
             # A trait may be another link to the same end, and its path then comes back to that.
             is_new = all((path.nodes, path.roles) != (p.nodes, p.roles) for p in found)
             if is_new and len(set(path.nodes)) == len(path.nodes):
-                found.append(path._replace(odds=float(odds[row, k])))
+                found.append(path)
             if len(found) == most:
                 break
         yield found
@@ -57,9 +56,7 @@ def rule_paths(graph: Graph, links: np.ndarray, most: int = 1) -> Iterator[list[
 def _by_pattern(survey: Survey, ends: list[int], role: int, pattern: int, *inner: int) -> RulePath:
     record = survey.rules.odds[slot_of(survey.rules.keys, rule_key(pattern, role))]
     nodes = [ends[0], *(node for node in inner if node >= 0), ends[1]]
-    return RulePath(
-        0, nodes, roles_in(pattern), int(record[columns.HELD]), int(record[columns.CASES])
-    )
+    return RulePath(nodes, roles_in(pattern), int(record[columns.HELD]), int(record[columns.CASES]))
 
 
 def _by_trait(survey: Survey, ends: list[int], end: int, trait: int, joined: int) -> RulePath:
@@ -75,4 +72,4 @@ def _by_trait(survey: Survey, ends: list[int], end: int, trait: int, joined: int
     roles = [int(steps.reverse[outward]), outward, int(steps.reverse[inward])]
     if end:
         nodes, roles = nodes[::-1], steps.reverse[roles[::-1]].tolist()
-    return RulePath(0, nodes, roles, len(both), len(holders), shared)
+    return RulePath(nodes, roles, len(both), len(holders), shared)

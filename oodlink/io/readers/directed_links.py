@@ -9,7 +9,7 @@ import numpy as np
 
 from oodlink.graph import Graph
 from oodlink.graph.arcs import SIGNS, Arcs, require_few_enough
-from oodlink.graph.directed import joined_weights, seem_symmetric, with_arcs
+from oodlink.graph.directed import joined_weights, seem_symmetric, with_arcs, with_other_sign
 from oodlink.graph.links import are_known, distinct_links
 from oodlink.io.readers.cells import listed, shown
 from oodlink.io.readers.options import ReadOptions
@@ -115,7 +115,7 @@ def _report(graph: Graph, rows: np.ndarray, report: ReadReport) -> None:
             f"{listed(symmetric)} (--symmetric)."
         )
     if arcs.is_signed:
-        if both := int((arcs.places_of(arcs.rows ^ np.array([0, 0, 1], np.int32)) >= 0).sum()) // 2:
+        if both := int((arcs.places_of(with_other_sign(arcs.rows)) >= 0).sum()) // 2:
             report.notes.append(f"Pairs that have both signs, and keep both: {both:,}.")
     elif arcs.relations is not None:
         report.warnings += _doubts_about_relations(arcs)
