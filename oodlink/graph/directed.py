@@ -1,12 +1,11 @@
 """Gives a graph its directed links, and turns those into a graph of senders and receivers."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from oodlink.graph.arcs import Arcs, require_few_enough
-from oodlink.graph.graph import NODE_ARRAYS, Graph
+from oodlink.graph.graph import Graph, node_parts
 from oodlink.graph.kinds import kinds_in
 from oodlink.graph.links import keep_links
 from oodlink.kernels.pair_keys import link_keys, links_from_keys, pair_keys
@@ -109,11 +108,7 @@ def senders_and_receivers(graph: Graph) -> Graph:
     if arcs.num_relations > 1 or arcs.is_symmetric.any() or arcs.events is None:
         pairs = np.concatenate([pairs, pairs[arcs.is_symmetric[arcs.rows[:, 2]], ::-1]])
         return Graph.from_edges(pairs + shift, 2 * nodes, sides=sides)
-    arrays = {name: getattr(graph, name) for name in NODE_ARRAYS}
-    twice: dict[str, Any] = {
-        name: np.concatenate([a, a]) for name, a in arrays.items() if a is not None
-    }
-    twice["sides"] = sides
+    twice = node_parts(graph, np.tile(np.arange(nodes), 2)) | {"sides": sides}
     edges, events = pairs + shift, replace(arcs.events, is_directed=True)
     return Graph(2 * nodes, edges, times=arcs.times, events=events, **twice)
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oodlink.graph.arcs import Arcs
+from oodlink.graph.attributes import Attributes
 from oodlink.graph.events import Events, Window
 from oodlink.graph.pairs import as_distinct_nodes, as_pairs, distinct_pairs
 from oodlink.kernels.pair_keys import pair_keys, pairs_from_keys
@@ -34,6 +35,8 @@ NODE_ARRAYS: dict[str, tuple[type, int]] = {
     "signals": (np.float32, 2),
     "positions": (np.float64, 1),
     "labels": (object, 1),
+    "display_names": (object, 1),
+    "node_kinds": (object, 1),
 }
 
 
@@ -61,6 +64,9 @@ class Graph:
         arcs: If it was read as directed or typed, its links: `arcs.rows` has the ids of `source,
             target, relation`, and `arcs.relations` the relations' names. All other attributes
             describe the undirected graph underneath.
+        attributes: If it was read with a node table, that table's columns, encoded.
+        display_names: Each node's readable name from that table, or "". They need not differ.
+        node_kinds: Each node's kind from that table, such as "Disease", or "".
     """
 
     num_nodes: int
@@ -76,6 +82,9 @@ class Graph:
     events: Events | None = None
     weights: np.ndarray | None = None
     arcs: Arcs | None = None
+    attributes: Attributes | None = None
+    display_names: np.ndarray | None = None
+    node_kinds: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         nodes = _node_count(self.num_nodes)
@@ -95,6 +104,10 @@ class Graph:
         self._freeze("times", np.float64, 1, self.num_edges)
         self._freeze("weights", np.float64, 1, self.num_edges)
         require_type("arcs", self.arcs, Arcs | None, "those of a graph with these edges")
+        allowed = "those of a graph with these nodes. read_graph takes a table"
+        require_type("attributes", self.attributes, Attributes | None, allowed)
+        if self.attributes is not None and len(self.attributes.rows) != nodes:
+            raise refusal("attributes", allowed, self.attributes.rows)
         if self.non_links is not None:
             pairs = as_pairs(self.non_links, nodes, "non_links")
             object.__setattr__(self, "non_links", frozen(distinct_pairs(pairs)))
@@ -201,10 +214,10 @@ class Graph:
     def subgraph(self, nodes: ArrayLike) -> "Graph":
         """The graph induced by a list of distinct node ids, in which `nodes[k]` becomes node k."""
         nodes = as_distinct_nodes(nodes, self.num_nodes)
-        arrays = {name: getattr(self, name) for name in NODE_ARRAYS}
-        kept = {name: array[nodes] for name, array in arrays.items() if array is not None}
+        kept = node_parts(self, nodes)
         edges = self.pairs_within(nodes, self.edges)
         parts: dict[str, Any] = {"arcs": self.arcs and self.arcs.among(nodes)}
+        parts["attributes"] = kept.pop("attributes", None)
         if self.times is not None or self.weights is not None:
             rows = np.flatnonzero(np.isin(self.edges, nodes).all(axis=1))
             rows = rows[np.argsort(pair_keys(edges))]
@@ -224,6 +237,13 @@ class Graph:
         new_ids[nodes] = np.arange(len(nodes))
         renumbered = new_ids[as_pairs(pairs, self.num_nodes)]
         return renumbered[(renumbered >= 0).all(axis=1)]
+
+
+def node_parts(graph: Graph, nodes: np.ndarray) -> dict[str, Any]:
+    """All that a graph knows of these nodes but their links, as arguments of `Graph`."""
+    arrays = {name: getattr(graph, name) for name in NODE_ARRAYS}
+    parts = {name: array[nodes] for name, array in arrays.items() if array is not None}
+    return parts | ({"attributes": graph.attributes.among(nodes)} if graph.attributes else {})
 
 
 def window_of(graph: Graph) -> Window | None:

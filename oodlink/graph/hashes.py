@@ -53,6 +53,9 @@ def graph_hash(graph: Graph) -> str:
             arcs.times,
         ):
             digest.update(b"" if values is None else np.ascontiguousarray(values).data)
+    if (attributes := graph.attributes) is not None:
+        digest.update(attributes.table.digest.encode())
+        digest.update(attributes.rows.tobytes() + attributes.is_extra.tobytes())
     if window := window_of(graph):
         digest.update(json.dumps([window, _events_hash(graph)]).encode())
     return digest.hexdigest()
@@ -67,6 +70,9 @@ def whole_graph_hash(graph: Graph) -> str:
             _events_hash(arcs),
             arcs.non_links is None or arcs.non_links.tolist(),
         ]
+    if graph.attributes is not None:
+        texts = graph.display_names, graph.node_kinds
+        parts += [graph.attributes.weights, *(None if t is None else t.tolist() for t in texts)]
     text = json.dumps([graph_hash(graph), _events_hash(graph), parts])
     return hashlib.sha256(text.encode()).hexdigest()
 

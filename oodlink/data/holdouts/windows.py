@@ -16,7 +16,7 @@ from oodlink.data.horizons import Horizon, horizon_in, horizon_text, moment_in
 from oodlink.graph import Graph, is_of_senders
 from oodlink.graph.directed import senders_and_receivers, turned_back
 from oodlink.graph.events import Events, Window
-from oodlink.graph.graph import NODE_ARRAYS
+from oodlink.graph.graph import node_parts
 from oodlink.graph.links import undirected
 from oodlink.utils.errors import InputError, OodlinkWarning
 from oodlink.utils.time_wording import DAY, duration_text, time_text
@@ -83,8 +83,7 @@ class Windows:
         edges, is_known = graph.edges[has_begun], self._first_seen <= self.time_of(k)
         # Ids keep their order, so edges stay sorted.
         nodes, new_ids = np.flatnonzero(is_known), np.cumsum(is_known, dtype=np.int32) - 1
-        arrays = {name: getattr(graph, name) for name in NODE_ARRAYS}
-        kept: Any = {name: array[nodes] for name, array in arrays.items() if array is not None}
+        kept = node_parts(graph, nodes)
         past = Graph(len(nodes), new_ids[edges], times=events.firsts, events=events, **kept)
         coming = graph.edges[self._is_active_after(k)]
         return Cut(past, nodes, new_ids[coming[is_known[coming].all(axis=1)]])
