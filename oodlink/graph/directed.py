@@ -108,7 +108,8 @@ def senders_and_receivers(graph: Graph) -> Graph:
     if arcs.num_relations > 1 or arcs.is_symmetric.any() or arcs.events is None:
         pairs = np.concatenate([pairs, pairs[arcs.is_symmetric[arcs.rows[:, 2]], ::-1]])
         return Graph.from_edges(pairs + shift, 2 * nodes, sides=sides)
-    twice = node_parts(graph, np.tile(np.arange(nodes), 2)) | {"sides": sides}
+    twice = node_parts(graph, np.tile(np.arange(nodes), 2))
+    twice["sides"] = sides
     edges, events = pairs + shift, replace(arcs.events, is_directed=True)
     return Graph(2 * nodes, edges, times=arcs.times, events=events, **twice)
 
