@@ -10,7 +10,7 @@ from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from oodlink.io.readers.reading import Reading, read_source
 from oodlink.ops.model_choice import fit_if_needed, is_uri, predictor_for
 from oodlink.ops.runners.step import step
-from oodlink.ops.settings import Forecasting, Predicting, Rows
+from oodlink.ops.settings import Forecasting, Predicting, Rows, Wanted
 from oodlink.prediction.predictor import LinkPredictor
 from oodlink.prediction.result import Prediction
 
@@ -52,7 +52,8 @@ def write_links(
 ) -> None:
     """`drafts` has a stand-in for each output that the caller is to put in its place."""
     drafts = drafts or {}
-    found.write(drafts.get(wanted.out, wanted.out))
+    degrees = isinstance(wanted, Wanted) and wanted.degrees
+    found.write(drafts.get(wanted.out, wanted.out), degrees=degrees)
     if wanted.report is not None:
         found.write_report(drafts.get(wanted.report, wanted.report), title, cleaning, warnings)
     get_run_logger().info(f"Wrote {len(found):,} links to {wanted.out}")

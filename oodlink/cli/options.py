@@ -19,7 +19,8 @@ ModelReference = Annotated[
 TableOut = Annotated[
     Path,
     Option(
-        metavar="FILE", help="Write to this csv, tsv, xlsx, parquet or jsonl file, or - for stdout."
+        metavar="FILE",
+        help="Write to this csv, tsv, xlsx, parquet, jsonl or graphml file, or - for stdout.",
     ),
 ]
 Top = Annotated[
@@ -51,6 +52,14 @@ Exclude = Annotated[
 ]
 Report = Annotated[
     Path | None, Option(metavar="FILE.html", help="Also write an HTML report with the evidence.")
+]
+Degrees = Annotated[
+    bool,
+    Option(
+        "--degrees",
+        help="Add both nodes' degrees, and the lift: how many times likelier the link is than "
+        "the degrees alone would make it.",
+    ),
 ]
 SelfCheck = Annotated[
     bool, Option(help="Repeat the prediction with known edges hidden, and count those it finds.")

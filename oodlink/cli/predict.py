@@ -13,6 +13,7 @@ from oodlink.cli.graph_options import with_read_options
 from oodlink.cli.inputs import read_aloud
 from oodlink.cli.models import chosen_predictor, fit_unless_saved
 from oodlink.cli.options import (
+    Degrees,
     Device,
     Exclude,
     GraphSource,
@@ -58,6 +59,7 @@ def predict(
         str | None, Option(metavar="A,B", help="The two endpoint columns of the --exclude file.")
     ] = None,
     report: Report = None,
+    degrees: Degrees = False,
     missing: Missing = 0.1,
     model: ModelReference = "lookalike",
     search: Search = "auto",
@@ -118,16 +120,18 @@ def predict(
         from oodlink.servers.launch import run_prediction
 
         found = run_prediction(predictor, scope, missing, self_check, out)
-    write_aloud(found, out)
+    write_aloud(found, out, degrees=degrees)
     if report is not None:
         found.write_report(report, report_title(graph), read.lines(), read.doubts())
         notice(f"Wrote the report to {report}")
 
 
-def write_aloud(found: "Prediction", out: Path, quietly: bool = False) -> None:
+def write_aloud(
+    found: "Prediction", out: Path, quietly: bool = False, degrees: bool = False
+) -> None:
     """Write the rows, and print the first with the notes. `quietly` leaves stdout alone."""
     with aloud("Writing", len(found)) as advance:
-        found.write(out, advance)
+        found.write(out, advance, degrees=degrees)
     to_stdout = str(out) == "-"
     if not (to_stdout or quietly):
         _preview(found)

@@ -23,7 +23,7 @@ Horizon = Annotated[str, BeforeValidator(horizon_text)]
 class Rows(Settings):
     """Which links are predicted, and where they are written."""
 
-    out: Output = Field(description="A csv, tsv, parquet, xlsx or jsonl file.")
+    out: Output = Field(description="A csv, tsv, parquet, xlsx, jsonl or graphml file.")
     top: Count | None = Field(
         None, description="Write this many of the whole graph's likeliest links."
     )
@@ -57,6 +57,9 @@ class Wanted(Rows):
     relation: str | None = Field(None, description="In a typed graph, the only relation to list.")
     queries: Path | None = Field(
         None, description="A file of rows such as aspirin,treats,? which each get per_node answers."
+    )
+    degrees: bool = Field(
+        False, description="Add both nodes' degrees, and the lift over what they alone would give."
     )
 
     def require_outputs(self, graph: str) -> None:

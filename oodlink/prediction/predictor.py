@@ -246,7 +246,14 @@ class LinkPredictor(BaseEstimator):
         verdict, has_signal = notes.verdict_notes(target, check, comparable)
         findings = Findings(remarks, [*verdict, *caveats], has_signal, check)
         return Prediction(
-            fitted.model, target, found.pairs, probabilities, findings, self.threads, numbers
+            fitted.model,
+            target,
+            found.pairs,
+            probabilities,
+            findings,
+            self.threads,
+            numbers,
+            missing,
         )
 
     def forecast(

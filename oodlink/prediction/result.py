@@ -60,6 +60,7 @@ class Prediction:
     _threads: int | None = None
     _relations: np.ndarray | None = None
     _queries: np.ndarray | None = None
+    _missing: float | None = None
 
     def __init__(
         self,
@@ -70,12 +71,13 @@ class Prediction:
         findings: Findings,
         threads: int | None = None,
         queries: np.ndarray | None = None,
+        missing: float | None = None,
     ) -> None:
         self._model, self._graph, self._threads = model, graph, threads
         self.notes, self.verdict, self.has_signal, self.self_check = findings
         self.pairs, self._is_turned = _unambiguous(graph, pairs[:, :2])
         self._relations, self._queries = None if graph.arcs is None else pairs[:, 2], queries
-        self.probabilities = probabilities
+        self.probabilities, self._missing = probabilities, missing
 
     def __len__(self) -> int:
         return len(self.pairs)
@@ -110,7 +112,11 @@ class Prediction:
             return pd.DataFrame({name: values[:] for name, values in self._columns(rows).items()})
 
     def write(
-        self, path: str | PathLike[str], progress: Callable[[int], None] | None = None
+        self,
+        path: str | PathLike[str],
+        progress: Callable[[int], None] | None = None,
+        *,
+        degrees: bool = False,
     ) -> None:
         """Write `links` as CSV, TSV, Parquet, xlsx or JSON Lines, by the extension of `path`.
 
