@@ -24,8 +24,8 @@ from oodlink.io.readers.options import ReadOptions
 @with_read_options
 def explain(
     graph: GraphSource,
-    first: Annotated[str, Argument(metavar="A", help="A node's name.")],
-    second: Annotated[str, Argument(metavar="B", help="Another node's name.")],
+    first: Annotated[str, Argument(metavar="A", help="A node's id, or its readable name.")],
+    second: Annotated[str, Argument(metavar="B", help="Another node's id or name.")],
     third: Annotated[
         str | None,
         Argument(metavar="[C]", help="With three names, they are source, relation and target."),

@@ -1,5 +1,7 @@
 """`oodlink score`."""
 
+from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -15,7 +17,6 @@ from oodlink.cli.options import (
     Sampler,
     Seed,
     SplitBy,
-    TableOut,
 )
 from oodlink.cli.printing import notice, warn, working
 from oodlink.io.readers.options import ReadOptions
@@ -32,7 +33,13 @@ def score(
             help="A table of pairs of the graph's nodes, or of source, relation and target.",
         ),
     ],
-    out: TableOut,
+    out: Annotated[
+        Path,
+        Option(
+            metavar="FILE",
+            help="Write to this csv, tsv, xlsx, parquet or jsonl file, or - for stdout.",
+        ),
+    ],
     model: ModelReference = "lookalike",
     sample: Sample = None,
     sampler: Sampler = "auto",
@@ -50,27 +57,36 @@ def score(
             show_default=False,
         ),
     ] = None,
+    skip_unknown: Annotated[
+        bool,
+        Option(
+            "--skip-unknown",
+            help="Go on if some rows cannot be scored, and say why in a column `problem`.",
+        ),
+    ] = False,
     *,
     reading: ReadOptions,
 ) -> None:
     """Score pairs of nodes, in the order given. Higher means likelier; it is no probability."""
-    import numpy as np
-
     from oodlink.graph.links import are_known
     from oodlink.io.readers.list_files import read_list
-    from oodlink.io.readers.pair_lists import read_pairs
-    from oodlink.io.writers import write_table
+    from oodlink.io.readers.pair_batches import read_batch
+    from oodlink.io.writers import require_table_path, write_table
     from oodlink.ops.prediction_files import require_outputs
+    from oodlink.prediction.batches import score_table
     from oodlink.prediction.scope import NodeIds
 
+    require_table_path(out, may_be_network=False)
     require_outputs(out, None, graph, pairs)
     predictor = chosen_predictor(
         model, device, sample=sample, sampler=sampler, split=split, seed=seed
     )
     target = read_input(graph, reading)
-    ids = read_list(
-        read_pairs, pairs, target, reading, "pair", columns=pair_columns, header=pair_header
+    reader = partial(read_batch, skip_unknown=skip_unknown)
+    batch = read_list(
+        reader, pairs, target, reading, "pair", columns=pair_columns, header=pair_header
     )
+    ids = batch.links
     if predictor.horizon is None and (linked := int(are_known(target, ids).sum())):
         warn(f"{linked:,} of the pairs are edges of the graph already, and their scores see that.")
 
@@ -83,15 +99,8 @@ def score(
     fit_unless_saved(predictor, target)
     with working(f"Scoring {len(ids):,} pairs"):
         scores = predictor.decision_function(NodeIds(ids), target)
-    assert target.names is not None
-    columns = {
-        "source": target.names[ids[:, 0]],
-        "target": target.names[ids[:, 1]],
-        "score": scores,
-    }
-    if target.arcs is not None and target.arcs.relations is not None:
-        relations = np.array(target.arcs.relations, object)[ids[:, 2]]
-        columns = {"source": columns["source"], "relation": relations} | columns
-    write_table(columns, out)
+    write_table(score_table(batch, scores, skip_unknown), out)
     if str(out) != "-":
-        notice(f"Wrote {counted(len(ids), 'score')} to {out}")
+        skipped = len(batch.rows) - len(ids)
+        others = f", and {counted(skipped, 'row')} with a problem," * bool(skipped)
+        notice(f"Wrote {counted(len(ids), 'score')}{others} to {out}")

@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from collections import Counter
 from functools import cached_property
 
 import numpy as np
 
 from oodlink.graph import Graph, is_of_senders
+from oodlink.graph.graph import count_nodes
 
 LONGEST_LABEL = 60
 # What a reason's own punctuation could be taken for.
@@ -20,6 +22,24 @@ _JOINERS = "\u200c\u200d"
 def name_of(graph: Graph, node: int) -> str:
     """The name as the user typed it, or else the node's number."""
     return str(node if graph.names is None else graph.names[node])
+
+
+def display_name_of(graph: Graph, node: int) -> str:
+    """The readable name from the node table, or else the id."""
+    return (graph.display_names is not None and graph.display_names[node]) or name_of(graph, node)
+
+
+def display_names_of(graph: Graph, nodes: np.ndarray) -> np.ndarray:
+    """`display_name_of` for an array of nodes."""
+    ids = nodes.astype(str).astype(object) if graph.names is None else graph.names[nodes]
+    if graph.display_names is None:
+        return ids
+    return np.where((names := graph.display_names[nodes]) == "", ids, names)
+
+
+def with_id(display_name: str, name: str) -> str:
+    """Such as `aspirin (DB00945)`, or the id alone if the node has no other name."""
+    return name if display_name == name else f"{display_name} ({name})"
 
 
 def own_labels(graph: Graph) -> np.ndarray:
@@ -73,17 +93,19 @@ def arrow(graph: Graph, relation: int = 0, is_back: bool = False) -> str:
 
 
 class Labels(dict[int, str]):
-    """Each node's name, made at its first use: short, on one line, and safe to put in a list."""
+    """Each node's name, made at its first use: short, on one line, and safe to put in a list.
+
+    It is the readable name where there is one, with the id if another node has that name too.
+    """
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
 
     def __missing__(self, node: int) -> str:
-        name = name_of(self._graph, node)
-        label = shortened(printable(name))
-        if _NEEDS_QUOTES.search(label):
-            label = f"“{label}”"
-        self[node] = label = label + self.side_mark(node)
+        label = _listable(name := display_name_of(self._graph, node))
+        if self._graph.display_names is None or name in self._shared_names:
+            label = with_id(label, _listable(name_of(self._graph, node))) + self.side_mark(node)
+        self[node] = label
         return label
 
     def side_mark(self, node: int) -> str:
@@ -96,3 +118,13 @@ class Labels(dict[int, str]):
     @cached_property
     def _on_both_sides(self) -> set[str]:
         return namesakes(self._graph)
+
+    @cached_property
+    def _shared_names(self) -> set[str]:
+        names = display_names_of(self._graph, np.arange(count_nodes(self._graph)))
+        return {name for name, count in Counter(names).items() if count > 1}
+
+
+def _listable(name: str) -> str:
+    label = shortened(printable(name))
+    return f"“{label}”" if _NEEDS_QUOTES.search(label) else label

@@ -11,7 +11,7 @@ from oodlink.features.relations.reasons import RuleReasons
 from oodlink.features.structure.evidence import Basis, unseen_hubs
 from oodlink.graph import Graph
 from oodlink.graph.directed import with_other_sign
-from oodlink.graph.labels import arrow, name_of
+from oodlink.graph.labels import arrow, display_name_of, name_of
 from oodlink.graph.links import are_known, undirected, without_links
 from oodlink.io.readers.cells import shown
 from oodlink.kernels.closest_lookalikes import CLOSEST, lookalike_votes, similarities
@@ -28,12 +28,14 @@ from oodlink.prediction.reasons import Reasons
 from oodlink.utils.errors import InputError
 
 LISTED_PATHS = 5
+_OF_READABLE_NAMES = "display_name", "path_names"
 
 
 @dataclass(frozen=True)
 class Neighbor:
     name: str
     degree: int
+    display_name: str | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class SimilarNode:
     name: str
     similarity: float
     links_to_other_end: bool
+    display_name: str | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ class End:
     """One of the two nodes, and what its look-alikes say about the other.
 
     Attributes:
+        display_name: If the graph has readable names, this node's, or else its `name` again.
         side: 1 or 2 in a bipartite graph.
         lookalikes: The ten most similar nodes but for the other end, or as many as there are.
         closest: Their number, together with those that tie with the tenth.
@@ -67,6 +71,7 @@ class End:
     """
 
     name: str
+    display_name: str | None = field(default=None, repr=False)
     side: int | None
     degree: int
     lookalikes: tuple[SimilarNode, ...]
@@ -87,6 +92,7 @@ class Explanation:
         basis: What the model goes by, or `context` if it cannot tell. The rest is context.
         shared_neighbors: All of them, those with the fewest links first.
         paths: The two inner nodes of a few of the `path_count` three-step paths.
+        path_names: The same by their readable names, if the graph has any.
         distance: None between components.
         relation: The link's, in a typed graph.
         rules: In a directed or typed graph, the best rules whose paths join the two nodes. The
@@ -103,6 +109,7 @@ class Explanation:
     shared_neighbors: tuple[Neighbor, ...]
     path_count: int
     paths: tuple[tuple[str, str], ...]
+    path_names: tuple[tuple[str, str], ...] | None = field(default=None, repr=False)
     distance: int | None
     relation: str | None = None
     rules: tuple[Rule, ...] | None = None
@@ -196,6 +203,8 @@ def explain_pair(
     paths = three_step_paths(graph, pair, LISTED_PATHS, unseen_hubs(reasons.basis, index))
     # A search that may scan every arc from both ends gives the true distance.
     (distance,), _ = shortest_paths(graph, pair, budget=8 * graph.num_edges)
+    inner = [(u, z) for u, z in paths.named[0] if u != NOBODY]
+    path_names = tuple((display_name_of(graph, u), display_name_of(graph, z)) for u, z in inner)
     return Explanation(
         source=_end(reasons.basis, graph, index, source, target),
         target=_end(reasons.basis, graph, index, target, source),
@@ -205,12 +214,12 @@ def explain_pair(
         reason=reason,
         basis=reasons.basis.value,
         shared_neighbors=tuple(
-            Neighbor(name_of(graph, z), int(graph.degrees[z])) for z in shared[shared != NOBODY]
+            Neighbor(name_of(graph, z), int(graph.degrees[z]), _display_name(graph, z))
+            for z in shared[shared != NOBODY]
         ),
         path_count=int(paths.counts[0]),
-        paths=tuple(
-            (name_of(graph, u), name_of(graph, z)) for u, z in paths.named[0] if u != NOBODY
-        ),
+        paths=tuple((name_of(graph, u), name_of(graph, z)) for u, z in inner),
+        path_names=None if graph.display_names is None else path_names,
         distance=int(distance) if np.isfinite(distance) else None,
     )
 
@@ -228,16 +237,23 @@ def _end(basis: Basis, graph: Graph, index: WeightedIndex, node: int, other: int
         shares = {str(power): _plain(share) for power, share in zip(POWERS, seen, strict=True)}
     return End(
         name=name_of(graph, node),
+        display_name=_display_name(graph, node),
         side=None if graph.sides is None else 1 + int(graph.sides[node]),
         degree=int(graph.degrees[node]),
         lookalikes=tuple(
-            SimilarNode(name_of(graph, z), _plain(similarity[z]), bool(is_linked))
+            SimilarNode(
+                name_of(graph, z), _plain(similarity[z]), bool(is_linked), _display_name(graph, z)
+            )
             for z, is_linked in zip(closest, links, strict=True)
         ),
         closest=int(votes.closest[0]),
         linked=int(votes.linked[0]),
         weighted_shares=shares,
     )
+
+
+def _display_name(graph: Graph, node: int) -> str | None:
+    return None if graph.display_names is None else display_name_of(graph, node)
 
 
 def _plain(value: np.float32) -> float:
@@ -247,5 +263,6 @@ def _plain(value: np.float32) -> float:
 
 def _with_lists(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _with_lists(item) for key, item in value.items()}
+        kept = (key for key in value if value[key] is not None or key not in _OF_READABLE_NAMES)
+        return {key: _with_lists(value[key]) for key in kept}
     return list(map(_with_lists, value)) if isinstance(value, tuple) else value

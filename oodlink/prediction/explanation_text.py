@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from oodlink.features.structure.evidence import Basis
 from oodlink.features.structure.reasons import votes_text
-from oodlink.graph.labels import printable, shortened
+from oodlink.graph.labels import printable, shortened, with_id
 from oodlink.utils.wording import counted, probability_text
 
 if TYPE_CHECKING:
@@ -25,9 +25,14 @@ _WHAT_COUNTS = {
 
 
 def explanation_text(found: "Explanation", assumption: str, arrow: str) -> str:
-    source, target = _title(found.source, found.target), _title(found.target, found.source)
+    ends = found.source, found.target
+    source, target = titles = _title(*ends), _title(*ends[::-1])
+    heading = f" {arrow} ".join(titles)
+    if found.source.display_name != found.target.display_name:
+        # The ids are said once.
+        source, target = (_shown(end.display_name or end.name) for end in ends)
     sections = [
-        [f"{source} {arrow} {target}", *_summary(found, source, target, assumption)],
+        [heading, *_summary(found, source, target, assumption)],
         _wrapped(_WHAT_COUNTS[Basis(found.basis)]),
         _rules(found),
         _lookalikes(found.source, source, target),
@@ -72,7 +77,9 @@ def _lookalikes(end: "End", name: str, other: str) -> list[str]:
     lines = [votes_text(end.linked, end.closest, name, other), "  similarity  linked  node"]
     for node in end.lookalikes:
         linked = "yes" if node.links_to_other_end else "no"
-        lines.append(f"  {node.similarity:10.3f}  {linked:6}  {_shown(node.name)}")
+        lines.append(
+            f"  {node.similarity:10.3f}  {linked:6}  {_shown(node.name, node.display_name)}"
+        )
     if tied := end.closest - len(end.lookalikes):
         unlisted = end.linked - sum(node.links_to_other_end for node in end.lookalikes)
         lines.append(f"  and {tied:,} more as similar as the last, with {unlisted:,} linked")
@@ -95,7 +102,10 @@ def _shared_neighbors(found: "Explanation") -> list[str]:
         counted(len(shared), "shared neighbour")
         + (", those with the fewest links first" if shared[1:] else ""),
         "       links  node",
-        *(f"  {node.degree:10,}  {_shown(node.name)}" for node in shared[:_LISTED_NEIGHBORS]),
+        *(
+            f"  {node.degree:10,}  {_shown(node.name, node.display_name)}"
+            for node in shared[:_LISTED_NEIGHBORS]
+        ),
         *_more(len(shared) - _LISTED_NEIGHBORS),
     ]
 
@@ -104,9 +114,13 @@ def _paths(found: "Explanation", source: str, target: str) -> list[str]:
     if not found.path_count:
         only_hubs = found.distance == 3
         return ["No three-step paths" + (", but for those through two hubs" if only_hubs else "")]
+    inner = (
+        " – ".join(map(_shown, ids, names))
+        for ids, names in zip(found.paths, found.path_names or found.paths, strict=True)
+    )
     return [
         counted(found.path_count, "three-step path"),
-        *(f"  {source} – {_shown(u)} – {_shown(z)} – {target}" for u, z in found.paths),
+        *(f"  {source} – {nodes} – {target}" for nodes in inner),
         *_more(found.path_count - len(found.paths)),
     ]
 
@@ -117,11 +131,11 @@ def _more(count: int) -> list[str]:
 
 def _title(end: "End", other: "End") -> str:
     is_namesake = end.name == other.name and end.side is not None
-    return _shown(end.name) + (f" (side {end.side})" if is_namesake else "")
+    return _shown(end.name, end.display_name) + (f" (side {end.side})" if is_namesake else "")
 
 
-def _shown(name: str) -> str:
-    return shortened(printable(name))
+def _shown(name: str, display_name: str | None = None) -> str:
+    return with_id(shortened(printable(display_name or name)), shortened(printable(name)))
 
 
 def _wrapped(text: str, start: str = "") -> list[str]:

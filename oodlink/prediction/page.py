@@ -9,7 +9,7 @@ from oodlink.features.history.past import Past
 from oodlink.features.relations.paths import rule_paths
 from oodlink.features.structure.evidence import Basis, Facts, PairEvidence
 from oodlink.graph import Graph, is_of_senders, window_of
-from oodlink.graph.labels import Labels, name_of, printable, shortened
+from oodlink.graph.labels import Labels, display_name_of, name_of, printable, shortened
 from oodlink.graph.links import as_links
 from oodlink.io.writers.text_table import Table
 from oodlink.models.base import LinkModel
@@ -88,6 +88,7 @@ def prediction_page(
         total=len(pairs),
         is_context=reasons.basis is Basis.CONTEXT,
         drawn={kind: any(kind in link for link in links) for kind in (*_WITNESSES, "rule")},
+        has_names=graph.display_names is not None,
         has_relations=bool(graph.arcs and graph.arcs.relations),
         data={
             "nodes": _nodes(graph, links),
@@ -173,17 +174,19 @@ def _witnesses(facts: Facts) -> dict[str, Any]:
     return link
 
 
-def _nodes(graph: Graph, links: list[dict[str, Any]]) -> dict[int, tuple[str, int]]:
-    """The name and the degree of each node that the page shows."""
+def _nodes(graph: Graph, links: list[dict[str, Any]]) -> dict[int, list[Any]]:
+    """The name and the degree of each node that the page shows, and its id if that differs."""
     shown = set[int]()
     for link in links:
         shown.update(link["ends"], link.get("rule", {}).get("inner", ()))
         shown.update(*(row for kind in _WITNESSES if kind in link for row in link[kind]["rows"]))
     labels = Labels(graph)
-    return {
-        node: (
-            shortened(printable(name_of(graph, node)), _LONGEST_NAME) + labels.side_mark(node),
-            int(graph.degrees[node]),
-        )
-        for node in shown
-    }
+
+    def facts(node: int) -> list[Any]:
+        name, readable = name_of(graph, node), display_name_of(graph, node)
+        own_id = shortened(printable(name), _LONGEST_NAME) + labels.side_mark(node)
+        if readable == name:
+            return [own_id, int(graph.degrees[node])]
+        return [shortened(printable(readable), _LONGEST_NAME), int(graph.degrees[node]), own_id]
+
+    return {node: facts(node) for node in shown}

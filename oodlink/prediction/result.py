@@ -10,10 +10,23 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from oodlink.graph import Graph
-from oodlink.graph.labels import arrow, name_of, namesakes, own_labels, printable
-from oodlink.io.writers import write_page, write_table
+from oodlink.graph.labels import (
+    arrow,
+    display_name_of,
+    name_of,
+    namesakes,
+    own_labels,
+    printable,
+    with_id,
+)
+from oodlink.graph.links import canonical
+from oodlink.io.writers import require_table_path, write_page, write_table
+from oodlink.io.writers.graphml import is_network_path, write_graphml
 from oodlink.models.base import LinkModel
+from oodlink.prediction.columns import link_table
 from oodlink.prediction.findings import SelfCheck
+from oodlink.prediction.lift import degree_columns
+from oodlink.prediction.network import prediction_network
 from oodlink.prediction.reasons import Reasons
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import require
@@ -44,8 +57,11 @@ class Prediction:
         links: A DataFrame of `source, target, probability, reason`. If a name is on both sides of
             the graph, `source` is on the first, and `listed_for` may name the end of each row
             that was asked about. Names are always text. A typed graph has `relation` second, and
-            answers to queries have the number of their `query` last.
-        labelled_links: The same, with each node as the object that you gave it as, so that a row
+            answers to queries have the number of their `query` last. If the graph has readable
+            names, `source_name` and `target_name` hold them.
+        links_with_degrees: The same, with `source_degree`, `target_degree` and `lift`: the
+            probability over the one that the two degrees alone would give.
+        labelled_links: `links`, with each node as the object that you gave it as, so that a row
             can be added to your own graph or joined to your own table. Where the nodes of a file
             or a matrix are all whole numbers, they are integers.
         pairs: The same rows as `[count, 2]` node ids.
@@ -86,7 +102,8 @@ class Prediction:
         return "\n\n".join(" ".join(part) for part in (self.notes, self.verdict) if part)
 
     def __repr__(self) -> str:
-        table = self.head().drop(columns="reason").to_string(index=False)
+        names = dict.fromkeys(["source_name", "target_name"], printable)
+        table = self.head().drop(columns="reason").to_string(index=False, formatters=names)
         return f"{table}\n\n{self}"
 
     def _repr_html_(self) -> str:
@@ -99,17 +116,18 @@ class Prediction:
         return self.head(len(self))
 
     @cached_property
+    def links_with_degrees(self) -> "pd.DataFrame":
+        return self._table(len(self), degrees=True)
+
+    @cached_property
     def labelled_links(self) -> "pd.DataFrame":
         sources, targets = own_labels(self._graph)[self._pairs_in_graph()[:, :2].T]
         return self.links.assign(source=sources, target=targets).infer_objects()
 
     def head(self, rows: int = 5) -> "pd.DataFrame":
         """The first rows of `links`, without wording the reasons of all the others."""
-        import pandas as pd
-
         require_type("rows", rows, int | np.integer, "a whole number")
-        with thread_limit(self._threads):
-            return pd.DataFrame({name: values[:] for name, values in self._columns(rows).items()})
+        return self._table(rows)
 
     def write(
         self,
@@ -120,16 +138,24 @@ class Prediction:
     ) -> None:
         """Write `links` as CSV, TSV, Parquet, xlsx or JSON Lines, by the extension of `path`.
 
-        The file is replaced whole or not at all. `-` prints CSV.
+        `.graphml` writes them among the known links, as a network for Cytoscape and Gephi. The
+        file is replaced whole or not at all. `-` prints CSV.
 
         Args:
             progress: Called with the number of rows in each block, once it is written.
+            degrees: Whether to add the columns of `links_with_degrees`.
         """
         require_type("path", path, str | PathLike, "a path")
         require(progress is None or callable(progress), "progress", "a function", progress)
-        columns = self._columns(len(self)) | {"probability": _rounded(self.probabilities)}
+        require_type("degrees", degrees, int | np.bool_, "True or False")
+        path, notes = Path(path), [*self.notes, *self.verdict]
         with thread_limit(self._threads):
-            write_table(columns, Path(path), [*self.notes, *self.verdict], progress)
+            if not is_network_path(path):
+                write_table(_rounded(self._columns(len(self), degrees)), path, notes, progress)
+                return
+            self._write_network(path, notes, degrees)
+        if progress is not None:
+            progress(len(self))
 
     def write_report(
         self,
@@ -176,8 +202,11 @@ class Prediction:
     def _lines(self, rows: int) -> list[str]:
         """The first rows' links, each on a line for a terminal."""
         links, graph = self._pairs_in_graph()[:rows].tolist(), self._graph
-        parts = ((name_of(graph, i), arrow(graph, *k), name_of(graph, j)) for i, j, *k in links)
-        return [printable(" ".join(words)) for words in parts]
+
+        def named(node: int) -> str:
+            return with_id(display_name_of(graph, node), name_of(graph, node))
+
+        return [printable(f"{named(i)} {arrow(graph, *k)} {named(j)}") for i, j, *k in links]
 
     def _title(self, given: str) -> str:
         return given
@@ -187,22 +216,35 @@ class Prediction:
 
         return self_check_section(self.self_check, self.probabilities)
 
-    def _columns(self, rows: int) -> dict[str, Any]:
-        pairs, names = self._pairs_in_graph()[:rows], self._graph.names
-        sources, targets = pairs[:, :2].T if names is None else names[pairs[:, :2].T]
-        relations = self._graph.arcs and self._graph.arcs.relations
-        columns = {
-            "source": sources,
-            **({"relation": np.array(relations, object)[pairs[:, 2]]} if relations else {}),
-            "target": targets,
-            "probability": self.probabilities[:rows],
-            "reason": Reasons(self._model, self._graph, pairs),
-        }
+    def _table(self, rows: int, degrees: bool = False) -> "pd.DataFrame":
+        import pandas as pd
+
+        with thread_limit(self._threads):
+            columns = self._columns(rows, degrees)
+            return pd.DataFrame({name: values[:] for name, values in columns.items()})
+
+    def _columns(self, rows: int, degrees: bool) -> dict[str, Any]:
+        graph, links = self._graph, self._pairs_in_graph()[:rows]
+        probabilities = self.probabilities[:rows]
+        values = {"probability": probabilities, "reason": Reasons(self._model, graph, links)}
         if self._is_turned is not None:
-            columns["listed_for"] = np.array(["source", "target"], object)[
-                self._is_turned[:rows].astype(int)
-            ]
+            ends = np.array(["source", "target"], object)
+            values["listed_for"] = ends[self._is_turned[:rows].astype(int)]
+        columns = link_table(graph, links, values)
+        if degrees:
+            columns |= degree_columns(graph, links, probabilities, self._missing)
         return columns if self._queries is None else columns | {"query": self._queries[:rows]}
+
+    def _write_network(self, path: Path, notes: list[str], degrees: bool) -> None:
+        require_table_path(path, len(self))
+        graph, links = self._graph, self._pairs_in_graph()
+        # NetworkX starts an edge without a direction at the earlier node, and the degrees follow.
+        if graph.arcs is None or graph.arcs.is_symmetric.all():
+            links = canonical(graph, links)
+        values = {"probability": self.probabilities}
+        if degrees:
+            values |= degree_columns(graph, links, self.probabilities, self._missing)
+        write_graphml(prediction_network(self._model, graph, links, _rounded(values), notes), path)
 
 
 def _unambiguous(graph: Graph, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
@@ -214,7 +256,13 @@ def _unambiguous(graph: Graph, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return np.where(is_turned[:, None], pairs[:, ::-1], pairs), is_turned
 
 
-def _rounded(probabilities: np.ndarray) -> np.ndarray:
-    """Further digits would be noise. None is rounded up to a certainty."""
-    scale = 10.0 ** (_WRITTEN_DIGITS - 1 - np.floor(np.log10(np.maximum(probabilities, 1e-18))))
-    return np.minimum(np.round(probabilities * scale) / scale, 1 - 10.0**-_WRITTEN_DIGITS)
+def _rounded(columns: dict[str, Any]) -> dict[str, Any]:
+    """Further digits would be noise. No probability is rounded up to a certainty."""
+    rounded = {name: _digits(columns[name]) for name in columns.keys() & {"probability", "lift"}}
+    rounded["probability"] = np.minimum(rounded["probability"], 1 - 10.0**-_WRITTEN_DIGITS)
+    return columns | rounded
+
+
+def _digits(numbers: np.ndarray) -> np.ndarray:
+    scale = 10.0 ** (_WRITTEN_DIGITS - 1 - np.floor(np.log10(np.maximum(numbers, 1e-18))))
+    return np.round(numbers * scale) / scale

@@ -18,7 +18,12 @@ def write_parquet(columns: Columns, blocks: Blocks, notes: Sequence[str], stream
     )
     with ParquetWriter(stream, schema) as writer:
         for block in blocks:
-            writer.write_table(pa.table(block, schema=schema))
+            # NaN becomes null, since databases sort NaN above every score.
+            arrays = [
+                pa.array(values, kind, from_pandas=True)
+                for values, kind in zip(block, schema.types, strict=True)
+            ]
+            writer.write_table(pa.table(arrays, schema=schema))
 
 
 def _arrow_type(values: Any) -> pa.DataType:

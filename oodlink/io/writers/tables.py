@@ -9,11 +9,12 @@ from typing import BinaryIO
 
 from oodlink.io.writers.blocks import Blocks, Columns, in_blocks
 from oodlink.io.writers.delimited import delimited_text, write_delimited
+from oodlink.io.writers.graphml import GRAPHML, MAX_NETWORK_ROWS, is_network_path
 from oodlink.io.writers.json_lines import write_json_lines
 from oodlink.io.writers.parquet import write_parquet
+from oodlink.io.writers.streams import writing
 from oodlink.io.writers.workbook import MAX_SHEET_ROWS, write_workbook
-from oodlink.utils.errors import InputError, OodlinkError
-from oodlink.utils.files import replacing
+from oodlink.utils.errors import InputError
 
 _WRITERS: dict[str, Callable[[Columns, Blocks, Sequence[str], BinaryIO], None]] = {
     ".csv": partial(write_delimited, ","),
@@ -24,17 +25,29 @@ _WRITERS: dict[str, Callable[[Columns, Blocks, Sequence[str], BinaryIO], None]] 
 }
 
 
-def require_table_path(path: Path, rows: int = 0) -> None:
-    """Refuse a path to which `write_table` could not write `rows`, before any work is done."""
+def require_table_path(path: Path, rows: int = 0, may_be_network: bool = True) -> None:
+    """Refuse a path to which `rows` could not be written, before any work is done.
+
+    Args:
+        may_be_network: Whether the rows are predicted links, which can be written as GraphML.
+    """
     path = Path(path)
     if str(path) == "-":
         return
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'links.csv'}.")
-    if path.suffix.lower() not in _WRITERS:
+    suffixes = [*_WRITERS, *[GRAPHML] * may_be_network]
+    if path.suffix.lower() not in suffixes:
+        fault = f"Cannot tell the format of {path}."
+        if is_network_path(path):
+            fault = f"Only `predict` and `forecast` write GraphML, and {path} must be a table."
         raise InputError(
-            f"Cannot tell the format of {path}. End its name in one of {', '.join(_WRITERS)}, or "
-            "use - for standard output."
+            f"{fault} End its name in one of {', '.join(suffixes)}, or use - for standard output."
+        )
+    if is_network_path(path) and rows > MAX_NETWORK_ROWS:
+        raise InputError(
+            f"GraphML is written for up to {MAX_NETWORK_ROWS:,} predicted links, and {path} would "
+            f"have {rows:,}. Ask for fewer, or write .csv or .parquet instead."
         )
     if path.suffix.lower() == ".xlsx" and rows >= MAX_SHEET_ROWS:
         raise InputError(
@@ -63,7 +76,7 @@ def write_table(
         progress: Called with the number of rows in each block, once it is written.
     """
     lengths = {len(values) for values in columns.values()}
-    require_table_path(path := Path(path), rows := max(lengths, default=0))
+    require_table_path(path := Path(path), rows := max(lengths, default=0), may_be_network=False)
     if len(lengths) > 1:
         raise ValueError("The columns differ in length.")
     blocks = in_blocks(columns, rows, progress)
@@ -72,10 +85,5 @@ def write_table(
         # A closed pipe must show now, and not while Python exits.
         sys.stdout.flush()
         return
-    try:
-        with replacing(path) as scratch, scratch.open("wb") as stream:
-            _WRITERS[path.suffix.lower()](columns, blocks, notes, stream)
-    except OSError as error:
-        kept = " The earlier file is unchanged." if path.is_file() else ""
-        cause = (error.strerror or str(error)).lower()
-        raise OodlinkError(f"Cannot write {path}: {cause}.{kept}") from error
+    with writing(path) as stream:
+        _WRITERS[path.suffix.lower()](columns, blocks, notes, stream)

@@ -28,7 +28,7 @@ class Forecast(Prediction):
     """The likeliest links of the next window, best first. Print it for how far to trust them.
 
     It has all that a `Prediction` has. A probability is that of at least one event in the window,
-    and `self_check` is None.
+    and `self_check` is None. Its degrees come without a `lift`, which is about missing links.
 
     Attributes:
         expected_hits: The sum of the probabilities.

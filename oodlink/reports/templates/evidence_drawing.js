@@ -23,6 +23,9 @@ function fitted(name, width) {
 function drawNode(parent, node, x, y, width, height = PILL_HEIGHT) {
   const [name] = nodes[node], group = shape(parent, "g");
   shape(group, "title", {}, name);
+{% if has_names %}
+  if (nodes[node][2]) group.firstChild.append(` (${nodes[node][2]})`);
+{% endif %}
   shape(group, "rect", { x: x - width / 2, y: y - height / 2, width, height, rx: height / 2 });
   shape(group, "text", { x, y }, fitted(name, width - 10));
 }

@@ -12,6 +12,9 @@ function folded(text) {
 links.forEach((link, place) => {
   link.row = place + 1;
   link.names = folded([...link.ends.map(node => nodes[node][0]), link.arrow?.[0] ?? ""].join("\n"));
+{% if has_names %}
+  link.names += folded(link.ends.map(node => `\n${nodes[node][2] ?? ""}`).join(""));
+{% endif %}
   link.everything = `${link.names}\n${folded(link.reason)}`;
 });
 
@@ -20,6 +23,10 @@ function addRow(link) {
   Object.assign(heading, { scope: "row", textContent: link.row.toLocaleString("en") });
   for (const node of link.ends) {
     Object.assign(row.insertCell(), { className: "name", textContent: nodes[node][0] });
+{% if has_names %}
+    const id = Object.assign(document.createElement("div"), { className: "id", textContent: nodes[node][2] ?? "" });
+    row.lastChild.append(id);
+{% endif %}
   }
   if (link.arrow?.[0]) {
     Object.assign(row.insertCell(2), { className: "relation", textContent: link.arrow[0] });
