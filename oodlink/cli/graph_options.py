@@ -92,6 +92,52 @@ _FLAGS = {
         "A,B|none",
         "The relations that have no direction. Default: those whose links are listed both ways.",
     ),
+    "attributes": Annotated[
+        list[str] | None,
+        Option(
+            "--attributes",
+            metavar="FILE|graph",
+            help="A table or matrix with a row per node, or graph for the node data of the graph's "
+            "own file. Repeat it for several tables.",
+        ),
+    ],
+    "attribute_table": _text(
+        "--attribute-table",
+        "NAME",
+        "Read the attributes from this table of a database, sheet of a workbook, or array or file "
+        "of an archive.",
+    ),
+    "attribute_id": _text(
+        "--attribute-id",
+        "COLUMN",
+        "The node table's column that names the nodes. Default: the one that matches best.",
+    ),
+    "attribute_columns": _text(
+        "--attribute-columns", "A,B|none", "Use only these columns of the node table as attributes."
+    ),
+    "attribute_types": _text(
+        "--attribute-types",
+        "A=TYPE,B=TYPE",
+        "Read these columns of the node table as number, category, tags, text or vector, or "
+        "ignore them.",
+    ),
+    "attribute_missing": _text(
+        "--attribute-missing",
+        "A,B",
+        "Values that mean a gap in the node table, such as 0, besides an empty cell, NA and null.",
+    ),
+    "name_column": _text(
+        "--name-column", "COLUMN", "The node table's column of readable names to show beside ids."
+    ),
+    "kind_column": _text(
+        "--kind-column", "COLUMN", "The node table's column that says what kind each node is."
+    ),
+    "text_model": _text(
+        "--text-model",
+        "NAME|FOLDER",
+        "Also compare columns of text with this sentence-transformers model. A name is "
+        "downloaded. It needs the extra named text.",
+    ),
 }
 
 
@@ -102,6 +148,8 @@ def as_flags(options: ReadOptions) -> list[str]:
         flag = name.replace("_", "-")
         if isinstance(value, bool):
             words.append(f"--{flag}" if value else f"--no-{flag}")
+        elif name == "attributes":
+            words += [word for source in value or () for word in ("--attributes", source)]
         elif name == "separator" and value is not None:
             words += [
                 "--separator",

@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from oodlink.io.readers.cells import TEXT, listed, values_as_text
 from oodlink.io.readers.contents import remote_faults
-from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.report import Request
 from oodlink.io.readers.tables.table import Table, row_place
 from oodlink.utils.errors import InputError, require_known
@@ -47,7 +46,7 @@ def read_database(source: Any, request: Request) -> Table:
             if request.options.sql is not None:
                 result = connection.exec_driver_sql(request.options.sql)
             else:
-                schema, name = _choose_table(sa.inspect(connection), request.options)
+                schema, name = _choose_table(sa.inspect(connection), request)
                 request.report.notes.append(f"The table is {name!r}.")
                 result = connection.execute(
                     sa.select("*").select_from(sa.table(name, schema=schema))
@@ -62,7 +61,8 @@ def read_database(source: Any, request: Request) -> Table:
     return Table(header, len(header), len(columns[0]), columns.__getitem__, row_place, None, advice)
 
 
-def _choose_table(inspector: Any, options: ReadOptions) -> tuple[str | None, str]:
+def _choose_table(inspector: Any, request: Request) -> tuple[str | None, str]:
+    options = request.options
     schema, _, wanted = (options.table or "").partition(".")
     if not wanted or schema not in inspector.get_schema_names():
         schema, wanted = "", options.table or ""
@@ -70,6 +70,8 @@ def _choose_table(inspector: Any, options: ReadOptions) -> tuple[str | None, str
     if wanted:
         alike = [name for name in names if name.lower() == wanted.lower()]
         require_known("--table", wanted := alike[0] if len(alike) == 1 else wanted, names)
+    elif request.is_node_table and "nodes" in names:
+        wanted = "nodes"
     elif len(names) != 1:
         some = f"the tables {listed(names, 20)}" if names else "no tables"
         raise InputError(f"it has {some}. Choose one with --table, or give a query with --sql.")

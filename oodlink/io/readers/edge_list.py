@@ -27,6 +27,7 @@ from oodlink.kernels.pair_keys import pair_keys
 from oodlink.utils.errors import InputError
 
 ROW_VALUES = "weights", "times", "seconds", "is_link", "relations"
+NodeData = tuple[tuple[pa.Array, Table], ...]
 _ROWS_QUOTED = 3
 _READ_AS_TWO = (
     "but name two kinds of node, so they were read as two sides. Confirm that with --bipartite, "
@@ -55,6 +56,7 @@ class EdgeList:
         is_directed, is_undirected: Whether the source says so of its edges.
         seconds, ticks: As in `Times`.
         columns: The places of the two endpoint columns, if the source is a table.
+        node_data: What the source says of its nodes: their names, and a table with their rows.
     """
 
     names: pa.Array
@@ -70,6 +72,7 @@ class EdgeList:
     ticks: float = 0
     relations: np.ndarray | None = None
     is_undirected: bool = False
+    node_data: NodeData = ()
 
     @classmethod
     def from_columns(cls, first: pa.Array, second: pa.Array) -> "EdgeList":

@@ -108,6 +108,7 @@ def _joined(parts: list[EdgeList]) -> tuple[EdgeList, np.ndarray]:
             [ids[k:][p.pairs] for p, k in zip(parts, starts, strict=True)], dtype=np.int32
         ),
         sides=None if sides is None else sides[firsts],
+        node_data=tuple(data for part in parts for data in part.node_data),
         declares_nodes=any(part.declares_nodes for part in parts),
         **{name: together(name) for name in ROW_VALUES},
     )

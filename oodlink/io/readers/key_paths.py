@@ -10,10 +10,14 @@ _USUAL_ARRAYS = ("net", "network", "A", "adj", "adjacency", "edge_index", "edges
 
 @dataclass(frozen=True)
 class Key:
-    """The value of `--key`: `spent` has already chosen files, and `wanted` is the rest."""
+    """The value of `--key`: `spent` has already chosen files, and `wanted` is the rest.
+
+    Without one, an array is chosen if it alone has a `usual` name.
+    """
 
     wanted: str | None = None
     spent: str = ""
+    usual: tuple[str, ...] = _USUAL_ARRAYS
 
     def choose_file(self, names: Collection[str]) -> tuple[str, "Key"]:
         """Choose one of an archive's files. Returns its name, and the rest of the key."""
@@ -36,7 +40,7 @@ class Key:
             return self.wanted
         if not names:
             raise InputError("it holds no matrix.")
-        candidates = [name for name in names if name in _USUAL_ARRAYS or len(names) == 1]
+        candidates = [name for name in names if name in self.usual or len(names) == 1]
         if len(candidates) != 1:
             raise InputError(
                 f"it holds several arrays ({', '.join(names)}). Choose with {self._flag('ARRAY')}."

@@ -3,14 +3,16 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from oodlink.graph import Graph
 from oodlink.graph.pairs import as_pairs
 from oodlink.io.readers.cells import counting_names, text_of, texts, values_as_text
-from oodlink.io.readers.edge_list import EdgeList
+from oodlink.io.readers.edge_list import EdgeList, NodeData
 from oodlink.io.readers.formats.declared_nodes import networkx_edges
 from oodlink.io.readers.formats.matrices import (
     frame_matrix_edges,
@@ -19,7 +21,13 @@ from oodlink.io.readers.formats.matrices import (
 )
 from oodlink.io.readers.report import Request
 from oodlink.io.readers.size_limits import require_node_count
-from oodlink.io.readers.tables.records import array_table, frame_columns, frame_table, records_table
+from oodlink.io.readers.tables.records import (
+    array_table,
+    arrays_table,
+    frame_columns,
+    frame_table,
+    records_table,
+)
 from oodlink.io.readers.tables.table import Table
 from oodlink.utils.errors import InputError
 
@@ -47,13 +55,16 @@ def read_object(source: Any, request: Request) -> EdgeList | Table:
         report.format = "dgl"
         if len(source.ntypes) > 1 or len(source.etypes) > 1:
             counts = {kind: source.num_nodes(kind) for kind in source.ntypes}
-            return _typed_edges(counts, {t: source.edges(etype=t) for t in source.canonical_etypes})
-        return _tensor_edges(source.edges(), source.num_nodes(), dict(source.edata), request)
+            ends = {t: source.edges(etype=t) for t in source.canonical_etypes}
+            return _typed_edges(counts, ends, {kind: source.nodes[kind].data for kind in counts})
+        edges = _tensor_edges(source.edges(), source.num_nodes(), dict(source.edata), request)
+        return replace(edges, node_data=_node_data(edges.names, source.ndata))
     if hasattr(source, "edge_types") or hasattr(source, "edge_index"):
         report.format = "pyg"
         if hasattr(source, "edge_types"):
             counts = {kind: source[kind].num_nodes for kind in source.node_types}
-            return _typed_edges(counts, {t: source[t].edge_index for t in source.edge_types})
+            ends = {t: source[t].edge_index for t in source.edge_types}
+            return _typed_edges(counts, ends, {kind: _of_nodes(source[kind]) for kind in counts})
         if source.edge_index is None:
             raise InputError("it has no edges: its edge_index is None.")
         options = request.options
@@ -65,7 +76,8 @@ def read_object(source: Any, request: Request) -> EdgeList | Table:
         )
         keys = "edge_weight", "edge_time", "time", "edge_type", *chosen
         values = {key: getattr(source, key, None) for key in keys if key}
-        return _tensor_edges(source.edge_index, source.num_nodes, values, request)
+        edges = _tensor_edges(source.edge_index, source.num_nodes, values, request)
+        return replace(edges, node_data=_node_data(edges.names, _of_nodes(source)))
     report.format = "pairs"
     if hasattr(source, "__array__"):
         array = _array(source)
@@ -100,7 +112,25 @@ def _array(values: Any) -> np.ndarray:
     return np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
 
 
-def _typed_edges(counts: dict[str, int], ends: dict[tuple[str, str, str], Any]) -> EdgeList:
+def _of_nodes(store: Any) -> dict[str, Any]:
+    """What a PyG graph, or one of its types of node, holds for each node."""
+    keys = store.node_attrs() if hasattr(store, "node_attrs") else ["x"]
+    return {key: value for key in keys if (value := getattr(store, key, None)) is not None}
+
+
+def _node_data(names: pa.Array, arrays: Mapping[str, Any], suffix: str = "") -> NodeData:
+    """Without the masks of a data set's split, and DGL's own numbering."""
+    kept = {
+        f"{key}{suffix}": array
+        for key, array in arrays.items()
+        if not (key.startswith("_") or key.endswith("_mask"))
+    }
+    return ((names, arrays_table(kept, len(names))),) if kept else ()
+
+
+def _typed_edges(
+    counts: dict[str, int], ends: dict[tuple[str, str, str], Any], arrays: dict[str, Any]
+) -> EdgeList:
     """Node 3 of the type `drug` is named `drug::3`, if there are other types."""
     require_node_count(sum(counts.values()))
     firsts = dict(zip(counts, np.cumsum([0, *counts.values()]).tolist(), strict=False))
@@ -115,7 +145,11 @@ def _typed_edges(counts: dict[str, int], ends: dict[tuple[str, str, str], Any]) 
     ]
     pairs = as_pairs(np.concatenate([np.empty((0, 2), int), *parts]), len(names), "Its edges")
     of_rows = np.repeat(np.array(relations, object), [len(part) for part in parts])
-    return EdgeList(texts(names), pairs, is_directed=True, relations=of_rows)
+    edges = EdgeList(texts(names), pairs, is_directed=True, relations=of_rows)
+    own = (
+        _node_data(edges.names.slice(firsts[k], n), arrays[k], f" ({k})") for k, n in counts.items()
+    )
+    return replace(edges, node_data=tuple(chain.from_iterable(own)))
 
 
 def is_iterable_of_rows(source: Any) -> bool:

@@ -2,14 +2,46 @@
 
 import codecs
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import cycle
+from typing import Annotated, Any
 
 from oodlink.utils.errors import InputError, require
+from oodlink.utils.urls import concealed
 
 SEPARATOR_NAMES = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 _SEPARATOR_SPELLINGS = SEPARATOR_NAMES | {"\\t": "\t", "whitespace": " "}
 # How many of each make a second.
 TIME_UNITS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+# In place of a node table, this stands for the node data of the graph's own source.
+OWN_NODE_DATA = "graph"
+_NAME_LISTS = "attribute_columns", "attribute_types", "attribute_missing"
+_NAMES = "attribute_table", "attribute_id", "name_column", "kind_column", "text_model"
+ATTRIBUTE_OPTIONS = "attributes", *_NAME_LISTS, *_NAMES
+
+
+def _as_texts(given: Any, separator: str | None = ",") -> tuple[str, ...] | None:
+    """From a list, from one text such as `a,b`, or from a mapping, whose items become `a=b`."""
+    if isinstance(given, Mapping):
+        given = [f"{key}={value}" for key, value in given.items()]
+    elif isinstance(given, str):
+        given = given.split(separator) if separator else [given]
+    elif given is not None and not isinstance(given, Iterable):
+        given = [given]
+    return None if given is None else tuple(str(part).strip() for part in given)
+
+
+@dataclass(frozen=True)
+class _OneOrMore:
+    """Lets a settings file spell a list as `_as_texts` takes it. Only such files need pydantic."""
+
+    separator: str | None = ","
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        from pydantic_core.core_schema import no_info_before_validator_function as before
+
+        return before(lambda given: _as_texts(given, self.separator), handler(source))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +66,15 @@ class ReadOptions:
         signed: Whether positive and negative weights are two relations. It implies directed.
         weighted: Whether the weights count as evidence.
         symmetric: The relations that have no direction. By default, those listed both ways.
+        attributes: Tables or matrices with a row per node, or graph for the file's own node data.
+        attribute_table: Their table in a database, sheet in a workbook, or array in an archive.
+        attribute_id: Their column that names the nodes. By default, the one that matches best.
+        attribute_columns: The only columns that are attributes, or none.
+        attribute_types: Corrections such as dorm=category or bio=text.
+        attribute_missing: Further values that mean a gap, such as 0.
+        name_column: The node table's column of readable names.
+        kind_column: The node table's column that says what kind a node is.
+        text_model: A sentence-transformers model for columns of text, by name or as a folder.
     """
 
     format: str | None = None
@@ -57,6 +98,29 @@ class ReadOptions:
     signed: bool | None = None
     weighted: bool | None = None
     symmetric: tuple[str, ...] | None = None
+    attributes: Annotated[tuple[str, ...] | None, _OneOrMore(None)] = None
+    attribute_table: str | None = None
+    attribute_id: str | None = None
+    attribute_columns: Annotated[tuple[str, ...] | None, _OneOrMore()] = None
+    attribute_types: Annotated[tuple[str, ...] | None, _OneOrMore()] = None
+    attribute_missing: Annotated[tuple[str, ...] | None, _OneOrMore()] = None
+    name_column: str | None = None
+    kind_column: str | None = None
+    text_model: str | None = None
+
+    @property
+    def attribute_files(self) -> tuple[str, ...]:
+        """The path, glob or URL of each node table, which no output may replace."""
+        return tuple(source for source in self.attributes or () if source != OWN_NODE_DATA)
+
+    def attribute_parts(self) -> Iterator[str | None]:
+        """`attribute_table` for each node table in turn. One name holds for all of them."""
+        return cycle([part.strip() or None for part in (self.attribute_table or "").split(",")])
+
+    def without_attributes(self) -> "ReadOptions":
+        """The options for the edges alone."""
+        unset: dict[str, Any] = dict.fromkeys(ATTRIBUTE_OPTIONS)
+        return replace(self, **unset)
 
     @property
     def is_triples(self) -> bool:
@@ -92,6 +156,7 @@ class ReadOptions:
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, str(value).strip())
         self._check_relations()
+        self._tidy_attributes()
         if self.separator is not None:
             separator = _SEPARATOR_SPELLINGS.get(self.separator.lower(), self.separator)
             allowed = f"a character or one of {', '.join(SEPARATOR_NAMES)}"
@@ -113,6 +178,18 @@ class ReadOptions:
                     f"--encoding {self.encoding} is not known. Usual ones are utf-8, utf-16 and "
                     "cp1252."
                 ) from None
+
+    def _tidy_attributes(self) -> None:
+        sources = tuple(map(concealed, _as_texts(self.attributes, None) or ()))
+        require(all(sources), "--attributes", "a file, a URL or graph", "")
+        object.__setattr__(self, "attributes", sources or None)
+        for name in _NAME_LISTS:
+            object.__setattr__(self, name, _as_texts(getattr(self, name)))
+        if self.attribute_columns == ("none",):
+            object.__setattr__(self, "attribute_columns", ())
+        for name in _NAMES:
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, ",".join(_as_texts(value, None) or ()))
 
     def _check_relations(self) -> None:
         for name in ("directed", "signed", "weighted"):

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 from warnings import warn
 
+from oodlink.io.readers.attributes.report import TableReport
 from oodlink.io.readers.cells import shown
 from oodlink.io.readers.options import ReadOptions
 from oodlink.utils.errors import OodlinkWarning
@@ -41,6 +42,7 @@ class ReadReport:
         suggested: The options that the warnings advise, as words of a command.
         would_keep: For `direction`, `relations`, `signs` and `weights`, the options that use them.
         first_rows: The two names in each of a few rows, as they were read. So too `last_rows`.
+        node_table: How the attributes were read, if any were asked for.
         notes: Decisions that have no field of their own.
         warnings: Decisions that may be wrong, each with the option that overrides it.
     """
@@ -75,6 +77,7 @@ class ReadReport:
     would_keep: dict[str, list[str]] = field(default_factory=dict)
     first_rows: list[list[str]] = field(default_factory=list)
     last_rows: list[list[str]] = field(default_factory=list)
+    node_table: TableReport | None = None
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -110,7 +113,7 @@ class ReadReport:
             counts = [(getattr(self, name), label) for name, label in labels.items()]
             if parts := [f"{n:,} {label.format(s='s' * (n != 1))}" for n, label in counts if n]:
                 lines.append(f"{verb} {', '.join(parts)}.")
-        return lines
+        return lines + (self.node_table.lines() if self.node_table else [])
 
     def row_lines(self) -> list[str]:
         """The first and the last rows as they were read, where a stray header or footer shows."""
@@ -126,8 +129,10 @@ class Request:
     """The options and the report of one reading.
 
     `known_names` holds a graph's node names, when a list of its nodes or pairs is read.
+    `is_node_table` says that each row describes one node, so that no rule about edges applies.
     """
 
     options: ReadOptions
     report: ReadReport = field(default_factory=ReadReport)
     known_names: Collection[str] | None = None
+    is_node_table: bool = False

@@ -3,6 +3,8 @@
 import io
 import math
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 
 import numpy as np
@@ -25,8 +27,14 @@ _HEADER_BYTES = 2**14
 
 
 def read_numpy_archive(contents: Contents, request: Request) -> EdgeList | Table:
-    try:
+    with refusing_pickles():
         return _read_arrays(contents, request)
+
+
+@contextmanager
+def refusing_pickles() -> Iterator[None]:
+    try:
+        yield
     except ValueError as error:
         if "allow_pickle" not in str(error):
             raise

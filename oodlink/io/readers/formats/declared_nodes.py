@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from oodlink.io.readers.cells import shown, text_of, texts
-from oodlink.io.readers.edge_list import EdgeList
+from oodlink.io.readers.edge_list import EdgeList, NodeData
 from oodlink.io.readers.report import ReadReport, Request
 from oodlink.io.readers.tables.records import records_table
 from oodlink.utils.errors import InputError
@@ -42,10 +42,16 @@ def declared_edges(
         sides=sides,
         is_directed=bool(is_directed),
         is_undirected=is_directed is False,
+        node_data=_node_data(nodes, names),
     )
     table = records_table([values for _, _, values in edges], lambda k: f"edge {k + 1}")
     ids = [k for k, name in enumerate(table.column_names) if name in ("id", "key", "SUID")]
     return found.with_values(table, request, *ids)
+
+
+def _node_data(nodes: Mapping[Any, Attributes], names: pa.Array) -> NodeData:
+    table = records_table(list(nodes.values()), lambda k: f"node {k + 1}")
+    return ((names, table),) if table.header else ()
 
 
 def networkx_edges(graph: Any, request: Request, has_labels: bool = False) -> EdgeList:

@@ -53,7 +53,8 @@ def read_delimited(contents: Contents, request: Request) -> Table:
     table = find_table(rows, request, comments, separator == BLANKS, rest)
     if rest is not None:
         return long_files.extended(table, rest, len(lines) + 1, report)
-    return _with_attributes(table, lines) if separator == BLANKS and b"{'" in text else table
+    has_dicts = separator == BLANKS and b"{'" in text and not request.is_node_table
+    return _with_attributes(table, lines) if has_dicts else table
 
 
 def _split(

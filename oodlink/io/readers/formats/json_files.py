@@ -10,7 +10,7 @@ from oodlink.io.readers.formats.declared_nodes import declared_edges, networkx_e
 from oodlink.io.readers.report import Request
 from oodlink.io.readers.rules.headers import header_reason
 from oodlink.io.readers.size_limits import depth_of, parse_json
-from oodlink.io.readers.tables.records import frame_table, records_table
+from oodlink.io.readers.tables.records import frame_table, keyed_table, records_table
 from oodlink.io.readers.tables.table import Table
 from oodlink.io.readers.text import split_lines
 from oodlink.utils.errors import InputError
@@ -27,6 +27,12 @@ def read_json(contents: Contents, request: Request) -> EdgeList | Table:
             raise InputError(f"it is not valid JSON ({error}). It may be cut short.") from None
         request.report.format = "jsonl"
         return _read_lines(split_lines(text).to_pylist(), request)
+    if (
+        request.is_node_table
+        and isinstance(document, dict)
+        and (table := _of_nodes(document, request))
+    ):
+        return table
     if depth_of(document) < 2:
         return records_table([document], lambda _: "line 1")
     request.report.format = "json"
@@ -39,6 +45,20 @@ def read_json(contents: Contents, request: Request) -> EdgeList | Table:
             "it is JSON, but not laid out as a graph. Save it as node-link JSON, with nodes and "
             f"links, or as a list of records such as {_RECORD}."
         ) from None
+
+
+def _of_nodes(document: dict[str, Any], request: Request) -> Table | None:
+    """A node table, unless the document is a graph or wraps its records as edges may be."""
+    if isinstance(nodes := document.get("nodes"), list) and not document.get(
+        "links", document.get("edges")
+    ):
+        return records_table(list(map(_unwrapped, nodes)))
+    if document.keys() & {"nodes", "elements", "graph", "data"}:
+        return None
+    is_wrapper = any(
+        isinstance(p, list) and p and isinstance(p[0], dict) for p in document.values()
+    )
+    return None if is_wrapper else keyed_table(document, request.known_names or ())
 
 
 def _read_lines(lines: list[str], request: Request) -> Table:

@@ -27,13 +27,13 @@ def matrix_edges(matrix: Any, first_name: int, request: Request) -> EdgeList:
         pairs, weights = np.argwhere(matrix), np.asarray(matrix)[matrix != 0]
     else:
         if hasattr(matrix, "check_format"):
-            _require_sound_indices(matrix)
+            require_sound_indices(matrix)
         entries = matrix.tocoo()
         pairs, weights = np.column_stack([entries.row, entries.col]), entries.data
     return entry_edges(pairs, weights, matrix.shape, first_name, request)
 
 
-def _require_sound_indices(matrix: Any) -> None:
+def require_sound_indices(matrix: Any) -> None:
     """SciPy trusts the indices of a matrix from a file, and would write out of bounds."""
     matrix.check_format(full_check=True)
     # That skips a matrix which claims to be empty.

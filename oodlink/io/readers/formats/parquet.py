@@ -30,17 +30,17 @@ def read_parquet(contents: Contents, request: Request) -> Table:
     if len(set(header)) < len(header):
         raise InputError("two of its columns have the same name.")
 
-    @cache
-    def column(k: int) -> pa.Array:
+    def values(k: int) -> pa.ChunkedArray:
         own = [c for c in chunks if f"{c.path_in_schema}.".startswith(f"{header[k]}.")]
         require_cell_count(sum(chunk.num_values for chunk in own), packed_bytes)
         if pa.types.is_dictionary(file.schema_arrow.field(header[k]).type):
-            return text_column(_read_categories(file, header[k], packed_bytes))
-        return text_column(_read_column(file, header[k], own, packed_bytes))
+            return _read_categories(file, header[k], packed_bytes)
+        return _read_column(file, header[k], own, packed_bytes)
 
     titles = [name * (not name.startswith("__index_level_")) for name in header]
     index = tuple(k for k, name in enumerate(header) if name in levels)
-    return Table(titles, len(header), file.metadata.num_rows, column, row_place, index=index)
+    column, length = cache(lambda k: text_column(values(k))), file.metadata.num_rows
+    return Table(titles, len(header), length, column, row_place, index=index, values=values)
 
 
 def _read_categories(file: Any, name: str, packed_bytes: int) -> pa.ChunkedArray:

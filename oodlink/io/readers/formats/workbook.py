@@ -15,6 +15,7 @@ from oodlink.utils.errors import InputError
 # The container of xls files, and of any workbook that has a password.
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
+_OF_EDGES, _OF_NODES = ("edges", "links", "edge list"), ("nodes", "vertices", "attributes")
 _ADVICE_ON_GAPS = (
     "An error such as #N/A counts as empty, and so do merged cells after the first. Fill in the "
     "name or delete the row. If other columns hold the names, choose them with --columns."
@@ -27,7 +28,7 @@ def is_workbook(data: bytes) -> bool:
 
 def read_workbook(contents: Contents, request: Request) -> Table:
     grids = sheet_grids(contents, request)
-    name = _choose_sheet(grids)
+    name = _choose_sheet(grids, _OF_NODES if request.is_node_table else _OF_EDGES)
     request.report.notes.append(f"The sheet is {name!r}.")
     request.report.empty_lines += max(grids[name], default=0) - len(grids[name])
 
@@ -76,14 +77,14 @@ def sheet_grids(contents: Contents, request: Request) -> dict[str, Grid]:
     )
 
 
-def _choose_sheet(grids: dict[str, Grid]) -> str:
+def _choose_sheet(grids: dict[str, Grid], usual_names: tuple[str, ...]) -> str:
     """The only sheet with a table on it, or the only one that is called `edges` or the like."""
 
     def has_table(grid: Grid) -> bool:
         return any(sum(value != "" for value in row) >= 2 for row in grid.values())
 
     tables = [name for name, grid in grids.items() if has_table(grid)]
-    named = [name for name in tables if name.strip().lower() in ("edges", "links", "edge list")]
+    named = [name for name in tables if name.strip().lower() in usual_names]
     for candidates in (tables, named):
         if len(candidates) == 1:
             return candidates[0]

@@ -43,7 +43,7 @@ def header_reason(
         return None
 
     recurring = is_name(first) + is_name(second)
-    by_kind = [k for k in filled if _is_word_over_values(row[k], columns[k])]
+    by_kind = [k for k in filled if is_word_over_values(row[k], columns[k])]
     by_kind = [k for k in by_kind if k not in ends or not is_name(row[k])]
     has_ends = any(names_the_ends(row[i], row[j]) for i in filled[:20] for j in filled[:20])
     if has_ends and (recurring < 2 or by_kind):
@@ -63,7 +63,7 @@ def header_reason(
     return _BY_KIND if all(_breaks_pattern(row[k], columns[k]) for k in ends) else None
 
 
-def _is_word_over_values(cell: str, column: list[str]) -> bool:
+def is_word_over_values(cell: str, column: list[str]) -> bool:
     present = [other for other in column if other.lower() not in _MISSING]
     is_word = cell.lower() not in _MISSING and not is_value(cell)
     return is_word and bool(present) and all(map(is_value, present))

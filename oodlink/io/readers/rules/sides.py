@@ -59,6 +59,11 @@ def names_nodes(name: str) -> bool:
     return _kind_of(name) is not None or names_a_key(name)
 
 
+def name_the_same(first: str, second: str) -> bool:
+    """True of `movieId` and `movies`, or of `user_id` and `User`."""
+    return bool(nouns := _nouns(first)) and nouns == _nouns(second)
+
+
 def _may_be_alike(first: str, second: str) -> bool:
     left, right = set(_nouns(first)), set(_nouns(second))
     is_role = not (left | right).isdisjoint(_ROLES.split())

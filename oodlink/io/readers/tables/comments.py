@@ -33,10 +33,15 @@ def comment_rows(rows: Rows, is_marked: np.ndarray, request: Request) -> np.ndar
     if len(suspects) and all(map(looks_like_column_name, marked.row(suspects[0])[:2])):
         # A header behind the mark, which may come again further down.
         is_like_row &= ~mask(pc.equal(first, first[suspects[0]]))
+    is_comment = is_marked.copy()
+    if request.is_node_table:
+        # Its first column may hold any text, such as `#1 fan`, and its last may have gaps.
+        is_full = marked.widths == usual((plain if len(plain) else marked).widths[:10_000])
+        is_comment[marked_at] = ~(is_full & matches(first, _LIKE_A_NAME))
+        return is_comment
     if not is_like_row.any():
         return is_marked
 
-    is_comment = is_marked.copy()
     if (known := request.known_names) is not None:
         is_comment[marked_at] = [name not in known for name in first.to_pylist()]
         return is_comment

@@ -14,6 +14,7 @@ from oodlink.io.readers.report import Request
 from oodlink.io.readers.rules.column_names import looks_like_column_name, names_the_ends
 from oodlink.io.readers.rules.headers import MAX_TITLE_ROWS, header_reason
 from oodlink.io.readers.rules.other_formats import AS_ADJACENCY_LIST
+from oodlink.io.readers.tables.node_layout import find_node_table
 from oodlink.io.readers.tables.table import Rows, Table, column_key, require_regular_rows, usual
 from oodlink.io.readers.values import is_value
 from oodlink.utils.errors import InputError
@@ -39,6 +40,8 @@ def find_table(
     report = request.report
     if len(rows) == 0:
         return Table(None, 2, 0, rows.column, rows.place)
+    if request.is_node_table:
+        return find_node_table(rows, request, comments or [], by_blanks)
     top = _Top(rows, request, by_blanks, rest)
     start, reason = top.find_header()
     header = top.sample[start] if reason else None

@@ -1,11 +1,10 @@
 """Converts Python lists of rows and DataFrames to tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from oodlink.io.readers.cells import Place, shown, text_of, texts, values_as_text
 from oodlink.io.readers.tables.table import Table, row_place
@@ -24,13 +23,39 @@ def records_table(records: Sequence[Any], place: Place = row_place) -> Table:
     else:
         header, width = None, max(map(len, records), default=2)
 
-    @cache
-    def column(k: int) -> pa.Array:
+    def values(k: int) -> list[Any]:
         if by_name:
-            return texts([text_of(record.get(keys[k])) for record in records])
-        return texts([text_of(record[k]) if k < len(record) else "" for record in records])
+            return [record.get(keys[k]) for record in records]
+        return [record[k] if k < len(record) else None for record in records]
 
-    return Table(header, width, len(records), column, place)
+    column = cache(lambda k: texts(list(map(text_of, values(k)))))
+    return Table(header, width, len(records), column, place, values=values)
+
+
+def arrays_table(arrays: Mapping[str, Any], length: int) -> Table:
+    """Each array or matrix is one column, and has a row for each of the table's."""
+    values = list(arrays.values()).__getitem__
+    column = cache(lambda k: values_as_text(values(k)))
+    return Table(list(arrays), len(arrays), length, column, "row {}".format, values=values)
+
+
+def keyed_table(mapping: Mapping[Any, Any], names: Collection[str]) -> Table:
+    """From a mapping of nodes to their values, or of columns to their cells."""
+    import pandas as pd
+
+    if not any(text_of(key) in names for key in mapping) and all(
+        isinstance(cells, Mapping | list | tuple | np.ndarray) for cells in mapping.values()
+    ):
+        return node_frame_table(pd.DataFrame(mapping, dtype=object))
+    rows = (v if isinstance(v, Mapping) else {"value": v} for v in mapping.values())
+    return records_table([{"index": key, **row} for key, row in zip(mapping, rows, strict=True)])
+
+
+def node_frame_table(frame: Any) -> Table:
+    """The index is a column too, since it may name the nodes."""
+    if frame.index.nlevels == 1 and frame.index.name not in list(frame.columns):
+        frame = frame.reset_index(names=frame.index.name or "", allow_duplicates=True)
+    return frame_table(frame)
 
 
 def array_table(array: np.ndarray) -> Table:
@@ -50,9 +75,8 @@ def frame_table(frame: Any) -> Table:
     index = tuple(range(len(header), len(parts)))
     header += [text_of(name) for name in frame.index.names][: len(index)]
     column = cache(lambda k: values_as_text(parts[k]))
-    return Table(
-        None if is_unnamed else header, len(parts), len(frame), column, row_place, index=index
-    )
+    titles, values = None if is_unnamed else header, parts.__getitem__
+    return Table(titles, len(parts), len(frame), column, row_place, index=index, values=values)
 
 
 def frame_columns(frame: Any) -> list[Any]:

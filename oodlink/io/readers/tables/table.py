@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -90,6 +91,7 @@ class Table:
         rows: Those that the columns come from, if it is a text or a sheet.
         advice_on_gaps: What to do about a row that lacks a name.
         index: The columns that were a DataFrame's index.
+        values: A column as its source holds it, if that has types, such as lists of numbers.
     """
 
     header: list[str] | None
@@ -100,6 +102,7 @@ class Table:
     rows: Rows | None = None
     advice_on_gaps: str = "Each row needs two names: mend it or drop it."
     index: tuple[int, ...] = ()
+    values: Callable[[int], Any] | None = None
 
     @property
     def column_names(self) -> list[str]:
