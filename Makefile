@@ -19,7 +19,7 @@ quick-tests: browser
 smoke: .venv/dev-installed
 	$(BIN)/pytest --numprocesses 2 -m smoke
 
-test-all: test
+test-all: test .venv/text-installed
 	$(BIN)/pytest -m slow
 
 lint: .venv/dev-installed

@@ -30,6 +30,8 @@ def inspect(graph: GraphSource, as_json: AsJson = False, *, reading: ReadOptions
         print(json.dumps(asdict(found) | more, indent=2))
         return
     blocks = [report.lines(), report.row_lines(), found.lines(), found.advice]
+    if report.node_table and (columns := report.node_table.column_lines()):
+        blocks.insert(2, columns)
     if report.holds:
         blocks.append(["It also holds:", *(f"  {k}: {what}" for k, what in report.holds.items())])
     blocks.append(["Next:", *(f"  {command}" for command in commands)])
@@ -49,7 +51,11 @@ def _next_commands(graph: str, options: ReadOptions, read: "Reading") -> list[st
     keep = read.report.would_keep
     for flags in filter(
         None,
-        [keep.get("relations") or keep.get("signs") or keep.get("direction"), keep.get("weights")],
+        [
+            keep.get("relations") or keep.get("signs") or keep.get("direction"),
+            keep.get("weights"),
+            keep.get("node data"),
+        ],
     ):
         # Advice to drop negative values, or to read them as labels, does not go with these.
         words = [*source[: len(as_flags(options)) + 1], *flags]

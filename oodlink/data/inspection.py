@@ -141,13 +141,26 @@ def count_unlinked(graph: Graph) -> int:
 
     In a directed graph, count the links that it lacks and whose nodes are of the right kinds.
     """
+    return _count_unlinked(graph, slice(None))
+
+
+def _own_nodes(graph: Graph) -> np.ndarray:
+    """All but those that only its node table has."""
+    extra = (
+        np.zeros(graph.num_nodes, bool) if graph.attributes is None else graph.attributes.is_extra
+    )
+    return np.flatnonzero(~extra | (graph.degrees > 0))
+
+
+def _count_unlinked(graph: Graph, nodes: np.ndarray | slice) -> int:
     if (arcs := graph.arcs) is not None:
-        sizes = np.bincount(arcs.kinds + 1, minlength=arcs.end_kinds.max() + 2)[1:][arcs.end_kinds]
+        sizes = np.bincount(arcs.kinds[nodes] + 1, minlength=arcs.end_kinds.max() + 2)
+        sizes = sizes[1:][arcs.end_kinds]
         possible = sizes[:, 0] * (sizes[:, 1] - np.equal(*arcs.end_kinds.T))
         return int(np.where(arcs.is_symmetric, possible // 2, possible).sum()) - len(arcs.rows)
     if graph.sides is None:
-        return math.comb(graph.num_nodes, 2) - graph.num_edges
-    return int(graph.sides.sum()) * int((~graph.sides).sum()) - graph.num_edges
+        return math.comb(len(graph.degrees[nodes]), 2) - graph.num_edges
+    return int(graph.sides[nodes].sum()) * int((~graph.sides[nodes]).sum()) - graph.num_edges
 
 
 def what_training_lacks(graph: Graph) -> str | None:
@@ -157,7 +170,7 @@ def what_training_lacks(graph: Graph) -> str | None:
     """
     if (edges := len(links_of(graph))) < FEW_EDGES:
         return f"The graph has too few edges ({edges})"
-    if (unlinked := count_unlinked(graph)) < _FEW_UNLINKED_PAIRS:
+    if (unlinked := _count_unlinked(graph, _own_nodes(graph))) < _FEW_UNLINKED_PAIRS:
         return f"The graph has too few unlinked pairs ({unlinked})"
     return None
 
@@ -166,7 +179,10 @@ def inspect_graph(graph: Graph, columns_are_disjoint: bool = False) -> Inspectio
     """Compute a graph's statistics, and the advice that follows from them.
 
     `columns_are_disjoint` says that no name was in both of the file's endpoint columns.
+    Nodes that only a node table has are left out.
     """
+    if len(own := _own_nodes(graph)) < graph.num_nodes:
+        graph = graph.subgraph(own)
     degrees, sizes = graph.degrees, np.bincount(components(graph))
     probed = choose_rows(graph.edges, _PROBED_EDGES, np.random.default_rng(0))
     in_triangles = float(np.mean(common_neighbors(graph, probed) > 0))

@@ -14,6 +14,7 @@ from oodlink.experiments.settings import Comparison, Convergence, Experiment, Si
 from oodlink.experiments.temporal.settings import Temporal
 from oodlink.experiments.typed.settings import Typed
 from oodlink.io.readers.ogb_sets import is_ogb_name
+from oodlink.io.readers.options import OWN_NODE_DATA
 from oodlink.io.readers.toml_files import read_toml
 from oodlink.models.plugins import anchored
 from oodlink.models.registry import label_of
@@ -147,6 +148,14 @@ def _with_absolute_paths(values: Mapping[str, Any], folder: Path) -> dict[str, A
         elif key in ("out", "folder") and isinstance(value, str | Path):
             result[key] = folder / expanded(value)
         elif key in _FILE_KEYS and _names_a_file(value):
+            result[key] = str(folder / expanded(value))
+        elif key == "attributes" and isinstance(value, str | list):
+            tables = [value] if isinstance(value, str) else value
+            result[key] = [
+                str(folder / expanded(t)) if t != OWN_NODE_DATA and _names_a_file(t) else t
+                for t in tables
+            ]
+        elif key == "text_model" and isinstance(value, str) and (folder / expanded(value)).is_dir():
             result[key] = str(folder / expanded(value))
     return result
 

@@ -7,7 +7,7 @@ from oodlink.io.storage.graphs import load_graph, save_graph
 from oodlink.io.storage.manifest import Format
 from oodlink.utils.errors import InputError
 
-GRAPH_FORMAT = Format("graph", version=2)
+GRAPH_FORMAT = Format("graph", version=3)
 _ARRAYS = "graph.npz"
 
 

@@ -19,10 +19,12 @@ from oodlink.graph.arcs import Arcs
 from oodlink.graph.events import Events, Window
 from oodlink.io.readers.formats.arrays import load_arrays
 from oodlink.io.readers.size_limits import parse_json, require_node_count
+from oodlink.io.storage.node_tables import attribute_arrays, stored_attributes
 from oodlink.kernels.compiling import kernel
 from oodlink.utils.errors import InputError, require
 
 _OPTIONAL_ARRAYS = ("sides", "times", "signals", "positions", "non_links", "weights")
+_NODE_TEXTS = ("display_names", "node_kinds")
 _ARC_ARRAYS = ("rows", "is_symmetric", "kinds", "end_kinds", "weights", "times", "non_links")
 
 
@@ -36,8 +38,11 @@ def save_graph(graph: Graph, path: Path) -> None:
         arrays["edges"] = graph.edges
     arrays |= {name: getattr(graph, name) for name in _OPTIONAL_ARRAYS}
     arrays |= _event_arrays(graph.events)
-    if graph.names is not None:
-        arrays["names_json"] = _encoded(graph.names.tolist())
+    for name in ("names", *_NODE_TEXTS):
+        if (texts := getattr(graph, name)) is not None:
+            arrays[f"{name}_json"] = _encoded(texts.tolist())
+    if graph.attributes is not None:
+        arrays |= attribute_arrays(graph.attributes)
     if (arcs := graph.arcs) is not None:
         own = {name: getattr(arcs, name) for name in _ARC_ARRAYS} | _event_arrays(arcs.events)
         own["relations_json"] = arcs.relations and _encoded(arcs.relations)
@@ -59,6 +64,11 @@ def load_graph(path: Path) -> Graph:
             edges = _unpack(bits, num_nodes, int(ones_in_byte[bits].sum(dtype=np.int64)))
         optional = {name: arrays.get(name) for name in _OPTIONAL_ARRAYS}
         names = _names(arrays["names_json"]) if "names_json" in arrays else None
+        for name in (name for name in _NODE_TEXTS if f"{name}_json" in arrays):
+            optional[name] = _names(arrays[f"{name}_json"])
+            if set(map(type, optional[name])) - {str}:
+                raise InputError(f"not all of its {name.replace('_', ' ')} are text.")
+        optional["attributes"] = stored_attributes(arrays, num_nodes)
         graph = Graph(num_nodes, edges, names=names, events=_events(arrays), **optional)
         own = {name[4:]: arrays[name] for name in arrays if name.startswith("arc_")}
         return _with_arcs(graph, own) if own else graph

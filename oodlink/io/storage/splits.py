@@ -16,6 +16,8 @@ from oodlink.utils.errors import InputError, require_at_least
 
 SPLIT_FORMAT = Format("split", version=1)
 _PAIRS = "pairs.npz"
+# No task reads these, and the format has no place for them.
+_UNUSED: dict[str, Any] = dict.fromkeys(["events", "non_links", "display_names", "node_kinds"])
 _SIZES = "nodes", "observed_edges", "positives", "negatives"
 
 
@@ -24,6 +26,8 @@ def save_split(split: Split, folder: str | PathLike[str], source: Any = None) ->
     tasks = *split.train, split.validation, *split.tests.values()
     if any(task.graph.arcs or task.graph.weights is not None for task in tasks):
         raise InputError("A saved split has no place for direction, relations or weights.")
+    if any(task.graph.attributes is not None for task in tasks):
+        raise InputError("A saved split has no place for node attributes.")
     graph_files: dict[Any, str] = {}
     pairs: dict[str, Any] = {}
 
@@ -43,8 +47,7 @@ def save_split(split: Split, folder: str | PathLike[str], source: Any = None) ->
     with SPLIT_FORMAT.writing(Path(folder), content) as scratch:
         np.savez(scratch / _PAIRS, **pairs)
         for graph, name in graph_files.items():
-            # No task reads these, and the format has no place for them.
-            save_graph(replace(graph, events=None, non_links=None), scratch / name)
+            save_graph(replace(graph, **_UNUSED), scratch / name)
 
 
 def load_split(folder: str | PathLike[str]) -> Split:

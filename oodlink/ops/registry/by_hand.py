@@ -110,8 +110,12 @@ def _read_otherwise(version: str, then: dict[str, Any] | None, now: ReadOptions)
     """`then` is None for a version whose record does not say how its graph was read."""
     if then is None:
         return []
-    before = asdict(ReadOptions(**then))
-    differing = [name for name, value in asdict(now).items() if value != before[name]]
+    # Like the edges, a node table may be another file each time.
+    before, after = (
+        asdict(options) | {"attributes": len(options.attributes or ())}
+        for options in (ReadOptions(**then), now)
+    )
+    differing = [name for name, value in after.items() if value != before[name]]
     flags = ", ".join(f"--{name.replace('_', '-')}" for name in differing)
     message = f"The graph that version {version} was trained on was read with another {flags}."
     return [f"{message} The gate's figures are not comparable with that run's."] * bool(differing)

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from oodlink.graph.hashes import whole_graph_hash
 from oodlink.graph.links import links_of
+from oodlink.io.readers.attributes.extra_nodes import without_node_table
 from oodlink.io.readers.databases import is_database
 from oodlink.io.readers.file_patterns import matching_files
 from oodlink.io.readers.options import ReadOptions
-from oodlink.io.readers.reading import Reading, read_source, source_fingerprint
+from oodlink.io.readers.reading import Reading, read_source, source_fingerprint, table_fingerprints
 from oodlink.utils.errors import InputError, OodlinkError
 from oodlink.utils.files import expanded
 
@@ -27,7 +28,7 @@ class Intake(NamedTuple):
     """What is remembered of an input, to judge the next one by.
 
     Attributes:
-        contents: A hash of each file, in order.
+        contents: A hash of each file, in order, and then of each node table.
         unfinished: The newest text file whose last line has no line break, if there is one.
         newest_is_finished: Whether the file that was written last is not such a one.
     """
@@ -39,32 +40,52 @@ class Intake(NamedTuple):
 
 
 def contents_of(pattern: str, options: ReadOptions | None = None) -> list[str]:
-    return [source_fingerprint(file, options) for file in matching_files(pattern)]
+    options = options or ReadOptions()
+    of_edges = options.without_attributes()
+    hashes = [source_fingerprint(file, of_edges) for file in matching_files(pattern)]
+    return hashes + table_fingerprints(options)
 
 
 def read_settled(pattern: str, options: ReadOptions) -> tuple[Reading, Intake]:
-    if is_database(pattern):
-        # One query sees one state of a database, however busy it is.
-        read = read_source(pattern, options)
-        return read, Intake([whole_graph_hash(read.graph)], len(links_of(read.graph)), None, True)
     # In this order, a file that appears in between counts as a change, and not as read.
-    contents = contents_of(pattern, options)
-    files = matching_files(pattern)
-    paths = [path for file in files if (path := expanded(file)).is_file()]
+    files = _file_contents(pattern, options)
+    tables = table_fingerprints(options)
+    paths = _local_files(pattern)
     paths.sort(key=lambda path: (path.stat().st_mtime, path), reverse=True)
-    age = min((time.time() - path.stat().st_mtime for path in paths), default=QUIET_SECONDS)
+    watched = [*paths, *_local_files(*options.attribute_files)]
+    age = min((time.time() - path.stat().st_mtime for path in watched), default=QUIET_SECONDS)
     time.sleep(min(max(QUIET_SECONDS - age, 0), QUIET_SECONDS))
     try:
         read = read_source(pattern, options)
         cut = [path for path in paths if _ends_in_mid_line(path)]
     finally:
         # Also after an error, which may only have come from a line that was half there.
-        if contents_of(pattern, options) != contents:
-            raise StillWrittenError(
-                f"{pattern} is still being written. Write to another name, and rename when done."
-            )
+        if _file_contents(pattern, options) != files:
+            raise _still_written(pattern)
+        # One query sees one state of a database, however busy it is.
+        for table, then, now in zip(
+            options.attribute_files, tables, table_fingerprints(options), strict=True
+        ):
+            if now != then and not is_database(table):
+                raise _still_written(table)
+    files = files or [whole_graph_hash(without_node_table(read.graph))]
     unfinished, newest_is_finished = cut[0].name if cut else None, not cut or cut[0] != paths[0]
-    return read, Intake(contents, len(links_of(read.graph)), unfinished, newest_is_finished)
+    return read, Intake(files + tables, len(links_of(read.graph)), unfinished, newest_is_finished)
+
+
+def _file_contents(pattern: str, options: ReadOptions) -> list[str]:
+    return [] if is_database(pattern) else contents_of(pattern, options.without_attributes())
+
+
+def _local_files(*patterns: str) -> list[Path]:
+    files = (file for p in patterns if not is_database(p) for file in matching_files(p))
+    return [path for file in files if (path := expanded(file)).is_file()]
+
+
+def _still_written(source: str) -> StillWrittenError:
+    return StillWrittenError(
+        f"{source} is still being written. Write to another name, and rename when done."
+    )
 
 
 def check_intake(now: Intake, before: Intake | None, max_shrink: float) -> list[str]:

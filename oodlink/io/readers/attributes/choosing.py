@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from oodlink.graph.attributes import COLUMN_TYPES
+from oodlink.io.readers.attributes.cells import is_matrix
 from oodlink.io.readers.attributes.opening import NodeRows
-from oodlink.io.readers.cells import listed, shown
+from oodlink.io.readers.cells import listed, matches, shown, text_column
 from oodlink.io.readers.options import ReadOptions
 from oodlink.utils.errors import InputError, require, require_known
 
@@ -20,7 +21,7 @@ class Choices:
     id: int | None = None
     name: int | None = None
     kind: int | None = None
-    columns: set[int] | None = None
+    columns: set[int] = field(default_factory=set)
     types: dict[int, str] = field(default_factory=dict)
 
 
@@ -49,11 +50,12 @@ def choose_columns(tables: list[NodeRows], options: ReadOptions) -> list[Choices
             for own, found in named(wanted.strip(), flag) if wanted is not None else ():
                 setattr(own, role, found[0])
     if options.attribute_columns is not None:
-        for own in choices:
-            own.columns = set()
         for wanted in options.attribute_columns:
             for own, found in named(wanted, "--attribute-columns"):
-                own.columns = {*(own.columns or ()), *found}
+                own.columns.update(found)
+    else:
+        for own, rows in zip(choices, tables, strict=True):
+            own.columns = {k for k in range(len(rows.columns)) if not _is_index(rows, k)}
     for entry in options.attribute_types or ():
         wanted, _, kind = (part.strip() for part in entry.rpartition("="))
         require(bool(wanted), "--attribute-types", "a list such as dorm=category,bio=text", entry)
@@ -61,6 +63,13 @@ def choose_columns(tables: list[NodeRows], options: ReadOptions) -> list[Choices
         for own, found in named(wanted, "--attribute-types"):
             own.types |= dict.fromkeys(found, kind.lower())
     return choices
+
+
+def _is_index(rows: NodeRows, k: int) -> bool:
+    """Whether pandas or R added the column to number the rows."""
+    title, cells = rows.table.header and rows.table.header[k], rows.columns[k]
+    is_untitled = title in ("", "index", "Unnamed: 0") and k == 0 and not is_matrix(cells)
+    return is_untitled and bool(matches(text_column(cells[:1000]), r"^\d+$").all())
 
 
 def _places(rows: NodeRows, wanted: str) -> list[int]:

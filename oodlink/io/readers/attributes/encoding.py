@@ -91,7 +91,7 @@ def encode_vectors(matrix: Any, order: np.ndarray, rows: np.ndarray, length: int
         for block in blocks:
             part = _without_blank_rows(read(block))
             scaler.partial_fit(part)
-            entries += np.count_nonzero(part > 0) + np.count_nonzero(part < 0)
+            entries += int(np.count_nonzero(np.abs(part) > 0))
             least = np.nanmin(part, initial=least)
     if least >= 0 and 2 * entries < len(order) * width:
         parts = [sparse.csr_array(np.nan_to_num(read(block))) for block in blocks]

@@ -65,5 +65,16 @@ def with_extra_nodes(graph: Graph, names: pa.Array, sides: np.ndarray, order: np
     return replace(graph, num_nodes=count, **parts)
 
 
+def without_node_table(graph: Graph) -> Graph:
+    """The graph as its edges' source has it."""
+    if graph.attributes is None:
+        return graph
+    if graph.attributes.is_extra.any():
+        graph = graph.subgraph(np.flatnonzero(~graph.attributes.is_extra))
+    if (arcs := graph.arcs) is not None and arcs.kinds.any() and graph.sides is None:
+        arcs = replace(arcs, kinds=np.where(graph.degrees > 0, arcs.kinds, np.int32(-1)))
+    return replace(graph, arcs=arcs, attributes=None, display_names=None, node_kinds=None)
+
+
 def _as_number(name: str) -> int | str:
     return int(name) if name.isdecimal() and len(name) < 100 and str(int(name)) == name else name

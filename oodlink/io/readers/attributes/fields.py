@@ -54,8 +54,7 @@ def fields_of(
     """It empties `source.columns`, so that a wide table is not held twice."""
     titles, place, fields = source.titles, source.table.place, {}
     for k, cells in enumerate(source.columns):
-        is_wanted = k != chosen.id if chosen.columns is None else k in chosen.columns
-        if is_wanted or k in chosen.types:
+        if (k in chosen.columns and k != chosen.id) or k in chosen.types:
             fields[k] = Field(
                 titles[k], with_gaps(cells, missing), rows, place, chosen.types.get(k)
             )

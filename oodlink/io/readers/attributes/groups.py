@@ -32,15 +32,15 @@ def completed(groups: np.ndarray, rows: NodeRows, kinds: pa.Array | None) -> np.
     for cells in rows.columns[:_MOST_PATTERN_COLUMNS]:
         if not is_matrix(cells):
             patterns = 2 * patterns + mask(with_gaps(cells, ()).is_valid())
-    by_table = _agreed(groups, np.zeros_like(patterns))
-    found = np.where(by_table >= 0, by_table, _agreed(groups, patterns))
+    by_table = agreed(groups, np.zeros_like(patterns))
+    found = np.where(by_table >= 0, by_table, agreed(groups, patterns))
     if kinds is not None:
         # A kind that no linked node has is none of theirs.
-        found = np.where(mask(pc.equal(kinds, "")), found, _agreed(groups, numbered(kinds)[1]))
+        found = np.where(mask(pc.equal(kinds, "")), found, agreed(groups, numbered(kinds)[1]))
     return np.where(groups >= 0, groups, found)
 
 
-def _agreed(groups: np.ndarray, clues: np.ndarray) -> np.ndarray:
+def agreed(groups: np.ndarray, clues: np.ndarray) -> np.ndarray:
     """For each row, the group of nearly all known rows with its clue, or -1."""
     clues, is_known = np.unique(clues, return_inverse=True)[1], groups >= 0
     pairs, votes = np.unique([clues[is_known], groups[is_known]], axis=1, return_counts=True)

@@ -23,7 +23,7 @@ _BRACKETED = r"(?s)^(\[.*\]|\{[^:]*\}|\(.*,.*\))$"
 _BETWEEN_NUMBERS = r"[\s,;|]+"
 _FLOAT = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _VECTOR = rf"^[\[({{]?\s*{_FLOAT}({_BETWEEN_NUMBERS}{_FLOAT})+\s*[\])}}]?$"
-_ARE_IDS = "its values hardly repeat, as ids do not"
+_ARE_IDS = "it looks like ids, which hardly repeat"
 
 
 class Parsed(NamedTuple):

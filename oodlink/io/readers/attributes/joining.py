@@ -12,9 +12,13 @@ from oodlink.graph.attributes import Attributes
 from oodlink.io.readers.attributes.cells import is_matrix, with_gaps
 from oodlink.io.readers.attributes.choosing import IGNORE, Choices, choose_columns
 from oodlink.io.readers.attributes.columns import encoded_table
-from oodlink.io.readers.attributes.extra_nodes import usual_order, with_extra_nodes
+from oodlink.io.readers.attributes.extra_nodes import (
+    usual_order,
+    with_extra_nodes,
+    without_node_table,
+)
 from oodlink.io.readers.attributes.fields import fields_of, merged
-from oodlink.io.readers.attributes.groups import completed, places_in, sides_of
+from oodlink.io.readers.attributes.groups import agreed, completed, places_in, sides_of
 from oodlink.io.readers.attributes.ids import Names, find_ids
 from oodlink.io.readers.attributes.opening import NodeRows, naming_table, open_tables
 from oodlink.io.readers.attributes.report import TableReport
@@ -31,14 +35,14 @@ class _Matched:
     """One table, with a value for each of its rows in every array.
 
     Attributes:
-        groups: The side or the kind of the row's node, or -1.
+        sides: The side of the row's node, or -1 if that is unclear. 0 in a graph without sides.
         nodes: Its node, counting on from the graph's to the extra ones. -1 if the row is left out.
     """
 
     rows: NodeRows
     chosen: Choices
     ids: pa.Array
-    groups: np.ndarray
+    sides: np.ndarray
     nodes: np.ndarray
     display_names: pa.Array | None
     node_kinds: pa.Array | None
@@ -48,21 +52,19 @@ def with_attributes(graph: Graph, tables: Any, node_data: NodeData, request: Req
     """`tables` is what `read_graph` takes as attributes. They replace any that the graph has."""
     options, report = request.options, request.report
     own = report.node_table = TableReport()
-    if graph.attributes is not None and graph.attributes.is_extra.any():
-        graph = graph.subgraph(np.flatnonzero(~graph.attributes.is_extra))
-    graph = replace(graph, attributes=None, display_names=None, node_kinds=None)
-    has_kinds = graph.sides is None and graph.arcs is not None and graph.arcs.kinds.any()
+    graph = without_node_table(graph)
+    kinds = graph.arcs.kinds if graph.arcs and graph.arcs.kinds.any() else None
     sides = np.zeros(graph.num_nodes, np.int64) if graph.sides is None else graph.sides.astype(int)
     array = node_names(graph)
     known = set(array.to_pylist() if graph.names is None else graph.names)
-    names = Names(array, known, graph.arcs.kinds if graph.arcs and has_kinds else sides)
+    names = Names(array, known, sides if kinds is None or sides.any() else kinds)
     opened = open_tables(tables, node_data, known, request)
     matched = []
     for k, (rows, chosen) in enumerate(zip(opened, choose_columns(opened, options), strict=True)):
         with naming_table(rows.source):
             turn = k if len(opened) == 2 else None
             matched.append(_match(rows, chosen, turn, graph.sides is not None, names, own, request))
-    all_names, all_sides = _number_extra_nodes(matched, array, sides, graph.sides is not None)
+    all_names, all_sides = _number_extra_nodes(matched, array, sides)
     has_row = np.zeros(len(all_names), bool)
     for table in matched:
         with naming_table(table.rows.source):
@@ -80,7 +82,7 @@ def with_attributes(graph: Graph, tables: Any, node_data: NodeData, request: Req
         # A graph that was built in another order keeps its ids.
         order = np.concatenate([np.arange(count), order[order >= count]])
     graph = with_extra_nodes(graph, all_names, all_sides, order)
-    if has_kinds:
+    if kinds is not None:
         graph = _with_kinds(graph, matched, order, has_row, report)
     texts = {part: _of_nodes(matched, part, order) for part in ("display_names", "node_kinds")}
 
@@ -118,13 +120,13 @@ def _match(
     )
     if has_sides:
         title = "" if chosen.id is None else rows.table.column_names[chosen.id]
-        groups, why = sides_of(rows, ids, title, kinds, turn, names, report)
+        sides, why = sides_of(rows, ids, title, kinds, turn, names, report)
         how, nodes = how + why, np.full(len(ids), -1)
         for side in (0, 1):
             of_side = np.flatnonzero(names.groups == side)
-            places = places_in(ids.filter(groups == side), names.array.take(of_side))
-            nodes[groups == side] = np.append(of_side, -1)[places]
-        if (is_unsure := groups < 0).any():
+            places = places_in(ids.filter(sides == side), names.array.take(of_side))
+            nodes[sides == side] = np.append(of_side, -1)[places]
+        if (is_unsure := sides < 0).any():
             report.warnings.append(
                 f"{counted(int(is_unsure.sum()), 'row')} of the node table, such as "
                 f"{shown(ids[int(is_unsure.argmax())].as_py())}, left out: nothing says which side "
@@ -132,21 +134,20 @@ def _match(
             )
     else:
         nodes = places_in(ids, names.array).astype(np.int64)
-        groups = np.append(names.groups, -1)[nodes]
-        groups = completed(groups, rows, kinds) if names.groups.any() else np.zeros_like(groups)
+        sides = np.zeros_like(nodes)
     if f"by {how}" not in own.matched_by:
         own.matched_by.append(f"by {how}")
-    return _Matched(rows, chosen, ids, groups, nodes, shown_names, kinds)
+    return _Matched(rows, chosen, ids, sides, nodes, shown_names, kinds)
 
 
 def _number_extra_nodes(
-    matched: list[_Matched], names: pa.Array, sides: np.ndarray, has_sides: bool
+    matched: list[_Matched], names: pa.Array, sides: np.ndarray
 ) -> tuple[pa.Array, np.ndarray]:
     """Fill in `nodes`. Returns the names and sides of the graph's nodes and of the extra ones."""
-    places = [np.flatnonzero((t.nodes < 0) & ((t.groups >= 0) | (not has_sides))) for t in matched]
+    places = [np.flatnonzero((t.nodes < 0) & (t.sides >= 0)) for t in matched]
     distinct, codes = numbered(*(t.ids.take(p) for t, p in zip(matched, places, strict=True)))
-    groups = np.concatenate([t.groups[p] for t, p in zip(matched, places, strict=True)])
-    keys, extras = np.unique(2 * codes.astype(np.int64) + groups * has_sides, return_inverse=True)
+    own_sides = np.concatenate([t.sides[p] for t, p in zip(matched, places, strict=True)])
+    keys, extras = np.unique(2 * codes.astype(np.int64) + own_sides, return_inverse=True)
     parts = np.split(len(names) + extras, np.cumsum(list(map(len, places)))[:-1])
     for table, own, nodes in zip(matched, places, parts, strict=True):
         table.nodes[own] = nodes
@@ -159,9 +160,7 @@ def _drop_repeats(table: _Matched) -> int:
     later = np.flatnonzero((firsts[inverse] != np.arange(len(inverse))) & (table.nodes >= 0))
     earlier, chosen, rows = firsts[inverse[later]], table.chosen, table.rows
     for k, cells in enumerate(rows.columns if len(later) else ()):
-        is_attribute = (chosen.columns is None or k in chosen.columns) and chosen.types.get(
-            k
-        ) != IGNORE
+        is_attribute = k in chosen.columns and chosen.types.get(k) != IGNORE
         if k == chosen.id or not (is_attribute or k in (chosen.name, chosen.kind)):
             continue
         if is_matrix(cells):
@@ -199,11 +198,13 @@ def _with_kinds(
     report: ReadReport,
 ) -> Graph:
     assert graph.arcs is not None
-    kinds = np.full(len(order), -1, np.int32)
-    for table in reversed(matched):
-        is_given = (table.nodes >= 0) & (table.groups >= 0)
-        kinds[table.nodes[is_given]] = table.groups[is_given]
-    kinds = np.where(graph.arcs.kinds >= 0, graph.arcs.kinds, kinds[order])
+    kinds, new_ids = graph.arcs.kinds.copy(), np.argsort(order)
+    if graph.sides is not None:
+        kinds = np.where(kinds >= 0, kinds, agreed(kinds, graph.sides)).astype(np.int32)
+    for table in matched:
+        is_kept, nodes = table.nodes >= 0, new_ids[table.nodes]
+        found = completed(np.where(is_kept, kinds[nodes], -1), table.rows, table.node_kinds)
+        kinds[nodes[is_kept]] = found[is_kept]
     if (is_unsure := (kinds < 0) & has_row[order]).any():
         why = "Say what kind each is with --kind-column."
         if any(table.node_kinds is not None for table in matched):

@@ -110,8 +110,12 @@ def _is_node(k: int, columns: list[list[str]], ids: list[str], known: Collection
     if (looks_like_column_name(ids[k]) and ids[k].replace("_", "").isalpha()) or not ids[k]:
         return False
     # A title or a header shares no value with its column, unless it comes again as a whole.
-    is_like_others = any(c[k] and (c[k] in c[k + 1 :] or is_value(c[k])) for c in columns)
+    is_like_others = any(c[k] and (c[k] in c[k + 1 :] or _are_values(c[k:])) for c in columns)
     return is_like_others and ids[k] not in ids[k + 1 :] and not _is_over_values(columns, k)
+
+
+def _are_values(cells: list[str]) -> bool:
+    return len(cells) > 1 and is_value(cells[0]) and is_value(cells[1])
 
 
 def _is_over_values(columns: list[list[str]], k: int) -> bool:
