@@ -77,10 +77,10 @@ def messages(nodes=60, days=40, per_day=40, seed=0):
 @pytest.fixture
 def short_training(monkeypatch):
     """A forecast trains several models, and a small stream needs a fraction of their steps."""
-    from oodlink.learning.training import on_windows
+    from oodlink.learning.training import members
 
-    short = [s._replace(steps=s.steps // 4, batch_size=128) for s in on_windows._SCHEDULES]
-    monkeypatch.setattr(on_windows, "_SCHEDULES", short)
+    short = [s._replace(steps=s.steps // 4, batch_size=128) for s in members._SCHEDULES]
+    monkeypatch.setattr(members, "_SCHEDULES", short)
 
 
 @st.composite

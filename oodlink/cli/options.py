@@ -50,6 +50,13 @@ Exclude = Annotated[
         metavar="FILE", help="Never write the pairs in this file, such as those already tested."
     ),
 ]
+ExcludeNodes = Annotated[
+    str | None, Option(metavar="FILE", help="Never write a link of a node that this file lists.")
+]
+TargetKind = Annotated[
+    str | None,
+    Option(metavar="KIND", help="Write only links to nodes of this kind. It needs --kind-column."),
+]
 Report = Annotated[
     Path | None, Option(metavar="FILE.html", help="Also write an HTML report with the evidence.")
 ]

@@ -16,6 +16,7 @@ from oodlink.cli.options import (
     Degrees,
     Device,
     Exclude,
+    ExcludeNodes,
     GraphSource,
     Missing,
     ModelReference,
@@ -31,6 +32,7 @@ from oodlink.cli.options import (
     SelfCheck,
     SkipUnknown,
     TableOut,
+    TargetKind,
     Top,
 )
 from oodlink.cli.printing import notice, warn
@@ -58,6 +60,8 @@ def predict(
     exclude_columns: Annotated[
         str | None, Option(metavar="A,B", help="The two endpoint columns of the --exclude file.")
     ] = None,
+    exclude_nodes: ExcludeNodes = None,
+    target_kind: TargetKind = None,
     report: Report = None,
     degrees: Degrees = False,
     missing: Missing = 0.1,
@@ -85,7 +89,7 @@ def predict(
     require_missing(missing)
     if exclude is None and exclude_columns is not None:
         raise InputError("--exclude-columns needs a table to read: give --exclude FILE too.")
-    require_outputs(out, report, graph, nodes, exclude, queries)
+    require_outputs(out, report, graph, nodes, exclude, queries, exclude_nodes)
 
     if (cluster := choose_cluster(dask, artifacts)) is not None:
         from oodlink.servers.launch import cluster_machines
@@ -109,6 +113,8 @@ def predict(
         exclude_columns=exclude_columns,
         relation=relation,
         queries=queries,
+        target_kind=target_kind,
+        exclude_nodes=exclude_nodes,
     )
 
     predictor = chosen_predictor(model, device, sample=sample, sampler=sampler, seed=seed)

@@ -9,8 +9,10 @@ from oodlink.cli.graph_options import with_read_options
 from oodlink.cli.models import model_folder
 from oodlink.cli.options import (
     Backtests,
+    Degrees,
     Device,
     Exclude,
+    ExcludeNodes,
     Horizon,
     Links,
     Missing,
@@ -23,6 +25,7 @@ from oodlink.cli.options import (
     Seed,
     SelfCheck,
     SkipUnknown,
+    TargetKind,
     Top,
 )
 from oodlink.cli.printing import print_tables, warn, working
@@ -62,8 +65,11 @@ def retrain(
     nodes: Nodes = None,
     relation: Relation = None,
     queries: Queries = None,
+    target_kind: TargetKind = None,
     skip_unknown: SkipUnknown = False,
     exclude: Exclude = None,
+    exclude_nodes: ExcludeNodes = None,
+    degrees: Degrees = False,
     report: Report = None,
     self_check: SelfCheck = True,
     missing: Missing = 0.1,
@@ -98,7 +104,8 @@ def retrain(
     wanted = _given(
         out=out, top=top, per_node=per_node, nodes=nodes, exclude=exclude, report=report
     )
-    wanted |= _given(relation=relation, queries=queries)
+    wanted |= _given(relation=relation, queries=queries, target_kind=target_kind)
+    wanted |= _given(exclude_nodes=exclude_nodes, degrees=degrees or None)
     if wanted and out is None:
         raise InputError("Name the file for the predictions with --out.")
     values = _given(graph=graph, read=reading, name=name, model=model, seed=seed, device=device)

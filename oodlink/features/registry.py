@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from oodlink.features.attributes.columns import AttributeRolesBlock, AttributesBlock
 from oodlink.features.block import FeatureBlock
 from oodlink.features.direction import DirectionBlock
 from oodlink.features.history.columns import HistoryBlock
@@ -20,6 +21,8 @@ BLOCKS: dict[str, type[FeatureBlock]] = {
     StructureBlock.name: StructureBlock,
     DirectionBlock.name: DirectionBlock,
     WeightsBlock.name: WeightsBlock,
+    AttributesBlock.name: AttributesBlock,
+    AttributeRolesBlock.name: AttributeRolesBlock,
 }
 
 

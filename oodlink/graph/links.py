@@ -27,6 +27,13 @@ def non_links_of(graph: Graph) -> np.ndarray | None:
     return (graph.arcs or graph).non_links
 
 
+def kinds_of(graph: Graph) -> np.ndarray:
+    """A number for each node, which is the same for nodes that can stand in for each other."""
+    if graph.arcs is not None:
+        return graph.arcs.kinds
+    return np.zeros(graph.num_nodes, np.int8) if graph.sides is None else graph.sides.view(np.int8)
+
+
 def as_links(graph: Graph, links: ArrayLike, name: str = "pairs") -> np.ndarray:
     """Check that these could be links of the graph. A sole relation may be left out."""
     if graph.arcs is None:

@@ -13,6 +13,8 @@ from oodlink.kernels.weighted_overlaps import WeightedIndex, add_overlaps
 
 # How many arcs a ranking may follow for a node: a floor, and more for each place.
 _LEAST_ARCS, _ARCS_PER_PLACE = 1000, 20
+# Marks a node that is closed to every other.
+_ALWAYS = -2
 
 
 class Mix(NamedTuple):
@@ -38,12 +40,14 @@ class Partners(NamedTuple):
         indptr, indices: The adjacency lists of the pairs that must not be.
         sides: Each node's side as 0 or 1, or all 2 in a graph without sides.
         by_degree: The nodes of side 0 and then of side 1, each by falling degree.
+        is_target: Whether each node may be anyone's partner.
     """
 
     indptr: np.ndarray
     indices: np.ndarray
     sides: np.ndarray
     by_degree: np.ndarray
+    is_target: np.ndarray
 
 
 def propose(
@@ -73,10 +77,13 @@ def _propose(
     reached, room = np.empty(size + 1, np.int32), np.empty(size + 1, np.int32)
     # Both hold the last node for which an entry was set, and so need no clearing.
     closed, seen = np.full(size, -1, np.int32), np.full(size, -1, np.int32)
+    closed[~partners.is_target] = _ALWAYS
     first_side = np.count_nonzero(partners.sides == 0)
     for row in range(start, stop):
         i, out = nodes[row], found[starts[row] : starts[row + 1]]
-        closed[partners.indices[partners.indptr[i] : partners.indptr[i + 1]]] = closed[i] = i
+        for j in partners.indices[partners.indptr[i] : partners.indptr[i + 1]]:
+            closed[j] = i if partners.is_target[j] else _ALWAYS
+        closed[i] = i if partners.is_target[i] else _ALWAYS
         near = reached[: add_overlaps(index, i, overlaps, reached)]
         arcs, count, share = _LEAST_ARCS + _ARCS_PER_PLACE * len(out), 0, mix.resources
         if partners.sides[i] == 2:
@@ -99,7 +106,7 @@ def _propose(
         for j in partners.by_degree[first_side if partners.sides[i] == 0 else 0 :]:
             if count == len(out):
                 break
-            if closed[j] != i:
+            if closed[j] != i and closed[j] != _ALWAYS:
                 out[count] = j
                 count += 1
         for z in near:
@@ -116,7 +123,7 @@ def _spread(
     room: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The neighbours of the heaviest of `near`, as far as `arcs` go, and the weight each gets."""
-    heaviest, count = _best(weights, arcs // 10), 0
+    heaviest, count = best_places(weights, arcs // 10), 0
     for place in heaviest[np.argsort(-weights[heaviest])]:
         z, weight = near[place], weights[place]
         if weight > 0 and index.degrees[z] <= arcs:
@@ -135,14 +142,14 @@ def _spread(
 def _take_best(
     nodes: np.ndarray, values: np.ndarray, i: int, closed: np.ndarray, out: np.ndarray, count: int
 ) -> int:
-    is_open = closed[nodes] != i
-    taken = nodes[is_open][_best(values[is_open], len(out) - count)]
+    is_open = (closed[nodes] != i) & (closed[nodes] != _ALWAYS)
+    taken = nodes[is_open][best_places(values[is_open], len(out) - count)]
     out[count : count + len(taken)], closed[taken] = taken, i
     return count + len(taken)
 
 
 @kernel
-def _best(values: np.ndarray, count: int) -> np.ndarray:
+def best_places(values: np.ndarray, count: int) -> np.ndarray:
     """The places of the `count` largest values. Ties fall arbitrarily, but repeatably."""
     if count <= 0 or len(values) <= count:
         return np.arange(min(max(count, 0), len(values)))
@@ -177,7 +184,8 @@ def _take_nearest(
         for j in index.indices[index.indptr[u] : index.indptr[u + 1]]:
             if seen[j] != i:
                 queue[added], seen[j], added = j, i, added + 1
-                if closed[j] != i and (sides[i] == 2 or sides[j] != sides[i]):
+                is_open = closed[j] != i and closed[j] != _ALWAYS
+                if is_open and (sides[i] == 2 or sides[j] != sides[i]):
                     out[count], closed[j], count = j, i, count + 1
                     if count == len(out):
                         break

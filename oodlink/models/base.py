@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from oodlink.graph import Graph, require_graph
 from oodlink.graph.links import as_links
+from oodlink.models.attribute_use import AttributeUse, seen_with
 from oodlink.models.runtime import Runtime
 from oodlink.utils.arguments import require_type, require_whole
 from oodlink.utils.errors import InputError
@@ -50,6 +51,9 @@ class LinkModel(nn.Module):
     _has_small_steps = False
     # Whether `describe` takes rows of `source, target, relation`. Any other model gets their ends.
     _reads_relations = False
+    # Whether fitting offers it a graph's attributes, and which of them it then took.
+    _takes_attributes = False
+    _attribute_use: AttributeUse | None = None
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
         model = super().__new__(cls)
@@ -130,6 +134,10 @@ class LinkModel(nn.Module):
         links = as_links(graph, pairs)
         return scorer(self, graph, batch_size)(links)
 
+    def _with_attributes(self, are_used: bool) -> "LinkModel":
+        """A new model like this one, with or without the inputs that attributes need."""
+        raise NotImplementedError
+
     def _for_scoring(self, prepared: Any) -> Any:
         """`prepared` for a run of batches during which the weights do not change."""
         return prepared
@@ -149,6 +157,13 @@ def constructor_parameters(kind: type[LinkModel]) -> list[inspect.Parameter]:
     """Those that have a name of their own, which are a model's options."""
     _, *parameters = inspect.signature(kind.__init__).parameters.values()
     return [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+
+
+def as_seen_by(model: LinkModel, graph: Graph) -> Graph:
+    """With only the attributes that the model goes by. One that `train` trained goes by all."""
+    if model._attribute_use is None and "attributes/1" in getattr(model, "blocks", ()):
+        return graph
+    return seen_with(model._attribute_use, graph)
 
 
 def rows_on_device(model: LinkModel, prepared: Any, pairs: np.ndarray) -> Tensor:

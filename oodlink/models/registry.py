@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from oodlink.models import heuristics
+from oodlink.models.attribute_cosine import AttributeCosine
 from oodlink.models.base import LinkModel, constructor_parameters
 from oodlink.models.lookalike.model import Lookalike
 from oodlink.models.lookalike.pretrained import Pretrained
@@ -48,8 +49,8 @@ MODELS: dict[str, type[LinkModel]] = {
     "paths-3": heuristics.PathsOfThree,
 }
 
-# These score only a graph at a cut, or one with direction.
-_RULES = FORECAST_RULES | RELATION_RULES
+# These need a graph at a cut, or one with direction or attributes.
+_RULES = FORECAST_RULES | RELATION_RULES | {"attribute-cosine": AttributeCosine}
 BUILT_IN = MODELS | _RULES
 _FAMILIES = {
     Oracle: "oracle",

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from oodlink.features.registry import BLOCKS
 from oodlink.io.storage.manifest import Format
+from oodlink.models.attribute_use import use_from
 from oodlink.models.base import LinkModel
 from oodlink.models.load_limits import TensorBudget, require_few_parts
 from oodlink.models.lookalike.model import Lookalike
@@ -17,7 +18,7 @@ from oodlink.models.registry import BUILT_IN, model_name
 from oodlink.utils.errors import InputError
 from oodlink.version import __version__
 
-MODEL_FORMAT = Format("model", version=2)
+MODEL_FORMAT = Format("model", version=3)
 _WEIGHTS = "weights.safetensors"
 
 
@@ -28,11 +29,13 @@ def save_model(model: LinkModel, folder: str | PathLike[str]) -> None:
 
 def write_model(model: LinkModel, folder: Path, fitted: dict[str, Any] | None = None) -> None:
     """`fitted` is what a `FittedModel` has besides its weights."""
+    use = model._attribute_use
     content = {
         "model": model_name(type(model)),
         "options": model.options if _is_plain(model.options) else None,
         "threshold": model.threshold,
         "blocks": list(model.blocks) if isinstance(model, Lookalike) else [],
+        "attributes": use and [[name, *column] for name, column in use.items()],
         "fitted": fitted,
         "written_by": f"oodlink {__version__}",
     }
@@ -53,6 +56,7 @@ def load_model(folder: str | PathLike[str], into: LinkModel | None = None) -> Li
     with MODEL_FORMAT.naming_faults(folder):
         name, options = str(manifest["model"]), manifest["options"]
         threshold = float(manifest["threshold"])
+        use = use_from(manifest.get("attributes"))
         # Format 1 lists none, and a `lookalike` then has its default, `structure/1`.
         unknown = [block for block in manifest.get("blocks", ()) if block not in BLOCKS]
     if unknown:
@@ -75,7 +79,7 @@ def load_model(folder: str | PathLike[str], into: LinkModel | None = None) -> Li
                 require_few_parts(options)
                 into = BUILT_IN[name](**options)
             _fill(into, weights)
-    into.threshold = threshold
+    into.threshold, into._attribute_use = threshold, use
     return into.eval()
 
 

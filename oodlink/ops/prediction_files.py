@@ -20,6 +20,7 @@ from oodlink.io.readers.query_lists import read_queries
 from oodlink.io.readers.reading import Reading
 from oodlink.io.writers import require_page_path, require_table_path
 from oodlink.prediction.directed_scope import scope_for
+from oodlink.prediction.request import kind_named
 from oodlink.prediction.scope import Scope, requested_rows
 from oodlink.utils.errors import InputError, OodlinkWarning
 from oodlink.utils.files import expanded
@@ -54,6 +55,8 @@ def read_scope(
     repeats: bool = False,
     relation: str | None = None,
     queries: File | None = None,
+    target_kind: str | None = None,
+    exclude_nodes: File | None = None,
 ) -> Scope:
     """Refused if it leaves nothing to predict, or more rows than `out` can hold."""
     listed = barred = None
@@ -67,9 +70,14 @@ def read_scope(
     if queries is not None:
         of_queries = partial(read_queries, skip_unknown=skip_unknown)
         asked = read_list(of_queries, queries, graph, of_graph, "query")
-    scope = scope_for(graph, k, top is None, listed, barred, search, repeats, asked, relation=only)
+    filters: dict[str, Any] = {"relation": only, "target_kind": kind_named(graph, target_kind)}
+    if exclude_nodes is not None:
+        # A list of nodes to leave out outlives any one graph.
+        reader = partial(read_nodes, skip_unknown=True)
+        filters["left_out"] = read_list(reader, exclude_nodes, graph, of_graph, "exclude-nodes")
+    scope = scope_for(graph, k, top is None, listed, barred, search, repeats, asked, **filters)
     scope.require_open_pairs()
-    require_table_path(out, scope.rows)
+    require_table_path(out, sum(part.rows for part in scope.parts()))
     return scope
 
 

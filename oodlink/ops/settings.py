@@ -58,18 +58,24 @@ class Wanted(Rows):
     queries: Path | None = Field(
         None, description="A file of rows such as aspirin,treats,? which each get per_node answers."
     )
+    target_kind: str | None = Field(None, description="The only kind of node to list as a target.")
+    exclude_nodes: Path | None = Field(None, description="A file of nodes that are in no row.")
     degrees: bool = Field(
         False, description="Add both nodes' degrees, and the lift over what they alone would give."
     )
 
     def require_outputs(self, graph: str) -> None:
         require_query_request(self.queries, self.per_node, self.top, self.nodes, self.relation)
-        require_outputs(self.out, self.report, graph, self.nodes, self.exclude, self.queries)
+        require_outputs(
+            self.out, self.report, graph, self.nodes, self.exclude, self.queries, self.exclude_nodes
+        )
 
     def scope_in(self, graph: Graph, of_graph: ReadOptions) -> Scope:
-        return read_scope(
-            graph, of_graph, self.out, **self.rows(), relation=self.relation, queries=self.queries
-        )
+        return read_scope(graph, of_graph, self.out, **self.rows(), **self.filters())
+
+    def filters(self) -> dict[str, Any]:
+        """Those that a forecast does not take."""
+        return self.model_dump(include={"relation", "queries", "target_kind", "exclude_nodes"})
 
 
 class WantedAhead(Rows):
@@ -181,9 +187,10 @@ class Retraining(OnGraph):
             return
         if self.horizon is None and (wanted.links, wanted.backtests) != ("any", 4):
             raise InputError("--links and --backtests are for a forecast. Give a --horizon too.")
-        if self.horizon is not None and (wanted.relation or wanted.queries):
+        if self.horizon is not None and any(wanted.filters().values()):
             raise InputError(
-                "A forecast takes no --relation or --queries. Choose rows with --nodes."
+                "A forecast takes no --relation, --queries, --target-kind or --exclude-nodes. "
+                "Choose rows with --nodes."
             )
         if str(wanted.out) == "-":
             raise InputError("retrain keeps its predictions in a file. Name one in place of -.")

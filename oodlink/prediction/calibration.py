@@ -11,6 +11,7 @@ from oodlink.data.holdouts.registry import RANDOM
 from oodlink.graph import Graph
 from oodlink.graph.hashes import graph_hash
 from oodlink.kernels.pair_keys import link_keys, links_from_keys
+from oodlink.learning.training.on_new_nodes import NewNodeScores
 from oodlink.models.base import LinkModel, rows_on_device
 from oodlink.models.lookalike.model import Lookalike
 from oodlink.prediction.calibration_folds import weighted_folds
@@ -37,12 +38,14 @@ class Calibration:
         graph: That graph's `graph_hash`.
         holdout: How links were hidden, which is what the probabilities assume of missing ones.
         lines: In a typed graph, a slope and a shift for each relation, which come before the curve.
+        of_new_nodes: The curve for the pairs of a new node, from hiding whole nodes.
     """
 
     graph: str
     holdout: Holdout
     curve: OddsCurve
     lines: np.ndarray | None = None
+    of_new_nodes: OddsCurve | None = None
 
 
 class _Scored(NamedTuple):
@@ -71,6 +74,10 @@ def calibrate(model: LinkModel, graph: Graph, holdout: Holdout, seed: int) -> Ca
         lines = fit_lines(scores, curve.at(scores), links[:, 2], is_link, weights, count)
         curve = scored._replace(scores=on_lines(scores, links, lines)).curve_for(model)
     return Calibration(graph_hash(graph), holdout, curve, lines)
+
+
+def new_node_curve(model: LinkModel, scores: NewNodeScores) -> OddsCurve:
+    return _Scored(*scores).curve_for(model)
 
 
 def _as_in_whole_graph(scored: _Scored, model: LinkModel, graph: Graph) -> _Scored:

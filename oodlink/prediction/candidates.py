@@ -8,8 +8,9 @@ import numpy as np
 
 from oodlink.graph import Graph
 from oodlink.kernels.candidates import Mix, Partners, propose
-from oodlink.kernels.pair_keys import pairs_from_keys
+from oodlink.kernels.pair_keys import link_keys, pairs_from_keys
 from oodlink.kernels.weighted_overlaps import WeightedIndex, weighted_index
+from oodlink.prediction.attribute_candidates import ByAttributes
 from oodlink.prediction.candidate_source import MOST_EXACT_PAIRS, Candidates, candidates_wanted
 from oodlink.prediction.directed_candidates import AllLinks, LikelyLinks
 from oodlink.prediction.directed_scope import DirectedScope
@@ -32,9 +33,9 @@ class AllPairs(Candidates):
         scope, sides = self.scope, self.scope.graph.sides
         pieces = [np.empty((0, 2), np.int32)]
         for node in nodes.tolist():
-            is_open = np.ones_like(scope.is_source) if sides is None else sides != sides[node]
+            is_open = scope.is_target & (sides is None or sides != sides[node])
             is_open[scope.closed.neighbors(node)] = is_open[node] = False
-            if not scope.per_node:
+            if not scope.per_node and scope.is_target[node]:
                 is_open[:node] &= ~scope.is_source[:node]
             partners = np.flatnonzero(is_open)
             pieces.append(np.stack([np.full(len(partners), node), partners], 1, dtype=np.int32))
@@ -73,7 +74,9 @@ class NearbyPairs(Candidates):
         graph = self._graph
         sides = np.full(graph.num_nodes, 2) if graph.sides is None else graph.sides
         by_degree = np.lexsort((-graph.degrees, sides)).astype(np.int32)
-        return Partners(*self.scope.closed.csr, sides.astype(np.int8), by_degree)
+        return Partners(
+            *self.scope.closed.csr, sides.astype(np.int8), by_degree, self.scope.is_target
+        )
 
 
 class Joined(Candidates):
@@ -88,8 +91,11 @@ class Joined(Candidates):
         first, *others = (part.pairs_of(nodes) for part in self._parts)
         if not others:
             return first
-        pairs = np.concatenate([first, *others]).astype(np.int64)
-        return pairs_from_keys(np.unique(pairs[:, 0] << 32 | pairs[:, 1]))
+        pairs = np.concatenate([first, *others])
+        if pairs.shape[1] == 2:
+            return pairs_from_keys(np.unique(pairs[:, 0].astype(np.int64) << 32 | pairs[:, 1]))
+        pairs = pairs[np.lexsort((link_keys(pairs), pairs[:, -1]))]
+        return pairs[np.diff(pairs, axis=0, prepend=-1).any(axis=1)]
 
 
 SOURCES: list[Callable[[Scope], Candidates]] = [NearbyPairs]
@@ -100,11 +106,18 @@ def candidates_for(scope: Scope, likely: Candidates | None = None) -> Candidates
     if isinstance(scope, DirectedScope):
         # A link with a relation takes three times as long to score.
         is_quick = scope.search == "auto" and scope.size <= MOST_EXACT_PAIRS // 3
-        return AllLinks(scope) if is_quick or scope.search == "exact" else LikelyLinks(scope)
-    likely = likely or Joined(scope, [source(scope) for source in SOURCES])
+        is_exact = is_quick or scope.search == "exact"
+        return AllLinks(scope) if is_exact else _with_attributes(scope, [LikelyLinks(scope)])
+    likely = likely or _with_attributes(scope, [source(scope) for source in SOURCES])
     is_quick = scope.size <= max(MOST_EXACT_PAIRS, 2 * likely.size)
     is_exact = scope.search == "exact" or (scope.search == "auto" and is_quick)
     return AllPairs(scope) if is_exact else likely
+
+
+def _with_attributes(scope: Scope, parts: list[Candidates]) -> Candidates:
+    if (attributes := scope.graph.attributes) is not None and attributes.used:
+        parts = [*parts, ByAttributes(scope, parts[0].counts)]
+    return Joined(scope, parts)
 
 
 def _counts_wanted(scope: Scope) -> np.ndarray:
@@ -116,4 +129,6 @@ def _counts_wanted(scope: Scope) -> np.ndarray:
     if scope.per_node:
         return max(8 * scope.k, 80, MOST_EXACT_PAIRS // len(degrees) // 2) + 2 * degrees
     shares = degrees + 2
-    return shares * max(2, math.ceil(candidates_wanted(scope.k) / shares[scope.sources].sum()))
+    return shares * max(
+        2, math.ceil(candidates_wanted(scope.k) / max(shares[scope.sources].sum(), 1))
+    )

@@ -9,7 +9,7 @@ from oodlink.prediction.directed_scope import DirectedScope, chunks_of
 # A role in which a node is expected to have fewer links than this is searched only on request.
 _LEAST_NEED, _LEAST_PER_ROLE = 0.02, 2
 _PER_ROW_OF_LIST, _LEAST_PER_LIST, _MOST_PER_LIST = 8, 80, 2000
-_LEAST_QUERIES = 100_000
+_LEAST_QUERIES, _LEAST_SHARE = 100_000, 0.05
 
 
 class AllLinks(Candidates):
@@ -32,10 +32,11 @@ class AllLinks(Candidates):
             np.arange(counts.sum()) + np.repeat(stop - counts.cumsum(), counts)
         ]
         lists = nodes[places].repeat(counts)
-        own = scope.lists[lists, 0]
+        own, roles = scope.lists[lists, 0], roles.repeat(counts)
         # A link between two of the nodes is proposed by one of them.
-        is_kept = scope.per_node | ~scope.is_source[others] | (own < others)
-        return _rows(scope, lists[is_kept], roles.repeat(counts)[is_kept], others[is_kept])
+        is_shared = scope.is_source[others] & scope.is_target[own] & scope.shared_roles[roles]
+        is_kept = scope.per_node | ~is_shared | (own < others)
+        return rows_for(scope, lists[is_kept], roles[is_kept], others[is_kept])
 
 
 class LikelyLinks(Candidates):
@@ -63,6 +64,7 @@ class LikelyLinks(Candidates):
             kept = self._likeliest_to_lack(scope, shares**2)
             self._lists, self._roles, shares = self._lists[kept], self._roles[kept], shares[kept]
             counts = candidates_wanted(scope.k) * 3 * shares / max(shares.sum(), 1e-9)
+        counts = counts / _shares_of_targets(scope)[self._roles]
         excluded = np.bincount(scope.barred[:, :2].ravel(), minlength=scope.graph.num_nodes)
         counts = (
             np.maximum(np.ceil(counts), _LEAST_PER_ROLE) + excluded[scope.lists[self._lists, 0]]
@@ -89,12 +91,22 @@ class LikelyLinks(Candidates):
         found = (
             values[others >= 0] for values in (lists.repeat(counts), roles.repeat(counts), others)
         )
-        return _rows(self.scope, *found)
+        return rows_for(self.scope, *found)
 
 
-def _rows(
+def _shares_of_targets(scope: DirectedScope) -> np.ndarray:
+    """For each role, about how many of its likely answers the scope allows."""
+    kinds, degrees = scope.arcs.kinds + 1, scope.graph.degrees
+    size = scope.arcs.end_kinds.max() + 2
+    allowed, of_all = (np.bincount(kinds, w, size) for w in (degrees * scope.is_target, degrees))
+    shares = (allowed / np.maximum(of_all, 1))[scope.arcs.end_kinds[:, ::-1].ravel() + 1]
+    return np.where(shares > 0, np.maximum(shares, _LEAST_SHARE), np.inf)
+
+
+def rows_for(
     scope: DirectedScope, lists: np.ndarray, roles: np.ndarray, others: np.ndarray
 ) -> np.ndarray:
+    """The open links that take each list's node to one of `others` in a role."""
     links = links_for(np.column_stack([scope.lists[lists, 0], roles]), others)
     rows = np.column_stack([links, lists]).astype(np.int32) if scope.per_node else links
-    return rows[scope.are_open(links)]
+    return rows[scope.are_open(links) & scope.is_target[others]]

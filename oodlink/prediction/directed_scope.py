@@ -50,10 +50,11 @@ class DirectedScope(Scope):
         if self.queries is not None:
             return np.unique(self._asked_by(self.queries), axis=0)
         nodes = np.arange(self.graph.num_nodes) if self.nodes is None else self.nodes
-        roles = np.full(len(nodes), OUTGOING if self.per_node else EITHER)
-        if self.per_node and self.nodes is not None:
+        roles = np.full(len(nodes), EITHER if self._has_both_ways else OUTGOING)
+        if not self._has_both_ways and self.nodes is not None:
             # A disease is the source of no `treats` link, and is asked about as its target.
-            kinds = self._own_kinds[self.roles_in(OUTGOING)]
+            leads_on = np.isin(self._other_kinds, self.arcs.kinds[self.is_target])
+            kinds = self._own_kinds[self.roles_in(OUTGOING) & leads_on]
             roles[~np.isin(self.arcs.kinds[nodes], kinds)] = INCOMING
         return np.column_stack([nodes, roles])
 
@@ -81,22 +82,31 @@ class DirectedScope(Scope):
         distinct, places = np.unique(roles, return_inverse=True)
         masks = np.array([self.roles_in(each) for each in distinct.tolist()], bool)
         masks = masks.reshape(len(distinct), len(self._own_kinds))[places]
-        return masks & (self.arcs.kinds[nodes, None] == self._own_kinds)
+        return masks & (self.arcs.kinds[nodes, None] == self._own_kinds) & self.may_ask[nodes, None]
 
     @cached_property
     def open_partners(self) -> np.ndarray:
         """How many open links each list could hold."""
-        return self._open_towards(np.ones(self.graph.num_nodes, bool))
+        return self._open_towards(self.is_target)
 
     @cached_property
     def open_pairs(self) -> int:
         """Per node, a link that two lists could hold counts twice."""
-        twice = 0 if self.per_node else int(self._open_towards(self.is_source).sum()) // 2
-        return int(self.open_partners.sum()) - twice
+        if self.per_node:
+            return int(self.open_partners.sum())
+        shared = self._open_towards(self.is_source & self.is_target, self.shared_roles)
+        return (
+            int(self.open_partners.sum()) - int(shared[self.is_target[self.lists[:, 0]]].sum()) // 2
+        )
+
+    @cached_property
+    def shared_roles(self) -> np.ndarray:
+        """A mask of the roles whose links are in the lists of both their ends."""
+        return self.arcs.is_symmetric.repeat(2) | self._has_both_ways
 
     @cached_property
     def is_source(self) -> np.ndarray:
-        return np.bincount(self.lists[:, 0], minlength=self.graph.num_nodes) > 0
+        return (np.bincount(self.lists[:, 0], minlength=self.graph.num_nodes) > 0) & self.may_ask
 
     def are_open(self, links: np.ndarray) -> np.ndarray:
         is_open = self.arcs.keep_to_kinds(links) & ~are_known(self.graph, links)
@@ -116,10 +126,11 @@ class DirectedScope(Scope):
     def rows_of(self, pairs: np.ndarray) -> np.ndarray:
         links, found = pairs[self.are_open(pairs)], [np.empty((0, 4), np.int32)]
         nodes, roles = self._steps(links)
+        leads_on = self.is_target[links[:, 1::-1].T.ravel()]
         links = np.concatenate([links, links])
         first, stop = (np.searchsorted(self.lists[:, 0], nodes, side) for side in ("left", "right"))
         for k in range((stop - first).max(initial=0)):
-            rows = np.flatnonzero(first + k < stop)
+            rows = np.flatnonzero((first + k < stop) & leads_on)
             rows = rows[self.roles_of(first[rows] + k)[np.arange(len(rows)), roles[rows]]]
             found.append(np.column_stack([links[rows], first[rows] + k]).astype(np.int32))
         rows = np.concatenate(found)
@@ -150,11 +161,23 @@ class DirectedScope(Scope):
         return replace(self, nodes=None, queries=Queries(sources + 1, nodes, relations, is_back))
 
     def require_open_pairs(self) -> None:
-        if self.size == 0:
+        if not self.parts():
             raise InputError(
                 "Nothing can be predicted: no link that was asked for is missing. A relation joins "
                 "only the kinds of node that it joins in the graph, and in that direction."
+                + " A new node's kind comes from --kind-column."
+                * bool(self._is_new.any())
             )
+
+    @property
+    def _has_both_ways(self) -> bool:
+        """Whether a node's list has the links that it sends, and those that it receives."""
+        return not self.per_node and self.target_kind is None
+
+    @cached_property
+    def _other_kinds(self) -> np.ndarray:
+        """For each role, the kind of node that it leads to."""
+        return self.arcs.end_kinds[:, ::-1].ravel()
 
     @cached_property
     def _own_kinds(self) -> np.ndarray:
@@ -174,19 +197,19 @@ class DirectedScope(Scope):
         back = 2 * links[:, 2] + ~self.arcs.is_symmetric[links[:, 2]]
         return links[:, :2].T.ravel(), np.concatenate([2 * links[:, 2], back])
 
-    def _open_towards(self, among: np.ndarray) -> np.ndarray:
-        """For each list, its open links whose other end is in a mask of nodes."""
+    def _open_towards(self, among: np.ndarray, roles: Any = True) -> np.ndarray:
+        """For each list, its open links that keep to a mask of other ends, and one of roles."""
         arcs, count = self.arcs, len(self._own_kinds)
         links = np.concatenate([arcs.rows, self.barred])
         is_among = among[links[:, 1::-1].T.ravel()].astype(np.int64)
         closed = csr_array(coo_array((is_among, self._steps(links)), (len(among), count)))
         sizes = np.bincount(arcs.kinds[among] + 1, minlength=arcs.end_kinds.max() + 2)[1:]
-        other_kinds, found = arcs.end_kinds[:, ::-1].ravel(), []
+        other_kinds, found = self._other_kinds, []
         for lists in chunks_of(self.sources, count):
             nodes = self.lists[lists, 0]
             is_own = among[nodes, None] & (other_kinds == self._own_kinds)
             possible = sizes[other_kinds] - is_own - closed[nodes].toarray()
-            found.append((possible * self.roles_of(lists)).sum(axis=1))
+            found.append((possible * (self.roles_of(lists) & roles)).sum(axis=1))
         return np.concatenate(found)
 
 

@@ -46,6 +46,8 @@ class SelfCheck:
         kept_hits: The share of the hits of an exact search that the candidates keep, as far as
             the hidden edges' own scores tell.
         by_relation: In a typed graph, `hidden, rows, hits, stated_hits` for each relation's name.
+        of_new_nodes: Whether whole nodes were hidden, to stand in for the new ones asked about. The
+            model is then compared with `similar attributes alone` and `popularity alone`.
     """
 
     hidden: int
@@ -63,3 +65,4 @@ class SelfCheck:
     candidate_recall: float | None
     kept_hits: float | None
     by_relation: dict[str, RelationCheck] = field(default_factory=dict)
+    of_new_nodes: bool = False

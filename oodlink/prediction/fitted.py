@@ -2,25 +2,41 @@
 
 import copy
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from oodlink.data.holdouts.base import Holdout, IsReserved
+from oodlink.data.holdouts.base import Holdout, IsReserved, TooSmallError
 from oodlink.data.holdouts.registry import usable_or_random
+from oodlink.data.holdouts.whole_nodes import new_nodes, without_new_nodes
 from oodlink.data.inspection import count_unlinked, what_training_lacks
+from oodlink.features.attributes.columns import AttributesBlock
 from oodlink.features.weights import WeightsBlock
 from oodlink.graph import Graph, window_of
 from oodlink.graph.hashes import graph_hash
-from oodlink.graph.links import canonical
+from oodlink.graph.links import canonical, links_within
+from oodlink.learning.attribute_choice import with_useful_attributes
 from oodlink.learning.fitting import Fitting, Training
 from oodlink.learning.training.members import has_members
-from oodlink.models.base import LinkModel, require_memory
+from oodlink.learning.training.on_new_nodes import (
+    NewNodeScores,
+    scores_of_new_nodes,
+    train_for_new_nodes,
+)
+from oodlink.models.attribute_use import columns_of, named
+from oodlink.models.base import LinkModel, as_seen_by, require_memory
 from oodlink.models.lookalike.model import Lookalike, with_blocks_for
 from oodlink.models.registry import model_for_own_graph, model_name
 from oodlink.models.runtime import Runtime
-from oodlink.prediction.calibration import LEAST_TO_TUNE, Calibration, calibrate, tune_and_calibrate
+from oodlink.prediction.calibration import (
+    LEAST_TO_TUNE,
+    Calibration,
+    calibrate,
+    new_node_curve,
+    tune_and_calibrate,
+)
 from oodlink.prediction.directed_scope import DirectedScope
 from oodlink.prediction.relation_lines import on_lines
 from oodlink.prediction.scope import Scope
@@ -70,16 +86,34 @@ class FittedModel:
             )
             warnings.warn(message, OodlinkWarning, stacklevel=1)
         with progress("Calibrating" + " again, for this graph" * bool(self.calibration), None):
-            calibration = calibrate(self.model, graph, holdout, self.fitting.seed)
-        return replace(self, calibration=calibration)
+            graph, seed, scores = as_seen_by(self.model, graph), self.fitting.seed, None
+            linked, _ = without_new_nodes(graph)
+            calibration = calibrate(self.model, linked, holdout, seed)
+            if linked is not graph or hasattr(self.model, "for_new_nodes"):
+                with suppress(TooSmallError):
+                    scores = scores_of_new_nodes(self.model, linked, seed)
+        return self._with(calibration, graph, scores)
+
+    def _with(self, calibration: Calibration, graph: Graph, scores: NewNodeScores | None) -> Self:
+        """`calibration` is of `graph` without its new nodes, and `scores` are of hidden nodes."""
+        curve = scores and new_node_curve(self.model, scores)
+        whole = replace(calibration, graph=graph_hash(graph), of_new_nodes=curve)
+        return replace(self, calibration=whole)
 
     def holdout_for(self, graph: Graph) -> Holdout:
         """The one that the model was fitted with, if the graph allows it."""
         return usable_or_random(self.fitting.holdout, graph)
 
-    def probabilities(self, scores: np.ndarray, missing: float = 0.1) -> np.ndarray:
-        """In the graph that the model is calibrated on. A forecast assumes nothing `missing`."""
+    def probabilities(
+        self, scores: np.ndarray, missing: float = 0.1, of_new_nodes: bool = False
+    ) -> np.ndarray:
+        """In the graph that the model is calibrated on. A forecast assumes nothing `missing`.
+
+        A new node is taken to lack all of its links.
+        """
         assert self.calibration is not None
+        if of_new_nodes and self.calibration.of_new_nodes is not None:
+            return self.calibration.of_new_nodes.chances(scores)
         if self.fitting.horizon is not None:
             return self.calibration.curve.chances(scores)
         return self.calibration.curve.probabilities(scores, missing)
@@ -87,11 +121,13 @@ class FittedModel:
     def probabilities_of(self, links: np.ndarray, graph: Graph, missing: float) -> np.ndarray:
         assert self.calibration is not None
         scores = self.scores(graph, canonical(graph, links))
-        return self.probabilities(on_lines(scores, links, self.calibration.lines), missing)
+        stated = self.probabilities(on_lines(scores, links, self.calibration.lines), missing)
+        is_new = new_nodes(as_seen_by(self.model, graph))[links[:, :2]].any(axis=1)
+        return np.where(is_new, self.probabilities(scores, missing, of_new_nodes=True), stated)
 
     def ranking(self, scope: Scope) -> Scope:
         """With it, a search ranks rows of different relations by their probabilities."""
-        lines = None if self.calibration is None else self.calibration.lines
+        lines = None if self.calibration is None or scope.of_new_nodes else self.calibration.lines
         return replace(scope, lines=lines) if isinstance(scope, DirectedScope) else scope
 
     def warn_of_unused(self, graph: Graph) -> None:
@@ -100,6 +136,15 @@ class FittedModel:
             graph.arcs is not None and not self.model._reads_relations
         )
         unused += ["weights"] * (graph.weights is not None and WeightsBlock.name not in blocks)
+        use = self.model._attribute_use
+        if use is not None and (others := [name for name in columns_of(graph) if name not in use]):
+            message = (
+                f"The model was trained without the attributes {named(others)}, and ignores them."
+            )
+            warnings.warn(message, OodlinkWarning, stacklevel=4)
+        unused += ["attributes"] * bool(
+            use is None and columns_of(graph) and AttributesBlock.name not in blocks
+        )
         if unused and not window_of(graph):
             message = (
                 f"This {self.name} model does not use the graph's {' or '.join(unused)}. A "
@@ -134,24 +179,35 @@ def fit_model(
     held_out: np.ndarray | None = None,
     is_reserved: IsReserved | None = None,
 ) -> tuple[FittedModel, Training]:
-    """Train `model` in place on the graph or its sample, and fine-tune a copy on the whole graph.
+    """Train `model` on the graph or its sample, and fine-tune it on the whole graph.
 
     Args:
         held_out: Links that were taken out of `graph` for a test. Training never draws them.
         is_reserved: Tells the pairs that fine-tuning must leave for that test.
     """
     with progress(f"Training {model_name(type(model))}", None):
-        training = fitting.train(model, graph, held_out, is_reserved)
-    fitted = FittedModel(model, fitting, graph_hash(graph))
+        model = with_useful_attributes(model, graph, fitting.seed)
+        linked, nodes = without_new_nodes(graph := as_seen_by(model, graph))
+        held_out = None if held_out is None else links_within(graph, nodes, held_out)
+        training = fitting.train(model, linked, held_out, is_reserved)
+    training = training._replace(negatives=nodes[training.negatives].astype(np.int32))
+    fitted, calibration, scores = FittedModel(model, fitting, graph_hash(graph)), None, None
+    if not has_members(model):
+        return fitted, training
+    assert isinstance(model, Lookalike)
     # Training on a directed graph meets the hard rivals already.
-    can_be_tuned = has_members(model) and graph.arcs is None
-    if can_be_tuned and min(graph.num_edges, count_unlinked(graph)) >= LEAST_TO_TUNE:
-        assert isinstance(model, Lookalike)
+    if graph.arcs is None and min(linked.num_edges, count_unlinked(linked)) >= LEAST_TO_TUNE:
         require_memory(model, graph, training=False)
         with progress("Fine-tuning and calibrating", None):
-            holdout = fitted.holdout_for(graph)
-            tuned, calibration = tune_and_calibrate(
-                model, graph, holdout, fitting.seed, is_reserved
+            holdout = fitted.holdout_for(linked)
+            model, calibration = tune_and_calibrate(
+                model, linked, holdout, fitting.seed, is_reserved
             )
-        fitted = replace(fitted, model=tuned, calibration=calibration)
-    return fitted, training
+    if model._takes_attributes:
+        with progress("Training for new nodes", None), suppress(TooSmallError):
+            scores = train_for_new_nodes(model, linked, fitting.seed, is_reserved)
+    elif calibration is not None and linked is not graph:
+        with progress("Calibrating for new nodes", None), suppress(TooSmallError):
+            scores = scores_of_new_nodes(model, linked, fitting.seed)
+    fitted = replace(fitted, model=model)
+    return fitted if calibration is None else fitted._with(calibration, graph, scores), training

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oodlink.data.holdouts.base import Holdout
+from oodlink.data.holdouts import whole_nodes
 from oodlink.data.inspection import count_unlinked
 from oodlink.graph import Graph
 from oodlink.graph.labels import printable
@@ -13,7 +13,7 @@ from oodlink.prediction.directed_scope import DirectedScope
 from oodlink.prediction.findings import RelationCheck, SelfCheck
 from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.scope import Scope
-from oodlink.prediction.self_check import HIDDEN_SHARE
+from oodlink.prediction.self_check_trials import HIDDEN_SHARE
 from oodlink.utils.wording import amount, counted
 
 NOT_A_FORECAST = "These are links that seem to be missing now. For future ones, use `forecast`."
@@ -26,29 +26,35 @@ _CLEAR_RATIO, _LEAST_KEPT_HITS = 1.5, 0.9
 
 
 def search_notes(scope: Scope, candidates: Candidates, model: str) -> list[str]:
-    among = "" if scope.nodes is None else f" of {counted(len(scope.sources), 'node')}"
-    if scope.queries is not None:
+    nodes = counted(int(scope.is_source.sum()), "new node" if scope.of_new_nodes else "node")
+    among = f" of {nodes}" if scope.nodes is not None or scope.of_new_nodes else ""
+    if scope.queries is not None and not scope.of_new_nodes:
         among = " for the query" if len(scope.queries.nodes) == 1 else " for the queries"
     across = "" if scope.graph.sides is None else " across the sides"
     noun = "unlinked pair"
+    kind = "" if scope.target_kind is None else f" with a {printable(scope.target_kind)} node"
     if isinstance(scope, DirectedScope):
         name = "" if scope.relation is None else f"{printable(scope.arcs.name_of(scope.relation))} "
         noun, across = (
             f"possible {name}link",
             " between the right kinds of node" * bool(scope.arcs.kinds.any()),
         )
-    pairs = f"{counted(scope.open_pairs, noun)}{among}{across}"
+    pairs = f"{counted(scope.open_pairs, noun)}{among}{kind or across}"
     if candidates.is_exact:
         notes = [f"Ranked {'the' if scope.open_pairs == 1 else 'all'} {pairs} with {model}."]
     else:
         notes = [f"Ranked {candidates.size:,} candidates from the {pairs} with {model}."]
     if not scope.per_node and scope.rows < scope.k:
         notes.append(f"There are no more than that, though {scope.k:,} were asked for.")
-    is_listed = isinstance(scope, DirectedScope) and scope.nodes is not None
-    if is_listed and (idle := int((scope.open_partners == 0).sum())):
+    if (
+        isinstance(scope, DirectedScope)
+        and scope.nodes is not None
+        and (idle := int(((scope.open_partners == 0) & scope.may_ask[scope.lists[:, 0]]).sum()))
+    ):
         notes.append(f"Listed nodes that can have no further such link: {idle:,}.")
     if scope.queries is not None:
         is_empty = scope.open_partners[scope.lists_for(scope.queries)] == 0
+        is_empty &= scope.may_ask[scope.queries.nodes]
         if numbers := [str(number) for number in scope.queries.numbers[is_empty]]:
             notes.append(
                 f"No answer is left for query {listed(numbers)}: all are known or excluded, or the "
@@ -57,9 +63,12 @@ def search_notes(scope: Scope, candidates: Candidates, model: str) -> list[str]:
     return notes
 
 
-def assumption_notes(
-    graph: Graph, holdout: Holdout, missing: float, relation: int | None = None
-) -> list[str]:
+def assumption_notes(scope: Scope, fitted: FittedModel, missing: float) -> list[str]:
+    assert fitted.calibration is not None
+    if scope.of_new_nodes and fitted.calibration.of_new_nodes is not None:
+        return [whole_nodes.ASSUMPTION]
+    graph, holdout = scope.graph, fitted.calibration.holdout
+    relation = scope.relation if isinstance(scope, DirectedScope) else None
     lacking, unlinked = _lacking(graph, missing), count_unlinked(graph)
     own, name = lacking, ""
     if graph.arcs is not None and relation is not None:
@@ -97,6 +106,8 @@ def self_check_caveats(
 ) -> list[str]:
     if not was_wanted:
         return ["No self-check was run, since it was turned off."]
+    if check is None and scope.of_new_nodes:
+        return ["No self-check was run for the new nodes, since too few like them can be hidden."]
     if check is None:
         links = "known links" + " of the listed nodes" * (
             scope.nodes is not None or bool(scope.queries)
@@ -111,7 +122,7 @@ def self_check_caveats(
 
 
 def verdict_notes(
-    graph: Graph, check: SelfCheck | None, probabilities: np.ndarray
+    scope: Scope, check: SelfCheck | None, probabilities: np.ndarray
 ) -> tuple[list[str], bool]:
     """How far the rows can be trusted, and whether they are any better than chance.
 
@@ -119,8 +130,9 @@ def verdict_notes(
         probabilities: Those of the real rows, if as much were missing as the check hides.
     """
     findings = [] if check is None else _findings(check)
-    if no_signal := _why_no_signal(graph, check, probabilities):
-        return [*findings, f"No signal: {no_signal}. Do not act on these rows."], False
+    if no_signal := _why_no_signal(scope, check, probabilities):
+        rows = "the new nodes' rows" if scope.of_new_nodes else "these rows"
+        return [*findings, f"No signal: {no_signal}. Do not act on {rows}."], False
     doubts = [] if check is None else _doubts(check, probabilities)
     return [*findings, *doubts], True
 
@@ -132,8 +144,11 @@ def _findings(check: SelfCheck) -> list[str]:
     if check.nodes is not None:
         rows = f"the {check.rows:,} rows for {counted(check.nodes, 'node')}"
     others = ", ".join(f"{name} {count:,}" for name, count in baselines)
+    opening = f"Self-check: with {counted(check.hidden, 'known link')} hidden"
+    if check.of_new_nodes:
+        opening = f"Self-check for new nodes: with all {check.hidden:,} links of some nodes hidden"
     notes = [
-        f"Self-check: with {counted(check.hidden, 'known link')} hidden, {hits:,} of {rows} "
+        f"{opening}, {hits:,} of {rows} "
         f"{verb} among them ({others}, chance {amount(check.chance_hits)}).",
         f"The probabilities promised {amount(check.stated_hits)}.",
     ]
@@ -152,15 +167,17 @@ def _findings(check: SelfCheck) -> list[str]:
     return notes
 
 
-def _why_no_signal(graph: Graph, check: SelfCheck | None, probabilities: np.ndarray) -> str | None:
+def _why_no_signal(scope: Scope, check: SelfCheck | None, probabilities: np.ndarray) -> str | None:
     if check is not None and not check.has_signal:
         return (
             f"{next(iter(check.hits))} told this graph's hidden links from random pairs no better "
             f"than luck can explain (AUC {check.auc:.2f})"
         )
+    if scope.of_new_nodes:
+        return None
     # A link hidden in a ring leaves a gap that is easy to tell, but the ring itself has no gap.
-    unlinked = count_unlinked(graph)
-    at_random = min(_lacking(graph, HIDDEN_SHARE) / unlinked, 1)
+    unlinked = count_unlinked(scope.graph)
+    at_random = min(_lacking(scope.graph, HIDDEN_SHARE) / unlinked, 1)
     if len(probabilities) < unlinked and probabilities.max() < at_random / _CLEAR_RATIO:
         return (
             "none of these pairs looks like a missing link, and even the first is no likelier "
@@ -181,7 +198,10 @@ def _doubts(check: SelfCheck, probabilities: np.ndarray) -> list[str]:
         doubts.append(
             "None of the hidden links was found, so these predictions may be no better than chance."
         )
-    elif check.stated_hits / check.rows > _CLEAR_RATIO * probabilities.mean():
+    elif (
+        not check.of_new_nodes
+        and check.stated_hits / check.rows > _CLEAR_RATIO * probabilities.mean()
+    ):
         doubts.append(
             "Expect fewer from the real rows: the graph as it is has fewer obvious gaps than "
             "hiding links at random makes."

@@ -1,6 +1,7 @@
 """Fitting a model to a graph and asking it about links, in the manner of scikit-learn."""
 
 from dataclasses import asdict, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -17,11 +18,10 @@ from oodlink.io.readers.link_lists import relation_named
 from oodlink.io.readers.pair_lists import find_pair
 from oodlink.io.readers.reading import read_graph
 from oodlink.learning.fitting import Fitting
-from oodlink.models.base import LinkModel
+from oodlink.models.base import LinkModel, as_seen_by
 from oodlink.models.registry import model_for_own_graph
 from oodlink.models.runtime import Runtime
-from oodlink.prediction import notes
-from oodlink.prediction.candidates import candidates_for
+from oodlink.prediction.batches import answer_pairs
 from oodlink.prediction.directed_scope import scope_for
 from oodlink.prediction.explanation import Explanation, explain_link
 from oodlink.prediction.fitted import FittedModel, fit_model, new_model_for
@@ -29,20 +29,17 @@ from oodlink.prediction.forecasting.fitting import calibrate_forecast, fit_forec
 from oodlink.prediction.forecasting.forecast import require_request, run_forecast
 from oodlink.prediction.forecasting.result import Forecast
 from oodlink.prediction.odds import require_missing
+from oodlink.prediction.predicting import run_prediction
 from oodlink.prediction.request import (
     excluded_pairs,
+    kind_named,
     requested_nodes,
-    requested_pairs,
     requested_queries,
     require_query_request,
 )
-from oodlink.prediction.result import Findings, Prediction
+from oodlink.prediction.result import Prediction
 from oodlink.prediction.saving import load_fitted, save_fitted
 from oodlink.prediction.scope import requested_rows
-from oodlink.prediction.search import answers_in
-from oodlink.prediction.search_backend import run_search
-from oodlink.prediction.self_check import HIDDEN_SHARE
-from oodlink.prediction.self_check import self_check as run_self_check
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import InputError
 from oodlink.utils.progress import progress_for
@@ -139,7 +136,9 @@ class LinkPredictor(BaseEstimator):
         self.trained_on_, self.history_ = training.graph, training.history
         return self
 
-    def decision_function(self, pairs: Any, graph: Any = None) -> np.ndarray:
+    def decision_function(
+        self, pairs: Any, graph: Any = None, *, skip_unknown: bool = False
+    ) -> np.ndarray:
         """A score for each pair, in the order given. Higher means likelier; it is no probability.
 
         A pair that is an edge already is scored with that edge in view.
@@ -148,12 +147,15 @@ class LinkPredictor(BaseEstimator):
             pairs: Pairs of node names: a list, a DataFrame, or the path of a table. In a typed
                 graph each row is `source, relation, target`.
             graph: The graph that the pairs are in. By default, the one given to `fit`.
+            skip_unknown: Whether a row that cannot be scored gets NaN and a warning, not an error.
         """
         fitted, target = fitted_model(self), self._scored_graph(graph)
         with thread_limit(self.threads):
-            return fitted.scores(target, requested_pairs(pairs, target))
+            return answer_pairs(pairs, target, partial(fitted.scores, target), skip_unknown)
 
-    def predict_proba(self, pairs: Any, graph: Any = None, *, missing: float = 0.1) -> np.ndarray:
+    def predict_proba(
+        self, pairs: Any, graph: Any = None, *, missing: float = 0.1, skip_unknown: bool = False
+    ) -> np.ndarray:
         """The probability that each pair is a link, as one number per pair. 1 for a known link.
 
         On a graph that the model is not calibrated on yet, the first call calibrates it there.
@@ -163,16 +165,19 @@ class LinkPredictor(BaseEstimator):
                 graph each row is `source, relation, target`.
             graph: The graph that the pairs are in. By default, the one given to `fit`.
             missing: The share of the true links that the graph is assumed to lack.
+            skip_unknown: Whether a row that cannot be scored gets NaN and a warning, not an error.
         """
         require_missing(missing)
         target = self._scored_graph(graph)
-        ids = requested_pairs(pairs, target)
+
+        def stated(ids: np.ndarray) -> np.ndarray:
+            found = self._calibrated_on(target).probabilities_of(ids, target, missing)
+            if target.arcs is not None:
+                found *= target.arcs.keep_to_kinds(ids)
+            return found if window_of(target) else np.where(are_known(target, ids), 1.0, found)
+
         with thread_limit(self.threads):
-            fitted = self._calibrated_on(target)
-            stated = fitted.probabilities_of(ids, target, missing)
-        if target.arcs is not None:
-            stated *= target.arcs.keep_to_kinds(ids)
-        return stated if window_of(target) else np.where(are_known(target, ids), 1.0, stated)
+            return answer_pairs(pairs, target, stated, skip_unknown)
 
     def predict_links(
         self,
@@ -188,6 +193,8 @@ class LinkPredictor(BaseEstimator):
         skip_unknown: bool = False,
         relation: str | None = None,
         queries: Any = None,
+        target_kind: str | None = None,
+        exclude_nodes: Any = None,
     ) -> Prediction:
         """The likeliest missing links. Give either `top` or `per_node`.
 
@@ -196,6 +203,7 @@ class LinkPredictor(BaseEstimator):
             top: How many links to list in all.
             per_node: How many to list for each node. A pair can be listed for both of its ends.
             nodes: A name, several, or the path of a list of them. Only their links are listed.
+                A new node, which only the node table has, gets rows through this or `per_node`.
             exclude: Pairs of names, or the path of a table of them, that are never listed.
             missing: The share of the true links that the graph is assumed to lack.
             search: `exact`, `candidates`, or `auto` for an exact search where it is quick.
@@ -204,6 +212,8 @@ class LinkPredictor(BaseEstimator):
             relation: In a typed graph, the only relation to list.
             queries: Rows such as `("aspirin", "treats", "?")` and `("?", "treats", "gout")`, or the
                 path of a table of them. Each gets `per_node` answers, and its number in `query`.
+            target_kind: List only partners of this kind, as the graph's `kind_column` names it.
+            exclude_nodes: Like `nodes`, but those that are in no row. Their links stay evidence.
 
         Returns:
             A `Prediction`. Its `links` are a DataFrame of `source, target, probability, reason`,
@@ -214,47 +224,28 @@ class LinkPredictor(BaseEstimator):
         k = requested_rows(top, per_node, search)
         require_missing(missing)
         require_type("self_check", self_check, int | np.bool_, "True or False")
-        stored, target = self._of_missing_links(), self._graph(graph)
-        listed, barred = (
+        stored = self._of_missing_links()
+        target = as_seen_by(stored.model, self._graph(graph))
+        scope = scope_for(
+            target,
+            k,
+            top is None,
             requested_nodes(nodes, target, skip_unknown),
             excluded_pairs(exclude, target),
-        )
-        asked = requested_queries(queries, target, skip_unknown)
-        only = None if relation is None else relation_named(target, relation)
-        scope = scope_for(
-            target, k, top is None, listed, barred, search, queries=asked, relation=only
+            search,
+            queries=requested_queries(queries, target, skip_unknown),
+            left_out=requested_nodes(exclude_nodes, target, skip_unknown=True),
+            target_kind=kind_named(target, target_kind),
+            relation=None if relation is None else relation_named(target, relation),
         )
         stored.warn_of_unused(target)
         scope.require_open_pairs()
-        progress = progress_for(self.progress)
         with thread_limit(self.threads):
-            fitted = self._calibrated_on(target)
-            found = run_search(fitted.model, fitted.ranking(scope), progress)
-            check = run_self_check(fitted, scope, progress) if self_check else None
-        found, numbers = answers_in(found, scope)
-        probabilities = fitted.probabilities(found.scores, missing)
-        was_recalibrated = stored.calibration not in (None, fitted.calibration)
-        remarks = [
-            *[notes.NOT_A_FORECAST] * (target.times is not None),
-            *notes.search_notes(scope, candidates_for(scope), fitted.name),
-            *[notes.RECALIBRATED] * was_recalibrated,
-            *notes.assumption_notes(target, fitted.holdout_for(target), missing, only),
-            notes.expectation_note(target, found.pairs, probabilities),
-        ]
-        caveats = notes.self_check_caveats(fitted, scope, self_check, check)
-        comparable = fitted.probabilities(found.scores, HIDDEN_SHARE)
-        verdict, has_signal = notes.verdict_notes(target, check, comparable)
-        findings = Findings(remarks, [*verdict, *caveats], has_signal, check)
-        return Prediction(
-            fitted.model,
-            target,
-            found.pairs,
-            probabilities,
-            findings,
-            self.threads,
-            numbers,
-            missing,
-        )
+            fitted, progress = self._calibrated_on(target), progress_for(self.progress)
+            is_anew = stored.calibration not in (None, fitted.calibration)
+            return run_prediction(
+                fitted, scope, missing, self_check, is_anew, progress, self.threads
+            )
 
     def forecast(
         self,

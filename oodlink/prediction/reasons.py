@@ -13,7 +13,7 @@ from oodlink.features.structure.evidence import Basis
 from oodlink.features.structure.reasons import CONTEXT_MARK, StructureReasons
 from oodlink.graph import Graph, window_of
 from oodlink.models import heuristics
-from oodlink.models.base import LinkModel
+from oodlink.models.base import LinkModel, as_seen_by
 from oodlink.models.lookalike.model import Lookalike
 from oodlink.models.relation_rules import BestRule
 
@@ -49,6 +49,7 @@ class Reasons(Sequence[str]):
 
     def __init__(self, model: LinkModel, graph: Graph, pairs: np.ndarray) -> None:
         self.basis, self._count = basis_of(model), len(pairs)
+        graph = as_seen_by(model, graph)
         self._parts: list[Wording] = (
             [
                 BLOCKS[name].reasons(graph, pairs if BLOCKS[name].reads_relations else pairs[:, :2])

@@ -15,7 +15,8 @@ from oodlink.io.readers.node_lists import read_nodes
 from oodlink.io.readers.pair_lists import read_exclusions, read_pairs
 from oodlink.io.readers.query_lists import Queries, read_queries
 from oodlink.prediction.scope import NodeIds
-from oodlink.utils.errors import InputError, OodlinkWarning
+from oodlink.utils.arguments import require_type
+from oodlink.utils.errors import InputError, OodlinkWarning, require_known
 from oodlink.utils.files import expanded
 
 
@@ -48,6 +49,22 @@ def requested_queries(queries: Any, graph: Graph, skip_unknown: bool) -> Queries
         return queries
     is_one = isinstance(queries, tuple) and "?" in queries
     return read_queries([queries] if is_one else queries, graph, None, skip_unknown)
+
+
+def kind_named(graph: Graph, kind: str | None) -> str | None:
+    """As the graph spells it."""
+    require_type("target_kind", kind, str | None, "the name of a kind of node")
+    if kind is None:
+        return None
+    if graph.node_kinds is None:
+        raise InputError(
+            "--target-kind needs the kind of each node. Give a node table with --attributes, and "
+            "its column of kinds with --kind-column."
+        )
+    kinds = sorted(set(graph.node_kinds) - {""})
+    alike = [known for known in kinds if known.casefold() == kind.strip().casefold()]
+    require_known("kind of node", spelled := alike[0] if len(alike) == 1 else kind, kinds)
+    return spelled
 
 
 def require_query_request(queries: Any, per_node: int | None, *others: Any) -> None:

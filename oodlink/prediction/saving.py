@@ -21,10 +21,12 @@ def save_fitted(fitted: FittedModel, folder: Path) -> None:
     settings = {name: np.asarray(value).item() for name, value in vars(fitted.fitting).items()}
     stored = None
     if (calibration := fitted.calibration) is not None:
-        curve = {name: np.asarray(v).tolist() for name, v in vars(calibration.curve).items()}
+        curve = _plain(calibration.curve)
         stored = {"graph": calibration.graph, "split": calibration.holdout.name, **curve}
         if calibration.lines is not None:
             stored["lines"] = calibration.lines.tolist()
+        if calibration.of_new_nodes is not None:
+            stored["new_nodes"] = _plain(calibration.of_new_nodes)
     content = {"settings": settings, "learnt_from": fitted.learnt_from, "calibration": stored}
     write_model(fitted.model, folder, content | {"learnt_until": fitted.learnt_until})
 
@@ -50,15 +52,23 @@ def saved_horizon(folder: Path) -> str | None:
     return load_fitted(folder, Runtime.choose("cpu")).fitting.horizon
 
 
-def _calibration(stored: dict[str, Any]) -> Calibration:
+def _plain(curve: OddsCurve) -> dict[str, Any]:
+    return {name: np.asarray(value).tolist() for name, value in vars(curve).items()}
+
+
+def _curve(stored: dict[str, Any]) -> OddsCurve:
     arrays = np.array([stored[name] for name in _CURVE_ARRAYS], np.float64)
     knots, log_odds, unlinked_above = arrays
     is_rising = (np.diff(knots) > 0).all() and (np.diff(log_odds) >= 0).all()
     has_counts = len(knots) > 0 and unlinked_above.min() >= 0 and int(stored["links"]) > 0
     if not (np.isfinite(arrays).all() and is_rising and has_counts):
         raise InputError("its calibration is not a rising curve.")
-    curve = OddsCurve(knots, log_odds, unlinked_above, int(stored["links"]), float(stored["loss"]))
+    return OddsCurve(knots, log_odds, unlinked_above, int(stored["links"]), float(stored["loss"]))
+
+
+def _calibration(stored: dict[str, Any]) -> Calibration:
+    curve, of_new = _curve(stored), _curve(stored["new_nodes"]) if "new_nodes" in stored else None
     lines = np.array(stored["lines"], np.float64).reshape(-1, 2) if "lines" in stored else None
     if lines is not None and not (np.isfinite(lines).all() and (lines[:, 0] > 0).all()):
         raise InputError("its calibration of a relation is not a rising line.")
-    return Calibration(str(stored["graph"]), holdout_named(stored["split"]), curve, lines)
+    return Calibration(str(stored["graph"]), holdout_named(stored["split"]), curve, lines, of_new)

@@ -6,9 +6,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from oodlink.data.holdouts.whole_nodes import new_nodes
 from oodlink.data.inspection import count_unlinked
 from oodlink.graph import Graph
+from oodlink.graph.connectivity import adjacency_matrix
 from oodlink.graph.links import are_known, links_within
+from oodlink.io.readers.cells import listed
 from oodlink.io.readers.query_lists import Queries
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import InputError, require, require_known
@@ -56,6 +59,10 @@ class Scope:
         search: One of `SEARCHES`.
         repeats: Whether linked pairs are open too, as they may be in a forecast.
         queries: In place of `nodes`, what the lists are for.
+        left_out: Sorted ids of nodes that are in no row.
+        target_kind: The only one of the graph's `node_kinds` that may be listed for a node.
+        of_new_nodes: Whether the lists are those of the new nodes, or of all others. A new node
+            is in no other node's list: its links are missing for another reason. See `parts`.
     """
 
     graph: Graph
@@ -66,22 +73,47 @@ class Scope:
     search: str = "auto"
     repeats: bool = False
     queries: Queries | None = None
+    left_out: np.ndarray | None = None
+    target_kind: str | None = None
+    of_new_nodes: bool = False
 
     def as_arguments(self) -> dict[str, Any]:
         """What asks `LinkPredictor.predict_links` for this scope."""
-        lists = {"nodes": self.nodes, "exclude": self.excluded}
-        given = {name: NodeIds(ids) for name, ids in lists.items() if ids is not None}
+        lists = {"nodes": self.nodes, "exclude": self.excluded, "exclude_nodes": self.left_out}
+        given: dict[str, Any] = {
+            name: NodeIds(ids) for name, ids in lists.items() if ids is not None
+        }
         rows = "per_node" if self.per_node else "top"
-        if self.queries is not None:
-            given |= {"queries": self.queries}  # type: ignore[dict-item]
+        more = {"queries": self.queries, "target_kind": self.target_kind}
+        given |= {name: value for name, value in more.items() if value is not None}
         return {"graph": self.graph, rows: self.k, "search": self.search, **given}
+
+    def parts(self) -> list[Self]:
+        """What is asked of linked nodes, and of new ones, if that is anything.
+
+        The top of a whole graph is among its linked nodes.
+        """
+        is_asked = self.per_node or self.nodes is not None
+        of_new = [replace(self, of_new_nodes=True)] * (is_asked and bool(self._is_new.any()))
+        return [part for part in (self, *of_new) if part.size]
+
+    @cached_property
+    def may_ask(self) -> np.ndarray:
+        """Whether each node could have a list."""
+        return self._is_kept & (self._is_new == self.of_new_nodes)
+
+    @cached_property
+    def is_target(self) -> np.ndarray:
+        """Whether each node could be in a list."""
+        is_of_kind = self.target_kind is None or self.graph.node_kinds == self.target_kind
+        return self._is_kept & ~self._is_new & is_of_kind
 
     @cached_property
     def sources(self) -> np.ndarray:
         nodes = np.arange(self.graph.num_nodes) if self.nodes is None else self.nodes
         if self.queries is not None:
             nodes = np.unique(self.queries.nodes)
-        return nodes.astype(np.int32)
+        return nodes[self.may_ask[nodes]].astype(np.int32)
 
     @cached_property
     def is_source(self) -> np.ndarray:
@@ -103,13 +135,19 @@ class Scope:
 
     @cached_property
     def open_partners(self) -> np.ndarray:
-        """How many open pairs each node is in."""
-        return self._possible_partners(np.ones(self.graph.num_nodes, bool)) - self.closed.degrees
+        """How many open pairs each node's list could hold."""
+        closed = self.closed.degrees
+        if not self.is_target.all():
+            closed = adjacency_matrix(self.closed).astype(np.int32) @ self.is_target.astype(
+                np.int32
+            )
+        return self._possible_partners(self.is_target) - closed
 
     @cached_property
     def open_pairs(self) -> int:
-        between_sources = int(self._possible_partners(self.is_source)[self.sources].sum()) // 2
-        closed = int(self.is_source[self.closed.edges].all(axis=1).sum())
+        is_both = self.is_source & self.is_target
+        between_sources = int(self._possible_partners(is_both)[is_both].sum()) // 2
+        closed = int(is_both[self.closed.edges].all(axis=1).sum())
         return int(self.open_partners[self.sources].sum()) - (between_sources - closed)
 
     @property
@@ -127,11 +165,11 @@ class Scope:
         """The rows in which these pairs could be listed."""
         pairs = pairs[~self.closed.has_edges(pairs)]
         both_ways = np.concatenate([pairs, pairs[:, ::-1]]) if self.per_node else self.turned(pairs)
-        return both_ways[self.is_source[both_ways[:, 0]]]
+        return both_ways[self.is_source[both_ways[:, 0]] & self.is_target[both_ways[:, 1]]]
 
     def turned(self, pairs: np.ndarray) -> np.ndarray:
-        """One order for each pair: a source first, then the first side, then the lower id."""
-        rank = pairs.astype(np.int64) + (~self.is_source[pairs]) * 2**33
+        """One order for each pair: by target last, source first, first side and lower id."""
+        rank = pairs + self.is_target[pairs] * 2**34 + (~self.is_source[pairs]) * 2**33
         if self.graph.sides is not None:
             rank += self.graph.sides[pairs] * 2**32
         return np.where(rank[:, :1] > rank[:, 1:], pairs[:, ::-1], pairs)
@@ -162,7 +200,9 @@ class Scope:
             queries = Queries(*(values[np.isin(queries.nodes, staying)] for values in queries))
             queries = queries._replace(nodes=np.searchsorted(staying, queries.nodes))
         nodes, graph = np.flatnonzero(self.is_source[staying]), observed.subgraph(staying)
-        return replace(self, graph=graph, nodes=nodes, excluded=excluded, queries=queries)
+        left_out = None if self.left_out is None else np.flatnonzero(~self._is_kept[staying])
+        lists = {"nodes": nodes, "excluded": excluded, "left_out": left_out}
+        return replace(self, graph=graph, queries=queries, **lists)  # type: ignore[arg-type]
 
     def only(self, sources: np.ndarray) -> Self:
         """The same request for some of its `sources`."""
@@ -171,11 +211,28 @@ class Scope:
     def require_open_pairs(self) -> None:
         if not self.repeats:
             require_unlinked_pairs(self.graph)
-        if self.size == 0:
+        if not self.parts():
             raise InputError(
-                "Nothing can be predicted: no unlinked pair is left by --nodes and --exclude. List "
+                f"Nothing can be predicted: no unlinked pair is left by {self._filters}. List "
                 "more nodes, or exclude fewer pairs."
             )
+
+    @property
+    def _filters(self) -> str:
+        flags = {"--exclude-nodes": self.left_out, "--target-kind": self.target_kind}
+        return listed(
+            ["--nodes", "--exclude", *(f for f, given in flags.items() if given is not None)]
+        )
+
+    @cached_property
+    def _is_new(self) -> np.ndarray:
+        return new_nodes(self.graph)
+
+    @cached_property
+    def _is_kept(self) -> np.ndarray:
+        return ~np.isin(
+            np.arange(self.graph.num_nodes), [] if self.left_out is None else self.left_out
+        )
 
     def _possible_partners(self, among: np.ndarray) -> np.ndarray:
         if (sides := self.graph.sides) is None:

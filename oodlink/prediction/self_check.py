@@ -5,18 +5,15 @@ from dataclasses import replace
 import numpy as np
 from scipy.stats import poisson
 
-from oodlink.data.corruption import corrupted_links
-from oodlink.data.holdouts.base import ONE_IN, Holdout, TooSmallError
-from oodlink.data.holdouts.random_links import lists_isolated_nodes
+from oodlink.data.holdouts.base import TooSmallError
 from oodlink.data.inspection import count_unlinked
-from oodlink.data.negative_pool import NegativePool
 from oodlink.graph import Graph
-from oodlink.graph.links import distinct_links, links_of, links_within
-from oodlink.graph.pairs import choose_rows
+from oodlink.graph.links import distinct_links, links_of
 from oodlink.kernels.candidates import Mix
 from oodlink.learning.chance import Chance
 from oodlink.learning.metrics import Scores, auc
-from oodlink.models.base import LinkModel, scorer
+from oodlink.models.attribute_cosine import AttributeCosine
+from oodlink.models.base import LinkModel, as_seen_by, scorer
 from oodlink.models.heuristics import PathsOfThree, PreferentialAttachment, ResourceAllocation
 from oodlink.models.relation_rules import BestRule, Popularity
 from oodlink.prediction.candidates import NearbyPairs, candidates_for
@@ -24,13 +21,16 @@ from oodlink.prediction.findings import Links, RelationCheck, SelfCheck
 from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import BLOCK_PAIRS, Scorer, best_links
+from oodlink.prediction.self_check_trials import (
+    HIDDEN_SHARE,
+    MOST_AUC_PAIRS,
+    with_links_hidden,
+    with_nodes_hidden,
+)
 from oodlink.utils.progress import Progress
 from oodlink.utils.seeding import generator
 
-HIDDEN_SHARE, LEAST_EDGES = 1 / ONE_IN, 30
-# Rows per node are checked on a sample of the nodes, which tells as much as all of them would.
-_MOST_NODES = 3000
-_MOST_CURVE_ROWS, _MOST_AUC_PAIRS = 20_000, 5000
+LEAST_EDGES, _MOST_CURVE_ROWS = 30, 20_000
 _SIGNIFICANCE = 0.001
 
 
@@ -43,18 +43,26 @@ def self_check(fitted: FittedModel, asked: Scope, progress: Progress) -> SelfChe
     if len(links_of(asked.graph)) < LEAST_EDGES:
         return None
     name, rng = fitted.name, generator(fitted.fitting.seed, "self-check")
-    whole, scope, hidden = _hide(asked, fitted.holdout_for(asked.graph), rng)
-    observed = scope.graph
-    if len(wanted := scope.rows_of(hidden)) == 0 or count_unlinked(whole) == 0:
-        return None
     try:
-        with progress("Self-check: learning without the hidden edges", None):
-            learnt = fitted.refitted(observed) if fitted.can_be_refitted_to(asked.graph) else fitted
-            calibrated = learnt.calibrated_on(observed)
+        whole, scope, hidden, negatives = (
+            with_nodes_hidden(asked, rng)
+            if asked.of_new_nodes
+            else with_links_hidden(asked, fitted.holdout_for(asked.graph), rng)
+        )
+        if len(wanted := scope.rows_of(hidden)) == 0 or count_unlinked(whole) == 0:
+            return None
+        what = "nodes" if asked.of_new_nodes else "edges"
+        with progress(f"Self-check: learning without the hidden {what}", None):
+            learnt = (
+                fitted.refitted(scope.graph) if fitted.can_be_refitted_to(asked.graph) else fitted
+            )
+            calibrated = learnt.calibrated_on(scope.graph)
     except TooSmallError:
         return None
-    longer = 2 * asked.k if asked.per_node else min(2 * len(wanted), _MOST_CURVE_ROWS)
-    for_curve = replace(scope, k=max(asked.k, longer))
+    observed, k = as_seen_by(calibrated.model, scope.graph), scope.k
+    scope = replace(scope, graph=observed)
+    longer = 2 * k if asked.per_node else min(2 * len(wanted), _MOST_CURVE_ROWS)
+    for_curve = replace(scope, k=max(k, longer))
     score = scorer(calibrated.model, observed, BLOCK_PAIRS)
     # The check searches as the prediction does, even where fewer nodes would allow more.
     search = "exact" if candidates_for(asked).is_exact else "candidates"
@@ -70,7 +78,7 @@ def self_check(fitted: FittedModel, asked: Scope, progress: Progress) -> SelfChe
 
         found = {name: best_links(score, calibrated.ranking(for_curve), candidates, note)}
     with progress("Self-check: searching with two heuristics", None):
-        for baseline, (kind, mix) in _baselines(observed).items():
+        for baseline, (kind, mix) in _baselines(scope).items():
             suited = candidates
             if mix is not None:
                 suited = candidates_for(replace(scope, search="auto"), NearbyPairs(scope, mix))
@@ -78,10 +86,10 @@ def self_check(fitted: FittedModel, asked: Scope, progress: Progress) -> SelfChe
 
     is_hit = {label: _among(links.pairs, wanted, scope) for label, links in found.items()}
     ranks = {label: _ranks(links, scope) for label, links in found.items()}
-    hits = {label: int(is_hit[label][ranks[label] < asked.k].sum()) for label in found}
-    stated = calibrated.probabilities(found[name].scores, HIDDEN_SHARE)
-    is_asked, chance_hits = ranks[name] < asked.k, _chance_hits(scope, wanted)
-    area, chance = _auc(score, whole, hidden, rng)
+    hits = {label: int(is_hit[label][ranks[label] < k].sum()) for label in found}
+    stated = calibrated.probabilities(found[name].scores, HIDDEN_SHARE, asked.of_new_nodes)
+    is_asked, chance_hits = ranks[name] < k, _chance_hits(scope, wanted)
+    area, chance = _auc(score, hidden[:MOST_AUC_PAIRS], negatives())
 
     recall = kept = None
     if not candidates.is_exact:
@@ -90,7 +98,7 @@ def self_check(fitted: FittedModel, asked: Scope, progress: Progress) -> SelfChe
         recall, kept = float(was_proposed.mean()), (hits[name] / (hits[name] + lost) if lost else 1)
     return SelfCheck(
         hidden=len(distinct_links(observed, wanted)),
-        k=asked.k,
+        k=k,
         nodes=len(scope.sources) if asked.per_node else None,
         rows=int(is_asked.sum()),
         hits=hits,
@@ -110,6 +118,7 @@ def self_check(fitted: FittedModel, asked: Scope, progress: Progress) -> SelfChe
         is_hit=is_hit[name],
         candidate_recall=recall,
         kept_hits=kept,
+        of_new_nodes=asked.of_new_nodes,
         by_relation=_by_relation(
             observed,
             wanted,
@@ -135,8 +144,14 @@ def _by_relation(
     }
 
 
-def _baselines(graph: Graph) -> dict[str, tuple[type[LinkModel], Mix | None]]:
+def _baselines(scope: Scope) -> dict[str, tuple[type[LinkModel], Mix | None]]:
     """Each gets the candidates that suit it, so that a search among candidates is fair to it."""
+    graph = scope.graph
+    if scope.of_new_nodes:
+        # Two sides need not have a column in common.
+        can_compare = graph.attributes and graph.attributes.used and graph.sides is None
+        cosine = {"similar attributes alone": (AttributeCosine, None)} if can_compare else {}
+        return {**cosine, "popularity alone": (Popularity, None)}
     if graph.arcs is not None:
         return {"best rule alone": (BestRule, None), "popularity alone": (Popularity, None)}
     by_degree = {"degree alone": (PreferentialAttachment, Mix(0, 0, 0, 0))}
@@ -144,26 +159,6 @@ def _baselines(graph: Graph) -> dict[str, tuple[type[LinkModel], Mix | None]]:
         return {"resource allocation": (ResourceAllocation, Mix(1, 0, 0, 0)), **by_degree}
     # Nodes of different sides share no neighbour.
     return {"paths of three": (PathsOfThree, Mix(0, 0, 1, 0)), **by_degree}
-
-
-def _hide(
-    asked: Scope, holdout: Holdout, rng: np.random.Generator
-) -> tuple[Graph, Scope, np.ndarray]:
-    """The graph, the request with edges hidden, and those edges.
-
-    A node that loses all its links leaves all three, as it would leave an edge list. Knowing that
-    it exists would give away that it lacks a link.
-    """
-    whole = asked.graph
-    observed, hidden, eligible = holdout.hide(whole, HIDDEN_SHARE, rng)
-    if eligible is None:
-        eligible = (observed.degrees > 0) | (whole.degrees == 0) | lists_isolated_nodes(whole)
-    staying = np.flatnonzero(eligible)
-    scope = asked.within(whole, observed, staying)
-    if asked.per_node:
-        sources = scope.sources if whole.arcs is None else np.flatnonzero(scope.open_partners)
-        scope = scope.only(np.sort(choose_rows(sources, _MOST_NODES, rng)))
-    return whole.subgraph(staying), scope, links_within(whole, staying, hidden)
 
 
 def _among(rows: np.ndarray, others: np.ndarray, scope: Scope) -> np.ndarray:
@@ -186,14 +181,8 @@ def _chance_hits(scope: Scope, wanted: np.ndarray) -> float:
     return scope.rows * len(wanted) / scope.size
 
 
-def _auc(
-    score: Scorer, whole: Graph, hidden: np.ndarray, rng: np.random.Generator
-) -> tuple[float, Chance]:
-    positives = hidden[:_MOST_AUC_PAIRS]
-    if whole.arcs is None:
-        pool = NegativePool(whole)
-        negatives = pool.uniform(min(_MOST_AUC_PAIRS, pool.available()), rng)
-    elif not len(negatives := corrupted_links(whole, positives, _MOST_AUC_PAIRS, rng, by_degree=0)):
+def _auc(score: Scorer, positives: np.ndarray, negatives: np.ndarray) -> tuple[float, Chance]:
+    if len(negatives) == 0:
         return 0.5, Chance.among(len(positives), 1)
     area = auc(Scores(score(positives), score(negatives)))
     return area, Chance.among(len(positives), len(negatives))

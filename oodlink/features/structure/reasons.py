@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from oodlink.features.structure.evidence import Basis, Facts, PairEvidence
-from oodlink.graph import Graph
+from oodlink.graph import Graph, is_of_senders
 from oodlink.graph.labels import Labels
 from oodlink.utils.wording import counted
 
@@ -45,6 +45,9 @@ class StructureReasons:
         return self._shared(facts) if facts.shared else "No shared neighbours"
 
     def _strongest(self, facts: Facts) -> str:
+        new, other = sorted((facts.source, facts.target), key=self._graph.degrees.__getitem__)
+        if self._graph.degrees[new] == 0 and not is_of_senders(self._graph):
+            return self._of_new_node(new, other)
         if facts.linked and facts.shared:
             return f"{self._lookalikes(facts)}; {self._shared(facts)}"
         if facts.linked:
@@ -54,6 +57,13 @@ class StructureReasons:
         if facts.paths:
             return self._paths(facts)
         return f"{distance_text(facts.distance)}; {self._degrees(facts)}"
+
+    def _of_new_node(self, new: int, other: int) -> str:
+        attributes, links = self._graph.attributes, counted(int(self._graph.degrees[other]), "link")
+        opening = (
+            "New node" if attributes and attributes.is_described[new] else "By popularity alone"
+        )
+        return f"{opening}: {self._labels[new]} has no link, and {self._labels[other]} has {links}"
 
     def _lookalikes(self, facts: Facts) -> str:
         like, other = self._labels[facts.source], self._labels[facts.target]

@@ -13,14 +13,14 @@ from torch.nn.functional import binary_cross_entropy_with_logits, silu
 
 from oodlink.models.base import LinkModel
 from oodlink.models.lookalike.model import Lookalike
-from oodlink.utils.seeding import systematic_counts
+from oodlink.utils.seeding import generator, systematic_counts
 
 _LEARNING_RATE, _WARM_UP_STEPS = 0.01, 20
 # The least rate at which an unlinked pair is drawn into batches, and the most, for a link's 1.
 _DRAW_RATES = 0.02, 3.0
 # The few unlinked pairs that outscore most links decide the top of the list, and are drawn oftener.
 _MOST_ODDS = 3.0
-_CACHED_ROWS = 1024
+_CACHED_ROWS, _STANDARDISED_ROWS = 1024, 20_000
 
 
 class Schedule(NamedTuple):
@@ -32,9 +32,40 @@ class Schedule(NamedTuple):
     jitter: float
 
 
+# The short first run only shows the second which pairs weigh on the loss.
+_SCHEDULES = Schedule(120, 256, 1500, 0.2), Schedule(480, 256, 1500, 0.2)
+
+
 def has_members(model: LinkModel) -> bool:
     """Judging each pair by a member that left it out takes two or more."""
     return isinstance(model, Lookalike) and model.is_trainable and len(model.members) > 1
+
+
+def train_members(
+    model: Lookalike,
+    rows: Tensor,
+    identities: np.ndarray,
+    is_link: np.ndarray,
+    weights: np.ndarray,
+    seed: int,
+) -> np.ndarray:
+    """Train from new weights. The model's scores then are log-odds at the real base rate.
+
+    Returns:
+        Each row's score by the member that left it out.
+    """
+    model.reinitialize(seed)
+    with torch.no_grad():
+        model.train().inputs(rows[:: len(rows) // _STANDARDISED_ROWS + 1])
+    members = Members(model, rows, identities, generator(seed, "members"))
+    base_rate = float(np.log(weights[is_link].sum() / weights[~is_link].sum()))
+    members.rescale(1, base_rate)
+    log_odds = np.full(len(rows), base_rate)
+    for schedule in _SCHEDULES:
+        members.descend(is_link, weights, log_odds, schedule)
+        log_odds = members.store()
+    model.threshold = base_rate
+    return log_odds
 
 
 class Members:

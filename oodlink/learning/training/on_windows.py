@@ -17,7 +17,7 @@ from oodlink.data.window_sample import WindowSample, sample_window
 from oodlink.kernels.pair_keys import pair_keys
 from oodlink.learning.metrics import Scores, auc
 from oodlink.learning.training.history import History
-from oodlink.learning.training.members import Members, Schedule, has_members
+from oodlink.learning.training.members import has_members, train_members
 from oodlink.learning.training.on_tasks import train
 from oodlink.models.base import LinkModel, require_memory, rows_on_device
 from oodlink.models.lookalike.model import Lookalike
@@ -29,9 +29,6 @@ _LEAST_WINDOWS, _MOST_WINDOWS, _ENOUGH_LINKS, REACH = 8, 16, 10_000, 100
 # Windows without a link do not count among those, but show that there may be none.
 _MOST_EMPTY_WINDOWS = 8
 _FADING = 0.9
-_STANDARDISED_ROWS = 20_000
-# The short first run only shows the second which pairs weigh on the loss.
-_SCHEDULES = Schedule(120, 256, 1500, 0.2), Schedule(480, 256, 1500, 0.2)
 
 
 class Labelled(NamedTuple):
@@ -101,7 +98,7 @@ class WindowExamples:
         found, rows = _joined(parts, cuts, []), torch.cat([part.rows for part in parts])  # type: ignore[misc]
         _require_negatives(found.is_link)
         with one_thread():
-            found = found._replace(scores=_train_members(model, rows, found, seed))
+            found = found._replace(scores=train_members(model, rows, *found[:3], seed))
         history = History(model.runtime.device, model.backend(None), attempts=1)
         history.validation_auc = auc(
             Scores(found.scores[found.is_link], found.scores[~found.is_link])
@@ -170,20 +167,3 @@ def _require_negatives(is_link: np.ndarray) -> None:
             "Every pair of nodes had an event in every window, so there is nothing to rank. "
             "Choose a shorter --horizon."
         )
-
-
-def _train_members(model: Lookalike, rows: torch.Tensor, found: Labelled, seed: int) -> np.ndarray:
-    """The model's scores then are log-odds at the real base rate."""
-    is_link, weights, rng = found.is_link, found.weights, generator(seed, "members")
-    model.reinitialize(seed)
-    with torch.no_grad():
-        model.train().inputs(rows[:: len(rows) // _STANDARDISED_ROWS + 1])
-    members = Members(model, rows, found.identities, rng)
-    base_rate = float(np.log(weights[is_link].sum() / weights[~is_link].sum()))
-    members.rescale(1, base_rate)
-    log_odds = np.full(len(rows), base_rate)
-    for schedule in _SCHEDULES:
-        members.descend(is_link, weights, log_odds, schedule)
-        log_odds = members.store()
-    model.threshold = base_rate
-    return log_odds

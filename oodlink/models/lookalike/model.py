@@ -1,6 +1,6 @@
 """`lookalike`: a few MLPs on features of a pair that mean the same in a graph of any size."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -8,13 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from oodlink.features.attributes.columns import ATTRIBUTE_BLOCKS, AttributesBlock
 from oodlink.features.block import FeatureBlock
 from oodlink.features.registry import BLOCKS, blocks_for, prepare_blocks
 from oodlink.graph import Graph, require_graph
 from oodlink.graph.links import as_links
 from oodlink.graph.pairs import as_pairs
 from oodlink.kernels.silu_mlps import UNITS_AT_ONCE, Weights, mean_output
-from oodlink.models.base import LinkModel, Workload
+from oodlink.models.base import LinkModel, Workload, as_seen_by
 from oodlink.models.mlp import suits_a_kernel
 from oodlink.utils.arguments import require_number, require_type, require_whole
 from oodlink.utils.errors import require, require_known
@@ -34,7 +35,8 @@ class Lookalike(LinkModel):
 
     These are among the 43 columns of the feature block `structure/1`. `describe` gives the columns
     of all the model's blocks side by side, and the logit is the MLPs' mean over both orders of the
-    pair.
+    pair. A model that is fitted with attributes has a second set of MLPs, for the pairs of a node
+    that has no link.
 
     Args:
         width: The width of an MLP's two hidden layers.
@@ -47,6 +49,7 @@ class Lookalike(LinkModel):
     """
 
     blocks: Sequence[str] = ("structure/1",)
+    for_new_nodes: "Lookalike"
     _has_small_steps = True
 
     def __init__(
@@ -62,6 +65,7 @@ class Lookalike(LinkModel):
         if blocks is not None:
             self.blocks = _known_blocks(blocks)
         self._reads_relations = any(BLOCKS[name].reads_relations for name in self.blocks)
+        self._takes_attributes = AttributesBlock.name in self.blocks
         self.noise, inputs = noise, self._orders.shape[1]
         # The inputs do not depend on the weights, so a plain average over batches is exact.
         self.standardize = nn.BatchNorm1d(inputs, _VARIANCE_FLOOR, momentum=None, affine=False)
@@ -77,7 +81,11 @@ class Lookalike(LinkModel):
 
     def prepare(self, graph: Graph) -> list[FeatureBlock]:
         require_graph(graph)
-        return prepare_blocks(self.blocks, graph, self.runtime.device)
+        return prepare_blocks(
+            self.blocks,
+            as_seen_by(self, graph) if self._takes_attributes else graph,
+            self.runtime.device,
+        )
 
     def describe(self, prepared: list[FeatureBlock], pairs: np.ndarray) -> Tensor:
         graph = prepared[0].graph
@@ -89,6 +97,13 @@ class Lookalike(LinkModel):
         return torch.from_numpy(np.hstack([first, *others], dtype=np.float32) if others else first)
 
     def forward(self, prepared: object, rows: Tensor) -> Tensor:
+        logits = self._logits(rows)
+        if self.training or not hasattr(self, "for_new_nodes"):
+            return logits
+        is_new = rows[:, self._columns_of_new_ends].any(dim=1)
+        return logits.masked_scatter(is_new, self.for_new_nodes._logits(rows[is_new]))
+
+    def _logits(self, rows: Tensor) -> Tensor:
         if not self.training and self._fits_the_kernel(rows):
             logits = mean_output(rows.contiguous().numpy(), self._orders, self._weights())
             return torch.from_numpy(logits)
@@ -107,6 +122,31 @@ class Lookalike(LinkModel):
         swapped = rows.index_select(1, torch.from_numpy(self._orders[1]).to(rows.device))
         both_orders = torch.cat([rows, swapped])
         return self.standardize(both_orders).reshape(2, *rows.shape)
+
+    @cached_property
+    def _columns_of_new_ends(self) -> list[int]:
+        before = self.blocks[: self.blocks.index(AttributesBlock.name)]
+        first = sum(len(BLOCKS[name].swapped_columns()) for name in before)
+        return [first + column for column in AttributesBlock.columns_of_new_ends()]
+
+    def _new_networks(self) -> "Lookalike":
+        """Untrained, and of this model's shape."""
+        first: Any = self.members[0]
+        sized = Lookalike(first[0].out_features, len(self.members), blocks=self.blocks)
+        return sized.use(self.runtime)
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], *more: Any, **options: Any) -> Any:
+        """The networks for new nodes come and go with their weights."""
+        if hasattr(self, "for_new_nodes"):
+            del self.for_new_nodes
+        if self._takes_attributes and any(name.startswith("for_new_nodes.") for name in state_dict):
+            self.for_new_nodes = self._new_networks().train(self.training)
+        return super().load_state_dict(state_dict, *more, **options)
+
+    def _with_attributes(self, are_used: bool) -> "Lookalike":
+        blocks = [name for name in self.blocks if are_used or name not in ATTRIBUTE_BLOCKS]
+        options: dict[str, Any] = self.options | {"blocks": blocks or None}
+        return type(self)(**options).use(self.runtime)
 
     def _fits_the_kernel(self, rows: Tensor) -> bool:
         weights = next(self.members.parameters())

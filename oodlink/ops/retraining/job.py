@@ -33,7 +33,7 @@ class Job:
         """Stands for an input, and for all that is asked about it."""
         lists = [
             contents_of(str(path))
-            for path in (wanted.nodes, wanted.exclude, wanted.queries)
+            for path in (wanted.nodes, wanted.exclude, wanted.queries, wanted.exclude_nodes)
             if path
         ]
         # From another working folder, the same names are other files.

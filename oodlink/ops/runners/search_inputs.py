@@ -57,18 +57,20 @@ def store_model(model: LinkModel) -> StoredModel:
     reference = _reference_to(type(model))
     recipe = ModelConfig(reference=reference, options=model.options, training=TrainingSettings())
     weights = {name: _hash(value.cpu().numpy()) for name, value in model.state_dict().items()}
-    inputs = [recipe.identity(), weights]
+    inputs = [recipe.identity(), weights, model._attribute_use]
     entry = cached("weights", inputs, lambda folder: save_model(model, folder / "model"))
     return StoredModel(recipe, entry, model.runtime)
 
 
 def store_scope(scope: Scope) -> StoredScope:
     # Names change no score, so they stay where the rows are written.
-    nameless = replace(scope.graph, names=None)
+    nameless = replace(scope.graph, names=None, display_names=None)
     content = [whole_graph_hash(nameless), _hash(nameless.positions)]
     graph = cached("graphs", content, lambda folder: save_graph(nameless, folder / "graph.npz"))
     request: dict[str, Any] = {"k": scope.k, "per_node": scope.per_node, "search": scope.search}
+    request |= {"target_kind": scope.target_kind, "of_new_nodes": scope.of_new_nodes}
     lists: dict[str, Any] = {"nodes": scope.nodes, "excluded": scope.excluded}
+    lists["left_out"] = scope.left_out
     if scope.queries is not None:
         lists |= {f"query_{name}": values for name, values in scope.queries._asdict().items()}
     if isinstance(scope, DirectedScope):

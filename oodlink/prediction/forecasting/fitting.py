@@ -9,6 +9,7 @@ from oodlink.data.holdouts.registry import BY_TIME
 from oodlink.data.holdouts.windows import Windows
 from oodlink.graph import Graph
 from oodlink.graph.hashes import graph_hash
+from oodlink.learning.attribute_choice import with_useful_attributes
 from oodlink.learning.fitting import Fitting, Training
 from oodlink.learning.training.on_windows import Labelled, WindowExamples
 from oodlink.models.base import LinkModel
@@ -43,6 +44,9 @@ def fit_at(
 ) -> tuple[FittedModel, Training]:
     """Train a copy of `model` on what was known at cut k, which is `graph`."""
     model = with_blocks_for(copy.deepcopy(model), graph)
+    if model._attribute_use is None:
+        # Backtests keep the columns of the forecast, and so share the pairs that it described.
+        model = with_useful_attributes(model, graph, fitting.seed)
     part = examples.of_sample(fitting.sample, fitting.sampler, k)
     history, found = part.train(model, k)
     until = examples.windows.time_of(k) if model.is_trainable else None

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oodlink import Graph, OodlinkError, build_model
-from oodlink.kernels.candidates import Mix, _best
+from oodlink.kernels.candidates import Mix, best_places
 from oodlink.models.base import scorer
 from oodlink.prediction import candidates
 from oodlink.prediction.candidates import NearbyPairs, candidates_for
@@ -105,7 +105,7 @@ def test_a_large_ring_is_searched_without_visiting_all_pairs():
 @given(st.lists(st.integers(0, 9), max_size=40), st.integers(0, 12))
 def test_the_heap_keeps_the_largest_values(values, count):
     values = np.float32(values)
-    places = _best(values, count)
+    places = best_places(values, count)
     assert len(set(places)) == len(places)
     assert sorted(values[places], reverse=True) == sorted(values, reverse=True)[:count]
 
