@@ -29,7 +29,7 @@ from oodlink.utils.files import expanded
 from oodlink.utils.wording import counted
 
 # Node data that only names or draws a node.
-_NAMING = "id", "key", "label", "name", "value", "viz"
+_NAMING = "id", "key", "label", "name", "viz"
 _MAY_BE_BIPARTITE = (
     "No name is in both endpoint columns. If they are two kinds of node, use --bipartite."
 )

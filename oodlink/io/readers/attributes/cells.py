@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from oodlink.io.readers.cells import TEXT, Place, mask, text_column, text_of, texts
+from oodlink.io.readers.cells import TEXT, Place, mask, matches, text_column, text_of, texts
 from oodlink.io.readers.formats.matrices import require_sound_indices
 from oodlink.io.readers.size_limits import require_node_count
 from oodlink.io.readers.values import parse_numbers
@@ -100,12 +100,24 @@ def as_numbers(cells: pa.Array, place: Place) -> np.ndarray:
         return cells.to_numpy(zero_copy_only=False)
     filled, numbers = np.flatnonzero(mask(cells.is_valid())), np.full(len(cells), np.nan)
     present = as_text(cells).take(filled)
+    if mark := thousands_mark(present):
+        present = pc.replace_substring(present, mark, "")
     try:
         numbers[filled] = present.cast(pa.float64()).to_numpy()
     except pa.ArrowInvalid:
         bare = pc.replace_substring_regex(present, _CURRENCY, "")
         numbers[filled] = parse_numbers(bare, lambda k: place(filled[k]), "value of this column")
     return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def thousands_mark(cells: pa.Array) -> str | None:
+    """In a column such as `35`, `1,200` and `4,410`, which has no fraction of another length."""
+    for mark, telling in ((",", r",\d{3}$"), (".", r"\.\d\d0$")):
+        pattern = rf"^-?(\d{{1,3}}|[1-9]\d{{0,2}}(\{mark}\d{{3}})+)$"
+        fits = all(matches(part, pattern).all() for part in (cells[:20], cells))
+        if fits and matches(cells, telling).any() and matches(cells, r"^-?\d+$").any():
+            return mark
+    return None
 
 
 def as_lists(cells: pa.Array, separator: str) -> pa.Array:

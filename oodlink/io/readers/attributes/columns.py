@@ -1,5 +1,8 @@
 """Makes the `Column`s of a `NodeTable` from fields, and reports how each was understood."""
 
+from collections import defaultdict
+from unicodedata import normalize
+
 import numpy as np
 import pyarrow.compute as pc
 
@@ -11,7 +14,7 @@ from oodlink.io.readers.attributes.fields import Field
 from oodlink.io.readers.attributes.guessing import Parsed, guess, parse
 from oodlink.io.readers.attributes.report import ColumnReport, TableReport
 from oodlink.io.readers.attributes.text_models import TextModel
-from oodlink.io.readers.cells import mask, shown
+from oodlink.io.readers.cells import TEXT, listed, mask, shown, texts
 from oodlink.io.readers.report import Request
 from oodlink.utils.errors import InputError
 
@@ -51,6 +54,7 @@ def encoded_table(
             )
             if column.is_filled.any():
                 columns.append(column)
+                warnings += _doubts_about_spelling(column)
                 own.columns.append(ColumnReport(column.name, column.type, *sizes))
             else:
                 why = (
@@ -79,6 +83,9 @@ def _parsed(field: Field, warnings: list[str]) -> tuple[np.ndarray, int, Parsed]
         # Lists of numbers stay where they are, since they may take much memory.
         is_in_place = is_list(cells) and field.type in (None, "vector") and not cells.null_count
         cells = cells if is_in_place else cells.take(order)
+        if cells.type == TEXT and not mask(pc.string_is_ascii(cells)).all():
+            # An accent can be stored in two ways, and a digit in two widths.
+            cells = texts([normalize("NFKC", cell) for cell in cells.to_pylist()])
         distinct = len(order) if is_list(cells) else pc.count_distinct(cells).as_py()
         found = Parsed(None, "it has one value" if distinct else "it is empty")
         if field.type != IGNORE and distinct > (field.type is None):
@@ -115,6 +122,19 @@ def _parse_cells(field: Field, cells: Cells, order: np.ndarray, warnings: list[s
         ) from None
     warnings += [f"Column {shown(field.name)} of the node table: {doubt}" for doubt in doubts]
     return found
+
+
+def _doubts_about_spelling(column: Column) -> list[str]:
+    """They are not merged, since `AA` and `Aa` may well differ."""
+    spellings = defaultdict(list)
+    for word in column.words or () if column.type in ("category", "tags") else ():
+        spellings[word.casefold().rstrip(".")].append(shown(word))
+    return [
+        f"Column {shown(column.name)} of the node table: {listed(words)} were read as different "
+        "values. If they are one, spell it one way."
+        for words in spellings.values()
+        if len(words) > 1
+    ][:1]
 
 
 def _column(field: Field, found: Parsed, order: np.ndarray, length: int) -> Column:

@@ -65,7 +65,7 @@ def encode_texts(cells: pa.Array, rows: np.ndarray, length: int) -> Encoded:
         dtype=np.float32,
     )
     try:
-        weights = vectorizer.fit_transform(pc.utf8_normalize(cells, "NFKC").to_pylist())
+        weights = vectorizer.fit_transform(cells.to_pylist())
     except ValueError:
         # No term is in two rows.
         return sparse.csr_array((length, 0), dtype=np.float32), ()

@@ -8,7 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oodlink.io.readers.attributes.cells import as_lists, as_numbers, as_text, is_list, is_numeric
+from oodlink.io.readers.attributes.cells import (
+    as_lists,
+    as_numbers,
+    as_text,
+    is_list,
+    is_numeric,
+    thousands_mark,
+)
 from oodlink.io.readers.attributes.titles import names_a_code, names_an_amount
 from oodlink.io.readers.cells import Place, matches, refuse_cell, shown
 from oodlink.io.readers.rules.times import parse_times
@@ -73,6 +80,10 @@ def guess(cells: pa.Array, title: str, place: Place, doubts: list[str]) -> Parse
             fault = str(error).partition(" Say how times")[0]
         else:
             found = found._replace(values=values)
+            if mark := thousands_mark(cells.take(kept)):
+                doubts.append(
+                    f"{mark!r} was read as a thousands separator. Write a fraction as 1.2."
+                )
             found = found if found.are_dates else _of_numbers(cells, values, title)
             if found.type == "number" and not is_value.all():
                 k = int(is_value.argmin())

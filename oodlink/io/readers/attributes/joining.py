@@ -237,7 +237,7 @@ def _warn_of_spelling(
             f"{shown(lacking[twins[k]].as_py())}. Spell them as the edges do."
         )
     is_word = ~matches(extras, r"^-?\d+$")
-    is_total = matches(extras, r"(?i)^(grand )?(total|sum|summe|gesamt)s?:?$")
+    is_total = matches(extras, r"(?i)^((grand )?(total|sum|summe|gesamt)s?:?|[[:punct:]]+)$")
     if (
         is_odd := is_word if is_word.any() and matches(names, r"^-?\d+$").all() else is_total
     ).any():

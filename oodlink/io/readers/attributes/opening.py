@@ -3,14 +3,17 @@
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from oodlink.io.readers.attributes.cells import Cells, as_cells
+from oodlink.io.readers.attributes.cells import Cells, as_cells, is_list, is_matrix
 from oodlink.io.readers.attributes.matrices import MATRIX_FORMATS, read_matrix
+from oodlink.io.readers.cells import text_column
 from oodlink.io.readers.databases import is_database, read_database
 from oodlink.io.readers.edge_list import NodeData
 from oodlink.io.readers.file_patterns import matching_files
@@ -26,8 +29,11 @@ from oodlink.io.readers.tables.records import (
 )
 from oodlink.io.readers.tables.table import Table
 from oodlink.utils.errors import InputError
-from oodlink.utils.urls import concealed
+from oodlink.utils.files import expanded
+from oodlink.utils.urls import concealed, is_url
 
+# No line holds the last of these, which suits a table of one column.
+_SEPARATORS = "\t", ",", ";", "|", "::", "\x1f"
 # The readers' advice, in terms of a node table.
 _REWORDED = {
     r", or give a query with --sql": "",
@@ -36,6 +42,7 @@ _REWORDED = {
     r"it has no edges: no sheet has two columns of names": "no sheet has a table on it",
     r"one edge, as in \{.*\}": "one node",
     r"not laid out as a graph\. .*": "no table. Save a list of records, one per node.",
+    r"it is not a path, a list of pairs, .*": "it is not a path, a DataFrame or a matrix.",
     r"is not a pair of names": "is not a row of a table",
     r"Name the file that holds the edges": "Name the file that holds the table",
 }
@@ -115,38 +122,43 @@ def open_tables(
 def _open_as_needed(
     source: Any, part: str | None, names: Collection[str], request: Request
 ) -> list[NodeRows]:
-    """A separator or an encoding that the graph needed may be the table's too."""
+    """A text is read again until it shows the graph's names.
 
-    def attempt(**given: Any) -> tuple[list[NodeRows], list[str]]:
-        own = Request(ReadOptions(**given), known_names=names, is_node_table=True)
-        return _open(source, part, own), own.report.warnings
-
-    def merit(reading: tuple[list[NodeRows], list[str]]) -> tuple[bool, int]:
-        [rows, *_], doubts = reading
-        texts = (c for c in rows.columns if isinstance(c, pa.Array) and c.type == pa.large_string())
-        is_text = rows.table.values is None
-        has_names = not is_text or any(n in names for c in texts for n in c[:1000].to_pylist())
-        return has_names, -len(doubts)
-
-    readings, fault = [], None
-    try:
-        readings.append(attempt())
-    except InputError as error:
-        fault = error
-    separator, encoding = request.options.separator, request.options.encoding
-    borrowed = [(None, encoding), (separator, None), (separator, encoding)]
-    # No line holds the last of these, which suits a table of one column.
-    for other in dict.fromkeys([*borrowed, ("\x1f", encoding)]):
-        is_settled = readings and merit(max(readings, key=merit)) == (True, 0)
-        if any(other) and not is_settled and isinstance(source, str) and source != "-":
-            with suppress(InputError):
-                if merit(reading := attempt(separator=other[0], encoding=other[1]))[0]:
-                    readings.append(reading)
+    It may need the graph's separator or encoding, and its cells may be full of other separators.
+    """
+    given, fault = request.options, None
+    readings: list[tuple[list[NodeRows], list[str]]] = []
+    separators = dict.fromkeys([None, given.separator, *_SEPARATORS])
+    # A pipe would be empty the second time.
+    can_repeat = isinstance(source, str) and (is_url(source) or expanded(source).is_file())
+    for separator, encoding in product(separators, dict.fromkeys([None, given.encoding])):
+        options = ReadOptions(separator=separator, encoding=encoding)
+        own = Request(options, known_names=names, is_node_table=True)
+        try:
+            found = _open(source, part, own)
+        except InputError as error:
+            found, fault = [], fault or error
+        is_text = own.report.format in ("delimited", "json", "jsonl")
+        has_names = bool(found) and (not is_text or _has_names(found[0], names))
+        if has_names or (found and not (separator or encoding)):
+            readings.insert(0, (found, own.report.warnings))
+        is_sure = has_names and not (own.report.warnings and given.encoding and not encoding)
+        if is_sure or not (can_repeat and is_text):
+            break
     if not readings:
         raise fault or AssertionError
-    found, doubts = max(readings, key=merit)
+    found, doubts = readings[0]
     request.report.warnings += [f"{source_name(source)}: {doubt}" for doubt in doubts]
     return found
+
+
+def _has_names(rows: NodeRows, names: Collection[str]) -> bool:
+    columns = (cells for cells in rows.columns[:20] if not (is_matrix(cells) or is_list(cells)))
+    least = 0.3 * min(rows.table.length, len(names))
+    return rows.ids is not None or any(
+        sum(name in names for name in pc.unique(text_column(cells)).to_pylist()) >= least
+        for cells in columns
+    )
 
 
 def _open(source: Any, part: str | None, request: Request) -> list[NodeRows]:

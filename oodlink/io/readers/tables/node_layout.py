@@ -27,6 +27,9 @@ def find_node_table(
             "it seems to hold a free text on each line, and is no table. Save it as CSV or TSV, "
             "with a column of node names and a column of texts."
         )
+    if rows.row(0) == [str(len(rows) - 1), str(width - 1)] and width > 2:
+        # word2vec's format starts with the numbers of rows and columns.
+        rows = rows.select(slice(1, None))
     sample = [rows.row(k)[:_SAMPLE_COLUMNS] for k in range(min(len(rows), _SAMPLE_ROWS))]
     columns = [
         [row[k] if k < len(row) else "" for row in sample]

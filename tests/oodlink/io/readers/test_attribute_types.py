@@ -100,10 +100,19 @@ def test_the_user_corrects_types_and_gaps():
 def test_doubtful_values_are_never_read_silently():
     stray = read(c=["unknown", *map(str, rng.random(COUNT - 1))])
     assert "'unknown' on row 1" in stray.report.warnings[0]
-    for cells in (["1,234", "5,678", "9"], ["01/02/2024", "03/04/2024", "05/06/2024"]):
+    for cells in (["1,234", "5,678", "9,000"], ["01/02/2024", "03/04/2024", "05/06/2024"]):
         found = read(c=cells * 200)
         assert "it was ignored" in found.report.warnings[0]
         assert found.graph.attributes.table.columns == ()
+
+
+def test_spellings_of_numbers_and_categories():
+    for mark in ",.":
+        found = read(price=["35", f"1{mark}200", f"4{mark}410"])
+        assert found.graph.attributes.table.columns[0].numbers[:3].tolist() == [35, 1200, 4410]
+        assert "thousands" in found.report.warnings[0]
+    assert only_column(["é", "e\u0301", "a"] * 2).words == ("a", "é")
+    assert "'Red' and 'red'" in read(c=["red", "Red", "blue"] * 2).report.warnings[0]
 
 
 def test_many_numeric_columns_are_one_vector():

@@ -144,6 +144,12 @@ def test_no_row_is_lost_as_a_title_and_no_header_becomes_a_node(read, text):
     assert [(c.type, c.filled, c.distinct) for c in found.columns] == [("category", 4, 2)]
 
 
+@pytest.mark.parametrize("row", ["{},a;b;c{}", '{},"a; b\nc; {}"', "{}::a, b::c{}"])
+def test_separators_inside_cells_do_not_mislead(read, row):
+    text = " / ".join(row.format(k, k % 3) for k in range(40))
+    assert read(text, RING).report.node_table.matched == 40
+
+
 def test_a_table_may_have_ids_alone(read):
     attributes = read("name / ann / bob / cy / zed").graph.attributes
     assert (attributes.table.columns, attributes.is_extra.sum()) == ((), 1)
