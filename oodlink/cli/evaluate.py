@@ -17,7 +17,6 @@ from oodlink.cli.options import (
     Horizon,
     Sampler,
     Seed,
-    SplitBy,
     comma_separated,
 )
 from oodlink.cli.printing import notice, print_tables, progress_bar, warn
@@ -49,7 +48,13 @@ def evaluate(
     train_columns: Annotated[
         str | None, Option(metavar="A,B", help="The two endpoint columns of the --train-on graph.")
     ] = None,
-    split: SplitBy = "random",
+    split: Annotated[
+        str,
+        Option(
+            metavar="random|time|nodes",
+            help="Hide edges at random, the newest edges, or whole nodes.",
+        ),
+    ] = "random",
     horizon: Horizon = None,
     test: Annotated[
         str | None,
@@ -66,7 +71,8 @@ def evaluate(
         ),
     ] = "uniform",
     hidden_share: Annotated[
-        float, Option(metavar="SHARE", help="Hide this share of the edges, and test on them.")
+        float,
+        Option(metavar="SHARE", help="Hide this share of the edges or nodes, and test on them."),
     ] = 0.1,
     metrics: Annotated[
         str | None, Option(metavar="A,B", help="The metrics to report, such as hits_at_20,mrr.")
@@ -89,6 +95,7 @@ def evaluate(
     """Evaluate models on hidden edges, trained on a sample and on the whole graph."""
     from oodlink.io.readers.given_links import read_given_links
     from oodlink.learning.evaluation import comparing
+    from oodlink.learning.evaluation.entrants import MODELS, usual_models
 
     if train_on is None and train_columns is not None:
         warn("--train-columns has no effect without --train-on.")
@@ -98,7 +105,7 @@ def evaluate(
 
         # A store that cannot be reached should fail before the work, not after it.
         open_experiment("evaluate")
-    chosen = comparing.MODELS if models is None else comma_separated(models) or []
+    chosen = MODELS if models is None else comma_separated(models) or []
     if test is not None and reading.has_relations and reading.symmetric is None:
         # A given split may hold a link in one part and its reverse in another.
         reading = replace(reading, symmetric=())
@@ -109,9 +116,8 @@ def evaluate(
     given = {name: read_given_links(file, target, reading) for name, file in parts.items() if file}
     for_training = replace(reading, columns=train_columns or reading.columns)  # type: ignore[arg-type]
     small = None if train_on is None else read_input(train_on, for_training)
-    with progress_bar(
-        runs * (4 if (horizon or target.arcs) and models is None else len(chosen))
-    ) as announce:
+    entrants = chosen if models is not None else usual_models(target, split)
+    with progress_bar(runs * (4 if horizon and models is None else len(entrants))) as announce:
         evaluation = comparing.evaluate(
             target,
             chosen,

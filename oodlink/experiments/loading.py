@@ -10,6 +10,7 @@ from typing import Any
 import tomli_w
 
 from oodlink.data.protocols.own_graph import NEGATIVE_KINDS
+from oodlink.experiments.attributes.settings import WithAttributes
 from oodlink.experiments.settings import Comparison, Convergence, Experiment, SizeCurve
 from oodlink.experiments.temporal.settings import Temporal
 from oodlink.experiments.typed.settings import Typed
@@ -33,6 +34,7 @@ EXPERIMENTS: dict[str, type[Experiment]] = {
     "temporal": Temporal,
     "directed": Typed,
     "typed": Typed,
+    "attributes": WithAttributes,
 }
 
 _FILE_KEYS = "graph", "train_on", "negatives", "test", "validation", "train_test"

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from oodlink.data.graphons.base import Graphon
+from oodlink.experiments.attributes.settings import WithAttributes
 from oodlink.experiments.continuous_limits import LimitTable, require_limit
 from oodlink.experiments.convergence import gap_memory
 from oodlink.experiments.first_call import try_out
@@ -29,6 +30,8 @@ _BYTES_PER_EDGE = 32
 _NEXT_EVENT_BYTES, _BYTES_PER_EVENT = 1_000_000_000, 300
 # The same for `directed` and `typed`, with their table of rules.
 _TYPED_BYTES = 1_500_000_000
+# The same for `attributes`, with the vectors of each training fold.
+_ATTRIBUTE_BYTES = 1_500_000_000
 _MOST_AUTOMATIC_WORKERS = 16
 
 
@@ -137,6 +140,11 @@ def _needs(experiment: Experiment, runtime: Runtime) -> Iterator[_Need]:
         yield from (
             _Need(_TYPED_BYTES, _TYPED_BYTES, 0, f"{m} on {g}") for g, m in experiment.jobs()
         )
+        return
+    if isinstance(experiment, WithAttributes):
+        experiment.identity()
+        for graph, _, name in experiment.jobs():
+            yield _Need(_ATTRIBUTE_BYTES, _ATTRIBUTE_BYTES, 0, f"{name} on {graph}")
         return
     assert isinstance(experiment, LinkExperiment)
     for data in experiment.datasets().values():

@@ -1,6 +1,8 @@
 """Training a model on a user's graph, or on a sample of it."""
 
+import copy
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -8,6 +10,7 @@ import numpy as np
 
 from oodlink.data.holdouts.base import Holdout, IsReserved, TooSmallError
 from oodlink.data.holdouts.registry import holdout_named
+from oodlink.data.holdouts.whole_nodes import without_new_nodes
 from oodlink.data.horizons import horizon_text
 from oodlink.data.inspection import FEW_EDGES, count_unlinked
 from oodlink.data.negative_pool import NegativePool
@@ -16,9 +19,12 @@ from oodlink.data.samplers import require_sampling, sample_nodes
 from oodlink.data.training_tasks import training_tasks
 from oodlink.graph import Graph
 from oodlink.graph.links import undirected
+from oodlink.learning.attribute_choice import with_useful_attributes
 from oodlink.learning.training import History, train
+from oodlink.learning.training.members import has_members
+from oodlink.learning.training.on_new_nodes import train_for_new_nodes
 from oodlink.learning.training.on_queries import train_on_queries
-from oodlink.models.base import LinkModel, require_memory
+from oodlink.models.base import LinkModel, as_seen_by, require_memory
 from oodlink.models.lookalike.model import Lookalike
 from oodlink.utils.arguments import require_type, require_whole
 from oodlink.utils.errors import OodlinkWarning
@@ -113,6 +119,17 @@ class Fitting:
         if nodes is None:
             return Training(whole, history, negatives)
         return Training(part, history, nodes[negatives])
+
+    def trained(self, model: LinkModel, whole: Graph) -> LinkModel:
+        """A copy that is ready for a test, also of new nodes. It is not fine-tuned."""
+        model = with_useful_attributes(copy.deepcopy(model), whole, self.seed)
+        if model._attribute_use is not None:
+            whole, _ = without_new_nodes(as_seen_by(model, whole))
+        part = self.train(model, whole).graph
+        if isinstance(model, Lookalike) and has_members(model) and model._takes_attributes:
+            with suppress(TooSmallError):
+                train_for_new_nodes(model, part, self.seed)
+        return model
 
     def _nodes_of(self, whole: Graph, rng: np.random.Generator) -> np.ndarray | None:
         """None stands for all."""

@@ -57,10 +57,12 @@ def cluster_machines(device: str, backend: str, check: "Check | None" = None) ->
 
 def experiment_flow(experiment: "Experiment", plan: "Plan") -> "Flow[..., Report]":
     """The flow for this kind of experiment, with the workers that `plan` asks for."""
+    from flows.compare_attributes import compare_attributes
     from flows.compare_models import compare_models
     from flows.compare_next_events import compare_next_events
     from flows.compare_ranks import compare_ranks
     from flows.sweep_convergence import sweep_convergence
+    from oodlink.experiments.attributes.settings import WithAttributes
     from oodlink.experiments.settings import Convergence
     from oodlink.experiments.temporal.settings import Temporal
     from oodlink.experiments.typed.settings import Typed
@@ -70,6 +72,7 @@ def experiment_flow(experiment: "Experiment", plan: "Plan") -> "Flow[..., Report
         Convergence: sweep_convergence,
         Temporal: compare_next_events,
         Typed: compare_ranks,
+        WithAttributes: compare_attributes,
     }
     flow = special.get(type(experiment), compare_models)
     return flow.with_options(task_runner=Workers.of(plan.workers, plan.threads))

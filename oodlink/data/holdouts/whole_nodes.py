@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oodlink.data.holdouts.base import ONE_IN, TooSmallError
+from oodlink.data.splits import LinkTask
 from oodlink.graph import Graph, window_of
 from oodlink.graph.links import are_known, keep_links, keys_of, kinds_of, links_of
 
@@ -40,6 +41,12 @@ def without_new_nodes(graph: Graph) -> tuple[Graph, np.ndarray]:
     """The graph in which single links are hidden, and the id that each of its nodes had."""
     nodes = np.flatnonzero(~new_nodes(graph))
     return graph if len(nodes) == graph.num_nodes else graph.subgraph(nodes), nodes
+
+
+def without_extra_nodes(graph: Graph) -> Graph:
+    """Those that only the node table has. No test knows their links."""
+    is_extra = graph.attributes is not None and graph.attributes.is_extra
+    return graph.subgraph(np.flatnonzero(~np.asarray(is_extra))) if np.any(is_extra) else graph
 
 
 def hide_nodes(
@@ -91,6 +98,16 @@ def rival_links(
             ends[~is_free],
         )
     return found
+
+
+def new_node_test(
+    graph: Graph, share: float, most_links: int, rng: np.random.Generator
+) -> LinkTask:
+    hidden = hide_nodes(graph, share, rng)
+    positives = hidden.positives[:most_links]
+    if len(negatives := rival_links(graph, hidden, positives, rng)) == 0:
+        raise TooSmallError("The graph has too few unlinked pairs to test on.")
+    return LinkTask(hidden.observed, positives, negatives)
 
 
 def marked_as_new(hidden: HiddenNodes) -> Graph:

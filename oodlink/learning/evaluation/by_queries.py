@@ -16,6 +16,7 @@ from oodlink.data.training_tasks import training_tasks
 from oodlink.graph import Graph
 from oodlink.graph.links import are_known, distinct_links, keys_of, links_of
 from oodlink.io.readers.given_links import GivenLinks
+from oodlink.learning.attribute_choice import with_useful_attributes
 from oodlink.learning.chance import Chance
 from oodlink.learning.evaluation.rank_result import RankEvaluation, breakdown_rows, notes_on
 from oodlink.learning.fitting import Fitting
@@ -135,8 +136,9 @@ class QueryContest:
         scenario: str,
         seed: int,
     ) -> LinkModel:
-        model, graph = copy.deepcopy(model), tests["test"].graph
+        graph = tests["test"].graph
         if scenario == "whole" and graph.arcs is None and (own := tests.get("validation")):
+            model = with_useful_attributes(copy.deepcopy(model), graph, seed)
             pool, rng = NegativePool(graph, [own.links, own.negatives]), generator(seed, "folds")
             folds, _ = training_tasks(graph, pool, protocol.holdout, rng)
             train(model, folds, LinkTask(graph, own.links, own.negatives), seed=seed)
@@ -145,8 +147,7 @@ class QueryContest:
         fitting = Fitting(
             protocol.sample if is_sample else None, protocol.sampler, protocol.split, seed
         )
-        fitting.train(model, graph if scenario == "whole" else protocol.train_on or graph)
-        return model
+        return fitting.trained(model, graph if scenario == "whole" else protocol.train_on or graph)
 
 
 def _sizes(test: LinkTest) -> dict[str, int]:

@@ -10,6 +10,7 @@ import pandas as pd
 from oodlink.data.holdouts.base import TooSmallError
 from oodlink.data.holdouts.windows import Windows
 from oodlink.data.protocols.next_window import window_test
+from oodlink.learning.attribute_choice import with_useful_attributes
 from oodlink.learning.chance import Chance
 from oodlink.learning.evaluation.result import Evaluation
 from oodlink.learning.measuring import measure
@@ -40,6 +41,7 @@ def evaluate_windows(
         raise TooSmallError(
             "Too few windows have links to both train and test on. Shorten --horizon."
         )
+    earliest = windows.cut(cuts[-1]).graph
     rows, sizes = list[tuple[Any, ...]](), dict[str, Any]()
     for run, k in enumerate(cuts):
         cut = windows.cut(k)
@@ -54,7 +56,10 @@ def evaluate_windows(
         for label, given in models.items():
             if progress is not None:
                 progress(f"{label}, window {run + 1} of {len(cuts)}")
-            model = with_blocks_for(given, cut.graph)
+            # The columns are chosen at the earliest cut, so that all runs share described pairs.
+            model = with_useful_attributes(
+                with_blocks_for(given, cut.graph), earliest, examples.seed
+            )
             for scenario, source in scenarios.items():
                 source.train(model, k)
                 rows += [(run, scenario, label, *v) for v in measure(model, test, metrics).items()]

@@ -1,13 +1,16 @@
 """Evaluates models on hidden edges, trained on a sample and on the whole graph."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
+from oodlink.data.holdouts import whole_nodes
 from oodlink.data.holdouts.base import TooSmallError
+from oodlink.data.holdouts.registry import HOLDOUTS
+from oodlink.data.holdouts.whole_nodes import without_extra_nodes
 from oodlink.data.holdouts.windows import Windows
 from oodlink.data.protocols.own_graph import NEGATIVE_KINDS, Protocol
 from oodlink.data.samplers import require_sampling, suitable_sampler
@@ -17,33 +20,31 @@ from oodlink.graph.graph import count_nodes
 from oodlink.io.readers.given_links import read_given_links
 from oodlink.io.readers.list_files import read_negatives
 from oodlink.io.readers.reading import read_graph
+from oodlink.learning.attribute_choice import with_useful_attributes
 from oodlink.learning.chance import Chance
+from oodlink.learning.evaluation.by_nodes import evaluate_new_nodes
 from oodlink.learning.evaluation.by_queries import QueryContest
 from oodlink.learning.evaluation.by_windows import evaluate_windows
+from oodlink.learning.evaluation.entrants import (
+    MODELS,
+    as_list,
+    built_models,
+    suited_to,
+    usual_models,
+)
 from oodlink.learning.evaluation.result import Evaluation
 from oodlink.learning.measuring import measure
 from oodlink.learning.metrics import metric_named
 from oodlink.learning.statistics import RESULT_COLUMNS
 from oodlink.learning.training import train
 from oodlink.models.base import LinkModel, require_memory
-from oodlink.models.lookalike.model import with_blocks_for
-from oodlink.models.registry import label_of, model_for_own_graph
 from oodlink.models.runtime import Runtime
 from oodlink.models.simple_rules import simple_rules
 from oodlink.utils.arguments import require_number, require_type, require_whole
-from oodlink.utils.errors import InputError, OodlinkWarning, require
+from oodlink.utils.errors import InputError, OodlinkWarning, require, require_known
 from oodlink.utils.seeding import derive_seed
 from oodlink.utils.threads import require_threads, thread_limit
 
-MODELS = (
-    "lookalike",
-    "common-neighbors",
-    "adamic-adar",
-    "resource-allocation",
-    "preferential-attachment",
-    "paths-3",
-)
-DIRECTED_MODELS = ("lookalike", "best-rule", "popularity", "resource-allocation")
 METRICS = (
     "hits_at_10",
     "hits_at_20",
@@ -89,11 +90,13 @@ def evaluate(
     Args:
         graph: Anything that `read_graph` takes: a path, a DataFrame, a NetworkX graph and so on.
         models: Names, `file.py:Class`, or `LinkModel`s. A copy of each is trained anew in each run.
+            With attributes, the default adds `lookalike-no-attributes` and `attribute-cosine`.
         sample: The share of nodes in the small training graph: 0.1 by default, unless that is
             too small to train on. With 1, models train on the whole graph only.
         sampler: `uniform`, `walk`, or `auto` to choose by the graph's degrees.
         train_on: Another graph to train on, in place of a sample.
-        split: `random`, or `time` to hide the newest edges.
+        split: `random`, `time` to hide the newest edges, or `nodes` to hide whole nodes, of
+            which `hidden_share` is then the share.
         negatives: `uniform`, `degree`, `hard`, or pairs of names to test against.
         hidden_share: The share of the edges that each run hides and tests on.
         metrics: Such as `hits_at_20` or `mcc`. By default, nine. `auc` and `mrr` are always added.
@@ -130,8 +133,17 @@ def evaluate(
         raise InputError("--validation goes with --test, for a split of your own.")
     if test is not None and (horizon is not None or split != "random"):
         raise InputError("--test brings its own split. Leave out --horizon and --split.")
+    require_known("split", split, [*HOLDOUTS, whole_nodes.NAME])
+    has_drawn_negatives = isinstance(negatives, str) and negatives in NEGATIVE_KINDS
+    if split == whole_nodes.NAME and not (
+        horizon is None and has_drawn_negatives and negatives == "uniform"
+    ):
+        raise InputError(
+            "With --split nodes, each negative joins a new node to a random one. Leave out "
+            "--negatives and --horizon."
+        )
     if horizon is not None:
-        if train_on is not None or not (isinstance(negatives, str) and negatives in NEGATIVE_KINDS):
+        if train_on is not None or not has_drawn_negatives:
             raise InputError(
                 "With --horizon, models train on the graph's own past, and --negatives is one of "
                 f"{', '.join(NEGATIVE_KINDS)}."
@@ -139,7 +151,8 @@ def evaluate(
         require_sampling(sample, sampler)
         windows = Windows.of(read_graph(graph), horizon)
         rules = simple_rules(windows.graph)
-        built = _models(["lookalike", *rules] if models is MODELS else models, runtime)
+        built = built_models(["lookalike", *rules] if models is MODELS else models, runtime)
+        built = suited_to(built, windows.cut(0).graph)
         sizes = {"nodes": count_nodes(windows.graph), "edges": windows.graph.num_edges}
         settings = sizes | {"sampler": sampler, "split": "windows", "negatives": negatives}
         settings |= {"horizon": windows.horizon.text, "runs": runs, "seed": seed}
@@ -151,27 +164,34 @@ def evaluate(
         with thread_limit(threads):
             return _on_sample_or_all(on_windows, sample)
 
-    built, target = _models(models, runtime), read_graph(graph)
-    if target.arcs is not None and models is MODELS:
-        built = _models(DIRECTED_MODELS, runtime)
+    built, target = built_models(models, runtime), read_graph(graph)
+    if models is MODELS:
+        built = built_models(usual_models(target, split), runtime)
+    if test is None and has_drawn_negatives:
+        target = without_extra_nodes(target)
     protocol = Protocol(
         sample=_DEFAULT_SAMPLE if sample is None else sample,
         sampler=sampler,
-        train_on=None if train_on is None else read_graph(train_on),
-        split=split,
+        train_on=None if train_on is None else without_extra_nodes(read_graph(train_on)),
+        split="random" if split == whole_nodes.NAME else split,
         negatives=read_negatives(negatives, target),
         hidden_share=hidden_share,
     )
     protocol.check(target)
-    graphs = target, protocol.train_on or target
-    built = {label: with_blocks_for(model, *graphs) for label, model in built.items()}
+    built = suited_to(built, target, protocol.train_on or target)
     for model in built.values():
         require_memory(model, target, training=True)
     if sampler == "auto":
         protocol = replace(protocol, sampler=suitable_sampler(target, protocol.sample))
 
     run: Callable[[Protocol], Evaluation] = _Contest(target, built, asked, runs, seed, progress).run
-    if target.arcs is not None or test is not None:
+    if split == whole_nodes.NAME:
+
+        def run(used: Protocol) -> Evaluation:
+            settings = _settings(used, target) | {"split": split, "runs": runs, "seed": seed}
+            return evaluate_new_nodes(target, built, used, settings, asked, progress)
+
+    elif target.arcs is not None or test is not None:
         given = [
             None if part is None else read_given_links(part, target) for part in (test, validation)
         ]
@@ -233,38 +253,17 @@ class _Contest:
         return Evaluation(results, settings, sizes, trained, chance, shown=self.asked_metrics)
 
 
-def _listed(name: str, given: Any, kind: Any, allowed: str) -> list[Any]:
-    """One value counts as a list of one."""
-    is_many = isinstance(given, Iterable) and not isinstance(given, kind)
-    values = list(given) if is_many else [given]
-    for value in values:
-        require_type(name, value, kind, allowed)
-    return values
-
-
 def _metrics(metrics: Sequence[str] | None) -> list[str]:
-    names = [] if metrics is None else _listed("metrics", metrics, str, "names")
+    names = [] if metrics is None else as_list("metrics", metrics, str, "names")
     for name in names:
         metric_named(name)
     return names
 
 
-def _models(models: Sequence[str | LinkModel], runtime: Runtime) -> dict[str, LinkModel]:
-    listed = _listed("models", models, str | LinkModel, "names or instances of LinkModel")
-    labels = [
-        label_of(model) if isinstance(model, str) else type(model).__name__ for model in listed
-    ]
-    if not labels or len(set(labels)) < len(labels):
-        raise InputError(f"models must name one or more models, each once, but got {labels}.")
-    return {
-        label: model_for_own_graph(model).use(runtime)
-        for label, model in zip(labels, listed, strict=True)
-    }
-
-
 def _train_and_test(
     model: LinkModel, split: Split, metrics: Sequence[str], seed: int
 ) -> list[tuple[str, str, float]]:
+    model = with_useful_attributes(model, split.validation.graph, seed)
     train(model, split.train, split.validation, seed=seed)
     return [
         (scenario, metric, value)

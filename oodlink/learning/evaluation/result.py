@@ -80,6 +80,8 @@ class Evaluation:
     def _against(self, metric: str) -> str:
         if metric in (ABOVE_REVERSE, SIGN_AUC):
             return ""
+        if self._settings["split"] == "nodes":
+            return "links of new nodes, "
         if (negatives := self._settings["negatives"]) != "all nodes":
             return f"{negatives} negatives, "
         return "filtered, " if is_of_ranks(metric) else "drawn negatives, "

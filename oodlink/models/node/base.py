@@ -6,9 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from oodlink.features.attributes.signals import NODE_SIGNALS, node_signals
 from oodlink.graph import Graph, require_graph
 from oodlink.graph.pairs import as_pairs
-from oodlink.models.base import LinkModel, Workload
+from oodlink.models.attribute_use import weights_in
+from oodlink.models.base import LinkModel, Workload, as_seen_by, constructor_parameters
 from oodlink.models.message_passing.base import MessageGraph, SparseGraph
 from oodlink.models.mlp import MLP, link_head
 from oodlink.models.plugins import describe_failure
@@ -36,6 +38,7 @@ class NodeModel(LinkModel):
     Args:
         width: The width of the embeddings.
         signals: How many node signals follow `degree / N` in the input. With 0 they are ignored.
+            If the constructor has this argument, fitting makes signals of a graph's attributes.
 
     Attributes:
         has_limit: Set it if `encode` uses only `neighbor_sum`, `message_sum`, `degrees` and
@@ -51,6 +54,9 @@ class NodeModel(LinkModel):
         require_whole(0, signals=signals)
         self.width, self.signals = width, signals
         self.head = link_head(2 * width)
+        self._takes_attributes = any(
+            p.name == "signals" for p in constructor_parameters(type(self))
+        )
 
     def encode(self, graph: Any, x: Tensor) -> Tensor:
         """The `[nodes, width]` embeddings.
@@ -64,8 +70,14 @@ class NodeModel(LinkModel):
 
     def prepare(self, graph: Graph) -> NodeInputs:
         require_graph(graph)
-        messages = self.runtime.message_graph(graph)
-        return NodeInputs(messages, self.features(messages, graph.signals))
+        messages, signals = self.runtime.message_graph(graph), graph.signals
+        if weights_in(self._attribute_use) and (attributes := as_seen_by(self, graph).attributes):
+            signals = node_signals(attributes, self.signals)
+        return NodeInputs(messages, self.features(messages, signals))
+
+    def _with_attributes(self, are_used: bool) -> "NodeModel":
+        signals = (self.signals or NODE_SIGNALS) * are_used
+        return type(self)(**self.options | {"signals": signals}).use(self.runtime)
 
     def describe(self, prepared: Any, pairs: np.ndarray) -> Tensor:
         if isinstance(prepared, NodeInputs):
@@ -136,7 +148,11 @@ class NodeModel(LinkModel):
         return prepared.graph.backend
 
     def memory_needed(self, job: Workload) -> int:
-        return 24 * job.edges + 4 * self.width * (32 * job.nodes + 8 * job.pairs)
+        return (
+            24 * job.edges
+            + 16 * self.signals * job.nodes
+            + 4 * self.width * (32 * job.nodes + 8 * job.pairs)
+        )
 
 
 def graph_norm(width: int) -> nn.Module:

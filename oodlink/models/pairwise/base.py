@@ -7,9 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from oodlink.features.attributes.signals import PAIR_SIGNALS, PairSignals
 from oodlink.graph import Graph, require_graph
 from oodlink.graph.pairs import as_pairs
-from oodlink.models.base import LinkModel, Workload
+from oodlink.models.base import LinkModel, Workload, as_seen_by
 from oodlink.models.mlp import link_head
 from oodlink.models.pairwise.functions import LOG_FLOOR, PairLayer
 from oodlink.models.pairwise.general import PairEmbeddings, PairGraph
@@ -90,6 +91,7 @@ class PositivePairwiseModel(PairwiseModel):
     Args:
         path: `two-layer`, `general`, or `auto` for the former where it applies.
         has_fast_path: Whether there are two layers and `Φ(x, y) = y`.
+        attributes: Whether the head also gets the pair's signals, from the nodes' attributes.
     """
 
     def __init__(
@@ -99,21 +101,47 @@ class PositivePairwiseModel(PairwiseModel):
         block_megabytes: int,
         path: str,
         has_fast_path: bool,
+        attributes: bool = False,
     ) -> None:
         super().__init__(layers, width, block_megabytes)
         require_known("path", path, ["auto", "two-layer", "general"])
         if path == "two-layer" and not has_fast_path:
             raise InputError("The two-layer path needs 2 layers and Φ(x, y) = y. Set path to auto.")
         self.is_fast = has_fast_path and path != "general"
+        require_type("attributes", attributes, bool, "True or False")
+        if attributes and not self.is_fast:
+            raise InputError("Attributes need the two-layer path: 2 layers, and Φ(x, y) = y.")
+        self._signals = PAIR_SIGNALS * attributes
+        self._takes_attributes = self.is_fast and "attributes" in self.options
+        if attributes:
+            self.head = link_head(width + PAIR_SIGNALS)
 
     def prepare(self, graph: Graph) -> PairGraph | TwoLayerGraph:
         if not self.is_fast:
             return super().prepare(graph)
         require_graph(graph)
-        return TwoLayerGraph.of(graph, self.runtime, self.budget)
+        prepared = TwoLayerGraph.of(graph, self.runtime, self.budget)
+        if not self._signals:
+            return prepared
+        graph = graph if self._attribute_use is None else as_seen_by(self, graph)
+        if not (graph.attributes and graph.attributes.used):
+            raise InputError("The model takes node attributes. Give them with --attributes.")
+        return prepared._replace(signals=PairSignals(graph))
 
     def forward(self, prepared: Any, rows: Tensor) -> Tensor:
-        return self.head(self.embed(prepared, rows), LOG_FLOOR)[:, 0]
+        if not self._signals:
+            return self.head(self.embed(prepared, rows), LOG_FLOOR)[:, 0]
+        rows, signals = rows.tensor_split([-self._signals], dim=1)
+        return self.head(torch.cat([self.embed(prepared, rows), signals], dim=1), LOG_FLOOR)[:, 0]
+
+    def _with_signals(self, prepared: TwoLayerGraph, pairs: np.ndarray, rows: Tensor) -> Tensor:
+        if prepared.signals is not None:
+            rows = torch.cat([rows, rows.new_tensor(prepared.signals(pairs))], dim=1)
+        return rows.to(self.dtype)
+
+    def _with_attributes(self, are_used: bool) -> "PositivePairwiseModel":
+        options: dict[str, Any] = self.options | {"attributes": are_used}
+        return type(self)(**options).use(self.runtime)
 
     def backend(self, prepared: Any) -> str:
         return prepared.backend if self.is_fast else super().backend(prepared)

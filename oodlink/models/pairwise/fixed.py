@@ -22,17 +22,24 @@ class PairwiseFixed(PositivePairwiseModel):
 
     Args:
         path: `two-layer`, `general`, or `auto` for the former where there are two layers.
+        attributes: Whether the head also gets signals from node attributes. Fitting sets it.
     """
 
-    def __init__(self, layers: int = 2, path: str = "auto", block_megabytes: int = 256) -> None:
+    def __init__(
+        self,
+        layers: int = 2,
+        path: str = "auto",
+        block_megabytes: int = 256,
+        attributes: bool = False,
+    ) -> None:
         require_whole(1, layers=layers)
         stack = [PairLayer(NeighborMessage(), Ratio()) for _ in range(layers)]
-        super().__init__(stack, 1, block_megabytes, path, has_fast_path=layers == 2)
+        super().__init__(stack, 1, block_megabytes, path, layers == 2, attributes)
 
     def describe(self, prepared: PairGraph | TwoLayerGraph, pairs: np.ndarray) -> Tensor:
         """The pairs' embeddings, which are computed once since they depend on no weight."""
         if isinstance(prepared, TwoLayerGraph):
-            return Ratio()(*prepared.ratio_inputs(pairs)).to(self.dtype)
+            return self._with_signals(prepared, pairs, Ratio()(*prepared.ratio_inputs(pairs)))
         rows = super().describe(prepared, pairs).to(self.runtime.device)
         with torch.no_grad():
             return self.embeddings(prepared).at(rows)

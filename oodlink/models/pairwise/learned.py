@@ -27,6 +27,7 @@ class PairwiseLearned(PositivePairwiseModel):
         message: `neighbor` for `Φ(x, y) = y`, or `mlp` to learn Φ too. The first layer's inputs
             are all 1, so its Φ has nothing to learn.
         path: `two-layer`, `general`, or `auto` for the former with two layers and `neighbor`.
+        attributes: Whether the head also gets signals from node attributes. Fitting sets it.
     """
 
     def __init__(
@@ -37,6 +38,7 @@ class PairwiseLearned(PositivePairwiseModel):
         message: str = "neighbor",
         path: str = "auto",
         block_megabytes: int = 256,
+        attributes: bool = False,
     ) -> None:
         require_whole(1, layers=layers, width=width, hidden=hidden)
         require_known("message", message, ["neighbor", "mlp"])
@@ -48,11 +50,12 @@ class PairwiseLearned(PositivePairwiseModel):
         for _ in range(layers - 1):
             stack.append(PairLayer(mlp() if message == "mlp" else NeighborMessage(), mlp()))
         has_fast_path = layers == 2 and message == "neighbor"
-        super().__init__(stack, width, block_megabytes, path, has_fast_path)
+        super().__init__(stack, width, block_megabytes, path, has_fast_path, attributes)
 
     def describe(self, prepared: PairGraph | TwoLayerGraph, pairs: np.ndarray) -> Tensor:
         if isinstance(prepared, TwoLayerGraph):
-            return prepared.knot_weights(pairs, self.layers[0].update).to(self.dtype)
+            rows = prepared.knot_weights(pairs, self.layers[0].update)
+            return self._with_signals(prepared, pairs, rows)
         return super().describe(prepared, pairs)
 
     def embed(self, prepared: PairGraph | TwoLayerGraph, rows: Tensor) -> Tensor:

@@ -34,6 +34,7 @@ class TwoLayerGraph(NamedTuple):
     dice_sums: _Sums
     dice_histograms: _Sums
     backend: str
+    signals: Callable[[np.ndarray], np.ndarray] | None = None
 
     @classmethod
     def of(cls, graph: Graph, runtime: Runtime, budget: int) -> "TwoLayerGraph":

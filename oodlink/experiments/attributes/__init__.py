@@ -1,0 +1,1 @@
+"""The experiment `attributes`: what a node table adds, for linked nodes and for new ones."""

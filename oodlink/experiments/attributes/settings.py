@@ -1,0 +1,90 @@
+"""The settings of `attributes`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, field_validator
+
+from oodlink.experiments.settings import FixedModels
+from oodlink.experiments.typed.settings import fingerprint_of
+from oodlink.io.readers.options import OWN_NODE_DATA, ReadOptions
+from oodlink.io.readers.reading import source_fingerprint
+from oodlink.utils.errors import InputError
+from oodlink.utils.files import data_folder
+from oodlink.utils.settings import Name, Settings, Share, Source
+
+MODELS = (
+    "lookalike",
+    "lookalike-no-attributes",
+    "lookalike-noise",
+    "lookalike-sample",
+    "attribute-cosine",
+    "gcn",
+    "graphsage",
+)
+
+
+class AttributedGraph(Settings):
+    """An undirected graph with a node table. A preset's paths start at `OODLINK_DATA`.
+
+    Attributes:
+        hidden_share: The share of the edges that is tested.
+        unused_share: A further share that no model sees, as a published split's validation edges.
+        sample: `lookalike-sample` trains on this share of the nodes.
+    """
+
+    graph: Source
+    read: ReadOptions
+    hidden_share: Share = 0.1
+    unused_share: Annotated[float, Field(ge=0, lt=0.5)] = 0
+    sample: Share | None = None
+
+    @field_validator("graph")
+    @classmethod
+    def _in_data_folder(cls, path: str) -> str:
+        return str((data_folder() / path).absolute())
+
+    @field_validator("read")
+    @classmethod
+    def _has_a_table(cls, read: ReadOptions) -> ReadOptions:
+        if not read.attributes or read.keeps_direction:
+            raise InputError("read must name attributes, and keep no direction.")
+        tables = [
+            table if table == OWN_NODE_DATA else cls._in_data_folder(table)
+            for table in read.attributes
+        ]
+        return replace(read, attributes=tuple(tables))
+
+    def identity(self) -> list[Any]:
+        for path in (self.graph, *self.read.attribute_files):
+            if not Path(path).exists():
+                raise InputError(
+                    f"{path} is missing. Put it there, or set OODLINK_DATA. The public graphs are "
+                    "described in docs/experiments.md."
+                )
+        settings = self.model_dump(mode="json", exclude={"graph": True, "read": {"attributes"}})
+        return [source_fingerprint(self.graph, self.read), settings]
+
+
+class WithAttributes(FixedModels):
+    """Find hidden links, and the links of hidden nodes, with and without node attributes."""
+
+    choices = MODELS
+
+    graphs: Annotated[dict[Name, AttributedGraph], Field(min_length=1)]
+    tests: Annotated[list[Literal["links", "nodes"]], Field(min_length=1)] = ["links", "nodes"]
+
+    def jobs(self) -> list[tuple[str, str, str]]:
+        """Each graph's name with each test, and with each model that applies to it."""
+        return [
+            (name, test, model)
+            for name, graph in self.graphs.items()
+            for test in dict.fromkeys(self.tests)
+            for model in self.models
+            if model != "lookalike-sample" or graph.sample
+        ]
+
+    def identity(self) -> dict[str, Any]:
+        graphs = {name: fingerprint_of(graph.identity()) for name, graph in self.graphs.items()}
+        return super().identity() | {"graphs": graphs}
