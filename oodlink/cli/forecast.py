@@ -76,7 +76,7 @@ def forecast(
     horizon_text(horizon)
     if as_json and str(out) == "-":
         raise InputError("--json and --out - would both write to stdout. Name a file for the rows.")
-    require_outputs(out, report, graph, nodes, exclude)
+    require_outputs(out, report, graph, nodes, exclude, *reading.attribute_files)
 
     read = read_aloud(graph, reading)
     rows = {"top": top, "per_node": per_node, "search": search, "skip_unknown": skip_unknown}

@@ -89,7 +89,9 @@ def predict(
     require_missing(missing)
     if exclude is None and exclude_columns is not None:
         raise InputError("--exclude-columns needs a table to read: give --exclude FILE too.")
-    require_outputs(out, report, graph, nodes, exclude, queries, exclude_nodes)
+    require_outputs(
+        out, report, graph, nodes, exclude, queries, exclude_nodes, *reading.attribute_files
+    )
 
     if (cluster := choose_cluster(dask, artifacts)) is not None:
         from oodlink.servers.launch import cluster_machines

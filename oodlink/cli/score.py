@@ -77,7 +77,7 @@ def score(
     from oodlink.prediction.scope import NodeIds
 
     require_table_path(out, may_be_network=False)
-    require_outputs(out, None, graph, pairs)
+    require_outputs(out, None, graph, pairs, *reading.attribute_files)
     predictor = chosen_predictor(
         model, device, sample=sample, sampler=sampler, split=split, seed=seed
     )

@@ -39,6 +39,11 @@ class GraphFileData(Data):
                 "This experiment's splits have no direction, relations or weights. Use `oodlink "
                 "evaluate`, or list the file under `graphs` in the experiment typed."
             )
+        if self.read.attributes:
+            raise InputError(
+                "This experiment's splits have no node attributes. Use `oodlink evaluate`, or list "
+                "the file under `graphs` in the experiment attributes."
+            )
         return self
 
     def description(self) -> str:

@@ -37,6 +37,11 @@ class Column:
     def is_filled(self) -> np.ndarray:
         return np.diff(self.values.indptr) > 0 if self.is_sparse else self.values.any(axis=1)
 
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """In a sparse column, how many rows have each word."""
+        return np.bincount(self.values.indices, minlength=self.values.shape[1])
+
 
 @dataclass(frozen=True, eq=False)
 class NodeTable:

@@ -41,8 +41,8 @@ class Rows(Settings):
         requested_rows(self.top, self.per_node, self.search)
         return self
 
-    def require_outputs(self, graph: str) -> None:
-        require_outputs(self.out, self.report, graph, self.nodes, self.exclude)
+    def require_outputs(self, *inputs: str) -> None:
+        require_outputs(self.out, self.report, *inputs, self.nodes, self.exclude)
 
     def rows(self) -> dict[str, Any]:
         """As `read_scope` takes them."""
@@ -64,10 +64,16 @@ class Wanted(Rows):
         False, description="Add both nodes' degrees, and the lift over what they alone would give."
     )
 
-    def require_outputs(self, graph: str) -> None:
+    def require_outputs(self, *inputs: str) -> None:
         require_query_request(self.queries, self.per_node, self.top, self.nodes, self.relation)
         require_outputs(
-            self.out, self.report, graph, self.nodes, self.exclude, self.queries, self.exclude_nodes
+            self.out,
+            self.report,
+            *inputs,
+            self.nodes,
+            self.exclude,
+            self.queries,
+            self.exclude_nodes,
         )
 
     def scope_in(self, graph: Graph, of_graph: ReadOptions) -> Scope:
@@ -115,7 +121,7 @@ class Predicting(OnGraph):
 
     def check(self) -> None:
         """Refuse what this machine cannot do, before any work is done."""
-        self.predictions.require_outputs(self.graph)
+        self.predictions.require_outputs(self.graph, *self.read.attribute_files)
 
 
 class Forecasting(OnGraph):
@@ -129,7 +135,7 @@ class Forecasting(OnGraph):
         """Refuse what this machine cannot do, before any work is done."""
         if str(self.predictions.out) == "-":
             raise InputError("A forecast job keeps its rows in a file. Name one in place of -.")
-        self.predictions.require_outputs(self.graph)
+        self.predictions.require_outputs(self.graph, *self.read.attribute_files)
 
 
 class GateRules(Settings):
@@ -194,4 +200,4 @@ class Retraining(OnGraph):
             )
         if str(wanted.out) == "-":
             raise InputError("retrain keeps its predictions in a file. Name one in place of -.")
-        wanted.require_outputs(self.graph)
+        wanted.require_outputs(self.graph, *self.read.attribute_files)

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from oodlink.data.holdouts import whole_nodes
 from oodlink.data.holdouts.registry import RANDOM
+from oodlink.data.holdouts.whole_nodes import new_nodes
 from oodlink.features.relations.paths import rule_paths
 from oodlink.features.relations.reasons import RuleReasons
 from oodlink.features.structure.evidence import Basis, unseen_hubs
@@ -21,7 +23,7 @@ from oodlink.kernels.shortest_paths import shortest_paths
 from oodlink.kernels.shortlist import NOBODY
 from oodlink.kernels.similarity_rows import POWERS
 from oodlink.kernels.weighted_overlaps import WeightedIndex, weighted_index
-from oodlink.models.base import LinkModel
+from oodlink.models.base import LinkModel, as_seen_by
 from oodlink.prediction.explanation_text import explanation_text
 from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.reasons import Reasons
@@ -138,7 +140,7 @@ def explain_link(
     relation: int | None = None,
 ) -> Explanation:
     """An edge is explained as it would be if it were missing."""
-    link = np.array([[source, target]], np.int32)
+    graph, link = as_seen_by(fitted.model, graph), np.array([[source, target]], np.int32)
     if graph.arcs is not None:
         link = _with_relation(fitted, graph, link, relation)
         source, target = link[0, :2].tolist()
@@ -147,6 +149,8 @@ def explain_link(
     (probability,) = fitted.probabilities_of(link, graph, missing)
     assert fitted.calibration is not None
     more: dict[str, Any] = {"_assumption": fitted.calibration.holdout.assumption}
+    if fitted.calibration.of_new_nodes and new_nodes(graph)[link[0, :2]].any():
+        more["_assumption"] = whole_nodes.ASSUMPTION
     if (arcs := graph.arcs) is None:
         found = explain_pair(fitted.model, graph, source, target, probability, missing, is_edge)
         return replace(found, **more)

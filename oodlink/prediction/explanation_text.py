@@ -3,6 +3,7 @@
 import textwrap
 from typing import TYPE_CHECKING
 
+from oodlink.data.holdouts import whole_nodes
 from oodlink.features.structure.evidence import Basis
 from oodlink.features.structure.reasons import votes_text
 from oodlink.graph.labels import printable, shortened, with_id
@@ -46,12 +47,11 @@ def explanation_text(found: "Explanation", assumption: str, arrow: str) -> str:
 def _summary(found: "Explanation", source: str, target: str, assumption: str) -> list[str]:
     hidden = "This link is already in the graph. It was hidden, and all below is without it."
     distance = f"{found.distance} steps" if found.distance else "none: in different components"
+    if assumption != whole_nodes.ASSUMPTION:
+        assumption = f"{100 * found.missing:.6g} % of the true links {assumption}"
     rows = {
         "Known link": hidden if found.is_edge else "",
-        "Probability": (
-            f"{probability_text(found.probability)}, assuming that {100 * found.missing:.6g} % of "
-            f"the true links {assumption}"
-        ),
+        "Probability": f"{probability_text(found.probability)}, assuming that {assumption}",
         "Reason": found.reason,
         "Degrees": (
             f"{source} has {counted(found.source.degree, 'link')}, "

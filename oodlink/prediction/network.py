@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from oodlink.features.attributes.reasons import NAMED_VOTERS
 from oodlink.features.relations.paths import rule_paths
 from oodlink.features.structure.evidence import Basis, PairEvidence
 from oodlink.graph import Graph, is_of_senders
@@ -13,7 +14,7 @@ from oodlink.graph.labels import Labels, display_names_of, name_of
 from oodlink.graph.links import are_known, keys_of, links_of
 from oodlink.io.writers.graphml import Network
 from oodlink.models.base import LinkModel
-from oodlink.prediction.reasons import Reasons
+from oodlink.prediction.reasons import Reasons, attribute_votes, basis_of
 
 # Cytoscape draws a network unasked up to 100,000 nodes and edges together.
 MAX_KNOWN_LINKS = 50_000
@@ -31,7 +32,7 @@ def prediction_network(
     firsts = np.sort(np.unique(keys_of(graph, links), return_index=True)[1])
     links, known = links[firsts], links_of(graph)
     reasons = Reasons(model, graph, links)
-    places, contents = _known_links(graph, reasons.basis, links)
+    places, contents = _known_links(model, graph, links)
     # A forecast may list a known pair. Two edges would hide each other, or be merged.
     places = places[~np.isin(keys_of(graph, known[places]), keys_of(graph, links))]
     # A sender and its receiver are one node.
@@ -81,7 +82,7 @@ def _relations(graph: Graph, links: np.ndarray) -> dict[str, np.ndarray]:
     return columns | ({"symmetric": arcs.is_symmetric[links[:, 2]]} if is_mixed else {})
 
 
-def _known_links(graph: Graph, basis: Basis, links: np.ndarray) -> tuple[np.ndarray, str]:
+def _known_links(model: LinkModel, graph: Graph, links: np.ndarray) -> tuple[np.ndarray, str]:
     """The places of those that go into the network, and a sentence that says which they are."""
     known = links_of(graph)
     if len(known) <= MAX_KNOWN_LINKS:
@@ -89,7 +90,7 @@ def _known_links(graph: Graph, basis: Basis, links: np.ndarray) -> tuple[np.ndar
     # The first row that needs each node. A link is needed once both of its ends are.
     needed_by = np.full(graph.num_nodes, len(links))
     np.minimum.at(needed_by, links[:, :2], np.arange(len(links))[:, None])
-    for row, nodes in _evidence(graph, basis, links[:_ROWS_WITH_EVIDENCE]):
+    for row, nodes in _evidence(model, graph, links[:_ROWS_WITH_EVIDENCE]):
         needed_by[nodes] = np.minimum(needed_by[nodes], row)
     rows = needed_by[known[:, :2]].max(axis=1)
     needed = np.flatnonzero(rows < len(links))
@@ -103,14 +104,16 @@ def _known_links(graph: Graph, basis: Basis, links: np.ndarray) -> tuple[np.ndar
     )
 
 
-def _evidence(graph: Graph, basis: Basis, links: np.ndarray) -> Iterator[tuple[int, list[int]]]:
+def _evidence(model: LinkModel, graph: Graph, links: np.ndarray) -> Iterator[tuple[int, list[int]]]:
     """Rows, with nodes that their reasons name or that lie on a short path between their ends."""
+    for row, votes in enumerate(attribute_votes(model, graph, links)):
+        yield row, votes.linked[:NAMED_VOTERS]
     if graph.arcs is not None:
         for row, paths in enumerate(rule_paths(graph, links, _RULES)):
             yield row, [node for path in paths for node in path.nodes]
         return
     # The paths show what a look-alike has in common with the node that it is like.
-    for kind in {basis, Basis.PATHS}:
+    for kind in {basis_of(model), Basis.PATHS}:
         for row, facts in enumerate(PairEvidence(kind, graph, links).facts()):
             inner = [node for path in facts.path_nodes for node in path]
             yield row, [*facts.linked_nodes, *facts.shared_nodes, *inner]

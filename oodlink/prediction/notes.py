@@ -66,7 +66,7 @@ def search_notes(scope: Scope, candidates: Candidates, model: str) -> list[str]:
 def assumption_notes(scope: Scope, fitted: FittedModel, missing: float) -> list[str]:
     assert fitted.calibration is not None
     if scope.of_new_nodes and fitted.calibration.of_new_nodes is not None:
-        return [whole_nodes.ASSUMPTION]
+        return [f"Their probabilities assume that {whole_nodes.ASSUMPTION}."]
     graph, holdout = scope.graph, fitted.calibration.holdout
     relation = scope.relation if isinstance(scope, DirectedScope) else None
     lacking, unlinked = _lacking(graph, missing), count_unlinked(graph)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from oodlink.features.attributes.reasons import NAMED_VOTERS
 from oodlink.features.history.past import Past
 from oodlink.features.relations.paths import rule_paths
 from oodlink.features.structure.evidence import Basis, Facts, PairEvidence
@@ -14,7 +15,7 @@ from oodlink.graph.links import as_links
 from oodlink.io.writers.text_table import Table
 from oodlink.models.base import LinkModel
 from oodlink.prediction.findings import SelfCheck
-from oodlink.prediction.reasons import Reasons
+from oodlink.prediction.reasons import Reasons, attribute_votes
 from oodlink.prediction.self_check_charts import self_check_charts
 from oodlink.reports.drawing import Chart
 from oodlink.reports.pages import render_page
@@ -71,6 +72,11 @@ def prediction_page(
             ends, stated, reasons, _evidence(graph, reasons.basis, shown), strict=True
         )
     ]
+    for link, (end, _, linked) in zip(links, attribute_votes(model, graph, shown), strict=True):
+        # They take the place of look-alikes by links, where a pair has nothing else to show there.
+        if linked and link.keys().isdisjoint(["alike", "paths", "rule"]) and not window_of(graph):
+            rows = [[node] for node in linked[:NAMED_VOTERS]]
+            link["alike"] = {"count": len(linked), "rows": rows, "like": end}
     if window_of(graph):
         counts = Past(graph).counts_by_window(shown, _WINDOWS_DRAWN)
         links = [link | {"events": own} for link, own in zip(links, counts, strict=True)]

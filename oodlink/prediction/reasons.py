@@ -1,10 +1,12 @@
 """One line for each predicted link that says, in the user's names, what the model went by."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import overload
 
 import numpy as np
 
+from oodlink.features.attributes.columns import AttributesBlock
+from oodlink.features.attributes.reasons import VoteReasons, Votes
 from oodlink.features.block import Wording
 from oodlink.features.history.columns import HistoryBlock
 from oodlink.features.registry import BLOCKS
@@ -38,6 +40,13 @@ def basis_of(model: LinkModel) -> Basis:
     if isinstance(model, heuristics.Heuristic):
         return _FORMULAS.get(type(model).formula, Basis.CONTEXT)
     return Basis.CONTEXT
+
+
+def attribute_votes(model: LinkModel, graph: Graph, links: np.ndarray) -> Iterable[Votes]:
+    """For each link, the votes that its reason cites. A model without attributes has none."""
+    if AttributesBlock.name not in getattr(model, "blocks", ()):
+        return [Votes(0, 0, [])] * len(links)
+    return VoteReasons(as_seen_by(model, graph), links).votes()
 
 
 class Reasons(Sequence[str]):

@@ -14,6 +14,7 @@ from oodlink.io.readers.known_names import nearest_name, node_names
 from oodlink.io.readers.node_lists import read_nodes
 from oodlink.io.readers.pair_lists import read_exclusions, read_pairs
 from oodlink.io.readers.query_lists import Queries, read_queries
+from oodlink.io.readers.readable_names import ReadableNames
 from oodlink.prediction.scope import NodeIds
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import InputError, OodlinkWarning, require_known
@@ -80,7 +81,7 @@ def _is_one_name(nodes: Any, graph: Graph) -> bool:
     """Text is a path if there is such a file, and else a node's name."""
     if not isinstance(nodes, str):
         return not isinstance(nodes, Iterable | PathLike)
-    names = dict.fromkeys(node_names(graph).to_pylist())
+    names = dict.fromkeys([*node_names(graph).to_pylist(), *ReadableNames(graph).all()])
     # Unlike pathlib, this takes a name that is too long for a path.
     is_file = os.path.exists(path := expanded(nodes)) and not path.is_dir()  # noqa: PTH110
     if is_file and nodes in names:

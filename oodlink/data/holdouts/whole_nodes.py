@@ -13,9 +13,7 @@ from oodlink.graph import Graph, window_of
 from oodlink.graph.links import are_known, keep_links, keys_of, kinds_of, links_of
 
 NAME, _ROUNDS = "nodes", 8
-ASSUMPTION = (
-    "A new node is assumed to lack all of its links, and to have as many as linked nodes like it."
-)
+ASSUMPTION = "a new node lacks all of its links, and has as many as the linked nodes like it"
 
 
 class HiddenNodes(NamedTuple):

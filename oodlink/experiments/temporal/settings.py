@@ -30,6 +30,13 @@ class EventFile(Settings):
     def _in_data_folder(cls, graph: str) -> str:
         return graph if is_url(graph) else str((data_folder() / graph).absolute())
 
+    @field_validator("read")
+    @classmethod
+    def _has_no_table(cls, read: ReadOptions) -> ReadOptions:
+        if read.attributes:
+            raise InputError("temporal takes no attributes. Use `oodlink evaluate --horizon`.")
+        return read
+
     @property
     def source(self) -> str:
         if not (is_url(self.graph) or Path(self.graph).exists()):

@@ -60,6 +60,8 @@ class Benchmark(Settings):
     def _has_direction(self) -> Self:
         if not self.read.keeps_direction:
             raise InputError("read must have directed, signed, a relation_column or triples.")
+        if self.read.attributes:
+            raise InputError("This experiment takes no attributes. Use `oodlink evaluate`.")
         return self
 
     @property

@@ -6,16 +6,15 @@ neighbours, which are of its own side.
 """
 
 import numpy as np
-from scipy.sparse import diags_array, eye_array
 from sklearn.preprocessing import normalize
 
 from oodlink.features.attributes.answers import Answers, steps_of
 from oodlink.features.attributes.nearest import voters_in
 from oodlink.features.attributes.reasons import VoteReasons, in_common
+from oodlink.features.attributes.smoothing import smoothed
 from oodlink.features.attributes.vectors import similarities, table_vectors
 from oodlink.features.block import FeatureBlock, Wording
 from oodlink.graph import Graph
-from oodlink.graph.connectivity import adjacency_matrix
 from oodlink.graph.links import undirected
 from oodlink.kernels.attribute_matches import VOTERS, dense_dots, group_matches, group_votes
 
@@ -55,7 +54,7 @@ class _OfAttributes(FeatureBlock):
 
 
 class AttributesBlock(_OfAttributes):
-    """Compares the ends' attributes as they are, and after 1 and 3 steps of smoothing."""
+    """Compares the ends' attributes as they are, and smoothed over a short and a long range."""
 
     name = "attributes/1"
     pair_columns, end_columns = _OWN_COLUMNS + 5, _VOTE_COLUMNS + 10
@@ -63,13 +62,7 @@ class AttributesBlock(_OfAttributes):
     def __init__(self, graph: Graph, device: str = "cpu") -> None:
         super().__init__(graph, device)
         self._answers, (voters, cosines) = Answers(undirected(graph)), self._voters
-        scale = diags_array(1 / np.sqrt(graph.degrees + 1, dtype=np.float32))
-        step = (
-            scale @ (adjacency_matrix(graph) + eye_array(graph.num_nodes, dtype=np.float32)) @ scale
-        )
-        once = step @ self._vectors
-        thrice = step @ (step @ once)
-        self._smoothed = self._vectors, normalize(once, copy=False), normalize(thrice, copy=False)
+        self._smoothed = self._vectors, *smoothed(graph, self._vectors, voters)
         degrees = np.log((graph.degrees + 1) / (graph.mean_degree + 1), dtype=np.float32)
         counts = np.maximum((voters >= 0).sum(axis=1), 1)
         self._ends = np.column_stack(
@@ -105,19 +98,19 @@ class AttributesBlock(_OfAttributes):
             exact[place] = similarities(column, rows)
         weights = np.array([weight for _, weight in used], np.float32)
         overall = weights / weights.sum() @ exact[: len(used)]
-        smoothed = [dense_dots(vectors, vectors, pairs) for vectors in self._smoothed]
-        found = [*exact[:_OWN_COLUMNS], overall, np.sqrt(np.abs(overall)), *smoothed]
+        cosines = [dense_dots(vectors, vectors, pairs) for vectors in self._smoothed]
+        found = [*exact[:_OWN_COLUMNS], overall, np.sqrt(np.abs(overall)), *cosines]
         for ends in (pairs, np.ascontiguousarray(pairs[:, ::-1])):
             found += self._of_end(ends)
         return np.ascontiguousarray(np.array(found, np.float32).T)
 
     def _of_end(self, pairs: np.ndarray) -> list[np.ndarray]:
-        (own, others), (plain, once, thrice) = np.ascontiguousarray(pairs.T), self._smoothed
+        (own, others), (plain, near, far) = np.ascontiguousarray(pairs.T), self._smoothed
         is_voter = self._voters.nodes[own] == others[:, None]
         return [
             *self._votes(self._answers, own, others),
-            *(dense_dots(plain, once, pairs), dense_dots(plain, thrice, pairs)),
-            dense_dots(once, thrice, pairs),
+            *(dense_dots(plain, near, pairs), dense_dots(plain, far, pairs)),
+            dense_dots(near, far, pairs),
             is_voter.any(axis=1) / np.sqrt(is_voter.argmax(axis=1) + 1),
             *self._ends[own].T,
         ]

@@ -1,6 +1,7 @@
 """What two nodes' attributes have in common, and how the nodes that are like one end are linked."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,9 +14,10 @@ from oodlink.graph.labels import Labels, printable, shortened
 from oodlink.kernels.attribute_matches import VOTERS, group_votes
 from oodlink.utils.wording import counted
 
-_MOST_COLUMNS, _MOST_WORDS, _MOST_VOTERS, _LONGEST_WORD = 3, 3, 3, 40
+_MOST_COLUMNS, _MOST_WORDS, NAMED_VOTERS, _LONGEST_WORD = 3, 3, 3, 40
 # Under these cosines, two numbers or two vectors are not worth a mention.
 _CLOSE_NUMBERS, _CLOSE_VECTORS = 0.9, 0.25
+_COMMON_SHARE = 0.5
 
 
 def in_common(graph: Graph, pairs: np.ndarray) -> Iterator[str]:
@@ -28,6 +30,14 @@ def in_common(graph: Graph, pairs: np.ndarray) -> Iterator[str]:
         yield text[:1].upper() + text[1:]
 
 
+class Votes(NamedTuple):
+    """Of the `asked` nodes that are nearest to a link's `end`, those that have such a link."""
+
+    end: int
+    asked: int
+    linked: list[int]
+
+
 class VoteReasons:
     """How the nodes that are nearest to one end are linked to the other. It is a `Wording`."""
 
@@ -36,25 +46,30 @@ class VoteReasons:
         self._voters, self._answers = voters_in(graph).nodes, Answers(graph)
 
     def __call__(self, rows: slice) -> Iterator[str]:
+        return map(self._text, self._links[rows, :2].tolist(), self.votes(rows))
+
+    def votes(self, rows: slice = slice(None)) -> Iterator[Votes]:
+        """Those of a new node, or else of the end that has more. One vote is worth no mention."""
         own, others, roles = steps_of(self._graph, links := self._links[rows])
         asked = self._answers.ids_of(others, roles)
-        votes = group_votes(self._voters, self._answers.holders, own, asked).reshape(2, -1).T
-        return map(self._text, links[:, :2].tolist(), votes.tolist())
+        found = group_votes(self._voters, self._answers.holders, own, asked).reshape(2, -1).T
+        for ends, bits in zip(links[:, :2].tolist(), found.tolist(), strict=True):
+            is_new = (self._graph.degrees[ends] == 0).tolist()
+            end = int((is_new[1], bits[1].bit_count()) > (is_new[0], bits[0].bit_count()))
+            voters = self._voters[ends[end]]
+            linked = [int(voters[rank]) for rank in range(VOTERS) if bits[end] >> rank & 1]
+            yield Votes(end, int((voters >= 0).sum()), linked * (is_new[end] or len(linked) > 1))
 
-    def _text(self, ends: list[int], bits: list[int]) -> str:
-        """Of a new node, or else of the end whose voters have more links to the other."""
-        is_new = (self._graph.degrees[ends] == 0).tolist()
-        end = max((0, 1), key=lambda k: (is_new[k], bits[k].bit_count()))
-        own, other, voters = ends[end], ends[1 - end], self._voters[ends[end]]
-        linked = [int(voters[rank]) for rank in range(VOTERS) if bits[end] >> rank & 1]
-        if len(linked) < (1 if is_new[end] else 2):
+    def _text(self, ends: list[int], votes: Votes) -> str:
+        end, asked, linked = votes
+        if not linked:
             return ""
-        names = [self._labels[node] for node in linked[:_MOST_VOTERS]]
+        names = [self._labels[node] for node in linked[:NAMED_VOTERS]]
         verb = "has" if len(linked) == 1 else "have"
         link = "a link to" if self._graph.arcs is None else "such a link with"
         return (
-            f"{len(linked)} of the {counted(int((voters >= 0).sum()), 'node')} nearest to "
-            f"{self._labels[own]} by attributes {verb} {link} {self._labels[other]}: "
+            f"{len(linked)} of the {counted(asked, 'node')} nearest to {self._labels[ends[end]]} "
+            f"by attributes {verb} {link} {self._labels[ends[1 - end]]}: "
             + ", ".join(names + ["…"] * (len(linked) > len(names)))
         )
 
@@ -68,7 +83,7 @@ def _in_common(columns: list[Column], ends: np.ndarray, cosines: np.ndarray) -> 
         if column.words is not None:
             words = [_shown(word) for word in _shared_words(column, ends)]
             if column.type == "category":
-                same.append(f"{name} ({words[0]})")
+                same += [f"{name} ({words[0]})"] * _is_telling(column, ends[0])
             elif column.type == "tags":
                 others.append(f"both have the {name} {_joined(words)}")
             else:
@@ -84,6 +99,12 @@ def _in_common(columns: list[Column], ends: np.ndarray, cosines: np.ndarray) -> 
             what = "attributes" if len(columns) == 1 else name
             others.append(f"similar {what} (cosine {cosine:.2f})")
     return [f"same {_joined(same)}", *others] if same else others
+
+
+def _is_telling(column: Column, row: int) -> bool:
+    """Most pairs have the commonest category in common, linked or not."""
+    category = column.values.indices[column.values.indptr[row]]
+    return bool(column.counts[category] <= _COMMON_SHARE * column.counts.sum())
 
 
 def _shared_words(column: Column, ends: np.ndarray) -> list[str]:

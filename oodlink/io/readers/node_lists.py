@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from oodlink.graph import Graph
@@ -13,6 +14,7 @@ from oodlink.io.readers.cells import mask, shown, texts
 from oodlink.io.readers.known_names import list_request, nearest_name, node_names, not_a_node
 from oodlink.io.readers.node_rows import NodeRows, node_rows
 from oodlink.io.readers.options import ReadOptions
+from oodlink.io.readers.readable_names import ReadableNames
 from oodlink.io.readers.report import Request
 from oodlink.io.readers.rules import column_names
 from oodlink.io.readers.rules.headers import MAX_TITLE_ROWS
@@ -31,18 +33,24 @@ def read_nodes(
 ) -> np.ndarray:
     """Sorted, distinct node ids. A name on both sides of a bipartite graph means both nodes.
 
+    A name that is no id may be a readable one, and means every node that has it.
+
     Args:
         source: A file with a name to a line, a table with one column of names, or a list, array,
             Series or set of names.
         skip_unknown: Warn of names that the graph lacks, and do not refuse them.
     """
-    names = node_names(graph)
-    request = list_request(names, options)
+    names, readable = node_names(graph), ReadableNames(graph)
+    request = list_request(pa.concat_arrays([names, texts(readable.all())]), options)
     with naming_faults(source):
         listed, places = _listed_names(node_rows(source, request), request, source_name(source))
         _answer_unknown(listed, places, request, skip_unknown)
     request.report.raise_warnings()
-    return np.flatnonzero(mask(pc.is_in(names, texts(listed)))).astype(np.int32)
+    is_listed = mask(pc.is_in(names, texts(listed)))
+    if graph.display_names is not None:
+        others = set(listed).difference(names.to_pylist())
+        is_listed |= mask(pc.is_in(texts(graph.display_names), texts(list(others))))
+    return np.flatnonzero(is_listed).astype(np.int32)
 
 
 def _answer_unknown(listed: list[str], places: list[str], request: Request, skip: bool) -> None:

@@ -6,10 +6,11 @@ import numpy as np
 
 from oodlink.graph import Graph
 from oodlink.io.readers.cells import is_empty, matches
-from oodlink.io.readers.known_names import graph_request, node_names, not_a_node
+from oodlink.io.readers.known_names import graph_request, node_names
 from oodlink.io.readers.link_lists import link_columns, not_a_relation, relation_ids
 from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.pair_lists import node_ids, open_table
+from oodlink.io.readers.readable_names import ReadableNames
 from oodlink.io.readers.sources import naming_faults
 from oodlink.io.readers.tables.table import Rows, Table
 from oodlink.utils.errors import InputError
@@ -34,7 +35,8 @@ def read_queries(
     source: Any, graph: Graph, options: ReadOptions | None = None, skip_unknown: bool = False
 ) -> Queries:
     """The table has `source, relation, target` or `source, target`, with `?` for one end."""
-    request, names = graph_request(graph, options, "?"), node_names(graph)
+    names, readable = node_names(graph), ReadableNames(graph)
+    request = graph_request(graph, options, "?", *readable.all())
     known = request.known_names or ()
     with naming_faults(source):
         table = open_table(source, request)
@@ -60,7 +62,7 @@ def read_queries(
                 "aspirin,treats,? or ?,treats,gout."
             )
         # On two sides, each column has the names of its own side.
-        nodes = node_ids(columns, names, graph.sides, each_apart=True)[~is_asked]
+        nodes = node_ids(columns, names, graph.sides, each_apart=True, readable=readable)[~is_asked]
         relations = np.full(table.length, ANY_RELATION)
         if relation is not None:
             cells = table.column(relation)
@@ -72,7 +74,8 @@ def read_queries(
         def fault(row: int) -> str:
             if nodes[row] < 0:
                 name = columns[int(is_asked[row, 0])][row].as_py()
-                return f"{table.place(row)} {not_a_node(name, names.to_pylist())}"
+                spellings = [*names.to_pylist(), *readable.all()]
+                return f"{table.place(row)} {readable.fault(name, spellings)}"
             return f"{table.place(row)} {not_a_relation(cells[row].as_py(), graph)}"
 
         if len(unknown := np.flatnonzero(~is_known).tolist()):

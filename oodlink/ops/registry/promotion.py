@@ -10,7 +10,7 @@ from typing import Any
 from oodlink.data.holdouts.base import Hidden
 from oodlink.data.holdouts.windows import Windows
 from oodlink.graph import Graph
-from oodlink.models.base import LinkModel
+from oodlink.models.base import LinkModel, as_seen_by
 from oodlink.models.runtime import Runtime
 from oodlink.ops.registry.mlflow_models import write_pyfunc
 from oodlink.ops.registry.versions import LINEAGE_FOLDER, Registry
@@ -59,6 +59,7 @@ def try_candidate(
                 f"One of the candidate and the champion of {registry.name} forecasts, and the "
                 "other finds missing links, so they cannot be compared. Choose another --name."
             )
+        _require_same_attributes(models[CHAMPION], graph, registry.name)
     warnings = [
         f"`retrain` did not train the {role}, so it may have seen the pairs that it is tested on."
         for role, known in lineages.items()
@@ -71,6 +72,17 @@ def try_candidate(
         seen = [known.seen for known in lineages.values() if known is not None]
         scores = score_rivals(unseen_test(graph, held_out, seen, seed), contenders)
     return Trial(champion=version, scores=scores, warnings=warnings)
+
+
+def _require_same_attributes(champion: LinkModel, graph: Graph, name: str) -> None:
+    try:
+        as_seen_by(champion, graph)
+    except InputError as error:
+        raise InputError(
+            f"The champion of {name} cannot be tested on this input. {error} If the change is "
+            f"meant, save a model with `oodlink fit`, and run `oodlink promote {name} FOLDER GRAPH "
+            "--force`."
+        ) from None
 
 
 def judge(

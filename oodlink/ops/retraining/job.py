@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from oodlink.io.readers.options import ATTRIBUTE_OPTIONS
 from oodlink.ops.retraining.gate import Decision
 from oodlink.ops.retraining.intake import Intake, contents_of
 from oodlink.ops.retraining.snapshot import Snapshot
@@ -27,6 +28,9 @@ class Job:
     def input_key(self, contents: list[str]) -> str:
         """Stands for an input and the settings that decide what becomes of it."""
         settings = self.settings.model_dump(mode="json", include=_SETTINGS_THAT_DECIDE)
+        # Options that a release adds must not make an unchanged input look new.
+        read = settings["read"].items()
+        settings["read"] = {k: v for k, v in read if v is not None or k not in ATTRIBUTE_OPTIONS}
         return _digest([contents, settings])
 
     def predictions_key(self, wanted: Wanted, input_key: str) -> str:

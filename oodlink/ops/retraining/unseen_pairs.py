@@ -72,10 +72,14 @@ def unseen_test(graph: Graph, hidden: Hidden, seen: Iterable[np.ndarray], seed: 
     # So does training on a directed graph.
     may_be_tuned = graph.num_edges >= LEAST_TO_TUNE or graph.arcs is not None
     count = ONE_IN * wanted if may_be_tuned else wanted
+    eligible = hidden.eligible
+    if eligible is None and graph.attributes is not None:
+        # No held-out link can be a new node's, so its pairs would be negatives for free.
+        eligible = ~graph.attributes.is_extra
     if graph.arcs is None:
-        drawn = pool.uniform(min(count, pool.available(hidden.eligible)), rng, hidden.eligible)
+        drawn = pool.uniform(min(count, pool.available(eligible)), rng, eligible)
     else:
-        drawn = corrupted_links(graph, hidden.positives, count, rng, hidden.eligible)
+        drawn = corrupted_links(graph, hidden.positives, count, rng, eligible)
     negatives = unseen(drawn[is_kept_for_gate(graph, drawn)] if may_be_tuned else drawn)
     if min(len(positives), len(negatives)) == 0:
         raise TooSmallError(
