@@ -122,3 +122,49 @@ def drug_triples(drugs=90, seed=0, words=("binds", "causes", "treats", "resemble
 def write_rows(path, rows, header=None, separator=","):
     path.write_text("".join(separator.join(map(str, row)) + "\n" for row in [header, *rows] if row))
     return path
+
+
+TOPICS = "bayesian networks", "protein folding", "graph drawing", "speech synthesis", "robot arms"
+
+
+def campus(students=240, seed=0):
+    """Edges and a node table. Students know others of their dorm, and most those of their year."""
+    import pandas as pd
+
+    rng, nodes = np.random.default_rng(seed), np.arange(students)
+    dorms, years = nodes % (students // 20), rng.integers(3, size=students)
+    table = pd.DataFrame(
+        {
+            "id": [f"s{node}" for node in nodes],
+            "dorm": [f"hall {dorm}" for dorm in dorms],
+            "year": np.array(["first", "second", "third"])[years],
+            "thesis": [
+                f"A study of {TOPICS[dorm % 5]} in part {n % 7}" for n, dorm in enumerate(dorms)
+            ],
+            "shoe": rng.choice(["red", "blue", "green"], students),
+        }
+    )
+    pairs = all_pairs(students)
+    chances = np.equal(*dorms[pairs.T]) * np.where(np.equal(*years[pairs.T]), 0.55, 0.04) + 0.002
+    ends = table["id"].to_numpy()[pairs[rng.random(len(pairs)) < chances]]
+    return pd.DataFrame(ends, columns=["source", "target"]), table
+
+
+@pytest.fixture(scope="module")
+def brief_training():
+    """For tests of what surrounds training, on graphs whose pattern is learnt in a few steps."""
+    from oodlink.learning.training import TrainingSettings, members, on_queries, on_tasks
+
+    with pytest.MonkeyPatch.context() as patch:
+        short = [s._replace(steps=s.steps // 4, batch_size=128) for s in members._SCHEDULES]
+        patch.setattr(members, "_SCHEDULES", short)
+        patch.setattr(on_queries, "SCHEDULE", on_queries.SCHEDULE._replace(steps=100))
+        patch.setattr(on_tasks, "TrainingSettings", _briefly(TrainingSettings))
+        yield
+
+
+def _briefly(settings):
+    defaults = {"max_steps": 80, "batch_size": 256, "restarts": 0}
+    return type(
+        "Brief", (settings,), {"__init__": lambda self: settings.__init__(self, **defaults)}
+    )

@@ -85,7 +85,7 @@ def _in_common(columns: list[Column], ends: np.ndarray, cosines: np.ndarray) -> 
             if column.type == "category":
                 same += [f"{name} ({words[0]})"] * _is_telling(column, ends[0])
             elif column.type == "tags":
-                others.append(f"both have the {name} {_joined(words)}")
+                others.append(f"shared {name} ({_joined(words)})")
             else:
                 others.append(f"both mention {_joined([f'“{word}”' for word in words])}")
         elif column.type == "number" and cosine >= _CLOSE_NUMBERS:

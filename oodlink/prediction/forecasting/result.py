@@ -7,6 +7,7 @@ import numpy as np
 
 from oodlink.data.holdouts.windows import Windows
 from oodlink.graph import is_of_senders
+from oodlink.prediction.attribute_notes import column_notes
 from oodlink.prediction.findings import Links
 from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.forecasting import notes
@@ -54,6 +55,7 @@ class Forecast(Prediction):
         sentences = [
             *notes.window_notes(windows, scope, fitted.name),
             *remarks,
+            *column_notes(fitted.model),
             notes.expectation_note(rows, self.expected_hits, self.expected_hits_interval),
         ]
         findings = Findings(sentences, *notes.verdict_on(tests, wanted_tests, scope))
