@@ -163,12 +163,12 @@ def _count_unlinked(graph: Graph, nodes: np.ndarray | slice) -> int:
     return int(graph.sides[nodes].sum()) * int((~graph.sides[nodes]).sum()) - graph.num_edges
 
 
-def what_training_lacks(graph: Graph) -> str | None:
+def what_training_lacks(graph: Graph, few_edges: int = FEW_EDGES) -> str | None:
     """Why the graph is too small to train on, as the start of a sentence, or None if it is not.
 
     On such a graph `pretrained` should take the place of `lookalike`.
     """
-    if (edges := len(links_of(graph))) < FEW_EDGES:
+    if (edges := len(links_of(graph))) < few_edges:
         return f"The graph has too few edges ({edges})"
     if (unlinked := _count_unlinked(graph, _own_nodes(graph))) < _FEW_UNLINKED_PAIRS:
         return f"The graph has too few unlinked pairs ({unlinked})"

@@ -4,8 +4,6 @@ A column helps if it tells a node's own links from those of other nodes, or fore
 a node has. Both are learnt on half of the nodes, and tested on the other half.
 """
 
-import os
-
 import numpy as np
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
@@ -35,26 +33,25 @@ def with_useful_attributes(model: LinkModel, graph: Graph, seed: int) -> LinkMod
 
     `model` itself is returned if it reads none. `graph` must lack any links that will be tested.
     """
-    if not (model._takes_attributes and columns_of(graph)):
+    if not model._takes_attributes:
         return model
-    use = useful_columns(graph, generator(seed, "attributes"))
+    if not columns_of(graph):
+        return model if model._attribute_use is None else model._with_attributes(False)
+    use = useful_columns(graph, seed)
     chosen = model._with_attributes(bool(weights_in(use)))
     chosen._attribute_use = use
     return chosen
 
 
-def useful_columns(graph: Graph, rng: np.random.Generator) -> AttributeUse:
+def useful_columns(graph: Graph, seed: int) -> AttributeUse:
+    """Every column, with its gain over that of the best as its weight."""
     assert graph.attributes is not None
-    trial = _Trial(graph, rng)
+    trial = _Trial(graph, generator(seed, "attributes"))
     with one_thread():
         gains = {column.name: trial.gain_of(column) for column in graph.attributes.table.columns}
-    if os.environ.get("G"):
-        print({k: round(v, 4) for k, v in gains.items()})
     most, columns = max(*gains.values(), _LEAST_GAIN), columns_of(graph)
     return {
-        name: columns[name]._replace(
-            weight=round((gains[name] / most) ** float(os.environ.get("P", 1)), 4)
-        )
+        name: columns[name]._replace(weight=round(gains[name] / most, 4))
         for name in sorted(gains, key=lambda name: -gains[name])
     }
 

@@ -24,6 +24,7 @@ from oodlink.learning.training import History, train
 from oodlink.learning.training.members import has_members
 from oodlink.learning.training.on_new_nodes import train_for_new_nodes
 from oodlink.learning.training.on_queries import train_on_queries
+from oodlink.models.attribute_use import weights_in
 from oodlink.models.base import LinkModel, as_seen_by, require_memory
 from oodlink.models.lookalike.model import Lookalike
 from oodlink.utils.arguments import require_type, require_whole
@@ -106,7 +107,11 @@ class Fitting:
             # A model that learns nothing can do without a threshold of its own.
             return Training(whole if nodes is None else part, History(model.runtime.device, "none"))
         history = train(model, folds, validation, seed=derive_seed(self.seed, "train"))
-        if model.is_trainable and part.num_edges < FEW_EDGES:
+        if (
+            model.is_trainable
+            and part.num_edges < FEW_EDGES
+            and not weights_in(model._attribute_use)
+        ):
             message = (
                 f"{part.num_edges} edges are too few to learn much from. The model `pretrained`, "
                 "or one that was fitted to a larger graph of the same kind, is likely to do better."

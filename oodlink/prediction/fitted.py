@@ -17,7 +17,7 @@ from oodlink.features.weights import WeightsBlock
 from oodlink.graph import Graph, window_of
 from oodlink.graph.hashes import graph_hash
 from oodlink.graph.links import canonical, links_within
-from oodlink.learning.attribute_choice import with_useful_attributes
+from oodlink.learning.attribute_choice import useful_columns, with_useful_attributes
 from oodlink.learning.fitting import Fitting, Training
 from oodlink.learning.training.members import has_members
 from oodlink.learning.training.on_new_nodes import (
@@ -25,7 +25,7 @@ from oodlink.learning.training.on_new_nodes import (
     scores_of_new_nodes,
     train_for_new_nodes,
 )
-from oodlink.models.attribute_use import columns_of, named
+from oodlink.models.attribute_use import columns_of, named, weights_in
 from oodlink.models.base import LinkModel, as_seen_by, require_memory
 from oodlink.models.lookalike.model import Lookalike, with_blocks_for
 from oodlink.models.registry import model_for_own_graph, model_name
@@ -43,6 +43,8 @@ from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import checked
 from oodlink.utils.errors import OodlinkWarning
 from oodlink.utils.progress import Progress, quietly
+
+_FEW_EDGES_WITH_ATTRIBUTES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,20 +157,32 @@ class FittedModel:
     def can_be_refitted_to(self, graph: Graph) -> bool:
         return self.model.is_trainable and self.learnt_from == graph_hash(graph)
 
-    def refitted(self, observed: Graph) -> "FittedModel":
+    def refitted(self, observed: Graph, for_new_nodes: bool = True) -> "FittedModel":
         """A model that is fitted in the same way, but has seen only `observed`."""
         # Warnings would describe a graph that the user has never seen.
         with warnings.catch_warnings(action="ignore", category=OodlinkWarning):
-            return fit_model(copy.deepcopy(self.model), observed, self.fitting)[0]
+            return fit_model(
+                copy.deepcopy(self.model), observed, self.fitting, for_new_nodes=for_new_nodes
+            )[0]
 
 
-def new_model_for(model: str | LinkModel, graph: Graph, runtime: Runtime) -> LinkModel:
+def new_model_for(model: str | LinkModel, graph: Graph, runtime: Runtime, seed: int) -> LinkModel:
     """The model to fit. Under its name, `lookalike` gives way to `pretrained` on a tiny graph."""
-    if model == "lookalike" and (lack := what_training_lacks(graph)):
+    if (
+        model == "lookalike"
+        and (lack := what_training_lacks(graph))
+        and not _gains_from_attributes(graph, seed)
+    ):
         message = f"{lack} to learn from, so the pretrained model is used."
         warnings.warn(message, OodlinkWarning, stacklevel=3)
         model = "pretrained"
     return with_blocks_for(model_for_own_graph(model), graph).use(runtime)
+
+
+def _gains_from_attributes(graph: Graph, seed: int) -> bool:
+    """On a tiny graph, useful attributes are worth more than pretraining, which knows none."""
+    can_train = columns_of(graph) and not what_training_lacks(graph, _FEW_EDGES_WITH_ATTRIBUTES)
+    return bool(can_train and weights_in(useful_columns(graph, seed)))
 
 
 def fit_model(
@@ -178,12 +192,14 @@ def fit_model(
     progress: Progress = quietly,
     held_out: np.ndarray | None = None,
     is_reserved: IsReserved | None = None,
+    for_new_nodes: bool = True,
 ) -> tuple[FittedModel, Training]:
     """Train `model` on the graph or its sample, and fine-tune it on the whole graph.
 
     Args:
         held_out: Links that were taken out of `graph` for a test. Training never draws them.
         is_reserved: Tells the pairs that fine-tuning must leave for that test.
+        for_new_nodes: False saves the work for them, if the model will meet none.
     """
     with progress(f"Training {model_name(type(model))}", None):
         model = with_useful_attributes(model, graph, fitting.seed)
@@ -203,7 +219,7 @@ def fit_model(
             model, calibration = tune_and_calibrate(
                 model, linked, holdout, fitting.seed, is_reserved
             )
-    if model._takes_attributes:
+    if model._takes_attributes and for_new_nodes:
         with progress("Training for new nodes", None), suppress(TooSmallError):
             scores = train_for_new_nodes(model, linked, fitting.seed, is_reserved)
     elif calibration is not None and linked is not graph:

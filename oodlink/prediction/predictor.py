@@ -115,7 +115,8 @@ class LinkPredictor(BaseEstimator):
 
         With 1,000 edges or more, `lookalike` is then fine-tuned and calibrated on the whole graph.
         With under 300 edges or under 50 unlinked pairs, `pretrained` takes the place of the name
-        `lookalike`, with a warning. To train it anyway, pass `build_model("lookalike")` as `model`.
+        `lookalike`, with a warning. With attributes that help, 100 edges are enough. To train it
+        anyway, pass `build_model("lookalike")` as `model`.
 
         Args:
             y: Must be None. It is there because scikit-learn passes it.
@@ -127,7 +128,7 @@ class LinkPredictor(BaseEstimator):
             progress = progress_for(self.progress)
             if fitting.horizon is None:
                 fitting.holdout.require_usable(whole)
-                model = new_model_for(self.model, whole, runtime)
+                model = new_model_for(self.model, whole, runtime, self.seed)
                 self._fitted, training = fit_model(model, whole, fitting, progress)
             else:
                 model = model_for_own_graph(self.model).use(runtime)

@@ -54,7 +54,9 @@ def self_check(fitted: FittedModel, asked: Scope, progress: Progress) -> SelfChe
         what = "nodes" if asked.of_new_nodes else "edges"
         with progress(f"Self-check: learning without the hidden {what}", None):
             learnt = (
-                fitted.refitted(scope.graph) if fitted.can_be_refitted_to(asked.graph) else fitted
+                fitted.refitted(scope.graph, asked.of_new_nodes)
+                if fitted.can_be_refitted_to(asked.graph)
+                else fitted
             )
             calibrated = learnt.calibrated_on(scope.graph)
     except TooSmallError:

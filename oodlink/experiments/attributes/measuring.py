@@ -59,7 +59,7 @@ def _link_test(graph: Graph, setting: AttributedGraph, rng: np.random.Generator)
 
 def _trained_gnn(layer: str, graph: Graph, test: str, seed: int) -> LinkModel:
     """It gets the columns that `lookalike` would choose, and is trained for its test."""
-    rng, use = generator(seed, "gnn"), useful_columns(graph, generator(seed, "attributes"))
+    rng, use = generator(seed, "gnn"), useful_columns(graph, seed)
     graph = seen_with(use := use if weights_in(use) else columns_of(graph), graph)
     assert graph.attributes is not None
     model = AttributeGNN(layer, table_vectors(graph.attributes).shape[1])

@@ -11,16 +11,19 @@ from sklearn.preprocessing import normalize
 from oodlink.features.attributes.answers import Answers, steps_of
 from oodlink.features.attributes.nearest import voters_in
 from oodlink.features.attributes.reasons import VoteReasons, in_common
-from oodlink.features.attributes.smoothing import smoothed
 from oodlink.features.attributes.vectors import similarities, table_vectors
 from oodlink.features.block import FeatureBlock, Wording
 from oodlink.graph import Graph
 from oodlink.graph.links import undirected
 from oodlink.kernels.attribute_matches import VOTERS, dense_dots, group_matches, group_votes
+from oodlink.kernels.smoothing import smoothed
 
 # This many of the most useful attributes each have a column for their own similarity.
 _OWN_COLUMNS = 6
-_VOTE_COLUMNS = 7
+_VOTE_COLUMNS, _FAR_STEPS = 7, 4
+# In smoothing, a node's nearest nodes together count as most of one neighbour. That is little
+# beside many links, and all that a node without any has.
+_RANK_WEIGHTS = 0.4 / np.arange(2, 10, dtype=np.float32)
 # A vote counts as one of 20, or by its voter's rank, or as one of the nearest three.
 _VOTE_WEIGHTS = normalize(
     np.stack([np.ones(VOTERS), 1 / np.arange(2, VOTERS + 2), np.arange(VOTERS) < 3]), "l1"
@@ -62,7 +65,7 @@ class AttributesBlock(_OfAttributes):
     def __init__(self, graph: Graph, device: str = "cpu") -> None:
         super().__init__(graph, device)
         self._answers, (voters, cosines) = Answers(undirected(graph)), self._voters
-        self._smoothed = self._vectors, *smoothed(graph, self._vectors, voters)
+        self._smoothed = self._vectors, *self._near_and_far()
         degrees = np.log((graph.degrees + 1) / (graph.mean_degree + 1), dtype=np.float32)
         counts = np.maximum((voters >= 0).sum(axis=1), 1)
         self._ends = np.column_stack(
@@ -75,6 +78,17 @@ class AttributesBlock(_OfAttributes):
                 graph.degrees == 0,
             ]
         ).astype(np.float32)
+
+    def _near_and_far(self) -> tuple[np.ndarray, np.ndarray]:
+        """After one step over the links, and after several that also go to the nearest nodes."""
+        neighbors, voters, far = self._answers.holders, self._voters.nodes, self._vectors
+        # In the one step, a hub counts less: it says little of any one neighbour.
+        damped = 1 / np.sqrt(self.graph.degrees + 1, dtype=np.float32)
+        for step in range(1, _FAR_STEPS + 1):
+            far = smoothed(
+                far, neighbors, np.ones_like(damped), voters, _RANK_WEIGHTS, step == _FAR_STEPS
+            )
+        return smoothed(self._vectors, neighbors, damped, voters, _RANK_WEIGHTS[:0], True), far
 
     @classmethod
     def reasons(cls, graph: Graph, pairs: np.ndarray) -> Wording:

@@ -3,7 +3,6 @@
 They are made once for a node table, and serve all of its graph's samples and folds.
 """
 
-import os
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -14,7 +13,7 @@ from sklearn.utils.extmath import randomized_svd
 from oodlink.graph.attributes import Attributes, Column, NodeTable
 from oodlink.kernels.attribute_matches import dense_dots, sparse_dots
 
-WIDTH = int(os.environ.get("W", 128))
+WIDTH = 128
 # The directions of most variance are found among this many rows.
 _FITTED_ROWS = 50_000
 

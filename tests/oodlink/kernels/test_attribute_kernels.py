@@ -7,7 +7,8 @@ from scipy.sparse import csr_array
 
 from oodlink.features.attributes.answers import Answers
 from oodlink.kernels import attribute_matches as kernels
-from tests.graphs import graphs, random_graph
+from oodlink.kernels.smoothing import smoothed
+from tests.graphs import adjacency, graphs, random_graph
 
 SEEDS = st.integers(0, 999)
 # A node of the last has more neighbours than are compared, or than are gone through for votes.
@@ -66,3 +67,16 @@ def test_the_most_voted_answers_come_first(graph, seed):
             if voter >= 0:
                 votes[graph.neighbors(voter)] += 1 / (rank + 3)
         assert np.allclose(votes[best], np.sort([*votes, 0, 0])[::-1][:4])
+
+
+@given(graphs(), SEEDS, st.booleans())
+def test_smoothing_takes_a_weighted_mean(graph, seed, to_length_one):
+    rng, count = np.random.default_rng(seed), graph.num_nodes
+    vectors, own, ranks = (rng.random(shape, np.float32) + 0.1 for shape in ((count, 5), count, 3))
+    voters, weights = some_voters(count, rng), (adjacency(graph) + np.eye(count)) * own
+    for node, rank in np.argwhere(voters[:, :3] >= 0):
+        weights[node, voters[node, rank]] += ranks[rank]
+    sums = weights @ vectors
+    sizes = np.linalg.norm(sums, axis=1) if to_length_one else weights.sum(axis=1)
+    found = smoothed(vectors, Answers(graph).holders, own, voters, ranks, to_length_one)
+    assert np.allclose(found, sums / sizes[:, None], atol=1e-5)

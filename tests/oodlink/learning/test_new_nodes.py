@@ -37,7 +37,7 @@ KINDS = {
 
 
 def test_the_columns_that_shape_the_links_are_chosen_and_no_others():
-    chosen = list(weights_in(useful_columns(GRAPH, np.random.default_rng(0))))
+    chosen = list(weights_in(useful_columns(GRAPH, 0)))
     assert chosen[0] == "dorm"
     assert set(chosen) == {"dorm", "year", "thesis"}
 
@@ -49,14 +49,14 @@ def test_a_column_that_foretells_only_popularity_is_chosen():
     fame = rng.pareto(2, 400) + 1
     graph = read_graph(rng.choice(400, (3000, 2), p=fame / fame.sum()))
     table = pd.DataFrame({"id": range(400), "fame": fame, "height": rng.normal(size=400)})
-    assert list(weights_in(useful_columns(read_graph(graph, attributes=table), rng))) == ["fame"]
+    assert list(weights_in(useful_columns(read_graph(graph, attributes=table), 0))) == ["fame"]
 
 
 @pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("kind", KINDS)
 def test_noise_is_never_chosen(kind, seed):
     graph = with_numbers(replace(KINDS[kind], attributes=None), seed)
-    assert weights_in(useful_columns(graph, np.random.default_rng(seed))) == {}
+    assert weights_in(useful_columns(graph, seed)) == {}
 
 
 @pytest.mark.parametrize("graph", KINDS.values(), ids=KINDS)

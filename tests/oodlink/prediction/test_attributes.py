@@ -214,15 +214,12 @@ def test_the_command_lists_one_kind_of_target_by_name(tmp_path):
     reading = edges, "--attributes", table, "--name-column", "name", "--kind-column", "year"
     command = "predict", *reading, "--model", "pretrained", "--no-self-check", "--per-node", 500
     lists = "--nodes", tmp_path / "asked.txt", "--exclude-nodes", tmp_path / "out.txt"
-    result = succeeds(
-        *command, *lists, "--target-kind", "First", "--out", out := tmp_path / "o.csv"
-    )
+    succeeds(*command, *lists, "--target-kind", "First", "--out", out := tmp_path / "o.csv")
     rows, graph = pd.read_csv(out), read_graph(EDGES)
     linked = set(graph.names[graph.neighbors(list(graph.names).index("s1"))])
     firsts = set(TABLE.loc[TABLE["year"] == "first", "id"]) & set(graph.names)
     assert set(rows["source"]) == {"s1"}
     assert set(rows["target"]) == firsts - linked - {"s1", "s2", "s13"}
-    assert "does not use the graph's attributes" in result.stderr
     assert "Did you mean 'third'" in refusal(*command, "--target-kind", "thrid", "--out", out)
     assert "would replace an input" in refusal(*command, "--out", table)
     assert "--kind-column" in refusal(
