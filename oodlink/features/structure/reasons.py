@@ -60,10 +60,10 @@ class StructureReasons:
 
     def _of_new_node(self, new: int, other: int) -> str:
         attributes, links = self._graph.attributes, counted(int(self._graph.degrees[other]), "link")
-        opening = (
-            "New node" if attributes and attributes.is_described[new] else "By popularity alone"
-        )
-        return f"{opening}: {self._labels[new]} has no link, and {self._labels[other]} has {links}"
+        degree = f"{self._labels[other]} has {links}"
+        if attributes and attributes.is_described[new]:
+            return f"One end is new, and {degree}"
+        return f"By popularity alone: {self._labels[new]} has no link, and {degree}"
 
     def _lookalikes(self, facts: Facts) -> str:
         like, other = self._labels[facts.source], self._labels[facts.target]
