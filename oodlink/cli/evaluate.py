@@ -95,7 +95,7 @@ def evaluate(
     """Evaluate models on hidden edges, trained on a sample and on the whole graph."""
     from oodlink.io.readers.given_links import read_given_links
     from oodlink.learning.evaluation import comparing
-    from oodlink.learning.evaluation.entrants import MODELS, usual_models
+    from oodlink.learning.evaluation.entrants import MODELS, attribute_baselines, usual_models
 
     if train_on is None and train_columns is not None:
         warn("--train-columns has no effect without --train-on.")
@@ -117,7 +117,8 @@ def evaluate(
     for_training = replace(reading, columns=train_columns or reading.columns)  # type: ignore[arg-type]
     small = None if train_on is None else read_input(train_on, for_training)
     entrants = chosen if models is not None else usual_models(target, split)
-    with progress_bar(runs * (4 if horizon and models is None else len(entrants))) as announce:
+    steps = 4 + len(attribute_baselines(target)) if horizon and models is None else len(entrants)
+    with progress_bar(runs * steps) as announce:
         evaluation = comparing.evaluate(
             target,
             chosen,

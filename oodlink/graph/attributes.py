@@ -38,6 +38,10 @@ class Column:
         return np.diff(self.values.indptr) > 0 if self.is_sparse else self.values.any(axis=1)
 
     @cached_property
+    def filled_rows(self) -> int:
+        return int(self.is_filled.sum())
+
+    @cached_property
     def counts(self) -> np.ndarray:
         """In a sparse column, how many rows have each word."""
         return np.bincount(self.values.indices, minlength=self.values.shape[1])
@@ -108,5 +112,6 @@ class Attributes:
         if self.weights == weights:
             return self
         if (key := tuple(weights.items())) not in self._weighted:
+            self._weighted.clear()
             self._weighted[key] = replace(self, weights=dict(weights))
         return self._weighted[key]

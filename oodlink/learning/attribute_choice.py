@@ -13,7 +13,7 @@ from oodlink.features.attributes.answers import Answers, links_from, steps_of
 from oodlink.features.attributes.vectors import column_vectors, similarities
 from oodlink.graph import Graph
 from oodlink.graph.attributes import Column
-from oodlink.graph.links import are_known, links_of
+from oodlink.graph.links import are_known, kinds_of, links_of
 from oodlink.graph.pairs import choose_rows
 from oodlink.kernels.attribute_matches import group_matches
 from oodlink.models.attribute_use import AttributeUse, columns_of, weights_in
@@ -34,6 +34,7 @@ def with_useful_attributes(model: LinkModel, graph: Graph, seed: int) -> LinkMod
     `model` itself is returned if it reads none. `graph` must lack any links that will be tested.
     """
     if not model._takes_attributes:
+        model._attribute_use = None
         return model
     if not columns_of(graph):
         return model if model._attribute_use is None else model._with_attributes(False)
@@ -83,19 +84,23 @@ class _Trial:
         return self._gain_on_links(column, vectors) + _DEGREE_SHARE * of_degrees
 
     def _gain_on_links(self, column: Column, vectors: np.ndarray) -> float:
-        halves, holders = self._halves[self._own], self._answers.holders
-        if min(len(np.unique(self._own[halves == half])) for half in (0, 1)) < _LEAST_NODES / 2:
+        # That a node has a value at all says nothing for the column.
+        is_filled = column.is_filled[self._rows]
+        cases = is_filled[self._own] & is_filled[self._stand_ins]
+        own, stand_ins, others, asked = (
+            values[cases] for values in (self._own, self._stand_ins, self._others, self._asked)
+        )
+        halves = self._halves[own]
+        if min(len(np.unique(own[halves == half])) for half in (0, 1)) < _LEAST_NODES / 2:
             return 0.0
 
         def evidence(nodes: np.ndarray) -> np.ndarray:
             # Neither of the two may find the true link among those of the other end.
-            around = group_matches(vectors, holders, nodes, self._asked, self._own)
-            direct = similarities(column, self._rows[np.column_stack([nodes, self._others])])
-            return np.column_stack([around, direct])
+            around = group_matches(vectors, self._answers.holders, nodes, asked, own)
+            direct = similarities(column, self._rows[np.column_stack([nodes, others])])
+            return np.column_stack([around, direct]).astype(float)
 
-        leads = scale(
-            (evidence(self._own) - evidence(self._stand_ins)).astype(float), with_mean=False
-        )
+        leads = scale(evidence(own) - evidence(stand_ins), with_mean=False)
         signs = np.resize([1, -1], len(leads))
         learner = LogisticRegression(fit_intercept=False)
         logits = signs * cross_val_predict(
@@ -105,24 +110,20 @@ class _Trial:
             cv=PredefinedSplit(halves),
             method="decision_function",
         )
-        return _if_clear(np.log(2) - np.logaddexp(0, -logits), self._own)
+        return _if_clear(np.log(2) - np.logaddexp(0, -logits), own) * float(cases.mean()) ** 0.5
 
     def _gain_on_degrees(self, vectors: np.ndarray, is_filled: np.ndarray) -> float:
         graph, nodes = self._graph, self._linked[is_filled[self._linked]]
         if np.bincount(self._halves[nodes], minlength=2).min() < _LEAST_NODES / 2:
             return 0.0
         degrees = np.log(graph.degrees[nodes])
-        if graph.sides is not None:
-            sides = graph.sides[nodes].astype(int)
-            degrees -= (np.bincount(sides, degrees) / np.maximum(np.bincount(sides), 1))[sides]
-        degrees = scale(degrees)
+        # A model knows a node's side and kind without any column.
+        kinds = np.unique(kinds_of(graph)[nodes], return_inverse=True)[1]
+        degrees = scale(degrees - (np.bincount(kinds, degrees) / np.bincount(kinds))[kinds])
         cv = PredefinedSplit(self._halves[nodes])
         guesses = cross_val_predict(Ridge(10), vectors[nodes].astype(float), degrees, cv=cv)
-        return (
-            _if_clear((degrees**2 - (degrees - guesses) ** 2) / 2, nodes)
-            * len(nodes)
-            / len(self._linked)
-        )
+        gains = (degrees**2 - (degrees - guesses) ** 2) / 2
+        return _if_clear(gains, nodes) * len(nodes) / len(self._linked)
 
 
 def _if_clear(gains: np.ndarray, nodes: np.ndarray) -> float:

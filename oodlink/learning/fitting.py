@@ -127,6 +127,11 @@ class Fitting:
 
     def trained(self, model: LinkModel, whole: Graph) -> LinkModel:
         """A copy that is ready for a test, also of new nodes. It is not fine-tuned."""
+        nodes = self._nodes_of(whole, generator(self.seed, "fit"))
+        if nodes is not None and model._takes_attributes and whole.attributes is not None:
+            # The columns too are chosen on the sample.
+            require_enough_edges(sample := whole.subgraph(nodes))
+            return replace(self, sample=None).trained(model, sample)
         model = with_useful_attributes(copy.deepcopy(model), whole, self.seed)
         if model._attribute_use is not None:
             whole, _ = without_new_nodes(as_seen_by(model, whole))

@@ -13,6 +13,8 @@ from oodlink.utils.errors import InputError
 class AttributeCosine(LinkModel):
     """The cosine of the two nodes' attributes, averaged over the columns. It sees no link."""
 
+    _reads_any_attributes = True
+
     def prepare(self, graph: Graph) -> Graph:
         require_graph(graph)
         if not (graph.attributes and graph.attributes.used):

@@ -54,6 +54,8 @@ class LinkModel(nn.Module):
     # Whether fitting offers it a graph's attributes, and which of them it then took.
     _takes_attributes = False
     _attribute_use: AttributeUse | None = None
+    # Whether it goes by all of them where no fitting has chosen.
+    _reads_any_attributes = False
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
         model = super().__new__(cls)
@@ -160,8 +162,8 @@ def constructor_parameters(kind: type[LinkModel]) -> list[inspect.Parameter]:
 
 
 def as_seen_by(model: LinkModel, graph: Graph) -> Graph:
-    """With only the attributes that the model goes by. One that `train` trained goes by all."""
-    if model._attribute_use is None and "attributes/1" in getattr(model, "blocks", ()):
+    """With only the attributes that the model goes by."""
+    if model._attribute_use is None and model._reads_any_attributes:
         return graph
     return seen_with(model._attribute_use, graph)
 

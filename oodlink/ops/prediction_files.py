@@ -13,7 +13,7 @@ from oodlink.graph.links import distinct_links
 from oodlink.io.readers.file_patterns import matching_files, would_match
 from oodlink.io.readers.link_lists import relation_named
 from oodlink.io.readers.list_files import read_list
-from oodlink.io.readers.node_lists import read_nodes
+from oodlink.io.readers.node_lists import read_excluded_nodes, read_nodes
 from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.pair_lists import read_exclusions
 from oodlink.io.readers.query_lists import read_queries
@@ -72,9 +72,9 @@ def read_scope(
         asked = read_list(of_queries, queries, graph, of_graph, "query")
     filters: dict[str, Any] = {"relation": only, "target_kind": kind_named(graph, target_kind)}
     if exclude_nodes is not None:
-        # A list of nodes to leave out outlives any one graph.
-        reader = partial(read_nodes, skip_unknown=True)
-        filters["left_out"] = read_list(reader, exclude_nodes, graph, of_graph, "exclude-nodes")
+        filters["left_out"] = read_list(
+            read_excluded_nodes, exclude_nodes, graph, of_graph, "exclude-nodes"
+        )
     scope = scope_for(graph, k, top is None, listed, barred, search, repeats, asked, **filters)
     scope.require_open_pairs()
     require_table_path(out, sum(part.rows for part in scope.parts()))

@@ -12,7 +12,6 @@ from oodlink.data.holdouts.base import Holdout, IsReserved, TooSmallError
 from oodlink.data.holdouts.registry import usable_or_random
 from oodlink.data.holdouts.whole_nodes import new_nodes, without_new_nodes
 from oodlink.data.inspection import count_unlinked, what_training_lacks
-from oodlink.features.attributes.columns import AttributesBlock
 from oodlink.features.weights import WeightsBlock
 from oodlink.graph import Graph, window_of
 from oodlink.graph.hashes import graph_hash
@@ -145,7 +144,7 @@ class FittedModel:
             )
             warnings.warn(message, OodlinkWarning, stacklevel=4)
         unused += ["attributes"] * bool(
-            use is None and columns_of(graph) and AttributesBlock.name not in blocks
+            use is None and columns_of(graph) and not self.model._reads_any_attributes
         )
         if unused and not window_of(graph):
             message = (

@@ -31,6 +31,7 @@ from oodlink.prediction.forecasting.result import Forecast
 from oodlink.prediction.odds import require_missing
 from oodlink.prediction.predicting import run_prediction
 from oodlink.prediction.request import (
+    excluded_nodes,
     excluded_pairs,
     kind_named,
     requested_nodes,
@@ -235,7 +236,7 @@ class LinkPredictor(BaseEstimator):
             excluded_pairs(exclude, target),
             search,
             queries=requested_queries(queries, target, skip_unknown),
-            left_out=requested_nodes(exclude_nodes, target, skip_unknown=True),
+            left_out=excluded_nodes(exclude_nodes, target),
             target_kind=kind_named(target, target_kind),
             relation=None if relation is None else relation_named(target, relation),
         )

@@ -11,7 +11,7 @@ import numpy as np
 from oodlink.graph import Graph, is_of_senders
 from oodlink.graph.links import distinct_links, links_of, non_links_of
 from oodlink.io.readers.known_names import nearest_name, node_names
-from oodlink.io.readers.node_lists import read_nodes
+from oodlink.io.readers.node_lists import read_excluded_nodes, read_nodes
 from oodlink.io.readers.pair_lists import read_exclusions, read_pairs
 from oodlink.io.readers.query_lists import Queries, read_queries
 from oodlink.io.readers.readable_names import ReadableNames
@@ -25,6 +25,12 @@ def requested_nodes(nodes: Any, graph: Graph, skip_unknown: bool) -> np.ndarray 
     if nodes is None or isinstance(nodes, NodeIds):
         return nodes and nodes.ids
     return read_nodes([nodes] if _is_one_name(nodes, graph) else nodes, graph, None, skip_unknown)
+
+
+def excluded_nodes(nodes: Any, graph: Graph) -> np.ndarray | None:
+    if nodes is None or isinstance(nodes, NodeIds):
+        return nodes and nodes.ids
+    return read_excluded_nodes([nodes] if _is_one_name(nodes, graph) else nodes, graph)
 
 
 def requested_pairs(pairs: Any, graph: Graph) -> np.ndarray:

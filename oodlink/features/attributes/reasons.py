@@ -82,8 +82,10 @@ def _in_common(columns: list[Column], ends: np.ndarray, cosines: np.ndarray) -> 
         name = _shown(column.name)
         if column.words is not None:
             words = [_shown(word) for word in _shared_words(column, ends)]
+            if not words:
+                continue
             if column.type == "category":
-                same += [f"{name} ({words[0]})"] * _is_telling(column, ends[0])
+                same.append(f"{name} ({words[0]})")
             elif column.type == "tags":
                 others.append(f"shared {name} ({_joined(words)})")
             else:
@@ -101,12 +103,6 @@ def _in_common(columns: list[Column], ends: np.ndarray, cosines: np.ndarray) -> 
     return [f"same {_joined(same)}", *others] if same else others
 
 
-def _is_telling(column: Column, row: int) -> bool:
-    """Most pairs have the commonest category in common, linked or not."""
-    category = column.values.indices[column.values.indptr[row]]
-    return bool(column.counts[category] <= _COMMON_SHARE * column.counts.sum())
-
-
 def _shared_words(column: Column, ends: np.ndarray) -> list[str]:
     """Those that add most to the cosine. A phrase stands for the words in it."""
     assert column.words is not None
@@ -116,7 +112,10 @@ def _shared_words(column: Column, ends: np.ndarray) -> list[str]:
         values.indices[first], values.indices[second], assume_unique=True, return_indices=True
     )
     products = values.data[first][places[0]] * values.data[second][places[1]]
-    words = [column.words[k] for k in shared[np.argsort(-products, kind="stable")][:12]]
+    shared = shared[np.argsort(-products, kind="stable")]
+    # What most rows have, most pairs have in common, linked or not.
+    shared = shared[column.counts[shared] <= _COMMON_SHARE * column.filled_rows]
+    words = [column.words[k] for k in shared[:12]]
     if column.type != "text":
         return words[:_MOST_WORDS]
     chosen = list[str]()

@@ -52,6 +52,9 @@ def table_vectors(attributes: Attributes) -> np.ndarray:
         if len(used) == 1 and parts[0] is used[0][0].values:
             return parts[0]
         joined = np.hstack([p * np.float32(w**0.5) for p, (_, w) in zip(parts, used, strict=True)])
+        # Each fit may weigh the columns a little differently, and only the latest are needed.
+        for earlier in list(known)[:-1]:
+            del known[earlier]
         known[key] = normalize(_reduced(joined), copy=False)
     return known[key]
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from typing import Any
+from warnings import warn
 
 import numpy as np
 import pyarrow as pa
@@ -20,12 +21,16 @@ from oodlink.io.readers.rules import column_names
 from oodlink.io.readers.rules.headers import MAX_TITLE_ROWS
 from oodlink.io.readers.sources import naming_faults, source_name
 from oodlink.io.readers.values import is_value
-from oodlink.utils.errors import InputError
+from oodlink.utils.errors import InputError, OodlinkWarning
 
 _MEASURE_WORDS = {"degree", "rank", "priority", "size", "cluster", "community"}
 # How alike a first row and a name must be for the row to count as a misspelling, not a header.
 _MISSPELT = 0.75
 _MOST_NAMED = 10
+
+
+class _NoNodesError(InputError):
+    """A list is in order, but names no node of the graph."""
 
 
 def read_nodes(
@@ -53,6 +58,17 @@ def read_nodes(
     return np.flatnonzero(is_listed).astype(np.int32)
 
 
+def read_excluded_nodes(
+    source: Any, graph: Graph, options: ReadOptions | None = None
+) -> np.ndarray:
+    """Such a list outlives any one graph, so it may be empty or name no node of this one."""
+    try:
+        return read_nodes(source, graph, options, skip_unknown=True)
+    except _NoNodesError as error:
+        warn(f"No node is excluded. {error}", OodlinkWarning, stacklevel=2)
+        return np.empty(0, np.int32)
+
+
 def _answer_unknown(listed: list[str], places: list[str], request: Request, skip: bool) -> None:
     known = request.known_names or ()
     if not (unknown := [k for k, name in enumerate(listed) if name not in known]):
@@ -67,21 +83,21 @@ def _answer_unknown(listed: list[str], places: list[str], request: Request, skip
         message += f" The graph lacks {count}: {', '.join(names)}."
     if len(unknown) < len(listed):
         message += " To go on with the others, use --skip-unknown."
-    raise InputError(message)
+    raise (InputError if len(unknown) < len(listed) else _NoNodesError)(message)
 
 
 def _listed_names(rows: NodeRows, request: Request, source: str) -> tuple[list[str], list[str]]:
     """The names, and where in the source each stands."""
     known, doubts = request.known_names or (), request.report.warnings
     if not rows.cells:
-        raise InputError("it has no names.")
+        raise _NoNodesError("it has no names.")
     start = _first_listed_row(rows, request, source) if rows.is_typed else 0
     header = rows.cells[start - 1] if start else rows.header
     # Files joined end to end repeat their header.
     kept = [k for k in range(start, len(rows.cells)) if not start or rows.cells[k] != header]
     body, places = [rows.cells[k] for k in kept], [rows.places[k] for k in kept]
     if not body:
-        raise InputError("it has no names.")
+        raise _NoNodesError("it has no names.")
     if len(body) == 1 and len(header or ()) < 2 and sum(c in known for c in body[0]) > 1:
         # The names stand side by side.
         listed = list(filter(None, body[0]))

@@ -28,6 +28,7 @@ from oodlink.learning.evaluation.by_windows import evaluate_windows
 from oodlink.learning.evaluation.entrants import (
     MODELS,
     as_list,
+    attribute_baselines,
     built_models,
     suited_to,
     usual_models,
@@ -149,9 +150,10 @@ def evaluate(
                 f"{', '.join(NEGATIVE_KINDS)}."
             )
         require_sampling(sample, sampler)
-        windows = Windows.of(read_graph(graph), horizon)
+        windows = Windows.of(graph := read_graph(graph), horizon)
         rules = simple_rules(windows.graph)
-        built = built_models(["lookalike", *rules] if models is MODELS else models, runtime)
+        usual = ["lookalike", *attribute_baselines(graph), *rules]
+        built = built_models(usual if models is MODELS else models, runtime)
         built = suited_to(built, windows.cut(0).graph)
         sizes = {"nodes": count_nodes(windows.graph), "edges": windows.graph.num_edges}
         settings = sizes | {"sampler": sampler, "split": "windows", "negatives": negatives}

@@ -29,10 +29,14 @@ def usual_models(graph: Graph, split: str) -> list[str]:
     first, *others = MODELS if graph.arcs is None else DIRECTED_MODELS
     if split == whole_nodes.NAME:
         others = ["popularity"]
+    return [first, *attribute_baselines(graph), *others]
+
+
+def attribute_baselines(graph: Graph) -> list[str]:
     if not columns_of(graph):
-        return [first, *others]
+        return []
     # Two sides need not have a column in common.
-    return [first, WITHOUT_ATTRIBUTES, *["attribute-cosine"] * (graph.sides is None), *others]
+    return [WITHOUT_ATTRIBUTES, *["attribute-cosine"] * (graph.sides is None)]
 
 
 def built_models(models: Sequence[str | LinkModel], runtime: Runtime) -> dict[str, LinkModel]:

@@ -48,6 +48,7 @@ def train_members(
     is_link: np.ndarray,
     weights: np.ndarray,
     seed: int,
+    left_out_by: np.ndarray | None = None,
 ) -> np.ndarray:
     """Train from new weights. The model's scores then are log-odds at the real base rate.
 
@@ -57,7 +58,7 @@ def train_members(
     model.reinitialize(seed)
     with torch.no_grad():
         model.train().inputs(rows[:: len(rows) // _STANDARDISED_ROWS + 1])
-    members = Members(model, rows, identities, generator(seed, "members"))
+    members = Members(model, rows, identities, generator(seed, "members"), left_out_by)
     base_rate = float(np.log(weights[is_link].sum() / weights[~is_link].sum()))
     members.rescale(1, base_rate)
     log_odds = np.full(len(rows), base_rate)
@@ -68,23 +69,42 @@ def train_members(
     return log_odds
 
 
+@torch.no_grad()
+def scores_by_members(model: Any, rows: Tensor, places: np.ndarray) -> np.ndarray:
+    """Each row's score by the one member at its place."""
+    scores = torch.empty(len(rows), device=rows.device)
+    for place, member in enumerate(model.members):
+        own = torch.tensor(np.flatnonzero(places == place), device=rows.device)
+        for block in own.split(_CACHED_ROWS):
+            scores[block] = member(model.inputs(rows.index_select(0, block))).mean(dim=(0, 2))
+    return scores.double().cpu().numpy()
+
+
 class Members:
     """The weights of a model's MLPs, stacked so that one step trains them all.
 
     Args:
         model: A `Lookalike`, or a module with `members` and `inputs` like it.
         identities: A number for each row's pair. The rows of one pair are left out together.
+        left_out_by: The member that does not learn from each row. By default, a random one.
     """
 
     def __init__(
-        self, model: Any, rows: Tensor, identities: np.ndarray, rng: np.random.Generator
+        self,
+        model: Any,
+        rows: Tensor,
+        identities: np.ndarray,
+        rng: np.random.Generator,
+        left_out_by: np.ndarray | None = None,
     ) -> None:
         layers, self._model, self._rng = _linear_layers(model), model.eval(), rng
         self._weights = [nn.Parameter(torch.stack([x.weight.T for x in each])) for each in layers]
         self._biases = [nn.Parameter(torch.stack([x.bias[None] for x in each])) for each in layers]
         _, self._places = np.unique(identities, return_inverse=True)
         order = rng.permutation(self._places.max() + 1)
-        self._left_out_by = order[self._places] % len(model.members)
+        self._left_out_by = (
+            order[self._places] % len(model.members) if left_out_by is None else left_out_by
+        )
         self._rows = rows
 
     @torch.no_grad()
@@ -167,12 +187,7 @@ class Members:
             for place, layer in enumerate(layers):
                 layer.weight.copy_(self._weights[depth][place].T)
                 layer.bias.copy_(self._biases[depth][place, 0])
-        unseen = torch.empty(len(self._rows), device=self._rows.device)
-        for place, member in enumerate(self._model.members):
-            own = torch.tensor(np.flatnonzero(self._left_out_by == place), device=unseen.device)
-            for block in own.split(_CACHED_ROWS):
-                unseen[block] = member(self._inputs(block)).mean(dim=(0, 2))
-        return unseen.double().cpu().numpy()
+        return scores_by_members(self._model, self._rows, self._left_out_by)
 
     def _inputs(self, places: Tensor) -> Tensor:
         """`[orders, *places.shape, features]`."""

@@ -65,7 +65,7 @@ class Lookalike(LinkModel):
         if blocks is not None:
             self.blocks = _known_blocks(blocks)
         self._reads_relations = any(BLOCKS[name].reads_relations for name in self.blocks)
-        self._takes_attributes = AttributesBlock.name in self.blocks
+        self._takes_attributes = self._reads_any_attributes = AttributesBlock.name in self.blocks
         self.noise, inputs = noise, self._orders.shape[1]
         # The inputs do not depend on the weights, so a plain average over batches is exact.
         self.standardize = nn.BatchNorm1d(inputs, _VARIANCE_FLOOR, momentum=None, affine=False)
@@ -145,7 +145,9 @@ class Lookalike(LinkModel):
 
     def _with_attributes(self, are_used: bool) -> "Lookalike":
         blocks = [name for name in self.blocks if are_used or name not in ATTRIBUTE_BLOCKS]
-        options: dict[str, Any] = self.options | {"blocks": blocks or None}
+        # The default is left open, so that fitting it to another graph chooses anew.
+        is_default = blocks in ([], list(Lookalike.blocks))
+        options: dict[str, Any] = self.options | {"blocks": None if is_default else blocks}
         return type(self)(**options).use(self.runtime)
 
     def _fits_the_kernel(self, rows: Tensor) -> bool:

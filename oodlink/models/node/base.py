@@ -76,7 +76,9 @@ class NodeModel(LinkModel):
         return NodeInputs(messages, self.features(messages, signals))
 
     def _with_attributes(self, are_used: bool) -> "NodeModel":
-        signals = (self.signals or NODE_SIGNALS) * are_used
+        # Signals that the caller asked for, and fitting did not set, are the graph's own.
+        signals = self.signals if self._attribute_use is None else 0
+        signals = (self.signals or NODE_SIGNALS) if are_used else signals
         return type(self)(**self.options | {"signals": signals}).use(self.runtime)
 
     def describe(self, prepared: Any, pairs: np.ndarray) -> Tensor:

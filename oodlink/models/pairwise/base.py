@@ -94,6 +94,9 @@ class PositivePairwiseModel(PairwiseModel):
         attributes: Whether the head also gets the pair's signals, from the nodes' attributes.
     """
 
+    # A model that an earlier release pickled has none.
+    _signals = 0
+
     def __init__(
         self,
         layers: Sequence[PairLayer],
@@ -112,6 +115,7 @@ class PositivePairwiseModel(PairwiseModel):
         if attributes and not self.is_fast:
             raise InputError("Attributes need the two-layer path: 2 layers, and Φ(x, y) = y.")
         self._signals = PAIR_SIGNALS * attributes
+        self._reads_any_attributes = attributes
         self._takes_attributes = self.is_fast and "attributes" in self.options
         if attributes:
             self.head = link_head(width + PAIR_SIGNALS)
@@ -123,7 +127,7 @@ class PositivePairwiseModel(PairwiseModel):
         prepared = TwoLayerGraph.of(graph, self.runtime, self.budget)
         if not self._signals:
             return prepared
-        graph = graph if self._attribute_use is None else as_seen_by(self, graph)
+        graph = as_seen_by(self, graph)
         if not (graph.attributes and graph.attributes.used):
             raise InputError("The model takes node attributes. Give them with --attributes.")
         return prepared._replace(signals=PairSignals(graph))

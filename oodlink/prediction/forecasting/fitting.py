@@ -44,7 +44,7 @@ def fit_at(
 ) -> tuple[FittedModel, Training]:
     """Train a copy of `model` on what was known at cut k, which is `graph`."""
     model = with_blocks_for(copy.deepcopy(model), graph)
-    if model._attribute_use is None:
+    if k == 0 or model._attribute_use is None:
         # Backtests keep the columns of the forecast, and so share the pairs that it described.
         model = with_useful_attributes(model, graph, fitting.seed)
     part = examples.of_sample(fitting.sample, fitting.sampler, k)

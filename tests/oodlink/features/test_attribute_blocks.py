@@ -50,3 +50,12 @@ def test_a_category_is_the_same_signal_in_every_table():
     first, second = (node_signals(g.attributes, 64)[g.names == "s5"] for g in graphs)
     assert first.any()
     assert np.array_equal(first, second)
+
+
+def test_isolated_nodes_do_not_take_the_places_of_voters():
+    numbers = np.random.default_rng(0).normal(size=(300, 20))
+    numbers[200:] += 10
+    graph = read_graph(Graph.from_edges(clustered_graph(200).edges, 300), attributes=numbers)
+    voters = nearest.voters_in(graph).nodes
+    assert (voters[200:] >= 0).all()
+    assert voters.max() < 200

@@ -124,3 +124,11 @@ def test_a_split_by_nodes_is_refused_where_it_means_nothing():
         LinkPredictor(split="nodes")
     with pytest.raises(InputError, match="Leave out --negatives"):
         evaluate(GRAPH, split="nodes", negatives="hard")
+
+
+def test_a_kind_that_the_relations_tell_already_is_not_chosen():
+    import pandas as pd
+
+    graph = read_graph(drug_triples(300), format="triples")
+    table = pd.DataFrame({"id": graph.names, "kind": [name[:2] for name in graph.names]})
+    assert weights_in(useful_columns(read_graph(graph, attributes=table), 0)) == {}

@@ -1,5 +1,6 @@
 """Predictions with a node table, for linked nodes and for new ones."""
 
+import copy
 import json
 import re
 from dataclasses import replace
@@ -230,3 +231,24 @@ def test_the_command_lists_one_kind_of_target_by_name(tmp_path):
 def test_replacing_a_graphs_nodes_refuses_the_old_table(fitted):
     with pytest.raises(InputError, match="attributes must be those of a graph with these nodes"):
         replace(read_graph(EDGES), attributes=fitted.graph_.attributes)
+
+
+def test_a_list_of_nodes_to_leave_out_may_name_none(fitted):
+    for names in ([], ["long gone"]):
+        with pytest.warns(OodlinkWarning, match="No node is excluded"):
+            assert len(fitted.predict_links(top=3, exclude_nodes=names, self_check=False)) == 3
+
+
+def test_calibrating_again_scores_each_pair_by_the_network_that_left_it_out(fitted):
+    from oodlink.data.holdouts.whole_nodes import without_new_nodes
+    from oodlink.learning.training.on_new_nodes import scores_of_new_nodes, train_for_new_nodes
+
+    model, (linked, _) = copy.deepcopy(fitted.model_), without_new_nodes(fitted.graph_)
+    unseen = train_for_new_nodes(model, linked, seed=0).scores
+    assert np.allclose(scores_of_new_nodes(model, linked, seed=0).scores, unseen, atol=1e-4)
+
+
+def test_a_model_that_found_no_use_for_one_table_is_fitted_anew_to_another():
+    first = LinkPredictor().fit(read_graph(EDGES, attributes=TABLE[["id", "shoe"]]))
+    again = LinkPredictor(first.model_).fit(read_graph(EDGES, attributes=TABLE))
+    assert "attributes/1" in again.model_.blocks
