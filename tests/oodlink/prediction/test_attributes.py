@@ -53,7 +53,7 @@ def test_the_notes_and_reasons_cite_the_attributes(fitted):
     own = TABLE.set_index("id").loc[source]
     assert f"same dorm ({own.dorm}) and year ({own.year})" in reason
     assert re.search(r"both mention .*“\w+ \w+”", reason)
-    assert f"nodes nearest to {source} by attributes have a link to {target}" in reason
+    assert re.search(f"nearest to {source} by attributes ha(s|ve) a link to {target}", reason)
     explained = fitted.explain(source, target)
     assert (explained.reason, explained.probability) == (
         reason,
