@@ -41,9 +41,12 @@ def unlinked_node_notes(scope: Scope, links: np.ndarray) -> list[str]:
             f"The top of the whole graph leaves out the {counted(int(is_new.sum()), 'new node')} "
             "without links. Ask for their rows with --nodes or --per-node."
         )
-    elif graph.arcs is not None and (kindless := int((is_new & (graph.arcs.kinds < 0)).sum())):
-        found.append(
-            f"The kind of {counted(kindless, 'new node')} is unknown, so they get no rows. Give it "
-            "with --kind-column."
-        )
+    elif graph.arcs is not None:
+        asked = scope.nodes if scope.queries is None else scope.queries.nodes
+        is_kindless = is_new & (graph.arcs.kinds < 0)
+        if count := int(is_kindless[slice(None) if asked is None else np.unique(asked)].sum()):
+            found.append(
+                f"No rows are listed for {counted(count, 'new node')} of a kind that no linked node "
+                "is known to have (--kind-column)."
+            )
     return found

@@ -32,7 +32,9 @@ def search_notes(scope: Scope, candidates: Candidates, model: str) -> list[str]:
         among = " for the query" if len(scope.queries.nodes) == 1 else " for the queries"
     across = "" if scope.graph.sides is None else " across the sides"
     noun = "unlinked pair"
-    kind = "" if scope.target_kind is None else f" with a {printable(scope.target_kind)} node"
+    kind = (
+        "" if scope.target_kind is None else f" to nodes of the kind {printable(scope.target_kind)}"
+    )
     if isinstance(scope, DirectedScope):
         name = "" if scope.relation is None else f"{printable(scope.arcs.name_of(scope.relation))} "
         noun, across = (

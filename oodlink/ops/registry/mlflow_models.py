@@ -30,7 +30,17 @@ from oodlink.utils.files import home_folder, replacing
 from oodlink.version import __version__
 
 # oodlink itself is left out: it is not on PyPI, where that name could be anybody's.
-_REQUIREMENTS = ("mlflow", "torch", "dgl", "numba", "numpy", "pandas", "pyarrow", "safetensors")
+_REQUIREMENTS = (
+    "mlflow",
+    "torch",
+    "dgl",
+    "numba",
+    "numpy",
+    "pandas",
+    "pyarrow",
+    "safetensors",
+    "faiss-cpu",
+)
 _EXAMPLE_PAIRS = 3
 
 
