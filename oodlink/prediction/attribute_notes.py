@@ -46,7 +46,7 @@ def unlinked_node_notes(scope: Scope, links: np.ndarray) -> list[str]:
         is_kindless = is_new & (graph.arcs.kinds < 0)
         if count := int(is_kindless[slice(None) if asked is None else np.unique(asked)].sum()):
             found.append(
-                f"No rows are listed for {counted(count, 'new node')} of a kind that no linked node "
-                "is known to have (--kind-column)."
+                f"No rows are listed for {counted(count, 'new node')} of a kind that no linked "
+                "node is known to have (--kind-column)."
             )
     return found
