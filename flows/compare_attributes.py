@@ -9,8 +9,9 @@ from oodlink.experiments.attributes.settings import WithAttributes
 from oodlink.experiments.planning import Plan
 from oodlink.ops.runners.progress import Steps, showing_progress
 from oodlink.ops.runners.workers import in_turns
-from oodlink.ops.tracking.records import report_record, tracked
-from oodlink.ops.tracking.runs import Record, Tracker
+from oodlink.ops.tracking.records import measured_record, tracked
+from oodlink.ops.tracking.report_records import log_report
+from oodlink.ops.tracking.runs import Tracker
 from oodlink.reports.attributes import Result, attributes_report
 from oodlink.reports.report import Report
 from tasks.attributes import measure_with_attributes, store_attributed_graph
@@ -29,7 +30,7 @@ def compare_attributes(experiment: WithAttributes, plan: Plan) -> Report:
         with showing_progress({measure_with_attributes: jobs}) as steps:
             results = asyncio.run(_measure_all(experiment, plan, steps, tracker))
         report = attributes_report(experiment, plan, results)
-        tracker.log(report_record(experiment, report, write_report(report, experiment.folder)))
+        log_report(tracker, experiment, report, write_report(report, experiment.folder))
     return report
 
 
@@ -44,7 +45,7 @@ async def _measure_all(
         inputs = model, test, stored[graph], experiment.graphs[graph], seed, plan
         entry = await steps.run(measure_with_attributes, name, *inputs)
         params = {"model": model, "graph": graph, "test": test, "run": run, "seed": seed}
-        tracker.log_child(name, f"{graph}-{entry.key}", Record(params, entry.read("metrics")))
+        tracker.log_child(name, f"{graph}-{entry.key}", measured_record(params, entry))
         return Result(run, graph, test, model, entry.read("metrics"))
 
     jobs = (measure(run, *job) for run, job in product(range(experiment.runs), experiment.jobs()))

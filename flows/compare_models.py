@@ -14,7 +14,8 @@ from oodlink.experiments.settings import LinkExperiment
 from oodlink.ops.cache import Entry
 from oodlink.ops.runners.progress import Steps, showing_progress
 from oodlink.ops.runners.workers import in_turns, near_files
-from oodlink.ops.tracking.records import model_params, report_record, tracked, trained_record
+from oodlink.ops.tracking.records import model_params, tracked, trained_record
+from oodlink.ops.tracking.report_records import log_report
 from oodlink.ops.tracking.runs import Tracker
 from oodlink.reports.comparison import comparison_report
 from oodlink.reports.report import Report
@@ -47,7 +48,7 @@ def compare_models(experiment: LinkExperiment, plan: Plan) -> Report:
             )
             outcomes = asyncio.run(in_turns(repeats, at_once=plan.workers + 1))
         report = comparison_report(experiment, plan, list(chain(*outcomes)))
-        tracker.log(report_record(experiment, report, write_report(report, experiment.folder)))
+        log_report(tracker, experiment, report, write_report(report, experiment.folder))
     return report
 
 

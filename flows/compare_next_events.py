@@ -10,8 +10,9 @@ from oodlink.experiments.temporal.measuring import TRAINED
 from oodlink.experiments.temporal.settings import Temporal
 from oodlink.ops.runners.progress import Steps, showing_progress
 from oodlink.ops.runners.workers import in_turns
-from oodlink.ops.tracking.records import report_record, tracked
-from oodlink.ops.tracking.runs import Record, Tracker
+from oodlink.ops.tracking.records import measured_record, tracked
+from oodlink.ops.tracking.report_records import log_report
+from oodlink.ops.tracking.runs import Tracker
 from oodlink.reports.report import Report
 from oodlink.reports.temporal import Result, temporal_report
 from tasks.next_events import measure_next_events, store_stream
@@ -36,7 +37,7 @@ def compare_next_events(experiment: Temporal, plan: Plan) -> Report:
         with showing_progress({measure_next_events: len(jobs)}) as steps:
             results = asyncio.run(_measure_all(experiment, plan, jobs, steps, tracker))
         report = temporal_report(experiment, plan, results)
-        tracker.log(report_record(experiment, report, write_report(report, experiment.folder)))
+        log_report(tracker, experiment, report, write_report(report, experiment.folder))
     return report
 
 
@@ -58,7 +59,7 @@ async def _measure_all(
         inputs = model, stored[stream], sample, experiment.ranked_events, seed, plan
         entry = await steps.run(measure_next_events, name, *inputs)
         params = {"model": model, "stream": stream, "sample": sample, "run": run, "seed": seed}
-        tracker.log_child(name, f"{stream}-{entry.key}", Record(params, entry.read("metrics")))
+        tracker.log_child(name, f"{stream}-{entry.key}", measured_record(params, entry))
         return Result(run, stream, model, sample < 1, entry.read("metrics"))
 
     return await in_turns(starmap(measure, jobs), at_once=plan.workers)

@@ -9,8 +9,9 @@ from oodlink.experiments.planning import Plan
 from oodlink.experiments.typed.settings import Typed
 from oodlink.ops.runners.progress import Steps, showing_progress
 from oodlink.ops.runners.workers import in_turns
-from oodlink.ops.tracking.records import report_record, tracked
-from oodlink.ops.tracking.runs import Record, Tracker
+from oodlink.ops.tracking.records import measured_record, tracked
+from oodlink.ops.tracking.report_records import log_report
+from oodlink.ops.tracking.runs import Tracker
 from oodlink.reports.report import Report
 from oodlink.reports.typed import Result, typed_report
 from tasks.reporting import write_report
@@ -28,7 +29,7 @@ def compare_ranks(experiment: Typed, plan: Plan) -> Report:
         with showing_progress({measure_ranks: experiment.runs * len(experiment.jobs())}) as steps:
             results = asyncio.run(_measure_all(experiment, plan, steps, tracker))
         report = typed_report(experiment, plan, results)
-        tracker.log(report_record(experiment, report, write_report(report, experiment.folder)))
+        log_report(tracker, experiment, report, write_report(report, experiment.folder))
     return report
 
 
@@ -48,7 +49,7 @@ async def _measure_all(
         inputs = stored[run, graph], [stored[run, other] for other in others], graphs[graph].sample
         entry = await steps.run(measure_ranks, name, model, *inputs, seed, plan)
         params = {"model": model, "graph": graph, "run": run, "seed": seed}
-        tracker.log_child(name, f"{graph}-{entry.key}", Record(params, entry.read("metrics")))
+        tracker.log_child(name, f"{graph}-{entry.key}", measured_record(params, entry))
         return Result(run, graph, model, entry.read("metrics"))
 
     jobs = (measure(run, *job) for run, job in product(runs, experiment.jobs()))

@@ -12,7 +12,8 @@ from oodlink.experiments.settings import Convergence
 from oodlink.ops.cache import Entry, fingerprint
 from oodlink.ops.runners.progress import Steps, showing_progress
 from oodlink.ops.runners.workers import in_turns
-from oodlink.ops.tracking.records import model_params, report_record, tracked
+from oodlink.ops.tracking.records import model_params, tracked
+from oodlink.ops.tracking.report_records import log_report
 from oodlink.ops.tracking.runs import Record, Tracker
 from oodlink.reports.convergence import convergence_report, slope_of
 from oodlink.reports.report import Report
@@ -37,7 +38,7 @@ def sweep_convergence(experiment: Convergence, plan: Plan) -> Report:
         ) as steps:
             sweeps = asyncio.run(_Sweeper(experiment, plan, steps, tracker).all_sweeps())
         report = convergence_report(experiment, plan, sweeps)
-        tracker.log(report_record(experiment, report, write_report(report, experiment.folder)))
+        log_report(tracker, experiment, report, write_report(report, experiment.folder))
     return report
 
 
@@ -86,7 +87,8 @@ class _Sweeper:
         params |= {"backend": " and ".join(sorted(set(backends)))}
         params |= {f"model.{key}": value for key, value in candidate.options.items()}
         key = fingerprint([point.key for point in points.values()])
-        self.tracker.log_child(name, key, Record(params, slopes, curves))
+        seconds = sum(point.read("seconds") for point in points.values())
+        self.tracker.log_child(name, key, Record(params, slopes, curves, seconds=seconds))
         differences = {
             size: point.read("differences") for size, point in points.items() if run == 0
         }

@@ -9,7 +9,7 @@ from oodlink.experiments.attributes.settings import AttributedGraph
 from oodlink.experiments.planning import Plan
 from oodlink.io.readers.reading import read_source
 from oodlink.io.storage.graphs import save_graph
-from oodlink.ops.cache import Entry, cached
+from oodlink.ops.cache import Entry, cached, timed
 from oodlink.ops.runners.graph_entries import graph_in
 from oodlink.ops.runners.step import running_model, step
 
@@ -34,4 +34,4 @@ def measure_with_attributes(
             found = train_and_measure(model, test, graph_in(graph), setting, seed, plan.runtime)
         return {"metrics": found}
 
-    return cached("attributes", [model, test, graph.key, seed, plan.identity()], make)
+    return cached("attributes", [model, test, graph.key, seed, plan.identity()], timed(make))

@@ -14,7 +14,7 @@ from oodlink.learning.measuring import measure
 from oodlink.learning.training import train
 from oodlink.models.node.base import NodeModel
 from oodlink.models.saving import load_model, save_model
-from oodlink.ops.cache import Entry, cached
+from oodlink.ops.cache import Entry, cached, timed
 from oodlink.ops.runners.graph_entries import split_in
 from oodlink.ops.runners.step import running_model, step
 
@@ -56,4 +56,4 @@ def evaluate_model(
                     found[scenario] |= isomorphic_gap(model, graphon, task.graph)
         return {"metrics": found}
 
-    return cached("metrics", [trained.key, metrics], make)
+    return cached("metrics", [trained.key, metrics], timed(make))

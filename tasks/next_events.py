@@ -9,7 +9,7 @@ from oodlink.experiments.planning import Plan
 from oodlink.experiments.temporal.measuring import train_and_measure
 from oodlink.experiments.temporal.protocol import EventLog
 from oodlink.experiments.temporal.settings import EventFile
-from oodlink.ops.cache import Entry, cached
+from oodlink.ops.cache import Entry, cached, timed
 from oodlink.ops.runners.step import running_model, step
 
 
@@ -35,4 +35,6 @@ def measure_next_events(
                 "metrics": train_and_measure(model, log, sample, ranked, seed, plan.runtime.device)
             }
 
-    return cached("next-events", [model, stream.key, sample, ranked, seed, plan.identity()], make)
+    return cached(
+        "next-events", [model, stream.key, sample, ranked, seed, plan.identity()], timed(make)
+    )

@@ -5,11 +5,13 @@ import re
 import shutil
 from pathlib import Path
 
-from prefect.artifacts import create_image_artifact, create_markdown_artifact
+from prefect import get_run_logger
+from prefect.artifacts import create_markdown_artifact
 
 from oodlink.io.storage.splits import SPLIT_FORMAT
 from oodlink.ops.cache import Entry
 from oodlink.ops.runners.step import step
+from oodlink.ops.tracking.report_records import warnings_markdown
 from oodlink.reports.report import Report
 from oodlink.utils.files import replacing
 
@@ -19,11 +21,17 @@ def write_report(report: Report, folder: Path) -> list[Path]:
     """Returns the files that were written."""
     files = report.write(folder)
     key = re.sub("[^a-z0-9]+", "-", report.name.lower())
+    for warning in report.warnings:
+        get_run_logger().warning(warning)
     tables = "\n".join(table.markdown() for table in report.tables)
-    create_markdown_artifact(tables, key=f"{key}-results", description=report.title)
+    count = f". Warnings: {len(report.warnings)}" if report.warnings else ""
+    create_markdown_artifact(
+        warnings_markdown(report) + tables, key=f"{key}-results", description=report.title + count
+    )
     for chart in report.charts:
-        address = f"data:image/png;base64,{base64.b64encode(chart.png).decode()}"
-        create_image_artifact(address, key=f"{key}-{chart.name}", description=chart.caption)
+        # Prefect's UI prints the address of an image artifact, which here is the whole picture.
+        image = f"![{chart.name}](data:image/png;base64,{base64.b64encode(chart.png).decode()})"
+        create_markdown_artifact(image, key=f"{key}-{chart.name}", description=chart.caption)
     return files
 
 

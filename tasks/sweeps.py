@@ -9,7 +9,7 @@ from oodlink.experiments.graphon_settings import GraphonSettings
 from oodlink.experiments.model_configs import ModelConfig
 from oodlink.experiments.planning import Plan
 from oodlink.models.node.base import NodeModel
-from oodlink.ops.cache import Entry, cached
+from oodlink.ops.cache import Entry, cached, timed
 from oodlink.ops.runners.graph_entries import graph_in
 from oodlink.ops.runners.step import running_model, step
 from oodlink.utils.resources import return_freed_memory
@@ -34,6 +34,6 @@ def measure_gaps(
             gaps, backend = limit_gaps(model, graphon, graph), gap_backend(model, graph)
             return {"gaps": gaps, "differences": differences, "backend": backend}
 
-    entry = cached("gaps", [candidate.identity(), sampled.key, seed, plan.identity()], make)
+    entry = cached("gaps", [candidate.identity(), sampled.key, seed, plan.identity()], timed(make))
     return_freed_memory()
     return entry

@@ -8,7 +8,7 @@ from oodlink.experiments.planning import Plan
 from oodlink.experiments.typed.measuring import train_and_measure
 from oodlink.experiments.typed.settings import Benchmark
 from oodlink.experiments.typed.splits import Tests, tests_of
-from oodlink.ops.cache import Entry, cached
+from oodlink.ops.cache import Entry, cached, timed
 from oodlink.ops.runners.step import running_model, step
 
 
@@ -38,4 +38,4 @@ def measure_ranks(
             return {"metrics": train_and_measure(model, own, others, sample, seed, plan.runtime)}
 
     inputs = [model, [entry.key for entry in (tests, *elsewhere)], sample, seed, plan.identity()]
-    return cached("ranks", inputs, make)
+    return cached("ranks", inputs, timed(make))

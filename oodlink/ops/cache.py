@@ -89,6 +89,16 @@ def cached(kind: str, inputs: Any, make: Callable[[Path], dict[str, Any] | None]
     return Entry(kind, key, reused=not is_new)
 
 
+def timed(make: Callable[[Path], dict[str, Any]]) -> Callable[[Path], dict[str, Any]]:
+    """`make`, whose entry also holds the `seconds` that it took."""
+
+    def make_and_time(folder: Path) -> dict[str, Any]:
+        started = time.perf_counter()
+        return make(folder) | {"seconds": time.perf_counter() - started}
+
+    return make_and_time
+
+
 def _folder_of(name: str) -> Path:
     return home_folder() / "cache" / name
 

@@ -50,6 +50,7 @@ def test_the_output_says_what_was_found_and_where_it_is(first):
     assert re.search(r"oracle( +\d+\.\d ± \d+\.\d){3}", result.stdout)
     assert str(folder / "report.html") in result.stdout
     assert "mlflow ui --backend-store-uri sqlite:///" in result.stdout
+    assert "/#/experiments?workflowType=machine_learning" in result.stdout
     assert "train model" in result.stderr
     assert " for gcn; numba for pairwise-learned; numpy for oracle." in result.stdout
     assert "Back end:" not in result.stdout + result.stderr
@@ -71,6 +72,10 @@ def test_mlflow_holds_enough_to_repeat_a_result(first, tmp_path):
     assert parent.data.tags["backend.gcn"] == child.data.params["backend"]
     assert parent.data.tags["backend.pairwise-learned"] == "numba"
     assert len(client.get_metric_history(child.info.run_id, "loss/validation")) == 3
+    assert (
+        child.info.end_time - child.info.start_time >= 1000 * child.data.metrics["training/seconds"]
+    )
+    assert "| pairwise-learned |" in parent.data.tags["mlflow.note.content"]
 
     model = load_model(client.download_artifacts(child.info.run_id, "model", str(tmp_path)))
     split = load_split(client.download_artifacts(parent.info.run_id, "splits/run-1", str(tmp_path)))
@@ -83,9 +88,10 @@ def test_prefect_has_every_task_and_the_artifacts(first, prefect):
 
     eventually(lambda: len(completed()) >= 2 * (3 + 1 + 1 + 4 + 3) + 1)
     assert "train-model pairwise-learned run 1" in completed()
-    assert {"small-results", "small-runs-mcc"} < {
-        artifact.key for artifact in prefect.read_artifacts()
-    }
+    artifacts = {artifact.key: artifact for artifact in prefect.read_artifacts()}
+    assert "| pairwise-learned |" in artifacts["small-results"].data
+    assert artifacts["small-runs-mcc"].data.startswith("![runs-mcc](data:image/png")
+    assert re.fullmatch(r"(\d+) of \1 steps finished", artifacts[None].description)
 
 
 @pytest.mark.usefixtures("only_loopback")

@@ -6,6 +6,7 @@ from mlflow import MlflowClient
 from mlflow.entities.model_registry import ModelVersion
 
 from oodlink.ops.tracking.client import found_or_none, registered_model
+from oodlink.ops.tracking.store import has_separate_registry, store_names
 from oodlink.utils.errors import InputError
 
 _RUN = re.compile(r"runs:/(?P<run>[^/]+)(?P<path>/.*)?")
@@ -13,13 +14,20 @@ _REGISTERED = re.compile(r"models:/(?P<name>[^/]+)(@(?P<alias>[^/@]+)|/(?P<versi
 
 
 def artifact_location(client: MlflowClient, uri: str) -> str:
-    if match := _REGISTERED.fullmatch(uri):
-        version = _version(client, **match.groupdict())
+    if registered := _REGISTERED.fullmatch(uri):
+        version = _version(client, **registered.groupdict())
         uri = client.get_model_version_download_uri(version.name, version.version)
         if not _RUN.fullmatch(uri):
             return uri.rstrip("/")
     if match := _RUN.fullmatch(uri):
-        if (run := found_or_none(client.get_run, match["run"])) is None:
+        run = found_or_none(client.get_run, match["run"])
+        if run is None and registered and has_separate_registry():
+            raise InputError(
+                f"{registered[0]} is registered, but its files belong to the run {match['run']}, "
+                f"which is not in {store_names()}. Set MLFLOW_TRACKING_URI to the store that it "
+                "was trained with."
+            )
+        if run is None:
             raise InputError(
                 f"MLflow has no run with the id {match['run']!r}. "
                 "`oodlink compare EXPERIMENT --list` shows the ids."

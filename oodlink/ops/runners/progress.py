@@ -30,7 +30,8 @@ class Steps:
         }
         self._reused = dict.fromkeys(self._bars, 0)
         self._percent = 0.0
-        self._artifact = cast(UUID, create_progress_artifact(0, description="Steps finished"))
+        self._total = sum(totals.values())
+        self._artifact = cast(UUID, create_progress_artifact(0, description=self._counted(0)))
 
     async def run(self, task: Task[..., Entry], subject: str, *arguments: Any) -> Entry:
         """Run `task` on a worker, and count it. `subject` is added to the name of its run."""
@@ -52,11 +53,15 @@ class Steps:
         return entry
 
     def _show_in_prefect(self) -> None:
-        done = sum(bar.completed for bar in self._display.tasks)
-        percent = 100 * done // sum(bar.total or 0 for bar in self._display.tasks)
+        done = round(sum(bar.completed for bar in self._display.tasks))
+        percent = 100 * done // self._total
         if percent == 100 or percent >= self._percent + _PERCENT_BETWEEN_UPDATES:
             self._percent = percent
-            update_progress_artifact(self._artifact, percent)
+            update_progress_artifact(self._artifact, percent, self._counted(done))
+
+    def _counted(self, done: int) -> str:
+        """The card on a flow run's page shows only this description, and not the bar."""
+        return f"{done} of {self._total} steps finished"
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """Connecting to MLflow, and turning its errors into messages with a cause and a fix."""
 
+import re
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -11,7 +13,17 @@ from requests import RequestException
 from sqlalchemy.exc import SQLAlchemyError
 
 from oodlink.ops.databases import without_password
-from oodlink.ops.tracking.store import foreign_uri, opening, own_artifacts, tracking_uri
+from oodlink.ops.tracking.logins import explaining_refused_logins
+from oodlink.ops.tracking.store import (
+    experiment_prefix,
+    foreign_uri,
+    has_separate_registry,
+    opening,
+    own_artifacts,
+    registry_uri,
+    store_names,
+    tracking_uri,
+)
 from oodlink.utils.errors import InputError, OodlinkError, require_known
 
 Item = TypeVar("Item")
@@ -22,36 +34,54 @@ _NOT_FOUND = {"RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"}
 @contextmanager
 def connection(purpose: str) -> Iterator[MlflowClient]:
     """Yield a client, which stays usable afterwards. Errors in the block say "Cannot `purpose`"."""
-    uri, is_own = tracking_uri(), foreign_uri() is None
+    uri = tracking_uri()
+    variables = ["MLFLOW_TRACKING_URI"] if foreign_uri() else []
+    variables += ["MLFLOW_REGISTRY_URI"] if has_separate_registry() else []
     try:
-        with opening(uri):
-            client = MlflowClient(tracking_uri=uri, registry_uri=uri)
-        yield client
+        with explaining_refused_logins(purpose):
+            with opening(uri):
+                client = MlflowClient(tracking_uri=uri, registry_uri=registry_uri())
+            yield client
     # The module that may be missing is the driver of a database, or of a place for files.
     except (MlflowException, RequestException, SQLAlchemyError, ModuleNotFoundError) as error:
         cause = without_password(str(error).partition("\n")[0]).rstrip(".")
         if "Max retries exceeded" in cause or "timeout exception" in cause:
             cause = "it does not answer"
-        fault = f"Cannot {purpose} in MLflow at {without_password(uri)}: {cause}."
-        if is_own:
+        fault = f"Cannot {purpose} in {store_names()}: {cause}."
+        if not variables:
             raise OodlinkError(fault) from error
         raise InputError(
-            f"{fault} Check the server, correct MLFLOW_TRACKING_URI, or unset it to use the runs "
-            "under OODLINK_HOME."
+            f"{fault} Check the server, correct {' or '.join(variables)}, or unset it to use the "
+            "runs under OODLINK_HOME."
         ) from error
 
 
 def open_experiment(name: str) -> tuple[MlflowClient, str]:
-    """A client, and the id of the experiment with this name, which is made if there is none."""
+    """A client, and the id of the experiment with this name, which is made if there is none.
+
+    In MLflow, its name starts with `OODLINK_EXPERIMENT_PREFIX`.
+    """
+    # A prefix such as /Users/ada/ must not lead out of the folder of artifacts.
+    folder = re.sub(r"[^\w-]", "-", experiment_prefix()) + name
+    name = experiment_prefix() + name
     with connection("track runs") as client, opening(client.tracking_uri):
         found = client.get_experiment_by_name(name)
         if found is None:
-            artifacts = None if foreign_uri() else (own_artifacts() / name).as_uri()
+            artifacts = None if foreign_uri() else (own_artifacts() / folder).as_uri()
             return client, client.create_experiment(name, artifacts)
         if found.lifecycle_stage == "deleted":
-            # Its name stays taken, so nothing else would let the experiment run again.
-            client.restore_experiment(found.experiment_id)
+            raise InputError(_deleted_message(name, found.experiment_id))
         return client, found.experiment_id
+
+
+def _deleted_message(name: str, experiment_id: str) -> str:
+    """Restoring it unasked would also bring back all the runs that someone chose to delete."""
+    store = shlex.quote(without_password(tracking_uri()))
+    return (
+        f"The MLflow experiment {name!r} was deleted, and its name stays taken. To start a new "
+        "one, set OODLINK_EXPERIMENT_PREFIX to a new prefix. To bring it back with its runs:\n"
+        f"MLFLOW_TRACKING_URI={store} mlflow experiments restore --experiment-id {experiment_id}"
+    )
 
 
 def registered_model(client: MlflowClient, name: str) -> RegisteredModel:

@@ -15,11 +15,10 @@ import textwrap
 import psutil
 from mlflow import MlflowClient
 
+from oodlink.ops.tracking.runs import DESCRIPTION, MAX_TAG_LENGTH
 from oodlink.ops.tracking.store import own_database_uri
 
 _REFUSED = 3
-# MLflow documents that every store takes tag values of this length.
-_MAX_TAG_LENGTH = 5000
 # What MLflow calls a run that was given no --run-name, such as `capable-fly-788`.
 _RANDOM_NAME = r"[a-z]+-[a-z]+-\d+"
 
@@ -40,7 +39,7 @@ def main(arguments: list[str]) -> int:
         # `retrain` did not fail if its gate refused the candidate.
         status = 0 if status == _REFUSED else status
     finally:
-        client.set_tag(run_id, "mlflow.note.content", _description(words, printed))
+        client.set_tag(run_id, DESCRIPTION, _description(words, printed))
         # `mlflow run` would end the run too, but not if it was killed meanwhile.
         client.set_terminated(run_id, "FINISHED" if status == 0 else "FAILED")
     return status
@@ -69,9 +68,9 @@ def _run(words: list[str], printed: list[str]) -> int:
 
 def _description(words: list[str], printed: list[str]) -> str:
     """The command and the end of its output, indented so that Markdown shows them as they are."""
-    command = f"    $ {shlex.join(['oodlink', *words])}\n"[: _MAX_TAG_LENGTH // 2]
+    command = f"    $ {shlex.join(['oodlink', *words])}\n"[: MAX_TAG_LENGTH // 2]
     lines = textwrap.indent("".join(printed), "    ")
-    if len(lines) > (room := _MAX_TAG_LENGTH - len(command)):
+    if len(lines) > (room := MAX_TAG_LENGTH - len(command)):
         lines = lines[-room:].partition("\n")[2]
     return command + lines
 

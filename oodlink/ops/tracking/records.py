@@ -3,8 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import asdict
-from pathlib import Path
+from dataclasses import asdict, replace
 from typing import Any
 
 from oodlink.experiments.model_configs import ModelConfig
@@ -13,7 +12,6 @@ from oodlink.experiments.pretraining import Pretraining
 from oodlink.experiments.settings import Experiment
 from oodlink.ops.cache import Entry, fingerprint
 from oodlink.ops.tracking.runs import Record, Tracker, tracking
-from oodlink.reports.report import Report
 from oodlink.utils.source_hash import library_versions
 
 
@@ -22,10 +20,8 @@ def tracked(experiment: Experiment, plan: Plan) -> AbstractContextManager[Tracke
     return _parent_run(experiment.name, experiment.seed, experiment.identity() | plan.identity())
 
 
-def report_record(experiment: Experiment, report: Report, files: list[Path]) -> Record:
-    tags = {"runs": str(experiment.runs), "models": ", ".join(experiment.labels)}
-    tags |= {f"backend.{model}": name for model, name in report.backend_names().items()}
-    return Record(metrics=report.headlines, tags=tags, files=files)
+def measured_record(params: Mapping[str, Any], measured: Entry) -> Record:
+    return Record(params, measured.read("metrics"), seconds=measured.read("seconds"))
 
 
 def model_params(
@@ -47,7 +43,8 @@ def trained_record(
         for scenario, values in evaluated.read("metrics").items()
         for name, value in values.items()
     }
-    return _training_record({**params, **_flattened(settings)}, metrics, trained)
+    record = _training_record({**params, **_flattened(settings)}, metrics, trained)
+    return replace(record, seconds=history["seconds"] + evaluated.read("seconds"))
 
 
 def tracked_pretraining(settings: Pretraining) -> AbstractContextManager[Tracker]:
@@ -84,6 +81,7 @@ def _training_record(params: dict[str, Any], metrics: dict[str, float], trained:
             "loss/validation": {step: loss for step, _, loss in history["curve"]},
         },
         files=[trained.folder / "model"],
+        seconds=history["seconds"],
     )
 
 

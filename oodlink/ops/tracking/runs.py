@@ -5,11 +5,12 @@ finds its runs by that key and adds only what is missing.
 """
 
 import math
+import posixpath
 import sys
 import time
 import uuid
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,6 +23,7 @@ from mlflow.exceptions import MlflowException
 
 from oodlink.ops.claims import Claim
 from oodlink.ops.tracking.client import open_experiment
+from oodlink.ops.tracking.logins import explaining_refused_logins
 from oodlink.ops.tracking.run_endings import (
     KEY,
     PARENT,
@@ -35,6 +37,10 @@ from oodlink.ops.tracking.run_endings import (
 from oodlink.ops.tracking.store import run_page
 from oodlink.utils.errors import OodlinkError, OodlinkWarning
 
+DESCRIPTION = "mlflow.note.content"
+# MLflow documents that every store takes tag values of this length.
+MAX_TAG_LENGTH = 5000
+
 
 @dataclass
 class Record:
@@ -44,6 +50,8 @@ class Record:
         metrics: Single values. Undefined ones are left out.
         curves: A value at each step.
         files: Files and folders, logged under their own names.
+        folder: Where in the run's artifacts the files go. By default, at the top.
+        seconds: How long the work of a child run took. It is logged only when that is done.
     """
 
     params: Mapping[str, Any] = field(default_factory=dict)
@@ -51,6 +59,8 @@ class Record:
     curves: Mapping[str, Mapping[int, float]] = field(default_factory=dict)
     tags: Mapping[str, str] = field(default_factory=dict)
     files: Sequence[Path] = ()
+    folder: str = ""
+    seconds: float | None = None
 
 
 class Tracker:
@@ -67,29 +77,42 @@ class Tracker:
         return self._parent.run_id
 
     def log(self, record: Record) -> None:
-        with self._lock:
-            self._log(self._parent.run_id, record, round(time.time() * 1000))
+        with self._turn():
+            self._log(self.run_id, record, _now())
+
+    def update(self, from_tags: Callable[[Mapping[str, str]], Record]) -> None:
+        """Log a record that depends on the run's tags, which no other command changes meanwhile."""
+        with self._turn():
+            self._log(self.run_id, from_tags(self._client.get_run(self.run_id).data.tags), _now())
 
     def log_child(self, name: str, key: str, record: Record) -> None:
         client, parent = self._client, self._parent
         tags = {PARENT: parent.run_id, KEY: f"{parent.run_id}/{key}"}
-        with self._lock:
+        took = round(1000 * (record.seconds or 0))
+        with self._turn():
             child = find_run(client, parent.experiment_id, tags[KEY])
-            child = child or client.create_run(parent.experiment_id, tags=tags, run_name=name)
+            child = child or client.create_run(parent.experiment_id, _now() - took, tags, name)
             if child.info.status != "FINISHED":
                 # With the same timestamp, values that were logged before a kill are not doubled.
                 self._log(child.info.run_id, record, child.info.start_time)
-                client.set_terminated(child.info.run_id)
+                ended = None if record.seconds is None else child.info.start_time + took
+                client.set_terminated(child.info.run_id, end_time=ended)
 
     def log_folder(self, folder: Path, name: str) -> str:
         """Store what children share on the parent, once. Returns its URI."""
         run_id = self._parent.run_id
-        with self._lock:
+        with self._turn():
             # Comparing sizes also repairs a copy that a kill cut short.
             stored = sum(file.file_size or 0 for file in self._client.list_artifacts(run_id, name))
             if stored != sum(file.stat().st_size for file in folder.iterdir()):
                 self._client.log_artifacts(run_id, str(folder), name)
         return f"runs:/{run_id}/{name}"
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        # A refusal is reworded here, before a task's retries take it for an outage.
+        with self._lock, explaining_refused_logins("track runs"):
+            yield
 
     def _log(self, run_id: str, record: Record, timestamp: int) -> None:
         curves = {name: {0: value} for name, value in record.metrics.items()} | dict(record.curves)
@@ -105,9 +128,11 @@ class Tracker:
             self._client.set_tag(run_id, name, value)
         for path in record.files:
             if path.is_dir():
-                self._client.log_artifacts(run_id, str(path), path.name)
+                self._client.log_artifacts(
+                    run_id, str(path), posixpath.join(record.folder, path.name)
+                )
             else:
-                self._client.log_artifact(run_id, str(path))
+                self._client.log_artifact(run_id, str(path), record.folder or None)
 
 
 @contextmanager
@@ -122,7 +147,7 @@ def tracking(experiment: str, run_name: str, key: str) -> Iterator[Tracker]:
     claim = Claim(run_claims(), f"{experiment_id}-{key}.{uuid.uuid4().hex}")
     # Commands that run at once may share a parent, and must not both make the same run.
     lock = run_lock(key)
-    with claim, _explaining_outages():
+    with claim, _explaining_outages(), explaining_refused_logins("track runs"):
         # An earlier run that cannot be ended is no reason to refuse this one.
         with suppress(MlflowException):
             end_abandoned_runs(client)
@@ -155,6 +180,10 @@ def tracking(experiment: str, run_name: str, key: str) -> Iterator[Tracker]:
                     OodlinkWarning,
                     stacklevel=1,
                 )
+
+
+def _now() -> int:
+    return round(time.time() * 1000)
 
 
 @contextmanager

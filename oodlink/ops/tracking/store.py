@@ -2,6 +2,7 @@
 
 `MLFLOW_TRACKING_URI` comes first, then the server of a running `oodlink up`, and then oodlink's own
 database, opened directly. The last two are the same runs, and keep their files in the same folder.
+Registered models are in the same store, unless `MLFLOW_REGISTRY_URI` names another.
 """
 
 import os
@@ -27,6 +28,25 @@ def tracking_uri() -> str:
         return given
     server = served("mlflow")
     return server.api if server else own_database_uri()
+
+
+def registry_uri() -> str:
+    return os.environ.get("MLFLOW_REGISTRY_URI") or tracking_uri()
+
+
+def has_separate_registry() -> bool:
+    return registry_uri().rstrip("/") != tracking_uri().rstrip("/")
+
+
+def store_names() -> str:
+    """The stores that are in use, for a message."""
+    registry = f" (its registry is at {registry_uri()})" if has_separate_registry() else ""
+    return without_password(f"MLflow at {tracking_uri()}{registry}")
+
+
+def experiment_prefix() -> str:
+    """What comes before the name of each experiment, so that teams can share a server."""
+    return os.environ.get("OODLINK_EXPERIMENT_PREFIX", "").strip()
 
 
 def foreign_uri() -> str | None:
@@ -56,12 +76,19 @@ def opening(uri: str) -> AbstractContextManager[object]:
 
 
 def how_to_open() -> str:
-    """The address of the MLflow server, or a shell command that starts one."""
+    """The address of MLflow's UI. If no server is running, the command that starts one is first."""
+    page = experiments_page(_front_page())
     if tracking_uri().startswith("http"):
-        return _front_page()
+        return page
     program = Path(sys.executable).with_name("mlflow")
     words = [str(program) if program.exists() else "mlflow", "ui", "--backend-store-uri"]
-    return "MLFLOW_DISABLE_TELEMETRY=true " + shlex.join([*words, without_password(tracking_uri())])
+    command = shlex.join([*words, without_password(tracking_uri())])
+    return f"MLFLOW_DISABLE_TELEMETRY=true {command}\nThen open {page}"
+
+
+def experiments_page(front_page: str) -> str:
+    """The list of experiments on the server with this address."""
+    return f"{front_page.rstrip('/')}/#/experiments?{_VIEW}"
 
 
 def run_page(experiment_id: str, run_id: str) -> str:

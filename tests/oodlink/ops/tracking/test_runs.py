@@ -1,8 +1,22 @@
+import json
+import re
+import shutil
+
+import pandas as pd
 import pytest
 
+from oodlink import InputError, build_model, save_model
+from oodlink.experiments.loading import load_experiment
+from oodlink.experiments.planning import plan_experiment
+from oodlink.io.writers.text_table import Table
 from oodlink.ops.databases import first_start
+from oodlink.ops.registry.mlflow_models import fetch_model
 from oodlink.ops.tracking.client import open_experiment
-from oodlink.ops.tracking.runs import Record, tracking
+from oodlink.ops.tracking.report_records import log_report
+from oodlink.ops.tracking.runs import DESCRIPTION, MAX_TAG_LENGTH, Record, tracking
+from oodlink.ops.tracking.store import own_artifacts, own_database
+from oodlink.reports.report import Report
+from tests.running import succeeds
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -40,12 +54,89 @@ def test_a_child_that_was_cut_short_is_finished_and_not_doubled(tmp_path):
     assert len(client.get_metric_history(found["gcn run 0"].info.run_id, "loss")) == 2
 
 
-def test_a_deleted_experiment_can_be_run_again():
+def test_a_deleted_experiment_stays_deleted(monkeypatch):
     client, experiment_id = open_experiment("deleted")
     client.delete_experiment(experiment_id)
-    with tracking("deleted", "parent", "key"):
-        pass
-    assert runs("deleted")[1]["parent"].info.status == "FINISHED"
+    with pytest.raises(InputError, match=f"restore --experiment-id {experiment_id}$"):
+        open_experiment("deleted")
+    assert client.get_experiment(experiment_id).lifecycle_stage == "deleted"
+    monkeypatch.setenv("OODLINK_EXPERIMENT_PREFIX", "new-")
+    assert open_experiment("deleted")[1] != experiment_id
+
+
+def test_a_prefix_names_the_experiments_and_compare_finds_only_those(monkeypatch):
+    def compared(*names):
+        return json.loads(succeeds("compare", *names, "--json").stdout)
+
+    for prefix in ("", "/Users/ada/"):
+        monkeypatch.setenv("OODLINK_EXPERIMENT_PREFIX", prefix)
+        with tracking("teams", f"of {prefix}", "key"):
+            pass
+    client, experiment_id = open_experiment("teams")
+    made = client.get_experiment(experiment_id)
+    assert made.name == "/Users/ada/teams"
+    assert made.artifact_location.startswith(own_artifacts().as_uri())
+    assert [found["name"] for found in compared()["experiments"]] == ["teams"]
+    for name in ("teams", "/Users/ada/teams"):
+        assert [run["name"] for run in compared(name, "--list")["runs"]] == ["of /Users/ada/"]
+
+
+def test_a_child_lasts_as_long_as_its_work_took():
+    with tracking("durations", "parent", "key") as tracker:
+        tracker.log_child("child", "child", Record(seconds=90.5))
+    child = runs("durations")[1]["child"].info
+    assert child.end_time - child.start_time == 90_500
+
+
+def test_a_later_report_loses_nothing_of_an_earlier_one(tmp_path):
+    def report_on(models, repeats, mean, rows=1):
+        experiment = load_experiment("sbm", {"models": models, "runs": repeats})
+        report = Report(experiment, plan_experiment(experiment, []), f"{repeats} runs")
+        report.data = {"results": pd.DataFrame({"model": models, "value": mean})}
+        report.headlines = {f"mean/{model}/ood/mcc": mean for model in models}
+        report.headline_tables = [Table("MCC", ["model"], [[model] for model in models] * rows)]
+        report.warnings = [f"{models[0]} diverged."]
+        report.data["results"].to_csv(tmp_path / "results.csv")
+        with tracking("reports", "parent", "key") as tracker:
+            log_report(tracker, experiment, report, [tmp_path / "results.csv"])
+        return runs("reports")[1]["parent"]
+
+    report_on(["dice", "jaccard"], 10, 0.25)
+    for _ in range(2):
+        parent = report_on(["dice", "oracle"], 2, 0.5)
+    means = {key.split("/")[1]: mean for key, mean in parent.data.metrics.items()}
+    assert means == {"dice": 0.25, "jaccard": 0.25, "oracle": 0.5}
+    tags, client = parent.data.tags, runs("reports")[0]
+    assert tags["models"] == "dice, jaccard, oracle"
+    assert (tags["runs.dice"], tags["runs.oracle"]) == ("10", "2")
+    assert re.findall(r"### (\d+) runs", tags[DESCRIPTION]) == ["2", "10"]
+    assert "dice diverged." in tags[DESCRIPTION]
+    places = ["", *(f"{folder}/" for folder in re.findall("`(.*)`", tags[DESCRIPTION]))]
+    kept = (client.download_artifacts(parent.info.run_id, f"{p}results.csv") for p in places)
+    assert [pd.read_csv(path)["value"][0] for path in kept] == [0.5, 0.5, 0.25]
+    long = report_on(["oracle"], 3, 0.75, rows=1000).data.tags[DESCRIPTION]
+    assert len(long) <= MAX_TAG_LENGTH
+    assert long.endswith("| oracle |\n\nThe rest is in the artifacts, under `reports`.")
+
+
+def test_models_are_registered_and_fetched_where_the_registry_uri_says(tmp_path, monkeypatch):
+    save_model(build_model("jaccard"), tmp_path / "model")
+    open_experiment("registry")
+    for copy in ("registry.db", "other.db"):
+        shutil.copy(own_database(), tmp_path / copy)
+    with monkeypatch.context() as patch:
+        patch.setenv("MLFLOW_REGISTRY_URI", f"sqlite:///{tmp_path}/registry.db")
+        with tracking("registry", "parent", "key") as tracker:
+            tracker.log(Record(files=[tmp_path / "model"]))
+        client = open_experiment("registry")[0]
+        client.create_registered_model("links")
+        client.create_model_version("links", f"runs:/{tracker.run_id}/model", tracker.run_id)
+        assert (fetch_model("models:/links/1") / "model.json").exists()
+        patch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/other.db")
+        with pytest.raises(InputError, match="store that it was trained with"):
+            fetch_model("models:/links/1")
+    with pytest.raises(InputError, match="Unknown registered model"):
+        fetch_model("models:/links/1")
 
 
 def test_only_a_database_whose_creation_was_cut_short_is_made_anew(tmp_path):
