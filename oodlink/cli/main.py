@@ -28,10 +28,10 @@ from oodlink.cli import (
     score,
     up,
 )
-from oodlink.cli.own_packages import prefer_own_packages
 from oodlink.cli.printing import warn
 from oodlink.cli.threads_option import with_threads
 from oodlink.utils.errors import InputError, OodlinkError
+from oodlink.utils.own_packages import prefer_own_packages
 from oodlink.utils.urls import concealed
 from oodlink.version import __version__
 
