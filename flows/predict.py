@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from prefect import flow
+from prefect import flow, get_run_logger
 
 from oodlink.graph import Graph
 from oodlink.io.readers.reading import size_line
 from oodlink.models.base import LinkModel
 from oodlink.ops.prediction_files import report_title
+from oodlink.ops.retraining.watch import watching
+from oodlink.ops.retraining.workspace import exclusive_output
 from oodlink.ops.runners.search_inputs import store_model, store_scope
 from oodlink.ops.runners.shard_entries import forget_search, links_in
 from oodlink.ops.runners.spreading import spreading
@@ -21,20 +23,29 @@ from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import merged
 from oodlink.prediction.search_backend import searching_with, shards_of
 from oodlink.utils.threads import thread_limit
+from tasks.job_inputs import read_graph
 from tasks.prediction import search_shard
-from tasks.prediction_files import get_model, read_graph, show_links, write_links
+from tasks.prediction_files import get_model, show_links, write_links
 
 
 @flow(name="predict")
 def predict(settings: Predicting) -> Path:
     """Write a graph's likeliest missing links, with probabilities and reasons."""
     wanted, title = settings.predictions, report_title(settings.graph)
-    with thread_limit(settings.threads):
-        read = named(read_graph, Path(settings.graph).name)(settings)
+    settings.check()
+    with (
+        exclusive_output(settings.graph, wanted.out) as workspace,
+        thread_limit(settings.threads),
+        watching(settings, workspace.folder, get_run_logger().warning) as watch,
+    ):
+        read = named(read_graph, Path(settings.graph).name)(settings, watch)
         scope = wanted.scope_in(read.graph, settings.read)
         predictor = named(get_model, settings.model)(settings, read)
         found = _predict_links(predictor, scope, wanted.missing, wanted.self_check)
+        watch.check_signal(found)
+        watch.stop_if_warned()
         named(write_links, wanted.out.name)(found, wanted, title, read.lines(), read.doubts())
+        watch.remember()
     return wanted.out
 
 
@@ -44,11 +55,12 @@ def predict_and_write(
     graph: Graph,
     predictor: LinkPredictor,
     drafts: Mapping[Path, Path],
-) -> None:
+) -> Prediction:
     """The tasks of `predict`, for a flow that has its graph and model already."""
     scope, title = wanted.scope_in(graph, settings.read), report_title(settings.graph)
     found = _predict_links(predictor, scope, wanted.missing, wanted.self_check)
     named(write_links, wanted.out.name)(found, wanted, title, [size_line(graph)], [], drafts)
+    return found
 
 
 def predict_for_command(

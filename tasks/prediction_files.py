@@ -1,4 +1,4 @@
-"""Tasks that read what a prediction is asked about, and write and show its rows."""
+"""Tasks that get the model of a prediction, and write and show its rows."""
 
 import re
 from collections.abc import Mapping
@@ -7,24 +7,15 @@ from pathlib import Path
 from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
 
-from oodlink.io.readers.reading import Reading, read_source
+from oodlink.io.readers.reading import Reading
 from oodlink.ops.model_choice import fit_if_needed, is_uri, predictor_for
 from oodlink.ops.runners.step import step
 from oodlink.ops.settings import Forecasting, Predicting, Rows, Wanted
 from oodlink.prediction.predictor import LinkPredictor
 from oodlink.prediction.result import Prediction
+from oodlink.utils.files import explaining_full_disk
 
 _SHOWN_ROWS = 20
-
-
-@step
-def read_graph(settings: Predicting | Forecasting) -> Reading:
-    settings.check()
-    read, log = read_source(settings.graph, settings.read), get_run_logger()
-    log.info(" ".join(read.lines()))
-    for doubt in read.doubts():
-        log.warning(doubt)
-    return read
 
 
 @step
@@ -53,9 +44,10 @@ def write_links(
     """`drafts` has a stand-in for each output that the caller is to put in its place."""
     drafts = drafts or {}
     degrees = isinstance(wanted, Wanted) and wanted.degrees
-    found.write(drafts.get(wanted.out, wanted.out), degrees=degrees)
-    if wanted.report is not None:
-        found.write_report(drafts.get(wanted.report, wanted.report), title, cleaning, warnings)
+    with explaining_full_disk("That file is as it was."):
+        found.write(drafts.get(wanted.out, wanted.out), degrees=degrees)
+        if wanted.report is not None:
+            found.write_report(drafts.get(wanted.report, wanted.report), title, cleaning, warnings)
     get_run_logger().info(f"Wrote {len(found):,} links to {wanted.out}")
     show_links.fn(found, wanted.out)
 

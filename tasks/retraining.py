@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from warnings import warn
 
 import numpy as np
@@ -20,12 +21,13 @@ from oodlink.ops.registry.promotion import Trial, judge, log_decision, register,
 from oodlink.ops.registry.versions import Registry
 from oodlink.ops.retraining.drift import drift_warnings
 from oodlink.ops.retraining.gate import Decision
-from oodlink.ops.retraining.intake import Intake, check_intake, contents_of, read_settled
+from oodlink.ops.retraining.intake import Intake, contents_of, read_settled
 from oodlink.ops.retraining.job import Job, Standing
 from oodlink.ops.retraining.latest_windows import fit_forecaster
 from oodlink.ops.retraining.lineage import Lineage
 from oodlink.ops.retraining.snapshot import Snapshot
 from oodlink.ops.retraining.unseen_pairs import fit_candidate, pairs_seen
+from oodlink.ops.retraining.watch import Watch
 from oodlink.ops.runners.retries import retried
 from oodlink.ops.runners.step import step
 from oodlink.ops.tracking.runs import Record, Tracker
@@ -52,7 +54,8 @@ def look_up_champion(job: Job) -> Standing:
     number, record = str(last.version), registry.record(last)
     if last.tags["decision"] == "passed" and registry.champion() in (record["beat"], number):
         registry.promote(number)
-    return Standing(registry.champion(), number, record["key"], Intake([], **record["input"]))
+    intake = Intake([], **record["input"])
+    return Standing(registry.champion(), number, record["key"], intake, record.get("graph_key"))
 
 
 @retried
@@ -72,12 +75,15 @@ def read_edges(job: Job) -> tuple[Intake, list[str]]:
 
 
 @retried
-def check_edges(job: Job, snapshot: Snapshot, intake: Intake, standing: Standing) -> list[str]:
+def check_edges(
+    job: Job, snapshot: Snapshot, intake: Intake, standing: Standing, watch: Watch
+) -> None:
     """Stops the run if the input seems damaged, and warns if it has drifted."""
-    warnings = check_intake(intake, standing.last_intake, job.settings.max_shrink)
-    if standing.champion and (lineage := Registry(job.settings.name).lineage(standing.champion)):
-        warnings += drift_warnings(lineage.profile, snapshot.profile)
-    return warnings
+    lineage = Registry(job.settings.name).lineage(standing.champion) if standing.champion else None
+    watch.check(intake, snapshot.graph, standing.last_intake)
+    if lineage is not None:
+        watch.warn(drift_warnings(lineage.profile, snapshot.profile))
+    watch.stop_if_warned()
 
 
 @step
@@ -139,17 +145,24 @@ def register_candidate(
     tracker: Tracker,
     intake: Intake,
     trained: Record,
-    beat: str | None,
+    champion: str | None,
     decision: Decision,
-    warnings: list[str],
+    watch: Watch,
 ) -> str:
     """Stores the decision with its evidence, and then acts on it. Returns the new version."""
     registry, graph, scratch = Registry(job.settings.name), snapshot.graph, job.workspace.scratch
     sizes = {"graph/nodes": graph.num_nodes, "graph/edges": graph.num_edges}
     tracker.log(replace(trained, metrics={**trained.metrics, **sizes}))
-    log_decision(tracker, decision, warnings, scratch)
+    log_decision(tracker, decision, watch.logged, scratch)
     remembered = {name: value for name, value in intake._asdict().items() if name != "contents"}
-    record = {"key": job.input_key(intake.contents), "input": remembered, "beat": beat}
+    record: dict[str, Any] = {
+        "key": job.input_key(intake.contents),
+        "input": remembered,
+        "against": champion,
+    }
+    record["graph_key"] = job.graph_key(watch.history)
+    if decision.promoted:
+        record["beat"] = champion
     record["read"] = job.settings.model_dump(mode="json", exclude_defaults=True).get("read", {})
     candidate = scratch / "model", Lineage.load(scratch / "lineage")
     version = register(registry, tracker, *candidate, graph, decision, record, scratch)

@@ -86,9 +86,34 @@ def retrain(
     max_shrink: Annotated[
         float,
         Option(
-            metavar="SHARE", help="Stop if more than this share of the last input's edges is gone."
+            metavar="SHARE", help="Stop if more than this share of a recent input's edges is gone."
         ),
     ] = 0.05,
+    min_surviving: Annotated[
+        float,
+        Option(
+            metavar="SHARE", help="Stop if less than this share of the last input's nodes is left."
+        ),
+    ] = 0.5,
+    stale_after: Annotated[
+        str,
+        Option(
+            metavar="TIME",
+            help="Warn if the graph stays the same for this long, such as 36h or 3d, or never. "
+            "auto goes by how often it has changed.",
+        ),
+    ] = "auto",
+    block_on_warnings: Annotated[
+        bool, Option("--block-on-warnings", help="Publish nothing if the run has warned.")
+    ] = False,
+    accept_input: Annotated[
+        bool,
+        Option(
+            "--accept-input",
+            help="Take this input although it fails a check or causes warnings, and compare later "
+            "ones with it.",
+        ),
+    ] = False,
     metric: Metric = None,
     min_gain: MinGain = None,
     seed: Seed = 0,
@@ -110,6 +135,8 @@ def retrain(
         raise InputError("Name the file for the predictions with --out.")
     values = _given(graph=graph, read=reading, name=name, model=model, seed=seed, device=device)
     values |= {"sample": sample, "sampler": sampler, "max_shrink": max_shrink, "horizon": horizon}
+    values |= {"min_surviving": min_surviving, "stale_after": stale_after}
+    values |= {"block_on_warnings": block_on_warnings, "accept_input": accept_input}
     values["gate"] = _given(metric=metric, min_gain=min_gain)
     if wanted:
         defaulted = {"missing": missing, "self_check": self_check, "skip_unknown": skip_unknown}
@@ -174,10 +201,12 @@ def rollback(name: Annotated[str, Argument(metavar="NAME", help=_NAME)]) -> None
     from oodlink.utils.settings import require_name
 
     require_name(name)
-    left, returned, restored, stale = roll_back(name)
+    left, returned, restored, stale, warnings = roll_back(name)
     print(f"The champion of {name} is version {returned} again, in place of version {left}.")
     for path in restored:
         print(f"Restored {path}")
+    for warning in warnings:
+        warn(warning)
     for path in stale:
         warn(
             f"{path} still holds the predictions of version {left}, since none of version "

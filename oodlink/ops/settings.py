@@ -1,5 +1,6 @@
 """The settings of `retrain`, `predict` and `forecast`. Their descriptions label Prefect's forms."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -18,6 +19,13 @@ from oodlink.utils.settings import Count, Name, Output, Seed, Settings, Share, S
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Horizon = Annotated[str, BeforeValidator(horizon_text)]
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+
+
+def seconds_in(duration: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,8}[smhd]", duration):
+        raise InputError(f"give auto, never, or a time such as 90m, 36h or 3d, not {duration!r}.")
+    return int(duration[:-1]) * _SECONDS[duration[-1]]
 
 
 class Rows(Settings):
@@ -113,7 +121,36 @@ class OnGraph(Settings):
     )
 
 
-class Predicting(OnGraph):
+class InputChecks(Settings):
+    """When a job takes its input for damaged, and what its warnings do."""
+
+    max_shrink: Fraction = Field(
+        0.05, description="Stop if more than this share of a recent input's edges is gone."
+    )
+    min_surviving: Fraction = Field(
+        0.5, description="Stop if less than this share of the last input's nodes is left."
+    )
+    stale_after: str = Field(
+        "auto",
+        description="Warn if the graph stays the same for this long, such as 36h or 3d, or never. "
+        "auto goes by how often it has changed.",
+    )
+    block_on_warnings: bool = Field(False, description="Publish nothing if the run has warned.")
+    accept_input: bool = Field(
+        False,
+        description="For one run: take this input although it fails a check or causes warnings, "
+        "and compare later ones with it.",
+    )
+
+    @field_validator("stale_after")
+    @classmethod
+    def _is_duration(cls, text: str) -> str:
+        if text not in ("auto", "never"):
+            seconds_in(text)
+        return text
+
+
+class Predicting(InputChecks, OnGraph):
     """Write a graph's likeliest missing links."""
 
     model: str = Field("lookalike", description="A name, a saved folder, or an MLflow URI.")
@@ -124,7 +161,7 @@ class Predicting(OnGraph):
         self.predictions.require_outputs(self.graph, *self.read.attribute_files)
 
 
-class Forecasting(OnGraph):
+class Forecasting(InputChecks, OnGraph):
     """Write the links that are likeliest to be active next."""
 
     horizon: Horizon = Field(description="How far ahead to look, such as 7d.")
@@ -160,7 +197,7 @@ class GateRules(Settings):
         return name
 
 
-class Retraining(OnGraph):
+class Retraining(InputChecks, OnGraph):
     """Train a candidate on the latest graph, promote it if it is better, and predict."""
 
     name: Name = Field(description="The model's name in MLflow's registry.")
@@ -169,9 +206,6 @@ class Retraining(OnGraph):
         0.1, description="The share of nodes to train on. More is taken if that is too few edges."
     )
     sampler: Literal["auto", "uniform", "walk"] = "auto"
-    max_shrink: Fraction = Field(
-        0.05, description="Stop if more than this share of the last input's edges is gone."
-    )
     gate: GateRules = GateRules()
     horizon: Horizon | None = Field(
         None, description="Train to forecast this far ahead, such as 7d, and not for missing links."

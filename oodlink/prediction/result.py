@@ -14,7 +14,6 @@ from oodlink.graph.labels import (
     arrow,
     display_name_of,
     name_of,
-    namesakes,
     own_labels,
     printable,
     with_id,
@@ -23,7 +22,7 @@ from oodlink.graph.links import canonical
 from oodlink.io.writers import require_table_path, write_page, write_table
 from oodlink.io.writers.graphml import is_network_path, write_graphml
 from oodlink.models.base import LinkModel
-from oodlink.prediction.columns import link_table
+from oodlink.prediction.columns import link_table, unambiguous
 from oodlink.prediction.findings import SelfCheck
 from oodlink.prediction.lift import degree_columns
 from oodlink.prediction.network import prediction_network
@@ -91,7 +90,7 @@ class Prediction:
     ) -> None:
         self._model, self._graph, self._threads = model, graph, threads
         self.notes, self.verdict, self.has_signal, self.self_check = findings
-        self.pairs, self._is_turned = _unambiguous(graph, pairs[:, :2])
+        self.pairs, self._is_turned = unambiguous(graph, pairs[:, :2])
         self._relations, self._queries = None if graph.arcs is None else pairs[:, 2], queries
         self.probabilities, self._missing = probabilities, missing
 
@@ -247,13 +246,9 @@ class Prediction:
         write_graphml(prediction_network(self._model, graph, links, _rounded(values), notes), path)
 
 
-def _unambiguous(graph: Graph, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """The rows, and which were turned if any were: user 5 and item 7 must not read as `7, 5`."""
-    if graph.sides is None or not (is_turned := graph.sides[pairs[:, 0]]).any():
-        return pairs, None
-    if not namesakes(graph):
-        return pairs, None
-    return np.where(is_turned[:, None], pairs[:, ::-1], pairs), is_turned
+def scored_links(found: Prediction) -> tuple[Graph, np.ndarray]:
+    """The graph as the model saw it, and the rows as its links, with any relations."""
+    return found._graph, found._pairs_in_graph()
 
 
 def _rounded(columns: dict[str, Any]) -> dict[str, Any]:

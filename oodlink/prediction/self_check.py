@@ -80,7 +80,7 @@ def self_check(fitted: FittedModel, asked: Scope, progress: Progress) -> SelfChe
 
         found = {name: best_links(score, calibrated.ranking(for_curve), candidates, note)}
     with progress("Self-check: searching with two heuristics", None):
-        for baseline, (kind, mix) in _baselines(scope).items():
+        for baseline, (kind, mix) in baselines(scope).items():
             suited = candidates
             if mix is not None:
                 suited = candidates_for(replace(scope, search="auto"), NearbyPairs(scope, mix))
@@ -146,7 +146,7 @@ def _by_relation(
     }
 
 
-def _baselines(scope: Scope) -> dict[str, tuple[type[LinkModel], Mix | None]]:
+def baselines(scope: Scope) -> dict[str, tuple[type[LinkModel], Mix | None]]:
     """Each gets the candidates that suit it, so that a search among candidates is fair to it."""
     graph = scope.graph
     if scope.of_new_nodes:

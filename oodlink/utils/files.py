@@ -1,5 +1,6 @@
 """Where oodlink keeps things, and how it writes them without leaving half a file."""
 
+import errno
 import os
 import shutil
 import tempfile
@@ -8,7 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from oodlink.utils.errors import InputError
+from oodlink.utils.errors import InputError, OodlinkError
+
+_FULL = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
 def expanded(path: str | os.PathLike[str]) -> Path:
@@ -40,6 +43,9 @@ def replacing(path: Path) -> Iterator[Path]:
             path.rename(retired)
         scratch.replace(path)
     except OSError as error:
+        # A copy that fails names its source first, even when it is the target's disk that is full.
+        if error.errno in _FULL and scratch.name in str(error.filename2):
+            error.filename, error.filename2 = error.filename2, None
         # The scratch name would mean nothing to the user.
         if error.errno and scratch.name in str(error.filename or scratch):
             error.filename = str(error.filename or scratch).replace(scratch.name, path.name)
@@ -52,6 +58,19 @@ def replacing(path: Path) -> Iterator[Path]:
                 shutil.rmtree(leftover)
             else:
                 leftover.unlink(missing_ok=True)
+
+
+@contextmanager
+def explaining_full_disk(outcome: str) -> Iterator[None]:
+    """Name the file whose disk is full. `outcome` says what became of the work."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _FULL or not error.filename:
+            raise
+        raise OodlinkError(
+            f"Cannot write {error.filename}: {error.strerror}. Free space there. {outcome}"
+        ) from None
 
 
 def _flush_to_disk(path: Path) -> None:

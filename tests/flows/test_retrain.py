@@ -92,14 +92,23 @@ def test_only_a_better_model_is_promoted_and_rollback_undoes_it(weak_champion, p
     again = succeeds("promote", name, 3, "edges.csv", "--no-header")
     assert "Version 3 was promoted" in again.stdout
     assert "was read with another --header" in again.stderr
-    assert decisions(name) == ["promoted", "refused", "promoted", "refused"]
+    assert decisions(name) == ["forced", "refused", "promoted", "refused"]
 
-    client, _ = open_experiment(f"retrain-{name}")
+    client, experiment = open_experiment(f"retrain-{name}")
     path = client.download_artifacts(Registry(name).version("3").run_id, "decision.json", ".")
     evidence = json.loads(Path(path).read_text())
     assert (
         0 < evidence["gain"][0] < evidence["values"]["candidate"] - evidence["values"]["champion"]
     )
+    records = [Registry(name).record(Registry(name).version(number)) for number in "23"]
+    assert [(r["against"], r.get("beat")) for r in records] == [("1", None), ("1", "1")]
+    runs = client.search_runs([experiment], order_by=["start_time ASC"])
+    assert [run.info.run_name.rsplit(" ", 2)[0] for run in runs] == [
+        *("v1 forced", "v2 refused", "v3 promoted", "v4 refused"),
+        *("v3 rolled back, v1 restored", "v3 promoted by hand"),
+    ]
+    states = {run.state_name for run in prefect.read_flow_runs()}
+    assert {"Promoted", "Refused", "Unchanged"} <= states
     keys = {artifact.key for artifact in prefect.read_artifacts()}
     assert {f"{name}-gate", "predicted-links-rows"} <= keys
 
@@ -152,7 +161,7 @@ def test_rollback_finds_an_old_champion_and_tells_of_files_it_cannot_restore(
         workspace.keep_predictions("2", "key", {links: draft})
         workspace.publish_predictions("2")
     assert "still holds the predictions of version 2" in succeeds("rollback", name).stderr
-    assert decisions(name) == ["promoted", "rolled back"]
+    assert decisions(name) == ["forced", "rolled back"]
 
 
 def test_passing_faults_are_retried_and_bad_input_is_not(weak_champion, monkeypatch):
@@ -211,7 +220,9 @@ setattr(pkgutil.resolve_name(owner), name, die)
 main()
 """
 STAGES = [
-    *(f"tasks.retraining.{name}" for name in ("read_settled", "check_intake", "fit_candidate")),
+    "tasks.retraining.read_settled",
+    "oodlink.ops.retraining.watch.check_intake",
+    "tasks.retraining.fit_candidate",
     *(f"tasks.retraining.{name}" for name in ("pairs_seen", "try_candidate", "judge")),
     "mlflow.MlflowClient.create_model_version",
     "mlflow.MlflowClient.set_registered_model_alias",
@@ -224,7 +235,7 @@ STAGES = [
 def assert_all_ended_well(name, prefect):
     assert (Registry(name).champion(), decisions(name)) == (
         "3",
-        ["promoted", "refused", "promoted"],
+        ["forced", "refused", "promoted"],
     )
     assert len(Path("out/links.csv").read_text().splitlines()) == 21
     assert os.listdir("out") == ["links.csv"]  # noqa: PTH208

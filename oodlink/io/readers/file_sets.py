@@ -112,7 +112,8 @@ def _joined(parts: list[EdgeList]) -> tuple[EdgeList, np.ndarray]:
         declares_nodes=any(part.declares_nodes for part in parts),
         **{name: together(name) for name in ROW_VALUES},
     )
-    return edges, np.maximum.reduceat(np.bincount(ids)[ids], starts) == 1
+    # Beside empty files, the only one with edges has no other to share a node with.
+    return edges, (np.maximum.reduceat(np.bincount(ids)[ids], starts) == 1) & (len(parts) > 1)
 
 
 def _add_up(reports: dict[str, ReadReport], whole: ReadReport) -> None:

@@ -104,6 +104,12 @@ def log_decision(tracker: Tracker, decision: Decision, warnings: list[str], fold
     tracker.log(Record(metrics=decision.metrics(), tags=tags, files=[evidence]))
 
 
+def name_run(tracker: Tracker, version: str, outcome: str) -> None:
+    """MLflow's list of runs shows no tags by default, and so only a name tells them apart."""
+    name = f"v{version} {outcome} {time.strftime('%Y-%m-%d %H:%M:%S')}"
+    tracker.log(Record(tags={"version": version, "mlflow.runName": name}))
+
+
 def register(
     registry: Registry,
     tracker: Tracker,
@@ -129,5 +135,5 @@ def register(
         state, reason = "passed" if decision.promoted else "refused", decision.reason
         record["auc"] = decision.aucs[CANDIDATE]
     version = registry.register(tracker.run_id, state, reason, record)
-    tracker.log(Record(tags={"version": version}))
+    name_run(tracker, version, "forced" if decision is None else decision.outcome)
     return version

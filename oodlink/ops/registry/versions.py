@@ -5,6 +5,7 @@ one request, and the alias moves in one, so the next run can finish whatever a k
 """
 
 import json
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -23,7 +24,7 @@ from oodlink.utils.errors import InputError, OodlinkError
 
 ALIAS, LINEAGE_FOLDER = "champion", "lineage"
 _RECORD_VERSION, _REMEMBERED_CHAMPIONS = 1, 200
-_PAGE = 1000
+_PAGE, _LONGEST_DESCRIPTION = 1000, 2000
 _CHAMPIONS, _RECORD = "oodlink.champions", "oodlink.record"
 
 
@@ -111,11 +112,18 @@ class Registry:
             path = self._client.download_artifacts(found.run_id, f"model/{LINEAGE_FOLDER}", folder)
             return Lineage.load(Path(path))
 
-    def promote(self, version: str) -> None:
+    def describe(self, version: str, text: str) -> None:
+        """Add to the version's description, in which MLflow's lists show the newest first."""
+        earlier = self._client.get_model_version(self.name, version).description or ""
+        dated = f"{time.strftime('%Y-%m-%d')}: {text}"
+        description = f"{dated}\n\n{earlier}".strip()[:_LONGEST_DESCRIPTION]
+        self._client.update_model_version(self.name, version, description)
+
+    def promote(self, version: str, decision: str = "promoted") -> None:
         if (champions := self._champions())[-1:] != [version]:
             self._remember([*champions, version])
             self._client.set_registered_model_alias(self.name, ALIAS, version)
-        self.mark(version, "promoted")
+        self.mark(version, decision)
 
     def last_two_champions(self) -> tuple[str, str]:
         """The champion, and the one before it that has not been deleted."""
@@ -135,6 +143,8 @@ class Registry:
         with suppress(MlflowException):
             self._remember(self._champions())
             self.mark(current, "rolled back")
+            self.describe(current, f"Rolled back, in favour of version {earlier}.")
+            self.describe(earlier, f"Restored as the champion, in place of version {current}.")
 
     def _champions(self) -> list[str]:
         """Oldest first. The alias outranks the list, which a kill or MLflow's UI leaves behind."""

@@ -17,6 +17,7 @@ from oodlink.utils.files import expanded
 
 # A file is read once nothing has written to it for this long.
 QUIET_SECONDS = 2.0
+ACCEPT_IT = "If it is right, run once with --accept-input, or with accept_input in a job's form."
 _BINARY = re.compile(rb"[\x01-\x08\x0e-\x1f]")
 
 
@@ -69,7 +70,9 @@ def read_settled(pattern: str, options: ReadOptions) -> tuple[Reading, Intake]:
             if now != then and not is_database(table):
                 raise _still_written(table)
     files = files or [whole_graph_hash(without_node_table(read.graph))]
-    unfinished, newest_is_finished = cut[0].name if cut else None, not cut or cut[0] != paths[0]
+    # A quiet day's empty file says nothing of how the writer ends its files.
+    newest = next((path for path in paths if path.stat().st_size), None)
+    unfinished, newest_is_finished = cut[0].name if cut else None, not cut or cut[0] != newest
     return read, Intake(files + tables, len(links_of(read.graph)), unfinished, newest_is_finished)
 
 
@@ -99,8 +102,7 @@ def check_intake(now: Intake, before: Intake | None, max_shrink: float) -> list[
         lost = 1 - now.edges / before.edges
         raise InputError(
             f"The graph has {now.edges:,} edges, {lost:.1%} fewer than the last input's "
-            f"{before.edges:,}. Restore the input, or if this is meant, run once with a larger "
-            f"--max-shrink (max_shrink, now {max_shrink:g})."
+            f"{before.edges:,}, and max_shrink is {max_shrink:g}. Restore the input. {ACCEPT_IT}"
         )
     if now.unfinished:
         return [

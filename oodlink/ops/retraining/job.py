@@ -8,10 +8,13 @@ from typing import Any
 
 from oodlink.io.readers.options import ATTRIBUTE_OPTIONS
 from oodlink.ops.retraining.gate import Decision
+from oodlink.ops.retraining.input_history import InputHistory
 from oodlink.ops.retraining.intake import Intake, contents_of
 from oodlink.ops.retraining.snapshot import Snapshot
 from oodlink.ops.retraining.workspace import Workspace
 from oodlink.ops.settings import Retraining, Wanted
+from oodlink.ops.track_record.lists import Hits
+from oodlink.ops.track_record.record import hits_line
 
 _SETTINGS_THAT_DECIDE = {"read", "seed", "model", "sample", "sampler", "gate", "horizon"}
 
@@ -33,6 +36,10 @@ class Job:
         settings["read"] = {k: v for k, v in read if v is not None or k not in ATTRIBUTE_OPTIONS}
         return _digest([contents, settings])
 
+    def graph_key(self, history: InputHistory) -> str:
+        """As `input_key`, but the same for all files that give the latest graph."""
+        return self.input_key([str(history.graph)])
+
     def predictions_key(self, wanted: Wanted, input_key: str) -> str:
         """Stands for an input, and for all that is asked about it."""
         lists = [
@@ -52,12 +59,16 @@ class Job:
 
 @dataclass(frozen=True)
 class Standing:
-    """The champion, and what is known of the input of the last candidate that was registered."""
+    """The champion, and what is known of the input of the last candidate that was registered.
+
+    `last_key` stands for that input's files, and `last_graph_key` for the graph that they gave.
+    """
 
     champion: str | None
     last_version: str | None = None
     last_key: str | None = None
     last_intake: Intake | None = None
+    last_graph_key: str | None = None
 
 
 @dataclass
@@ -70,6 +81,12 @@ class Outcome:
     version: str | None = None
     written: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    hits: Hits | None = None
+
+    @property
+    def name(self) -> str:
+        """Of the flow run's final state."""
+        return "Unchanged" if self.decision is None else self.decision.outcome.capitalize()
 
     def lines(self) -> list[str]:
         if self.decision is None:
@@ -82,6 +99,7 @@ class Outcome:
             else "There is no champion to predict with. `oodlink promote --force` makes "
             "any version the champion."
         )
+        lines += [hits_line(self.hits)] if self.hits else []
         return [*lines, *(f"Wrote {path}" for path in self.written)]
 
 

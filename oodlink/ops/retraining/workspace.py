@@ -1,11 +1,12 @@
-"""A registered model's folder under `OODLINK_HOME`: its lock, and its champions' predictions."""
+"""A job's folder under `OODLINK_HOME`: its lock, and for `retrain` its champions' predictions."""
 
 import filecmp
 import glob
+import hashlib
 import shutil
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,8 @@ from filelock import FileLock, Timeout
 
 from oodlink.io.storage.manifest import Format
 from oodlink.utils.errors import InputError, OodlinkError, OodlinkWarning
-from oodlink.utils.files import home_folder, replacing
+from oodlink.utils.files import expanded, explaining_full_disk, home_folder, replacing
+from oodlink.utils.urls import is_url
 
 PREDICTIONS_FORMAT = Format("predictions", version=1)
 _KEPT_CHAMPIONS = 5
@@ -21,7 +23,7 @@ _KEPT_CHAMPIONS = 5
 
 @dataclass(frozen=True)
 class Workspace:
-    """Get one from `exclusive`."""
+    """Get one from `exclusive` or `exclusive_output`."""
 
     folder: Path
 
@@ -53,14 +55,15 @@ class Workspace:
     def publish_predictions(self, version: str) -> list[Path]:
         """Put those kept for `version` in their places. Returns the places that changed."""
         changed = []
-        for kept, path in self._places(version).items():
-            # Under the lock, such a file can only be what a killed run left.
-            for leftover in path.parent.glob(f".{'[0-9a-f]' * 8}.{glob.escape(path.name)}"):
-                leftover.unlink()
-            if not _is_copy(path, kept):
-                with replacing(path) as scratch:
-                    shutil.copyfile(kept, scratch)
-                changed.append(path)
+        # All are copied before any is renamed, so that a full disk leaves no mix of old and new.
+        with explaining_full_disk("The published files are as they were."), ExitStack() as renames:
+            for kept, path in self._places(version).items():
+                # Under the lock, such a file can only be what a killed run left.
+                for leftover in path.parent.glob(f".{'[0-9a-f]' * 8}.{glob.escape(path.name)}"):
+                    leftover.unlink()
+                if not _is_copy(path, kept):
+                    shutil.copyfile(kept, renames.enter_context(replacing(path)))
+                    changed.append(path)
         return changed
 
     def published(self, version: str) -> set[Path]:
@@ -83,16 +86,27 @@ def _is_copy(path: Path, kept: Path) -> bool:
     return path.is_file() and filecmp.cmp(kept, path, shallow=False)
 
 
-@contextmanager
-def exclusive(name: str, wait: bool = False) -> Iterator[Workspace]:
+def exclusive(name: str, wait: bool = False) -> AbstractContextManager[Workspace]:
     """Only one process at a time retrains, promotes or rolls back a model."""
-    workspace = Workspace(home_folder() / "retrain" / name)
+    busy = f"Another command is retraining or promoting {name}."
+    return _locked(Workspace(home_folder() / "retrain" / name), busy, wait)
+
+
+def exclusive_output(graph: str, out: Path) -> AbstractContextManager[Workspace]:
+    """A `predict` or `forecast` job has no name, so it is known by what it reads and writes."""
+    ends = f"{graph if is_url(graph) else expanded(graph).absolute()}\n{out.absolute()}"
+    digest = hashlib.sha256(ends.encode(errors="replace")).hexdigest()[:16]
+    busy = f"Another run is writing {out}."
+    return _locked(Workspace(home_folder() / "jobs" / digest), busy, wait=True)
+
+
+@contextmanager
+def _locked(workspace: Workspace, busy: str, wait: bool) -> Iterator[Workspace]:
     workspace.folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(workspace.folder / "lock")
     try:
         held = lock.acquire(timeout=1)
     except Timeout:
-        busy = f"Another command is retraining or promoting {name}."
         if not wait:
             raise OodlinkError(f"{busy} Try again when it has finished.") from None
         warnings.warn(f"{busy} Waiting for it to finish.", OodlinkWarning, stacklevel=1)

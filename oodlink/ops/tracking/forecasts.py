@@ -20,6 +20,7 @@ def forecast_record(found: Forecast, settings: Forecasting) -> Record:
     params = settings.model_dump(include={"horizon", "model", "seed"})
     params |= wanted.model_dump(include={"top", "per_node", "links"}, exclude_none=True)
     params |= {"graph": Path(settings.graph).name, "as_of": summary["as_of"]}
+    params["out"] = wanted.out
     curves = {
         f"backtest/{method}/{column}": dict(enumerate(rows[column]))
         for method, rows in found.backtests.groupby("method")

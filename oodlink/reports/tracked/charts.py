@@ -1,6 +1,7 @@
 """Charts of tracked runs: dots side by side, and lines over time."""
 
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from itertools import cycle
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from oodlink.learning.metrics import metric_title
 from oodlink.learning.statistics import Estimate
@@ -16,8 +18,15 @@ from oodlink.reports.tracked.runs import TrackedRun, prefix_of
 
 _PANELS_ACROSS = 4
 _CONTENDER_COLORS = {"candidate": "#0072B2", "champion": "#E69F00", "heuristic": "#009E73"}
-_OTHER_COLORS = ("#882255", "#777777", "#D55E00", "#56B4E9")
+_OTHER_COLORS = ("#882255", "#777777", "#D55E00", "#56B4E9", "#332288")
 _DECISION_MARKERS = {"promoted": "^", "refused": "x"}
+HITS = "list_hits"
+HITS_KEYS = f"real/{HITS}", f"promised/{HITS}", f"rule/{HITS}"
+_HITS_LINES = (
+    ("came true", "o-", "#0072B2"),
+    ("promised", ".--", "#555555"),
+    ("simple rule", "s-", "#009E73"),
+)
 
 
 class Strip(NamedTuple):
@@ -64,15 +73,21 @@ def _draw_dots(axes: Axes, height: int, values: Sequence[float], color: str) -> 
     axes.add_artist(Line2D([mean - margin, mean + margin], [height] * 2, color="black", lw=0.8))
 
 
-def history_chart(runs: Sequence[TrackedRun], chosen: Mapping[str, Sequence[str]]) -> Chart:
+def history_chart(
+    runs: Sequence[TrackedRun],
+    chosen: Mapping[str, Sequence[str]],
+    checked: Mapping[str, Sequence[TrackedRun]] | None = None,
+) -> Chart:
     """A chart of metrics over time, with a panel per metric and a line per model.
 
-    A line has a gap where a run did not measure that model.
+    A line has a gap where a run did not measure that model. `checked` adds a panel of hits for
+    each job, from those of its runs that checked a published list.
     """
-    times = dates.date2num([run.started.astimezone().replace(tzinfo=None) for run in runs])
-    with drawing(8.5, 0.4 + 2.7 * len(chosen)) as figure:
-        panels = figure.subplots(len(chosen), sharex=True, squeeze=False)[:, 0]
-        for axes, (metric, keys) in zip(panels, chosen.items(), strict=True):
+    times, checked = _days([run.started for run in runs]), checked or {}
+    count = len(chosen) + len(checked)
+    with drawing(8.5, 0.4 + 2.7 * count) as figure:
+        panels = figure.subplots(count, sharex=True, squeeze=False)[:, 0]
+        for axes, (metric, keys) in zip(panels, chosen.items(), strict=False):
             spare = cycle(_OTHER_COLORS)
             for key in keys:
                 values = np.array([run.metrics.get(key, np.nan) for run in runs])
@@ -80,19 +95,51 @@ def history_chart(runs: Sequence[TrackedRun], chosen: Mapping[str, Sequence[str]
                 axes.plot(times, values, "o-", color=color, ms=4, label=prefix_of(key) or key)
                 if prefix_of(key) == "candidate":
                     _mark_decisions(axes, times, values, runs)
-            axes.margins(y=0.1)
-            axes.set_ylabel(metric_title(metric))
-            axes.grid(axis="y")
-            axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
-        locator = dates.AutoDateLocator(minticks=3, maxticks=8)
-        panels[-1].xaxis.set(
-            major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator)
-        )
-        if times.min() == times.max():
-            # Matplotlib would show four years around a single date.
-            panels[-1].set_xlim(times[0] - 1, times[0] + 1)
+            _finish_panel(axes, metric_title(metric))
+        for axes, (job, own) in zip(panels[len(chosen) :], checked.items(), strict=True):
+            hits = [[run.metrics[key] for key in HITS_KEYS] for run in own]
+            _draw_hits(axes, _days([run.started for run in own]), hits)
+            axes.set_title(job, loc="right")
+        _label_times(panels[-1], times)
         panels[0].set_title(runs[0].experiment, loc="left", fontweight="bold")
         return Chart.of(figure, "history", "Each run's results, at the time when it started.")
+
+
+def hits_chart(title: str, checks: Mapping[float, Sequence[float]]) -> Chart:
+    """`checks` has the real, promised and simple-rule hits at each time, in seconds since 1970."""
+    times = _days([datetime.fromtimestamp(seconds, UTC) for seconds in checks])
+    with drawing(7, 2.9) as figure:
+        _draw_hits(axes := figure.subplots(), times, list(checks.values()))
+        _label_times(axes, times)
+        axes.set_title(title, loc="left", fontweight="bold")
+        return Chart.of(figure, "hits", "The hits of each published list at its first check.")
+
+
+def _draw_hits(axes: Axes, times: np.ndarray, hits: Sequence[Sequence[float]]) -> None:
+    for values, (label, style, color) in zip(np.transpose(hits), _HITS_LINES, strict=True):
+        axes.plot(times, values, style, color=color, ms=4, label=label, clip_on=False)
+    _finish_panel(axes, "Hits of published lists")
+    axes.set_ylim(0, max(1.1 * np.max(hits), 1))
+    axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
+
+
+def _finish_panel(axes: Axes, label: str) -> None:
+    axes.margins(y=0.1)
+    axes.set_ylabel(label)
+    axes.grid(axis="y")
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def _days(moments: Sequence[datetime]) -> np.ndarray:
+    return dates.date2num([moment.astimezone().replace(tzinfo=None) for moment in moments])
+
+
+def _label_times(axes: Axes, times: np.ndarray) -> None:
+    locator = dates.AutoDateLocator(minticks=3, maxticks=8)
+    axes.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
+    if times.min() == times.max():
+        # Matplotlib would show four years around a single date.
+        axes.set_xlim(times[0] - 1, times[0] + 1)
 
 
 def _mark_decisions(

@@ -5,7 +5,7 @@ from functools import partial
 
 from oodlink.io.writers.text_table import Table
 from oodlink.learning.metrics import metric_title
-from oodlink.reports.tracked.charts import history_chart
+from oodlink.reports.tracked.charts import HITS, HITS_KEYS, history_chart
 from oodlink.reports.tracked.runs import (
     ABSENT,
     TrackedRun,
@@ -16,6 +16,7 @@ from oodlink.reports.tracked.runs import (
     prefix_of,
 )
 from oodlink.reports.tracked.view import View
+from oodlink.utils.wording import amount
 
 
 def runs_over_time(runs: Sequence[TrackedRun], metrics: Sequence[str] | None, last: int) -> View:
@@ -25,25 +26,28 @@ def runs_over_time(runs: Sequence[TrackedRun], metrics: Sequence[str] | None, la
     # By default, what the gate went by, and then the AUC that it always records.
     contested = [metric_of(key) for key in keys if prefix_of(key) == "heuristic"]
     chosen = chosen_keys(keys, metrics or sorted(contested, key=lambda name: name == "auc"))
-    if not chosen:
+    checked = _checked_by_job(shown) if not metrics or HITS in chosen else {}
+    chosen.pop(HITS, None)
+    if not chosen and not checked:
         return run_list(shown)
     tables = [
         Table(
             f"{title}: {metric_title(metric)}",
             ["started", "id", "version", "outcome", *(prefix_of(key) or key for key in some)],
             [
-                [run.local_start, run.short_id, run.tags.get("version", ABSENT), _outcome(run)]
+                [run.local_start, run.short_id, _version(run), _outcome(run)]
                 + [number(run.metrics.get(key)) for key in some]
                 for run in shown
             ],
         )
         for metric, some in chosen.items()
     ]
+    tables += [_hits_table(f"{title} {job}".strip(), own) for job, own in checked.items()]
     notes = []
     if len(runs) > last:
         notes.append(f"These are the last {last} of {len(runs)} runs. Raise --last for more.")
     data = {"runs": [run.as_dict() for run in shown]}
-    return View(title, tables, data, notes, partial(history_chart, shown, chosen))
+    return View(title, tables, data, notes, partial(history_chart, shown, chosen, checked))
 
 
 def run_list(runs: Sequence[TrackedRun]) -> View:
@@ -69,6 +73,30 @@ def experiment_list(latest: Sequence[TrackedRun]) -> View:
         "`evaluate --track`."
     )
     return View("Experiments", [table] if latest else [], {"experiments": listed}, [note])
+
+
+def _checked_by_job(runs: Sequence[TrackedRun]) -> dict[str, list[TrackedRun]]:
+    """All forecast jobs share an experiment, and differ in the file that they write."""
+    found: dict[str, list[TrackedRun]] = {}
+    for run in runs:
+        if run.metrics.keys() >= set(HITS_KEYS):
+            found.setdefault(run.params.get("out", ""), []).append(run)
+    return found
+
+
+def _hits_table(title: str, runs: Sequence[TrackedRun]) -> Table:
+    rows = [
+        [run.local_start, run.short_id, *(amount(run.metrics[key]) for key in HITS_KEYS)]
+        for run in runs
+    ]
+    header = ["started", "id", "came true", "promised", "simple rule"]
+    return Table(f"{title}: Hits of published lists", header, rows)
+
+
+def _version(run: TrackedRun) -> str:
+    # Earlier releases tagged a rollback with the version that returned.
+    left = run.params.get("from") if run.tags.get("decision") == "rolled back" else None
+    return left or run.tags.get("version", ABSENT)
 
 
 def _outcome(run: TrackedRun) -> str:
