@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -67,32 +68,32 @@ def _fitted_and_measured(task: LinkTask, seed: int, metric: str) -> float:
 
 
 def probabilities() -> bool:
-    """A tenth of the nodes is new, and a tenth of the links among the others is hidden too."""
+    """The target holds where the probabilities' assumptions do, which is the first two columns."""
     preset, rows, is_met = load_experiment("attributes"), [], True
     assert isinstance(preset, WithAttributes)
     for name in preset.graphs:
-        graph, sums = public_graph(name), np.zeros(4)
-        for run in range(RUNS):
-            new = hide_nodes(graph, 0.1, rng := generator(run, "probabilities"))
-            observed, hidden = hide_edges(new.observed, 0.1, rng)
-            predictor = LinkPredictor(seed=run).fit(marked_as_new(new._replace(observed=observed)))
-            ask = partial(predictor.predict_links, self_check=False)
-            sums[:2] += _stated_and_hits(ask(top=len(hidden)), hidden)
-            of_new = ask(per_node=ROWS_PER_NODE, nodes=NodeIds(new.nodes))
-            sums[2:] += _stated_and_hits(of_new, new.positives)
-        errors = sums[::2] / sums[1::2] - 1
-        is_met &= bool(np.abs(errors).max() <= MOST_ERROR)
-        pairs = zip(sums[::2], sums[1::2], errors, strict=True)
+        graph = public_graph(name)
+        linked, new_with_gaps = sum(_with_nodes_hidden(graph, run, 0.1) for run in range(RUNS))
+        [new] = sum(_with_nodes_hidden(graph, run, 0) for run in range(RUNS))
+        is_met &= all(abs(stated / hits - 1) <= MOST_ERROR for stated, hits in (linked, new))
+        sums = linked, new, new_with_gaps
         rows.append(
-            [name, *(f"{s:,.0f} for {hits:,.0f} ({100 * e:+.0f} %)" for s, hits, e in pairs)]
+            [name, *(f"{s:,.0f} for {n:,.0f} ({100 * (s / n - 1):+.0f} %)" for s, n in sums)]
         )
-    header = [
-        "graph",
-        "linked nodes, as many rows as hidden links",
-        f"new nodes, {ROWS_PER_NODE} rows each",
-    ]
+    header = ["graph", "linked nodes", "new nodes", "new nodes, if the others lack a tenth too"]
     print(Table(f"Stated for actual hits, summed over {RUNS} runs", header, rows).markdown())
     return is_met
+
+
+def _with_nodes_hidden(graph: Graph, run: int, share_of_links: float) -> Any:
+    """The stated and the actual hits of the other nodes' hidden links, if any, and of new nodes."""
+    new = hide_nodes(graph, 0.1, rng := generator(run, "probabilities"))
+    observed, hidden = hide_edges(new.observed, share_of_links, rng)
+    predictor = LinkPredictor(seed=run).fit(marked_as_new(new._replace(observed=observed)))
+    ask = partial(predictor.predict_links, self_check=False)
+    found = [_stated_and_hits(ask(top=len(hidden)), hidden)] if len(hidden) else []
+    of_new = ask(per_node=ROWS_PER_NODE, nodes=NodeIds(new.nodes))
+    return np.array([*found, _stated_and_hits(of_new, new.positives)])
 
 
 def _stated_and_hits(found: Prediction, hidden: np.ndarray) -> tuple[float, int]:

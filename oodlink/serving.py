@@ -1,12 +1,13 @@
 """Answering many requests for scores on one graph.
 
-The loader in every registered MLflow model calls `PairScorer.load` and `PairScorer.score`, so
-those two must keep their meaning.
+The loader in every registered MLflow model calls `PairScorer.load`, and `score` or `answer`, so
+those must keep their meaning.
 """
 
 import threading
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,70 +15,108 @@ import pandas as pd
 from oodlink.graph import Graph
 from oodlink.graph.links import links_of
 from oodlink.io.readers.cells import text_of
-from oodlink.io.readers.known_names import node_names
-from oodlink.io.readers.link_lists import relation_named
+from oodlink.io.readers.name_index import NameIndex
 from oodlink.io.readers.pair_lists import find_pair
 from oodlink.io.storage.graph_folders import load_graph_folder
-from oodlink.models.base import LinkModel, require_memory, scorer
+from oodlink.learning.fitting import Fitting
+from oodlink.models.base import LinkModel
 from oodlink.models.runtime import Runtime
-from oodlink.models.saving import load_model
-from oodlink.utils.errors import InputError
+from oodlink.prediction.answering import Answerer
+from oodlink.prediction.columns import link_table
+from oodlink.prediction.fitted import FittedModel
+from oodlink.prediction.forecasting.fitting import calibrate_forecast
+from oodlink.prediction.odds import require_missing
+from oodlink.prediction.saving import load_fitted
+from oodlink.utils.arguments import require_whole
+from oodlink.utils.errors import InputError, require_known
+from oodlink.utils.progress import quietly
+
+# The `params` of the MLflow model, with the defaults that give its released answers.
+PARAMS: dict[str, Any] = {"probabilities": False, "top_k": 0, "missing": 0.1}
 
 
 class PairScorer:
     """A model and a graph that is prepared once. Threads may share it."""
 
-    def __init__(self, model: LinkModel, graph: Graph) -> None:
-        require_memory(model, graph, training=False)
-        self._graph, self._score, self._lock = graph, scorer(model, graph), threading.Lock()
-        self._names = np.array(node_names(graph).to_pylist(), object)
-        if graph.sides is None:
-            self._first = self._second = self._ids_by_name(np.arange(graph.num_nodes))
-        else:
-            self._first = self._ids_by_name(np.flatnonzero(~graph.sides))
-            self._second = self._ids_by_name(np.flatnonzero(graph.sides))
+    def __init__(self, model: LinkModel | FittedModel, graph: Graph) -> None:
+        fitted = model if isinstance(model, FittedModel) else FittedModel(model, Fitting())
+        self._answerer, self._names = Answerer(fitted, graph), NameIndex(graph)
+        self._score, self._lock = self._answerer.score, threading.Lock()
+        self._is_calibrated = False
 
     @classmethod
     def load(cls, saved_model: Path, saved_graph: Path) -> Self:
-        return cls(load_model(saved_model).use(Runtime.choose()), load_graph_folder(saved_graph))
+        return cls(load_fitted(saved_model, Runtime.choose()), load_graph_folder(saved_graph))
 
     def score(self, pairs: pd.DataFrame) -> pd.DataFrame:
         """`source, target, score` for each row of `source, target`, in the same order.
 
         In a typed graph, both have `relation` between the two.
         """
-        ids, arcs = (
-            np.zeros((len(pairs), links_of(self._graph).shape[1]), np.int32),
-            self._graph.arcs,
+        links = self._links(pairs)
+        with self._lock:
+            scores = self._score(links)
+        table = link_table(self._answerer.graph, links, {"score": scores})
+        columns = {name: table[name] for name in table if not name.endswith("_name")}
+        return pd.DataFrame(columns, pairs.index).astype({"source": str, "target": str})
+
+    def answer(self, rows: pd.DataFrame, params: Mapping[str, Any] | None) -> pd.DataFrame:
+        """As `score`, or as the `PARAMS` say: with probabilities, or each source's best links."""
+        for name in params or ():
+            require_known("param", name, PARAMS)
+        wants_probabilities, k, missing = (PARAMS | dict(params or {})).values()
+        require_whole(0, top_k=k)
+        require_missing(missing)
+        if not (k or wants_probabilities):
+            return self.score(rows)
+        with self._lock:
+            answerer = self._calibrated()
+            if not k:
+                return pd.DataFrame(answerer.about(self._links(rows), missing), rows.index)
+            found = []
+            relations = rows["relation"] if "relation" in rows else [None] * len(rows)
+            for source, relation in zip(rows["source"], relations, strict=True):
+                nodes = self._names.nodes_named(_name(source))
+                only = None if pd.isna(relation) else _name(relation)
+                found += answerer.rows_of(*answerer.best_links(nodes, k, missing, relation=only))
+        return pd.DataFrame(
+            found, columns=None if found else ["source", "target", "probability", "reason"]
         )
-        if (is_typed := bool(arcs and arcs.relations)) and "relation" not in pairs:
+
+    def _calibrated(self) -> Answerer:
+        """A model that was promoted by hand may come from another graph."""
+        if not self._is_calibrated:
+            fitted, graph = self._answerer.fitted, self._answerer.graph
+            if fitted.fitting.horizon is None:
+                self._answerer.fitted = fitted.calibrated_on(graph)
+            else:
+                self._answerer.fitted = calibrate_forecast(fitted, graph, quietly)
+            self._is_calibrated = True
+        return self._answerer
+
+    def _links(self, pairs: pd.DataFrame) -> np.ndarray:
+        graph = self._answerer.graph
+        is_typed = bool(graph.arcs and graph.arcs.relations)
+        if "target" not in pairs:
+            raise InputError("Each pair needs a `target`. Without one, set the param `top_k`.")
+        if is_typed and "relation" not in pairs:
             raise InputError("The graph has relations, so each pair needs a `relation` too.")
-        relations = pairs["relation"].tolist() if is_typed else []
-        for row, (source, target) in enumerate(zip(pairs["source"], pairs["target"], strict=True)):
+        links = np.zeros((len(pairs), links_of(graph).shape[1]), np.int32)
+        cells = pairs[["source", "target", *["relation"] * is_typed]].itertuples(index=False)
+        for row, (source, target, *relation) in enumerate(cells):
             try:
-                ids[row, :2] = self._find(_name(source), _name(target))
-                if is_typed:
-                    ids[row, 2] = relation_named(self._graph, _name(relations[row]))
+                links[row] = self._link(_name(source), _name(target), *map(_name, relation))
             except InputError as error:
                 raise InputError(f"Pair {row + 1:,} cannot be scored. {error}") from None
-        with self._lock:
-            scores = self._score(ids)
-        sources, targets = self._names[ids[:, :2].T]
-        middle = {"relation": list(map(_name, relations))} if is_typed else {}
-        return pd.DataFrame(
-            {"source": sources, **middle, "target": targets, "score": scores}, pairs.index
-        )
+        return links
 
-    def _ids_by_name(self, nodes: np.ndarray) -> dict[str, int]:
-        return dict(zip(self._names[nodes], nodes.tolist(), strict=True))
-
-    def _find(self, source: str, target: str) -> tuple[int, int]:
-        for of_source, of_target in ((self._first, self._second), (self._second, self._first)):
-            i, j = of_source.get(source), of_target.get(target)
-            if i is not None and j is not None and i != j:
-                return i, j
-        # This reads every name of the graph, to respell the request or to suggest a name.
-        return find_pair(self._graph, source, target)
+    def _link(self, source: str, target: str, relation: str | None = None) -> list[int]:
+        try:
+            return self._names.link(source, target, relation)
+        except InputError:
+            # This reads every name of the graph, and so can suggest the nearest.
+            find_pair(self._answerer.graph, source, target)
+            raise
 
 
 def _name(cell: object) -> str:

@@ -84,8 +84,14 @@ def only_loopback(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def page():
+def page(own_page):
     """A page in a real browser. The test fails if it logs an error or asks for anything remote."""
+    return own_page()
+
+
+@pytest.fixture
+def own_page():
+    """Gives such a page, which may also ask the servers at the addresses that it is called with."""
     from playwright.sync_api import Error, sync_playwright
 
     names = ("chromium", "chromium-browser", "google-chrome")
@@ -98,7 +104,15 @@ def page():
         page, faults = browser.new_page(), []
         page.on("pageerror", faults.append)
         page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-        page.on("request", lambda r: r.url.startswith("http") and faults.append(r.url))
-        yield page
+
+        def watched(*allowed):
+            def check(request):
+                if request.url.startswith("http") and not request.url.startswith(allowed):
+                    faults.append(request.url)
+
+            page.on("request", check)
+            return page
+
+        yield watched
         browser.close()
     assert faults == []

@@ -26,6 +26,7 @@ from oodlink.cli import (
     pretrain,
     retrain,
     score,
+    serve,
     up,
 )
 from oodlink.cli.printing import warn
@@ -57,6 +58,7 @@ for command in (
     with_threads(retrain.promote),
     retrain.rollback,
     with_threads(pretrain.pretrain),
+    with_threads(serve.serve),
     up.up,
     doctor.doctor,
 ):

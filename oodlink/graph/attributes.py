@@ -89,6 +89,7 @@ class Attributes:
     weights: Mapping[str, float] | None = None
     # What is derived from these, such as each node's nearest nodes, is thereby derived once.
     _weighted: dict[Any, "Attributes"] = field(default_factory=dict, init=False, repr=False)
+    nearest: dict[bool, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def used(self) -> list[tuple[Column, float]]:
@@ -107,6 +108,13 @@ class Attributes:
     def among(self, nodes: np.ndarray) -> "Attributes":
         """Those of the graph in which `nodes[k]` is node k."""
         return replace(self, rows=self.rows[nodes], is_extra=self.is_extra[nodes])
+
+    def with_blank_nodes(self, count: int) -> "Attributes":
+        """For a graph that has grown by nodes which the table lacks."""
+        rows = np.pad(self.rows, (0, count), constant_values=self.table.length - 1)
+        grown = replace(self, rows=rows, is_extra=np.pad(self.is_extra, (0, count)))
+        grown.nearest.update(self.nearest)
+        return grown
 
     def weighted(self, weights: Mapping[str, float]) -> "Attributes":
         if self.weights == weights:

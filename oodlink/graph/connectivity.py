@@ -5,6 +5,7 @@ from scipy.sparse import block_array, csr_array
 from scipy.sparse.csgraph import connected_components
 
 from oodlink.graph import Graph
+from oodlink.graph.memo import PerGraph
 
 
 def adjacency_matrix(graph: Graph) -> csr_array:
@@ -14,6 +15,7 @@ def adjacency_matrix(graph: Graph) -> csr_array:
     return csr_array((np.ones(len(indices), np.float32), indices, starts), (graph.num_nodes,) * 2)
 
 
+@PerGraph
 def components(graph: Graph) -> np.ndarray:
     """The index of each node's connected component."""
     return _components(adjacency_matrix(graph))

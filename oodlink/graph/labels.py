@@ -9,6 +9,7 @@ import numpy as np
 
 from oodlink.graph import Graph, is_of_senders
 from oodlink.graph.graph import count_nodes
+from oodlink.graph.memo import PerGraph
 
 LONGEST_LABEL = 60
 # What a reason's own punctuation could be taken for.
@@ -55,6 +56,7 @@ def own_labels(graph: Graph) -> np.ndarray:
     return labels
 
 
+@PerGraph
 def namesakes(graph: Graph) -> set[str]:
     """The names that occur on both sides of a bipartite graph, as two different nodes."""
     names, sides = graph.names, graph.sides

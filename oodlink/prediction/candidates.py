@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from oodlink.features.structure.index import index_of
 from oodlink.graph import Graph
+from oodlink.graph.memo import PerGraph
 from oodlink.kernels.candidates import Mix, Partners, propose
 from oodlink.kernels.pair_keys import link_keys, pairs_from_keys
-from oodlink.kernels.weighted_overlaps import WeightedIndex, weighted_index
 from oodlink.prediction.attribute_candidates import ByAttributes
 from oodlink.prediction.candidate_source import MOST_EXACT_PAIRS, Candidates, candidates_wanted
 from oodlink.prediction.directed_candidates import AllLinks, LikelyLinks
@@ -62,21 +63,20 @@ class NearbyPairs(Candidates):
 
     def pairs_of(self, nodes: np.ndarray) -> np.ndarray:
         counts = self.counts[nodes := nodes[self.counts[nodes] > 0]]
-        partners = propose(self._index, self._partners, nodes, counts, self._mix)
+        partners = propose(index_of(self._graph), self._partners, nodes, counts, self._mix)
         return np.stack([np.repeat(nodes, counts), partners], axis=1, dtype=np.int32)
 
     @cached_property
-    def _index(self) -> WeightedIndex:
-        return weighted_index(self._graph)
-
-    @cached_property
     def _partners(self) -> Partners:
-        graph = self._graph
-        sides = np.full(graph.num_nodes, 2) if graph.sides is None else graph.sides
-        by_degree = np.lexsort((-graph.degrees, sides)).astype(np.int32)
         return Partners(
-            *self.scope.closed.csr, sides.astype(np.int8), by_degree, self.scope.is_target
+            *self.scope.closed.csr, *_by_side_and_degree(self._graph), self.scope.is_target
         )
+
+
+@PerGraph
+def _by_side_and_degree(graph: Graph) -> tuple[np.ndarray, np.ndarray]:
+    sides = np.full(graph.num_nodes, 2) if graph.sides is None else graph.sides
+    return sides.astype(np.int8), np.lexsort((-graph.degrees, sides)).astype(np.int32)
 
 
 class Joined(Candidates):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from oodlink.graph import Graph
-from oodlink.graph.labels import display_names_of
+from oodlink.graph.labels import display_names_of, namesakes
 
 
 def link_table(graph: Graph, links: np.ndarray, values: dict[str, Any]) -> dict[str, Any]:
@@ -18,3 +18,12 @@ def link_table(graph: Graph, links: np.ndarray, values: dict[str, Any]) -> dict[
     if graph.display_names is not None:
         columns["source_name"], columns["target_name"] = display_names_of(graph, ends)
     return columns
+
+
+def unambiguous(graph: Graph, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """The rows, and which were turned if any were: user 5 and item 7 must not read as `7, 5`."""
+    if graph.sides is None or not (is_turned := graph.sides[pairs[:, 0]]).any():
+        return pairs, None
+    if not namesakes(graph):
+        return pairs, None
+    return np.where(is_turned[:, None], pairs[:, ::-1], pairs), is_turned

@@ -120,8 +120,14 @@ class FittedModel:
         return self.calibration.curve.probabilities(scores, missing)
 
     def probabilities_of(self, links: np.ndarray, graph: Graph, missing: float) -> np.ndarray:
+        return self.probabilities_from(
+            self.scores(graph, canonical(graph, links)), links, graph, missing
+        )
+
+    def probabilities_from(
+        self, scores: np.ndarray, links: np.ndarray, graph: Graph, missing: float
+    ) -> np.ndarray:
         assert self.calibration is not None
-        scores = self.scores(graph, canonical(graph, links))
         stated = self.probabilities(on_lines(scores, links, self.calibration.lines), missing)
         is_new = new_nodes(as_seen_by(self.model, graph))[links[:, :2]].any(axis=1)
         return np.where(is_new, self.probabilities(scores, missing, of_new_nodes=True), stated)

@@ -62,9 +62,35 @@ def prediction_page(
         check_notes: The check's verdict, or why there is none.
         cleaning: What the reader made of the file.
     """
-    shown = as_links(graph, pairs[:MAX_ROWS])
+    data = drawn_links(model, graph, pairs[:MAX_ROWS], probabilities[:MAX_ROWS])
+    return render_page(
+        "prediction.html",
+        heading=printable(title),
+        warnings=warnings,
+        notes=notes,
+        figures=[(f"{len(pairs):,}", f"link{'s' * (len(pairs) != 1)} predicted"), *check.figures],
+        has_signal=has_signal,
+        check_notes=check_notes,
+        check=check,
+        windows=_WINDOWS_DRAWN if window_of(graph) else 0,
+        cleaning=cleaning,
+        total=len(pairs),
+        is_context=data["isContext"],
+        drawn={kind: any(kind in link for link in data["links"]) for kind in (*_WITNESSES, "rule")},
+        has_names=graph.display_names is not None,
+        has_relations=bool(graph.arcs and graph.arcs.relations),
+        data=data,
+        version=__version__,
+    )
+
+
+def drawn_links(
+    model: LinkModel, graph: Graph, pairs: np.ndarray, probabilities: np.ndarray
+) -> dict[str, Any]:
+    """What a page's script needs to list these links, and to draw their evidence."""
+    shown = as_links(graph, pairs)
     reasons = Reasons(model, graph, shown)
-    ends, stated = shown[:, :2].tolist(), probabilities[:MAX_ROWS].tolist()
+    ends, stated = shown[:, :2].tolist(), probabilities.tolist()
     links = [
         {"ends": own, "probability": round(p, 4), "stated": probability_text(p), "reason": reason}
         | evidence
@@ -80,29 +106,12 @@ def prediction_page(
     if window_of(graph):
         counts = Past(graph).counts_by_window(shown, _WINDOWS_DRAWN)
         links = [link | {"events": own} for link, own in zip(links, counts, strict=True)]
-    return render_page(
-        "prediction.html",
-        heading=printable(title),
-        warnings=warnings,
-        notes=notes,
-        figures=[(f"{len(pairs):,}", f"link{'s' * (len(pairs) != 1)} predicted"), *check.figures],
-        has_signal=has_signal,
-        check_notes=check_notes,
-        check=check,
-        windows=_WINDOWS_DRAWN if window_of(graph) else 0,
-        cleaning=cleaning,
-        total=len(pairs),
-        is_context=reasons.basis is Basis.CONTEXT,
-        drawn={kind: any(kind in link for link in links) for kind in (*_WITNESSES, "rule")},
-        has_names=graph.display_names is not None,
-        has_relations=bool(graph.arcs and graph.arcs.relations),
-        data={
-            "nodes": _nodes(graph, links),
-            "links": links,
-            "showsDegrees": reasons.basis not in (Basis.SHARED, Basis.PATHS),
-        },
-        version=__version__,
-    )
+    return {
+        "nodes": _nodes(graph, links),
+        "links": links,
+        "showsDegrees": reasons.basis not in (Basis.SHARED, Basis.PATHS),
+        "isContext": reasons.basis is Basis.CONTEXT,
+    }
 
 
 def self_check_section(check: SelfCheck | None, probabilities: np.ndarray) -> Check:

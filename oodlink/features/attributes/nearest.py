@@ -2,14 +2,13 @@
 
 import math
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from oodlink.features.attributes.vectors import table_vectors
 from oodlink.graph import Graph
-from oodlink.graph.attributes import Attributes
 from oodlink.graph.links import kinds_of
+from oodlink.graph.memo import PerGraph
 from oodlink.kernels.attribute_matches import VOTERS
 from oodlink.utils.resources import available_cores
 
@@ -27,18 +26,20 @@ class Nearest(NamedTuple):
     cosines: np.ndarray
 
 
-_FOUND_FOR: WeakKeyDictionary[Attributes, dict[bool, Nearest]] = WeakKeyDictionary()
-
-
+@PerGraph
 def voters_in(graph: Graph) -> Nearest:
     """The `VOTERS` nearest nodes that have links, and are of the node's own side or kind."""
     attributes, is_linked = graph.attributes, graph.degrees > 0
     assert attributes is not None
-    known = _FOUND_FOR.setdefault(attributes, {})
+    known = attributes.nearest
     if (is_typed := graph.arcs is not None) not in known:
         known[is_typed] = Nearest(*(np.full((graph.num_nodes, _FOUND), blank) for blank in _BLANKS))
         _search(graph, attributes.is_described, ~attributes.is_extra, known[is_typed])
     nodes, cosines = known[is_typed]
+    if blank := graph.num_nodes - len(nodes):
+        # The graph has grown since, by nodes without attributes.
+        nodes = np.pad(nodes, ((0, blank), (0, 0)), constant_values=-1)
+        cosines = np.pad(cosines, ((0, blank), (0, 0)))
     has_links = np.append(is_linked, False)[nodes]
     found = Nearest(nodes[:, :VOTERS].copy(), cosines[:, :VOTERS].copy())
     rows = np.flatnonzero(~has_links[:, :VOTERS].all(axis=1))

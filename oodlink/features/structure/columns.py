@@ -13,6 +13,7 @@ import numpy as np
 from oodlink.features.block import FeatureBlock, Wording
 from oodlink.features.dense_overlaps import DenseOverlaps, suits_a_gpu
 from oodlink.features.structure.evidence import Basis
+from oodlink.features.structure.index import index_of
 from oodlink.features.structure.reasons import StructureReasons
 from oodlink.graph import Graph
 from oodlink.graph.connectivity import adjacency_matrix, components
@@ -41,7 +42,7 @@ class StructureBlock(FeatureBlock):
             self._evidence, self.backend = dense.lookalike_evidence, "torch"
         else:
             summaries, self.backend = blank_summaries(graph.num_nodes), "numba"
-            self._evidence = partial(lookalike_evidence, weighted_index(graph), summaries=summaries)
+            self._evidence = partial(lookalike_evidence, index_of(graph), summaries=summaries)
         self._components = labels = components(graph)
         self._component_sizes = np.bincount(labels)[labels]
         relative = np.log((graph.degrees + 1) / (graph.mean_degree + 1)).astype(np.float32) / 2

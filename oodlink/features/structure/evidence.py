@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oodlink.features.structure.index import index_of
 from oodlink.graph import Graph, window_of
 from oodlink.graph.connectivity import components
 from oodlink.graph.pairs import as_pairs
@@ -14,7 +15,7 @@ from oodlink.kernels.closest_lookalikes import Votes, lookalike_votes
 from oodlink.kernels.short_paths import Paths, shared_neighbors, three_step_paths
 from oodlink.kernels.shortest_paths import shortest_paths
 from oodlink.kernels.shortlist import NOBODY
-from oodlink.kernels.weighted_overlaps import WeightedIndex, weighted_index
+from oodlink.kernels.weighted_overlaps import WeightedIndex
 from oodlink.utils.errors import InputError
 
 NAMED_NODES, NAMED_PATHS = 3, 2
@@ -86,7 +87,7 @@ class PairEvidence:
             return
         self._shared = shared_neighbors(graph, pairs, NAMED_NODES)
         if basis in (Basis.LOOKALIKES, Basis.CONTEXT):
-            index = weighted_index(graph)
+            index = index_of(graph)
             self._find_votes(index)
             self._votes.linked[is_repeat] = 0
             rest = np.flatnonzero(

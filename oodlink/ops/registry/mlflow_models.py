@@ -12,7 +12,7 @@ import mlflow.pyfunc
 import pandas as pd
 from filelock import FileLock
 from mlflow.models import ModelSignature
-from mlflow.types import ColSpec, Schema
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
 from oodlink.graph import Graph
 from oodlink.graph.links import links_of
@@ -25,6 +25,7 @@ from oodlink.ops.registry.oodlink_pyfunc import SAVED_GRAPH, SAVED_MODEL
 from oodlink.ops.registry.uris import artifact_location
 from oodlink.ops.tracking.client import connection
 from oodlink.ops.tracking.store import tracking_uri
+from oodlink.serving import PARAMS
 from oodlink.utils.errors import InputError
 from oodlink.utils.files import home_folder, replacing
 from oodlink.version import __version__
@@ -53,14 +54,13 @@ def write_pyfunc(saved_model: Path, graph: Graph, folder: Path) -> None:
     )
     if graph.arcs is not None and graph.arcs.relations is not None:
         example.insert(1, "relation", list(map(graph.arcs.name_of, links[:, 2])))
-    pair = [ColSpec("string", name) for name in example.columns]
     # Else MLflow copies the project files of whatever uv project the working folder holds.
     os.environ.setdefault("MLFLOW_UV_AUTO_DETECT", "false")
     mlflow.pyfunc.save_model(
         str(folder),
         loader_module=Path(oodlink_pyfunc.__file__).stem,
         code_paths=[oodlink_pyfunc.__file__],
-        signature=ModelSignature(Schema([*pair]), Schema([*pair, ColSpec("double", "score")])),
+        signature=_signature(list(example.columns)),
         input_example=example,
         pip_requirements=_pinned_requirements(),
         metadata={"oodlink": __version__, "model": manifest["model"]},
@@ -93,6 +93,15 @@ def fetch_model(uri: str) -> Path:
                     for name in (MODEL_FORMAT.manifest_name, *files):
                         shutil.copyfile(fetched / name, copy / name)
     return folder
+
+
+def _signature(columns: list[str]) -> ModelSignature:
+    """With the param `top_k`, a row needs only its source."""
+    inputs = [ColSpec("string", name, required=name == "source") for name in columns]
+    outputs = [*(ColSpec("string", name) for name in columns), ColSpec("double", "score")]
+    types = {bool: "boolean", int: "long", float: "double"}
+    params = [ParamSpec(name, types[type(value)], value) for name, value in PARAMS.items()]
+    return ModelSignature(Schema([*inputs]), Schema([*outputs]), ParamSchema(params))
 
 
 def _pinned_requirements() -> list[str]:

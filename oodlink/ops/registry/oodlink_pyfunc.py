@@ -4,6 +4,7 @@ A copy outlives the oodlink that wrote it, so it holds no logic of its own. It m
 `tasks`, which a `tasks.py` in the server's working folder would shadow.
 """
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -14,22 +15,42 @@ SAVED_MODEL = "saved_model"
 SAVED_GRAPH = "saved_graph"
 
 
+class _RefuseUnknownParams(logging.Filter):
+    """MLflow drops a param that the signature lacks before any model sees it, and only logs that.
+
+    A misspelt `top_k` would then be answered with something else. The line in the log lists the
+    known params, which tells this model's from those of any other in the process.
+    """
+
+    def __init__(self, known: set[str]) -> None:
+        super().__init__()
+        self._known = known
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        unknown, _, known = record.getMessage().partition(" are ignored for inference.")
+        if known and all(repr(name) in known for name in self._known):
+            message = f"{unknown}. This model takes {', '.join(sorted(self._known))}."
+            raise MlflowException.invalid_parameter_value(message)
+        return True
+
+
 class _Pyfunc:
     def __init__(self, folder: Path) -> None:
         try:
-            from oodlink.serving import PairScorer
+            from oodlink.serving import PARAMS, PairScorer
         except ModuleNotFoundError as error:
             raise MlflowException(
                 f"This model needs oodlink, which is not on PyPI ({error}). Install oodlink from "
                 "its source, and give MLflow's commands --env-manager local."
             ) from None
         self._scorer = PairScorer.load(folder / SAVED_MODEL, folder / SAVED_GRAPH)
+        logging.getLogger("mlflow.models.utils").addFilter(_RefuseUnknownParams(set(PARAMS)))
 
     def predict(self, pairs: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
         from oodlink import InputError
 
         try:
-            return self._scorer.score(pairs)
+            return self._scorer.answer(pairs, params)
         except InputError as error:
             # MLflow's server answers any other exception with a traceback.
             raise MlflowException.invalid_parameter_value(str(error)) from None

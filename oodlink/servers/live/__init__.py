@@ -1,0 +1,1 @@
+"""`oodlink serve`: an HTTP service for the links of a graph that keeps growing."""
