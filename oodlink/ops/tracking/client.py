@@ -18,6 +18,7 @@ from oodlink.ops.tracking.store import (
     experiment_prefix,
     foreign_uri,
     has_separate_registry,
+    last_opened,
     opening,
     own_artifacts,
     registry_uri,
@@ -68,9 +69,10 @@ def open_experiment(name: str) -> tuple[MlflowClient, str]:
         found = client.get_experiment_by_name(name)
         if found is None:
             artifacts = None if foreign_uri() else (own_artifacts() / folder).as_uri()
-            return client, client.create_experiment(name, artifacts)
+            found = client.get_experiment(client.create_experiment(name, artifacts))
         if found.lifecycle_stage == "deleted":
             raise InputError(_deleted_message(name, found.experiment_id))
+        last_opened[client.tracking_uri] = found.experiment_id
         return client, found.experiment_id
 
 

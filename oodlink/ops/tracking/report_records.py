@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from oodlink.experiments.settings import Experiment
+from oodlink.io.writers.text_table import Table
 from oodlink.ops.cache import fingerprint
 from oodlink.ops.tracking.runs import DESCRIPTION, MAX_TAG_LENGTH, Record, Tracker
 from oodlink.reports.report import Report
@@ -49,7 +50,7 @@ def _joined(
 
 def _description(report: Report, folder: str, earlier: str) -> str:
     """The report's tables, above those of earlier reports and whatever a person has written."""
-    tables = "\n".join(table.markdown() for table in report.headline_tables)
+    tables = "\n".join(map(_aligned, report.headline_tables))
     section = (
         f"### {report.title}\n\n{warnings_markdown(report)}{tables}\n"
         f"The whole report is in the artifacts, under `{folder}`.\n\n"
@@ -58,3 +59,14 @@ def _description(report: Report, folder: str, earlier: str) -> str:
     if len(text) <= MAX_TAG_LENGTH:
         return text
     return text[: MAX_TAG_LENGTH - len(_CUT)].rpartition("\n")[0] + _CUT
+
+
+def _aligned(table: Table) -> str:
+    """As a block of code. MLflow leaves no gap between the cells of a Markdown table."""
+    rows = [table.header, *table.rows]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = "".join(
+        f"    {'   '.join([name.ljust(first), *map(str.rjust, cells, widths)])}\n"
+        for name, *cells in rows
+    )
+    return f"**{table.title}**\n\n{lines}" + (table.note and f"\n{table.note}\n")

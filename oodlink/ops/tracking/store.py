@@ -19,8 +19,12 @@ from oodlink.ops.discovery import served
 from oodlink.utils.files import home_folder
 
 DEFAULT_PORT = 5000
-# Without it, MLflow's UI shows the menus for language models.
+# Without it, MLflow's UI shows the pages for language models, on which an experiment looks empty.
+# The UI forgets it between the list of experiments and an experiment, so links go straight there.
 _VIEW = "workflowType=machine_learning"
+
+# For each tracking URI, the id of the experiment that this process opened last.
+last_opened: dict[str, str] = {}
 
 
 def tracking_uri() -> str:
@@ -76,19 +80,16 @@ def opening(uri: str) -> AbstractContextManager[object]:
 
 
 def how_to_open() -> str:
-    """The address of MLflow's UI. If no server is running, the command that starts one is first."""
-    page = experiments_page(_front_page())
+    """The page of the experiment last logged to, and how to start a server if none runs."""
+    experiment_id = last_opened.get(tracking_uri())
+    place = f"experiments/{experiment_id}/runs" if experiment_id else "experiments"
+    page = f"{_front_page()}/#/{place}?{_VIEW}"
     if tracking_uri().startswith("http"):
         return page
     program = Path(sys.executable).with_name("mlflow")
     words = [str(program) if program.exists() else "mlflow", "ui", "--backend-store-uri"]
     command = shlex.join([*words, without_password(tracking_uri())])
     return f"MLFLOW_DISABLE_TELEMETRY=true {command}\nThen open {page}"
-
-
-def experiments_page(front_page: str) -> str:
-    """The list of experiments on the server with this address."""
-    return f"{front_page.rstrip('/')}/#/experiments?{_VIEW}"
 
 
 def run_page(experiment_id: str, run_id: str) -> str:

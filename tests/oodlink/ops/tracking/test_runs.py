@@ -14,7 +14,7 @@ from oodlink.ops.registry.mlflow_models import fetch_model
 from oodlink.ops.tracking.client import open_experiment
 from oodlink.ops.tracking.report_records import log_report
 from oodlink.ops.tracking.runs import DESCRIPTION, MAX_TAG_LENGTH, Record, tracking
-from oodlink.ops.tracking.store import own_artifacts, own_database
+from oodlink.ops.tracking.store import how_to_open, own_artifacts, own_database
 from oodlink.reports.report import Report
 from tests.running import succeeds
 
@@ -81,6 +81,11 @@ def test_a_prefix_names_the_experiments_and_compare_finds_only_those(monkeypatch
         assert [run["name"] for run in compared(name, "--list")["runs"]] == ["of /Users/ada/"]
 
 
+def test_the_printed_address_leads_to_the_runs_of_the_experiment():
+    experiment_id = open_experiment("printed")[1]
+    assert how_to_open().endswith(f"/{experiment_id}/runs?workflowType=machine_learning")
+
+
 def test_a_child_lasts_as_long_as_its_work_took():
     with tracking("durations", "parent", "key") as tracker:
         tracker.log_child("child", "child", Record(seconds=90.5))
@@ -116,7 +121,7 @@ def test_a_later_report_loses_nothing_of_an_earlier_one(tmp_path):
     assert [pd.read_csv(path)["value"][0] for path in kept] == [0.5, 0.5, 0.25]
     long = report_on(["oracle"], 3, 0.75, rows=1000).data.tags[DESCRIPTION]
     assert len(long) <= MAX_TAG_LENGTH
-    assert long.endswith("| oracle |\n\nThe rest is in the artifacts, under `reports`.")
+    assert long.endswith("    oracle\n\nThe rest is in the artifacts, under `reports`.")
 
 
 def test_models_are_registered_and_fetched_where_the_registry_uri_says(tmp_path, monkeypatch):
