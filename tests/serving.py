@@ -1,12 +1,15 @@
 """A real `oodlink up` on free ports, and its servers as any client sees them."""
 
+import json
 import os
 import re
 import socket
 import subprocess
+import threading
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import httpx
@@ -56,8 +59,12 @@ class Up:
         return self.prefect(f"flow_runs/{run['id']}")["state"]
 
     def ending(self, run):
-        endings = "Completed", "Failed", "Crashed", "Cancelled"
-        return eventually(lambda: (state := self.state(run))["name"] in endings and state)
+        endings = "COMPLETED", "FAILED", "CRASHED", "CANCELLED"
+        return eventually(lambda: (state := self.state(run))["type"] in endings and state)
+
+    def history(self, run):
+        states = self.prefect(f"flow_run_states/?flow_run_id={run['id']}")
+        return [state["name"] for state in states]
 
     def child(self, word):
         [found] = [child for child in self.process.children() if word in child.cmdline()]
@@ -65,6 +72,33 @@ class Up:
 
     def run_processes(self):
         return self.child("oodlink.servers.runner").children()
+
+
+@contextmanager
+def answering(status_of):
+    """A web server that answers with `status_of(path)`. Yields its address and what was posted."""
+    posted = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(status_of(self.path))
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            posted.append((self.path, json.loads(body or "null")))
+            self.do_GET()
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}", posted
+        finally:
+            server.shutdown()
 
 
 def environment_in(folder, **more):

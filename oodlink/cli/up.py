@@ -51,13 +51,14 @@ def up(
         _say("Stopped.")
 
 
-def _print_addresses(servers: dict[str, "Address"], jobs: list["Job"]) -> None:
+def _print_addresses(servers: dict[str, "Address"], jobs: list["Job"], paused: set[str]) -> None:
     from oodlink.servers.schedules import described
 
     print(f"Prefect: {servers['prefect'].page}")
     print(f"MLflow:  {servers['mlflow'].page}", flush=True)
     for job in jobs:
-        notice(f"Job {job.name}: {job.flow}, {described(job.schedule)}")
+        alerts = f", alerts to {' and '.join(job.alerts.to)}" if job.alerts.to else ""
+        notice(f"Job {job.name}: {job.flow}, {described(job.schedule, job.name in paused)}{alerts}")
     _say("Ready. Ctrl-C stops everything.")
 
 

@@ -3,12 +3,14 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from uuid import UUID
 
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
 from prefect.client.schemas.objects import TERMINAL_STATES, FlowRun, State, StateType
+from prefect.client.schemas.responses import SetStateStatus
 from prefect.exceptions import PrefectHTTPStatusError
 from prefect.states import Cancelled, Crashed
 
@@ -19,6 +21,8 @@ _GONE = "Its process ended without reporting a result."
 _OPEN = {"type": {"any_": [state for state in StateType if state not in TERMINAL_STATES]}}
 # Tasks report through a queue, so one that looks open may have its ending still in there.
 _SECONDS_TO_RECORD = 2
+# A runner gives a cancelled run's process 30 s to end, and then ends the run itself.
+_TIME_TO_CANCEL = timedelta(seconds=40)
 
 
 def close_abandoned_runs(
@@ -32,8 +36,10 @@ def close_abandoned_runs(
         # The server refuses to end a run whose deployment was deleted, until its lease is revoked.
         # That claim waits for a later call, and holds up neither the others nor this command.
         with suppress(PrefectHTTPStatusError):
-            _close_runs(client, _flow_runs(client, _claimed_by(note)), report)
-            claim.settle()
+            runs = _flow_runs(client, _claimed_by(note))
+            if not any(map(_is_being_cancelled, runs)):
+                _close_runs(client, runs, report)
+                claim.settle()
 
 
 def _claimed_by(note: dict[str, str]) -> dict:
@@ -42,6 +48,12 @@ def _claimed_by(note: dict[str, str]) -> dict:
         return {"id": {"any_": [note["id"]]}}
     state = {"state": {"type": {"any_": [note["state"]]}}} if "state" in note else {}
     return {"tags": {"all_": [note["tag"]]}} | state
+
+
+def _is_being_cancelled(run: FlowRun) -> bool:
+    if not (run.deployment_id and run.state and run.state.is_cancelling()):
+        return False
+    return datetime.now(UTC) - run.state.timestamp < _TIME_TO_CANCEL
 
 
 def _close_runs(client: SyncPrefectClient, runs: list[FlowRun], report: Report) -> None:
@@ -54,8 +66,9 @@ def _close_runs(client: SyncPrefectClient, runs: list[FlowRun], report: Report) 
     for run in unfinished:
         was_cancelled = run.state_type == StateType.CANCELLING
         ending: State[None] = Cancelled() if was_cancelled else Crashed(message=_GONE)
-        client.set_flow_run_state(run.id, ending, force=True)
-        report(run)
+        # Not forced: the runner may just have ended it, and a second ending is a second alert.
+        if client.set_flow_run_state(run.id, ending).status == SetStateStatus.ACCEPT:
+            report(run)
     if family:
         _close_tasks(client, list(family), may_lag=bool(unfinished))
 

@@ -1,34 +1,39 @@
 """The entry points of the deployments: one flow for each kind of job, with a parameter per setting.
 
+Users name these flows in `prefect.yaml`, so this module and they keep their names.
 A run can override only whole parameters, so one `settings` parameter would make it repeat them all.
 """
 
 import atexit
 import inspect
+import logging
 import os
 import sys
 import threading
 import warnings
+from contextlib import suppress
 from typing import Any
 
 from prefect import Flow, flow, get_client, get_run_logger, runtime
 from prefect.context import FlowRunContext
+from prefect.exceptions import Abort, TerminationSignal
 from prefect.states import Failed
 
-from flows.forecast import forecast as forecast_flow
-from flows.predict import predict as predict_flow
-from flows.retrain import retrain as retrain_flow
 from oodlink.experiments.pretraining import Pretraining
 from oodlink.ops.claims import Claim
 from oodlink.ops.settings import Forecasting, Predicting
+from oodlink.ops.tracking.run_endings import end_abandoned_runs
 from oodlink.servers.deployments import JOBS_FOLDER
-from oodlink.servers.form_schema import without_blanks
+from oodlink.servers.form_schema import form_schema, without_blanks
 from oodlink.servers.job_settings import FLOWS, Experimenting, PretrainingInto
 from oodlink.servers.launch import experiment_flow, plan_for, plan_pretraining, pretraining_flow
 from oodlink.servers.prefect_connection import existing_server, flow_claims
 from oodlink.servers.run_messages import run_name
+from oodlink.servers.run_warnings import emitting_warnings
 from oodlink.servers.supervision import open_log
-from oodlink.utils.errors import OodlinkError
+from oodlink.utils.errors import OodlinkError, OodlinkWarning
+from oodlink.utils.files import require_writable_home
+from oodlink.utils.own_packages import prefer_own_packages
 from oodlink.utils.settings import Settings
 from oodlink.utils.urls import concealed
 
@@ -38,12 +43,21 @@ _SECONDS_TO_EXIT = 60
 def _deployed_flow(kind: str) -> Flow[..., Any]:
     def run(**parameters: Any) -> Any:
         logger, is_run_by_up = get_run_logger(), JOBS_FOLDER in os.environ
-        warnings.showwarning = lambda message, *place, **more: logger.warning(str(message))
+        # A library's warning says nothing about the result, and should not raise an alert.
+        warnings.showwarning = lambda message, category, *place, **more: logger.log(
+            logging.WARNING if issubclass(category, OodlinkWarning) else logging.INFO, str(message)
+        )
         try:
             _remove_passwords(parameters)
             if is_run_by_up:
                 _set_up_process(kind)
-            return _run_with(FLOWS[kind].validated(without_blanks(parameters)))
+            else:
+                _set_up_on_worker()
+            with emitting_warnings(_context().flow_run):
+                return _run_with(FLOWS[kind].validated(without_blanks(parameters)))
+        except TerminationSignal:
+            _leave_cancelling_to_runner()
+            raise
         except OodlinkError as error:
             logger.error(str(error))
             return Failed(message=str(error))
@@ -54,12 +68,46 @@ def _deployed_flow(kind: str) -> Flow[..., Any]:
     def name() -> str:
         return run_name(kind, runtime.deployment.name, _context().flow_run)
 
-    keyword, settings = inspect.Parameter.KEYWORD_ONLY, FLOWS[kind].settings
-    parameters = [inspect.Parameter(key, keyword, default=None) for key in settings.model_fields]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__name__, run.__doc__ = kind, settings.__doc__
+    settings = FLOWS[kind].settings
+    run.__signature__ = _signature_of(settings)  # type: ignore[attr-defined]
+    run.__name__, run.__doc__ = kind, _docstring_of(settings)
     # The settings class validates them, since Prefect would take a cleared form field for a value.
-    return flow(name=FLOWS[kind].name, flow_run_name=name, validate_parameters=False)(run)
+    return flow(
+        name=FLOWS[kind].name,
+        description=settings.__doc__,
+        flow_run_name=name,
+        validate_parameters=False,
+    )(run)
+
+
+def _signature_of(settings: type[Settings]) -> inspect.Signature:
+    """`prefect deploy` builds a form and checks its values from the annotations."""
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Signature(
+        [
+            inspect.Parameter(key, keyword, default=None, annotation=field.annotation | None)  # type: ignore[operator]
+            for key, field in settings.model_fields.items()
+        ]
+    )
+
+
+def _docstring_of(settings: type[Settings]) -> str:
+    """`prefect deploy` labels the form's fields from the section Args."""
+    fields = form_schema(settings)["properties"]
+    labels = "".join(f"    {key}: {field['description']}\n" for key, field in fields.items())
+    return f"{inspect.getdoc(settings)}\n\nArgs:\n{labels}"
+
+
+def _leave_cancelling_to_runner() -> None:
+    """Keeps a run that somebody cancelled from being marked as crashed on its way out.
+
+    The runner tells this process why it is being stopped, but waits only a second to be heard.
+    A compiled loop can take longer, and Prefect's engine then takes the signal for a crash.
+    """
+    with suppress(Exception), get_client(sync_client=True) as client:
+        state = client.read_flow_run(_context().flow_run.id).state
+        if state and (state.is_cancelling() or state.is_cancelled()):
+            raise Abort("The run was cancelled.")
 
 
 def _remove_passwords(parameters: dict[str, Any]) -> None:
@@ -78,6 +126,11 @@ def _remove_passwords(parameters: dict[str, Any]) -> None:
 
 
 def _run_with(settings: Settings) -> Any:
+    # These wait for `prefer_own_packages`, since a worker may run in a folder with its own `flows`.
+    from flows.forecast import forecast as forecast_flow
+    from flows.predict import predict as predict_flow
+    from flows.retrain import retrain as retrain_flow
+
     if isinstance(settings, Experimenting):
         experiment = settings.load()
         plan = plan_for(experiment)
@@ -114,6 +167,15 @@ def _set_up_process(kind: str) -> None:
     # Prefect imports an entry point with the working folder first on the path. Had the process
     # started in the jobs folder, a `tasks.py` or `flows/` there would have shadowed ours.
     os.chdir(os.environ[JOBS_FOLDER])
+
+
+def _set_up_on_worker() -> None:
+    """A work pool's worker closes the flow runs of dead processes, but not their MLflow runs."""
+    prefer_own_packages()
+    require_writable_home()
+    # MLflow may be away, and this flow may not need it. The runs then wait for the next.
+    with suppress(Exception):
+        end_abandoned_runs()
 
 
 def _limit_time_to_exit() -> None:

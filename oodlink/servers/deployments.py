@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import json
 import os
+import re
 import socket
 from collections.abc import Callable
 from functools import partial
@@ -12,11 +13,11 @@ from typing import Any
 from uuid import UUID
 
 from prefect.client.orchestration import SyncPrefectClient
-from prefect.client.schemas.filters import DeploymentFilter
+from prefect.client.schemas.filters import DeploymentFilter, FlowFilter
 
 from oodlink.servers.form_schema import form_schema
 from oodlink.servers.job_settings import FLOWS
-from oodlink.servers.jobs import Job
+from oodlink.servers.jobs import BY_HAND, Job
 from oodlink.servers.server_process import start_module
 from oodlink.servers.supervision import Supervised, child_environment
 from oodlink.utils.files import home_folder
@@ -29,6 +30,18 @@ def deployment_tag(is_shared_server: bool) -> str:
     """The tag of our deployments. On a shared server, each machine and home has its own."""
     place = _digest([socket.gethostname(), home_folder()])
     return f"oodlink-{place}" if is_shared_server else "oodlink"
+
+
+def by_hand_name(client: SyncPrefectClient, tag: str) -> str:
+    """The name of our empty forms on a shared server: `by-hand`, unless another `up` has that."""
+    host = re.sub(r"[^a-z0-9]+", "-", socket.gethostname().partition(".")[0].lower())
+    own_name = f"{BY_HAND}-{host}-{tag[-4:]}"
+    found = client.read_deployments(
+        flow_filter=FlowFilter.model_validate({"name": {"any_": [f.name for f in FLOWS.values()]}}),
+        deployment_filter=DeploymentFilter.model_validate({"name": {"any_": [BY_HAND, own_name]}}),
+    )
+    is_free = all(form.name == BY_HAND and tag in form.tags for form in found)
+    return BY_HAND if is_free else own_name
 
 
 def start_runner(jobs: list[Job], tag: str, folder: Path, say: Callable[[str], None]) -> Supervised:
@@ -50,7 +63,7 @@ def start_runner(jobs: list[Job], tag: str, folder: Path, say: Callable[[str], N
 
 def deployed_jobs(client: SyncPrefectClient, jobs: list[Job]) -> dict[UUID, Job]:
     """The jobs by the ids of their deployments."""
-    return {client.read_deployment_by_name(f"{FLOWS[j.flow].name}/{j.name}").id: j for j in jobs}
+    return {client.read_deployment_by_name(job.deployment).id: job for job in jobs}
 
 
 def delete_other_deployments(client: SyncPrefectClient, tag: str, kept: set[UUID]) -> None:
@@ -58,6 +71,7 @@ def delete_other_deployments(client: SyncPrefectClient, tag: str, kept: set[UUID
     ours = DeploymentFilter.model_validate({"tags": {"all_": [tag]}})
     for deployment in client.read_deployments(deployment_filter=ours):
         if deployment.id not in kept:
+            client.delete_resource_owned_automations(f"prefect.deployment.{deployment.id}")
             client.delete_deployment(deployment.id)
 
 

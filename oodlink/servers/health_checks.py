@@ -18,6 +18,7 @@ from oodlink.ops.runners.cluster import configured_cluster
 from oodlink.ops.tracking.store import foreign_uri, own_artifacts, own_database, tracking_uri
 from oodlink.servers.addresses import SERVICES
 from oodlink.servers.prefect_connection import existing_server
+from oodlink.servers.prefect_logins import RefusedLoginError, explaining_refused_logins
 from oodlink.servers.server_process import prefect_database
 from oodlink.servers.supervision import log_path
 
@@ -26,7 +27,7 @@ _ANSWER_SECONDS = 5
 
 def check_prefect(usual_port: int) -> Iterator[Finding]:
     if server := existing_server():
-        yield _answer_of("prefect", server.api, server.is_own)
+        yield _refused_login(server.api) or _answer_of("prefect", server.api, server.is_own)
     else:
         yield Finding("ok", "Prefect: none is running, so each flow starts a private server.")
         yield from _port_in_use(usual_port, "--prefect-port")
@@ -64,6 +65,27 @@ def check_dask() -> Iterator[Finding]:
     else:
         fix = f"dask worker {cluster.address} --nthreads 1"
         yield Finding("fault", f"The Dask scheduler at {cluster.address} has no workers.", fix)
+
+
+def _refused_login(api: str) -> Finding | None:
+    from prefect import get_client
+    from prefect.settings import PREFECT_API_URL, PREFECT_CLIENT_MAX_RETRIES, temporary_settings
+
+    settings = {PREFECT_API_URL: api, PREFECT_CLIENT_MAX_RETRIES: 0}
+    try:
+        with (
+            explaining_refused_logins(api),
+            temporary_settings(settings),
+            get_client({"timeout": _ANSWER_SECONDS}, sync_client=True) as client,
+        ):
+            client.read_flows(limit=1)
+    except RefusedLoginError as error:
+        cause, _, fix = str(error).partition("). ")
+        return Finding("fault", f"{cause}).", fix)
+    except Exception:
+        # The check of the health page words an outage.
+        return None
+    return None
 
 
 def _answer_of(service: str, address: str, is_own: bool) -> Finding:

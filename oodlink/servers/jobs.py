@@ -8,13 +8,14 @@ from typing import Any
 
 from oodlink.io.readers.toml_files import read_toml
 from oodlink.ops.settings import Forecasting, Predicting, Retraining
+from oodlink.servers.alert_settings import NO_ALERTS, Alerts, alerts_of
 from oodlink.servers.job_settings import FLOWS
 from oodlink.servers.schedules import Schedule, require_timezone, schedule_of
 from oodlink.utils.errors import InputError, require, require_known
 from oodlink.utils.settings import explained, require_name
 
 BY_HAND = "by-hand"
-_OWN_KEYS = "flow", "cron", "interval", "timezone"
+_OWN_KEYS = "flow", "cron", "interval", "timezone", "alerts"
 
 
 @dataclass(frozen=True)
@@ -25,26 +26,33 @@ class Job:
     flow: str
     parameters: dict[str, Any]
     schedule: Schedule | None = None
+    alerts: Alerts = NO_ALERTS
+
+    @property
+    def deployment(self) -> str:
+        """Its name in Prefect."""
+        return f"{FLOWS[self.flow].name}/{self.name}"
 
 
-def jobs_by_hand() -> list[Job]:
+def jobs_by_hand(name: str = BY_HAND) -> list[Job]:
     """A job without settings or schedule for each flow, to be started from its form."""
-    return [Job(BY_HAND, flow, {}) for flow in FLOWS]
+    return [Job(name, flow, {}) for flow in FLOWS]
 
 
 def load_jobs(path: Path) -> list[Job]:
     values = read_toml(path)
     with explained(str(path)), contextlib.chdir(path.absolute().parent):
         for key in values:
-            require_known("key", key, ["timezone", "jobs"])
+            require_known("key", key, ["timezone", "alerts", "jobs"])
         zone, tables = require_timezone(values.get("timezone", "UTC")), values.get("jobs", {})
         is_tables = isinstance(tables, dict) and all(isinstance(t, dict) for t in tables.values())
         if not is_tables:
             raise InputError("Each job must be a table of its own, under a line like [jobs.NAME].")
-        return [_job(name, table, zone) for name, table in tables.items()]
+        alerts = alerts_of(values["alerts"]) if "alerts" in values else NO_ALERTS
+        return [_job(name, table, zone, alerts) for name, table in tables.items()]
 
 
-def _job(name: str, table: dict[str, Any], zone: str) -> Job:
+def _job(name: str, table: dict[str, Any], zone: str, alerts: Alerts) -> Job:
     parameters = {key: value for key, value in table.items() if key not in _OWN_KEYS}
     with explained(f"jobs.{name}"):
         require_name(name)
@@ -54,6 +62,8 @@ def _job(name: str, table: dict[str, Any], zone: str) -> Job:
         require_known("flow", flow := str(table["flow"]), FLOWS)
         zone = require_timezone(table.get("timezone", zone))
         schedule = schedule_of(table.get("cron"), table.get("interval"), zone)
+        if "alerts" in table:
+            alerts = alerts_of(table["alerts"])
         for key in parameters:
             require_known("setting", key, [*_OWN_KEYS, *FLOWS[flow].settings.model_fields])
         settings = FLOWS[flow].validated(parameters)
@@ -61,4 +71,4 @@ def _job(name: str, table: dict[str, Any], zone: str) -> Job:
             settings.check()
     # Forms want the JSON spelling of a value, such as a list for columns = "a,b".
     spelled = settings.model_dump_json(exclude_unset=True, exclude_none=True)
-    return Job(name, flow, json.loads(spelled), schedule)
+    return Job(name, flow, json.loads(spelled), schedule, alerts)

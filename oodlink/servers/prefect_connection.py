@@ -8,10 +8,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import httpx
+
 from oodlink.ops.claims import Claim, claims_folder
 from oodlink.ops.databases import without_password
 from oodlink.ops.discovery import Address, served
 from oodlink.ops.tracking.run_endings import end_abandoned_runs
+from oodlink.servers.prefect_logins import RefusedLoginError, explaining_refused_logins
 from oodlink.servers.server_process import SECONDS_TO_RECORD, start_server
 from oodlink.utils.errors import InputError, OodlinkError
 from oodlink.utils.files import home_folder, require_writable_home
@@ -72,7 +75,7 @@ def reporting_to(address: str) -> Iterator[None]:
 
 @contextmanager
 def _using(server: Address) -> Iterator[None]:
-    with reporting_to(server.api):
+    with reporting_to(server.api), explaining_refused_logins(server.api):
         require_answer(server)
         yield
 
@@ -122,14 +125,19 @@ def require_answer(server: Address) -> None:
     from prefect import get_client
 
     try:
-        with get_client(sync_client=True) as client:
-            problem = client.api_healthcheck()
-    except (RuntimeError, ValueError) as error:
-        problem = error
-    if problem is not None and server.is_own:
-        raise OodlinkError(f"The Prefect server of `oodlink up` does not answer at {server.page}.")
-    if problem is not None:
+        with explaining_refused_logins(server.api), get_client(sync_client=True) as client:
+            if (problem := client.api_healthcheck()) is not None:
+                raise problem
+            # The health page asks for no login.
+            client.read_flows(limit=1)
+    except RefusedLoginError:
+        raise
+    except (RuntimeError, ValueError, httpx.HTTPError, httpx.InvalidURL):
+        if server.is_own:
+            raise OodlinkError(
+                f"The Prefect server of `oodlink up` does not answer at {server.page}."
+            ) from None
         raise InputError(
             f"No Prefect server answers at {without_password(server.api)}. Correct "
             "PREFECT_API_URL, or unset it to have oodlink start a server of its own."
-        )
+        ) from None

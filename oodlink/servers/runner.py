@@ -26,11 +26,14 @@ from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun
 from prefect.client.schemas.sorting import FlowRunSort
 from prefect.deployments.runner import RunnerDeployment
+from prefect.exceptions import ObjectNotFound
 from prefect.runner import Runner
 from prefect.states import Cancelled
 
 from oodlink.ops.claims import Claim
+from oodlink.servers.pauses import has_schedule_off
 from oodlink.servers.prefect_connection import existing_server, flow_claims
+from oodlink.servers.prefect_logins import explaining_refused_logins
 from oodlink.servers.server_process import end_process_group, report_ready
 from oodlink.utils.files import home_folder
 
@@ -55,7 +58,8 @@ async def serve(deployments: list[Deployment]) -> None:
     # event loop, so no further run starts meanwhile.
     asyncio.get_running_loop().add_reader(sys.stdin, end_process_group, signal.SIGINT)
     async with get_client() as client:
-        jobs = [await _deploy(client, deployment) for deployment in deployments]
+        with explaining_refused_logins(str(client.api_url)):
+            jobs = [await _deploy(client, deployment) for deployment in deployments]
         report_ready()
         serving = [_keep_serving(client, job) for job in jobs]
         await asyncio.gather(*serving, _keep_skipping_missed_runs(client, jobs))
@@ -64,7 +68,14 @@ async def serve(deployments: list[Deployment]) -> None:
 async def _deploy(client: PrefectClient, deployment: Deployment) -> _Deployed:
     fields = dict(deployment)
     flow_id = await client.create_flow_from_name(flow := fields.pop("flow_name"))
-    fields["schedules"] = [DeploymentScheduleCreate(**entry) for entry in fields["schedules"]]
+    # Prefect would switch a paused schedule on again whenever the file changes it.
+    is_active = True
+    with suppress(ObjectNotFound):
+        earlier = await client.read_deployment_by_name(f"{flow}/{fields['name']}")
+        is_active = not has_schedule_off(earlier)
+    fields["schedules"] = [
+        DeploymentScheduleCreate(**entry, active=is_active) for entry in fields["schedules"]
+    ]
     identifier = await client.create_deployment(flow_id, **fields)
     return _Deployed(id=identifier, flow_name=flow, name=fields["name"], version=fields["version"])
 

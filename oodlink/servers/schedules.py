@@ -6,12 +6,12 @@ from datetime import datetime, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from prefect.client.schemas.schedules import CronSchedule, IntervalSchedule
+from prefect.client.schemas.schedules import CronSchedule, IntervalSchedule, RRuleSchedule
 from prefect.server.schemas.schedules import CronSchedule as ServerCronSchedule
 
 from oodlink.utils.errors import InputError, require
 
-Schedule = CronSchedule | IntervalSchedule
+Schedule = CronSchedule | IntervalSchedule | RRuleSchedule
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _LONGEST_SECONDS = 366 * _UNITS["d"]
@@ -37,15 +37,19 @@ def schedule_of(cron: object, interval: object, zone: str) -> Schedule | None:
     return None if interval is None else _interval(interval, zone)
 
 
-def described(schedule: Schedule | None) -> str:
+def described(schedule: Schedule | None, is_paused: bool = False) -> str:
     if schedule is None:
         return "by hand"
-    zone = ZoneInfo(schedule.timezone or "UTC")
+    zone, ending = ZoneInfo(schedule.timezone or "UTC"), ", paused" * is_paused
     if isinstance(schedule, CronSchedule):
-        return f"{schedule.cron} ({zone}), next at {_next_time(schedule):%Y-%m-%d %H:%M}"
-    seconds = round(schedule.interval.total_seconds())
+        ending = ending or f", next at {_next_time(schedule):%Y-%m-%d %H:%M}"
+        return f"{schedule.cron} ({zone}){ending}"
+    if isinstance(schedule, RRuleSchedule):
+        seconds = int(schedule.rrule.rpartition("INTERVAL=")[2])
+    else:
+        seconds = round(schedule.interval.total_seconds())
     unit = next(unit for unit in reversed(_UNITS) if seconds % _UNITS[unit] == 0)
-    return f"every {seconds // _UNITS[unit]}{unit} ({zone})"
+    return f"every {seconds // _UNITS[unit]}{unit} ({zone}){ending}"
 
 
 def _cron(cron: object, zone: str) -> CronSchedule:
@@ -77,13 +81,18 @@ def _fault_of(cron: str) -> str:
     return "That date never comes"
 
 
-def _interval(interval: object, zone: str) -> IntervalSchedule:
+def _interval(interval: object, zone: str) -> IntervalSchedule | RRuleSchedule:
     found = re.fullmatch(r"([0-9]{1,9}) ?([smhd]?)", str(interval))
     seconds = int(found[1]) * _UNITS[found[2] or "s"] if found else 0
     allowed = 'from "1s" to "366d", such as "15m" or "6h"'
     require(0 < seconds <= _LONGEST_SECONDS, "interval", allowed, interval)
     # Counted from a fixed Monday's midnight, so that restarting `up` does not put runs off.
     anchor = datetime(2024, 1, 1, tzinfo=ZoneInfo(zone))
+    if seconds > _UNITS["h"] and seconds % _UNITS["d"] and zone != "UTC":
+        # Prefect's interval keeps to the local clock only in whole days, so "6h" would run an hour
+        # later all summer. A rule always does, but the server walks it from its start each time.
+        rule = f"DTSTART:{anchor:%Y%m%dT%H%M%S}\nRRULE:FREQ=SECONDLY;INTERVAL={seconds}"
+        return RRuleSchedule(rrule=rule, timezone=zone)
     return IntervalSchedule(interval=timedelta(seconds=seconds), anchor_date=anchor, timezone=zone)
 
 

@@ -24,7 +24,7 @@ from oodlink.ops.databases import first_start
 from oodlink.servers.addresses import address_of, answers
 from oodlink.utils.files import home_folder
 
-# Nothing here uses work pools or pauses, and polling for them would take time.
+# No flow pauses or leaves cleanup to a worker, and polling for those would take time.
 _UNUSED_SERVICES = "CLEANUP_RECONCILER", "PAUSE_EXPIRATIONS"
 _SERVICES_FOR_DEPLOYMENTS = (
     "CANCELLATION_CLEANUP",
@@ -97,7 +97,8 @@ def serve_prefect(listener: socket.socket, is_private: bool) -> None:
         PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT="false",
         # The default is inside Prefect's installation, which may be read-only.
         PREFECT_SERVER_UI_STATIC_DIRECTORY=str(home / "ui"),
-        PREFECT_SERVER_REGISTER_BLOCKS_ON_START="false",
+        # The UI offers only registered kinds of block, and alerts are sent through those.
+        PREFECT_SERVER_REGISTER_BLOCKS_ON_START=str(not is_private),
         PREFECT_SERVER_DATABASE_TIMEOUT="60",
         PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL=str(_FLUSH_SECONDS),
         PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL=str(_FLUSH_SECONDS),

@@ -5,22 +5,27 @@ import inspect
 import socket
 from datetime import UTC, datetime, timedelta
 from uuid import uuid4
+from zoneinfo import ZoneInfo
 
 import pytest
+import yaml
 from prefect.client.schemas.objects import FlowRun
 from prefect.flows import load_flow_from_entrypoint
-from prefect.server.schemas.schedules import CronSchedule
+from prefect.server.schemas.schedules import CronSchedule, IntervalSchedule, RRuleSchedule
 from prefect.utilities.schema_tools import validate
 
 from oodlink.ops.discovery import being_the_only_up
 from oodlink.servers.addresses import resolved_host
+from oodlink.servers.alert_settings import NO_ALERTS, Alerts
 from oodlink.servers.form_schema import form_schema, without_blanks
+from oodlink.servers.health_checks import check_prefect
 from oodlink.servers.job_settings import FLOWS
 from oodlink.servers.jobs import load_jobs
 from oodlink.servers.runner import runs_to_skip
 from oodlink.servers.schedules import described, schedule_of
 from oodlink.utils.errors import OodlinkWarning
 from tests.running import PROJECT, refusal
+from tests.serving import answering
 
 JOB = '[jobs.a]\nflow = "retrain"\nname = "m"\ngraph = "edges.csv"\n'
 PREDICT = '[jobs.a]\nflow = "predict"\ngraph = "*.csv"\n'
@@ -60,6 +65,39 @@ def test_the_next_time_fits_either_the_day_or_the_weekday_as_in_prefect():
     assert described(schedule) == f"0 6 */2 * mon (UTC), next at {meant[0]:%Y-%m-%d %H:%M}"
 
 
+@pytest.mark.parametrize(
+    ("interval", "hours"), [("6h", {0, 6, 12, 18}), ("480m", {0, 8, 16}), ("1d", {0})]
+)
+@pytest.mark.parametrize("month", [3, 10])
+def test_an_interval_keeps_its_local_times_when_the_clocks_change(interval, hours, month):
+    schedule, zone = schedule_of(None, interval, "Europe/Paris"), ZoneInfo("Europe/Paris")
+    sent = schedule.model_dump(mode="json")
+    on_server = (RRuleSchedule if "rrule" in sent else IntervalSchedule).model_validate(sent)
+    start = datetime(2027, month, 25, tzinfo=zone)
+    times = [when.astimezone(zone) for when in asyncio.run(on_server.get_dates(40, start))]
+    assert len({when.utcoffset() for when in times}) == 2
+    assert {(when.hour, when.minute) for when in times} == {(hour, 0) for hour in hours}
+
+
+def test_a_paused_job_has_no_next_time():
+    assert described(schedule_of("0 6 * * *", None, "UTC"), True) == "0 6 * * * (UTC), paused"
+    assert described(schedule_of(None, "6h", "Asia/Tokyo"), True) == "every 6h (Asia/Tokyo), paused"
+
+
+def test_a_job_takes_the_alerts_of_the_file_unless_it_has_its_own(tmp_path):
+    (tmp_path / "jobs.toml").write_text(JOB)
+    assert load_jobs(tmp_path / "jobs.toml")[0].alerts == NO_ALERTS
+    (tmp_path / "jobs.toml").write_text(
+        f'alerts.to = ["env:OPS", "env:OPS"]\n{JOB}'
+        '[jobs.b]\nflow = "convergence"\nalerts = { to = "a/b", on = "failure" }\n'
+        '[jobs.c]\nflow = "convergence"\nalerts.to = []\n'
+    )
+    jobs = load_jobs(tmp_path / "jobs.toml")
+    alerts = [Alerts(("env:OPS",)), Alerts(("a/b",), ("failure",)), NO_ALERTS]
+    assert [job.alerts for job in jobs] == alerts
+    assert not any("alerts" in job.parameters for job in jobs)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_that_was_saved_on_windows_is_read(tmp_path, encoding):
     (tmp_path / "jobs.toml").write_text(JOB, encoding, newline="\r\n")
@@ -87,6 +125,12 @@ def test_a_file_that_was_saved_on_windows_is_read(tmp_path, encoding):
         ('[jobs.a]\ncron = "0 2 * * *"', "flow is missing"),
         ('[jobs.a]\nflow = "experiment"\nmodels = ["gcnn"]', "Did you mean 'gcn'?"),
         (PREDICT + 'predictions = { out = "day.csv", top = 5 }', "would replace an input"),
+        (JOB + 'alerts = "ops"', "alerts must be a table"),
+        (JOB + 'alerts.on = "failure"', "alerts.to is missing"),
+        (JOB + 'alerts = { to = "a/b", on = ["failures"] }', "Did you mean 'failure'?"),
+        (JOB + 'alerts.to = "http://127.0.0.1/hunter2"', "A URL is a secret"),
+        (JOB + 'alerts.to = "env:NO_SUCH_WEBHOOK"', "NO_SUCH_WEBHOOK, which is not set"),
+        (JOB + 'alerts.to = "env:OODLINK_HOME"', "must hold a webhook's URL"),
         ("[jobs", "not valid TOML"),
     ],
 )
@@ -96,6 +140,7 @@ def test_a_mistake_is_refused_before_a_server_starts(text, cause, tmp_path, monk
     message = refusal("up", tmp_path / "jobs.toml", *FREE_PORTS)
     assert cause in message
     assert "--dry-run" not in message
+    assert "hunter2" not in message
     assert not list(tmp_path.glob("up/*.log"))
 
 
@@ -116,6 +161,37 @@ def test_an_existing_server_must_answer(variable, monkeypatch):
         message = refusal("up", *FREE_PORTS)
     assert f"Correct {variable}" in message
     assert "secret" not in message
+
+
+@pytest.mark.parametrize(("status", "open_pages"), [(401, ["/api/health"]), (403, [])])
+def test_a_refused_login_is_not_taken_for_an_outage(status, open_pages, monkeypatch):
+    """Prefect's own server leaves its health page open, and a proxy may not."""
+    with answering(lambda path: 200 if path in open_pages else status) as (address, _):
+        monkeypatch.setenv("PREFECT_API_URL", f"{address}/api".replace("//", "//me:hunter2@"))
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
+        messages = [
+            refusal("up", *FREE_PORTS),
+            refusal("retrain", PROJECT / "examples/purchases.csv", "--name=refused"),
+            str(next(check_prefect(0))),
+        ]
+    for message in messages:
+        assert f"refused the login (HTTP {status})" in message
+        assert "PREFECT_API_AUTH_STRING" in message
+        assert "hunter2" not in message
+
+
+def test_prefect_yaml_deploys_every_flow():
+    deployments = yaml.safe_load((PROJECT / "prefect.yaml").read_text())["deployments"]
+    flows = [load_flow_from_entrypoint(entry["entrypoint"]) for entry in deployments]
+    assert [flow.name for flow in flows] == [kind.name for kind in FLOWS.values()]
+    fields = [field for flow in flows for field in flow.parameters.properties.values()]
+    assert all(field["description"] and field["anyOf"] for field in fields)
+
+
+def test_compose_publishes_ports_on_loopback_only():
+    services = yaml.safe_load((PROJECT / "compose.yaml").read_text())["services"]
+    ports = [port for service in services.values() for port in service.get("ports", [])]
+    assert [port.partition(":")[0] for port in ports] == ["127.0.0.1"] * 2
 
 
 def test_other_machines_are_let_in_only_by_a_flag_and_with_a_warning():

@@ -96,16 +96,17 @@ def test_a_schedule_fires_and_registers_a_model_and_sigterm_stops_all(tmp_path, 
         when = datetime.fromisoformat(planned["expected_start_time"])
         assert f"next at {when.astimezone(ZoneInfo('Asia/Tokyo')):%Y-%m-%d %H:%M}" in up.said()
 
-        run = eventually(lambda: up.runs("Completed", "Failed", "Crashed"))[0]
-        assert (run["state_name"], run["auto_scheduled"]) == ("Completed", True), up.said()
+        run = eventually(lambda: up.runs("Promoted", "Refused", "Failed", "Crashed"))[0]
+        assert (run["state_name"], run["auto_scheduled"]) == ("Promoted", True), up.said()
         assert run["state"]["message"].startswith("Version 1 was promoted.")
         assert run["name"].startswith("retrain often 20")
         version = up.mlflow("registered-models/alias?name=purchases&alias=champion")
         link = up.prefect("artifacts/mlflow-run/latest")["data"]
         assert f"/runs/{version['model_version']['run_id']}?" in link
         assert up.mlflow_page in link
-        eventually(lambda: re.search(f"{run['name']}: started.*: completed", up.said(), re.S))
-        assert up.said().count(": started.") <= up.said().count(": completed.") + 1, up.said()
+        eventually(lambda: re.search(f"{run['name']}: started.*: promoted", up.said(), re.S))
+        endings = re.findall(r": (?:promoted|unchanged)\.", up.said())
+        assert up.said().count(": started.") <= len(endings) + 1, up.said()
         assert f"--- {run['name']}" in (tmp_path / "home/up/retrain-often.log").read_text()
         started = up.process.children(recursive=True)
     assert up.process.returncode == 0
@@ -197,6 +198,9 @@ def test_existing_servers_and_killed_commands(tmp_path):
                 }
                 with running_up(tmp_path / "other", **theirs) as other:
                     assert other.prefect_page == up.prefect_page
+                    [forms] = re.findall(r"this one are (by-hand-\S+)\.", other.said())
+                    names = [found["name"] for found in up.prefect("deployments/filter", {})]
+                    assert sorted(names) == ["by-hand"] * 6 + [forms] * 6
                     assert other.process.children() == [other.child("oodlink.servers.runner")]
                 assert up.state(run)["name"] == "Running"
             finally:
