@@ -68,8 +68,10 @@ def with_links(graph: Graph, new: NewLinks) -> Graph:
     )
     vars(grown)["csr"] = _lists_with(*graph.csr, pairs)
     labels = components(graph)
-    joined = coo_array((np.ones(len(pairs), bool), labels[pairs].T), (labels.max() + 1,) * 2)
-    components.known[grown] = connected_components(joined, directed=False)[1][labels]
+    if np.not_equal(*labels[pairs].T).any():
+        joined = coo_array((np.ones(len(pairs), bool), labels[pairs].T), (labels.max() + 1,) * 2)
+        labels = connected_components(joined, directed=False)[1][labels]
+    components.known[grown] = labels
     return grown
 
 
@@ -81,7 +83,11 @@ def _spliced(owner: Graph | Arcs, rows: np.ndarray, new: NewLinks, name: str) ->
     is_new = own_keys[np.minimum(places, len(rows) - 1)] != distinct
     places, firsts, parts = places[is_new], firsts[is_new], {}
     if is_new.any():
-        parts[name] = read_only(np.insert(rows, places, new.links[firsts], axis=0))
+        # NumPy inserts into a flat array several times faster than into rows.
+        flat = np.insert(
+            rows.ravel(), (rows.shape[1] * places).repeat(rows.shape[1]), new.links[firsts].ravel()
+        )
+        parts[name] = read_only(flat.reshape(-1, rows.shape[1]))
         if owner.weights is not None:
             weights = np.nan_to_num(new.weights[firsts], nan=float(np.median(owner.weights)))
             parts["weights"] = np.insert(owner.weights, places, weights)

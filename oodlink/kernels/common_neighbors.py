@@ -15,7 +15,7 @@ def common_neighbors(
     i, j = pairs[:, 0], pairs[:, 1]
     swap = graph.degrees[i] < graph.degrees[j]
     groups = group_queries(np.where(swap, j, i), np.where(swap, i, j))
-    weights = np.ones(graph.num_nodes) if weights is None else weights.astype(np.float64)
+    weights = np.ones(graph.num_nodes) if weights is None else np.asarray(weights, np.float64)
     sums = np.empty(len(pairs))
     costs = graph.degrees[groups.nodes] + groups.total(graph.degrees)
     run_in_slices(_sum_marked, costs, *graph.csr, groups, weights, sums)

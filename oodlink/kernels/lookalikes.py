@@ -61,9 +61,11 @@ def lookalike_evidence(
     summaries = blank_summaries(nodes) if summaries is None else summaries
     found = np.empty((2, len(pairs), 8), np.float32)
     starts, ends = pairs.T.ravel(), pairs.T[::-1].ravel()
-    has_many = np.bincount(starts, minlength=nodes) >= _MANY_PAIRS
-    can_be_spared = ~has_many & (summaries[:, 0] != UNKNOWN) & (len(index.bits) == 0)
-    is_spared = can_be_spared[starts] & has_many[ends]
+    is_spared = np.zeros(len(starts), bool)
+    if len(starts) >= _MANY_PAIRS and len(index.bits) == 0:
+        counts = np.bincount(starts)
+        is_spared = (counts[starts] < _MANY_PAIRS) & (counts[ends] >= _MANY_PAIRS)
+        is_spared[is_spared] = summaries[starts[is_spared], 0] != UNKNOWN
     for gather, is_chosen, at, other in (
         (_gather, ~is_spared, starts, ends),
         (gather_returning, is_spared, ends, starts),

@@ -43,6 +43,7 @@ class StructureBlock(FeatureBlock):
         else:
             summaries, self.backend = blank_summaries(graph.num_nodes), "numba"
             self._evidence = partial(lookalike_evidence, index_of(graph), summaries=summaries)
+        self._per_neighbor = np.ones(graph.num_nodes), 1 / np.maximum(graph.degrees, 1)
         self._components = labels = components(graph)
         self._component_sizes = np.bincount(labels)[labels]
         relative = np.log((graph.degrees + 1) / (graph.mean_degree + 1)).astype(np.float32) / 2
@@ -58,8 +59,7 @@ class StructureBlock(FeatureBlock):
 
     def describe(self, pairs: np.ndarray) -> np.ndarray:
         graph, evidence = self.graph, self._evidence(pairs)
-        shared = common_neighbors(graph, pairs)
-        resources = common_neighbors(graph, pairs, 1 / np.maximum(graph.degrees, 1))
+        shared, resources = (common_neighbors(graph, pairs, each) for each in self._per_neighbor)
         # Only pairs that nothing within three hops ties are searched, so a dense graph has none.
         joined = np.equal(*self._components[pairs.T])
         far = joined & (shared == 0) & ~evidence.walks.any(axis=0)

@@ -24,6 +24,12 @@ from oodlink.utils.errors import require, require_known
 _VARIANCE_FLOOR = 0.03
 
 
+class _ForScoring(list[FeatureBlock]):
+    """Keeps the kernel's weights from its first batch. Folding them outweighs a few pairs' work."""
+
+    weights: Weights | None = None
+
+
 class Lookalike(LinkModel):
     """Scores `(i, j)` chiefly by the share of i's look-alikes that link to j, and the reverse.
 
@@ -97,16 +103,25 @@ class Lookalike(LinkModel):
         return torch.from_numpy(np.hstack([first, *others], dtype=np.float32) if others else first)
 
     def forward(self, prepared: object, rows: Tensor) -> Tensor:
-        logits = self._logits(rows)
+        logits = self._logits(rows, prepared)
         if self.training or not hasattr(self, "for_new_nodes"):
             return logits
         is_new = rows[:, self._columns_of_new_ends].any(dim=1)
+        if not is_new.any():
+            return logits
         return logits.masked_scatter(is_new, self.for_new_nodes._logits(rows[is_new]))
 
-    def _logits(self, rows: Tensor) -> Tensor:
-        if not self.training and self._fits_the_kernel(rows):
-            logits = mean_output(rows.contiguous().numpy(), self._orders, self._weights())
-            return torch.from_numpy(logits)
+    def _for_scoring(self, prepared: Any) -> Any:
+        return _ForScoring(prepared) if type(prepared) is list else prepared
+
+    def _logits(self, rows: Tensor, prepared: object = None) -> Tensor:
+        weights = prepared.weights if isinstance(prepared, _ForScoring) else None
+        if weights is None and not self.training and self._fits_the_kernel(rows):
+            weights = self._weights()
+        if weights is not None:
+            if isinstance(prepared, _ForScoring):
+                prepared.weights = weights
+            return torch.from_numpy(mean_output(rows.contiguous().numpy(), self._orders, weights))
         inputs = self.inputs(rows)
         if not self.training:
             return torch.stack([mlp(inputs) for mlp in self.members]).mean(dim=(0, 1, 3))

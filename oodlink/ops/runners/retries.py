@@ -10,6 +10,7 @@ from requests import RequestException
 
 from oodlink.ops.retraining.intake import StillWrittenError
 from oodlink.ops.runners.step import step
+from oodlink.ops.tracking.logins import is_refused_login
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -21,7 +22,7 @@ _TRANSIENT_ERRNOS = {errno.EAGAIN, errno.EBUSY, errno.EIO, errno.ESTALE, errno.E
 
 def is_transient(error: BaseException | None) -> bool:
     """Whether another try may succeed. Causes count too, since errors are often reworded."""
-    if error is None:
+    if error is None or is_refused_login(error):
         return False
     if isinstance(error, MlflowException):
         return error.get_http_status_code() in (429, 500, 502, 503, 504)

@@ -7,6 +7,7 @@ import asyncio
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -25,7 +26,7 @@ from oodlink.utils.errors import InputError
 
 Result = TypeVar("Result")
 
-SECONDS_BETWEEN_LOOKS = 2.0
+SECONDS_BETWEEN_LOOKS, _SECONDS_TO_GATHER = 2.0, 0.004
 _PAIRS_AT_ONCE, _EDGES_AT_ONCE, _NODES_FOUND = 64, 1000, 12
 
 
@@ -48,6 +49,7 @@ class Service:
         self._say, self._worker, self._stopped = say, ThreadPoolExecutor(1), threading.Event()
         self._waiting: list[tuple[Sequence[Pair], asyncio.Future[list[Row]]]] = []
         self._scoring: asyncio.Task[None] | None = None
+        self._clients, self._are_all_back = 1, asyncio.Event()
 
     def start(self) -> None:
         threading.Thread(target=self._follow_sources, daemon=True).start()
@@ -92,6 +94,8 @@ class Service:
         for start in range(0, len(pairs), _PAIRS_AT_ONCE):
             answer = asyncio.get_running_loop().create_future()
             self._waiting.append((pairs[start : start + _PAIRS_AT_ONCE], answer))
+            if len(self._waiting) >= self._clients:
+                self._are_all_back.set()
             if self._scoring is None or self._scoring.done():
                 self._scoring = asyncio.create_task(self._score_the_waiting())
             rows += await answer
@@ -117,11 +121,17 @@ class Service:
         return now.answerer.best_links(nodes, k, self._missing, search=self._search, **filters)
 
     async def _score_the_waiting(self) -> None:
-        while batch := self._waiting:
-            self._waiting, pairs = [], [pair for own, _ in batch for pair in own]
+        while self._waiting:
+            # Clients that were answered together ask again together, but arrive one by one.
+            if len(self._waiting) < self._clients:
+                self._are_all_back.clear()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._are_all_back.wait(), _SECONDS_TO_GATHER)
+            batch, self._waiting = self._waiting, []
+            pairs = [pair for own, _ in batch for pair in own]
             work = asyncio.ensure_future(self._in_turn(partial(self._rows, pairs=pairs)))
             await asyncio.wait([work])
-            start = 0
+            self._clients, start = len(batch) + len(self._waiting), 0
             for own, answer in batch:
                 if answer.done():
                     pass
