@@ -71,11 +71,10 @@ def _refused_login(api: str) -> Finding | None:
     from prefect import get_client
     from prefect.settings import PREFECT_API_URL, PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
-    settings = {PREFECT_API_URL: api, PREFECT_CLIENT_MAX_RETRIES: 0}
     try:
         with (
             explaining_refused_logins(api),
-            temporary_settings(settings),
+            temporary_settings({PREFECT_API_URL: api, PREFECT_CLIENT_MAX_RETRIES: 0}),
             get_client({"timeout": _ANSWER_SECONDS}, sync_client=True) as client,
         ):
             client.read_flows(limit=1)

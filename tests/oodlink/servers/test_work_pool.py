@@ -18,7 +18,7 @@ PARAMETERS = {
     "retrain": ON_GRAPH | {"name": "purchases", "gate": {"min_gain": 0.01}},
     "predict": ON_GRAPH | {"predictions": {"out": "missing.csv", "top": 5, "self_check": False}},
     "forecast": ON_GRAPH
-    | {"horizon": "30d", "predictions": {"out": "next.csv", "top": 5, "backtests": 1}},
+    | {"horizon": "7d", "predictions": {"out": "next.csv", "top": 5, "backtests": 1}},
     "compare-models": SMALL
     | {"models": ["dice"], "set": ["data.train_nodes=150", "data.test_nodes=400"]},
     "sweep-convergence": SMALL
