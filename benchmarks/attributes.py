@@ -73,8 +73,8 @@ def probabilities() -> bool:
     assert isinstance(preset, WithAttributes)
     for name in preset.graphs:
         graph = public_graph(name)
-        linked, new_with_gaps = sum(_with_nodes_hidden(graph, run, 0.1) for run in range(RUNS))
-        [new] = sum(_with_nodes_hidden(graph, run, 0) for run in range(RUNS))
+        linked, new_with_gaps = np.sum([_with_nodes_hidden(graph, r, 0.1) for r in range(RUNS)], 0)
+        [new] = np.sum([_with_nodes_hidden(graph, r, 0) for r in range(RUNS)], 0)
         is_met &= all(abs(stated / hits - 1) <= MOST_ERROR for stated, hits in (linked, new))
         sums = linked, new, new_with_gaps
         rows.append(

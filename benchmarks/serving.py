@@ -141,7 +141,7 @@ def main(minutes: str = "10") -> int:
         ):
             for kind in ("one pair", "top 10", "one new edge"):
                 found[kind] = alone_and_together(port, requests, kind)
-            taken, memory = defaultdict(list), []
+            taken, memory = defaultdict[str, list[float]](list), []
             for _ in range(10):
                 memory.append(process.memory_info().rss / 1e6)
                 for kind, times in load(port, requests, MIX, CLIENTS, 6 * float(minutes)).items():

@@ -20,6 +20,7 @@ from oodlink.models.saving import load_model
 from oodlink.ops.registry.mlflow_models import fetch_model
 from oodlink.ops.retraining.lineage import Lineage
 from oodlink.ops.tracking.client import all_pages, connection, found_or_none, registered_model
+from oodlink.ops.tracking.store import store_names
 from oodlink.utils.errors import InputError, OodlinkError
 
 ALIAS, LINEAGE_FOLDER = "champion", "lineage"
@@ -47,8 +48,8 @@ class Registry:
             cause = error.__cause__
             if isinstance(cause, MlflowException) and cause.get_http_status_code() >= 500:
                 raise OodlinkError(
-                    "MLflow does not answer at MLFLOW_TRACKING_URI. The champion is as it was: run "
-                    "this again when the server is back."
+                    f"{store_names()} does not answer. The champion is as it was: run this again "
+                    "when the server is back."
                 ) from cause
             raise
 

@@ -16,7 +16,7 @@ import requests
 from mlflow.exceptions import MlflowException
 from mlflow.pyfunc.scoring_server import invocations
 
-from oodlink import Graph, InputError, build_model, read_graph, save_model
+from oodlink import Graph, InputError, LinkPredictor, build_model, read_graph, save_model
 from oodlink.ops.registry.mlflow_models import fetch_model, write_pyfunc
 from oodlink.ops.tracking.client import open_experiment
 from oodlink.ops.tracking.store import tracking_uri
@@ -96,6 +96,19 @@ def test_every_way_of_asking_gives_the_scores_of_the_command(files, pyfunc):
     assert answer(pyfunc, json.dumps({"inputs": frame(PAIRS).to_dict("list")})) == expected
     assert answer(pyfunc, frame(PAIRS)[["target", "source"]].to_csv(), "text/csv") == expected
     assert answer(pyfunc, as_json([])) == []
+
+
+def test_params_ask_for_probabilities_or_for_a_nodes_best_links(files, pyfunc):
+    saved, graph = LinkPredictor.load(files / "saved"), read_graph(files / "graph.csv")
+    found = pyfunc.predict(frame(PAIRS), {"probabilities": True, "missing": 0.2})
+    expected = saved.predict_proba(PAIRS, graph, missing=0.2)
+    assert found["probability"].tolist() == pytest.approx(expected, rel=1e-4)
+    best = pyfunc.predict(frame(PAIRS[:1])[["source"]], {"top_k": 3})
+    listed = saved.predict_links(graph, per_node=3, nodes=PAIRS[0][:1], self_check=False).links
+    assert best.drop(columns="probability").equals(listed.drop(columns="probability"))
+    for params, message in (({"topk": 3}, "topk.*takes missing"), ({"top_k": -1}, "top_k must")):
+        with pytest.raises(MlflowException, match=message):
+            pyfunc.predict(frame(PAIRS), params)
 
 
 def test_json_carries_any_name_and_integers_are_names_too(pyfunc):

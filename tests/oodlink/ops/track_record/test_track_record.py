@@ -1,12 +1,14 @@
 """Hits of published lists, against counts that are made from the rows' names."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from oodlink import LinkPredictor, read_graph
 from oodlink.data.holdouts.windows import Windows
+from oodlink.ops.retraining.input_history import InputHistory
 from oodlink.ops.track_record import lists
 from oodlink.ops.track_record.lists import Arrivals, Hits, PublishedList, Terms
 from oodlink.ops.track_record.record import Check, Origin, TrackRecord
@@ -16,6 +18,7 @@ from tests.graphs import clustered_graph, drug_triples, messages
 
 EDGES = [(f"n{i}", f"n{j}") for i, j in clustered_graph(150).edges]
 DAY, START = 86_400, 1_704_067_200
+ROOT = Path(__file__).parents[4]
 
 
 def published_from(rows, model="resource-allocation", **reading):
@@ -140,3 +143,20 @@ def test_frequent_forecasts_do_not_push_out_those_whose_window_is_still_open(tmp
 def test_only_a_clear_gap_warns(tmp_path, checks, finding):
     found = TrackRecord(tmp_path, checks=[Check(0, Hits(*hits)) for hits in checks]).warnings()
     assert [finding in warning for warning in found] == [True] * bool(finding)
+
+
+def test_what_a_job_remembered_in_version_1_opens_and_still_counts_the_same_hits():
+    """Its list was made from nine tenths of the example's edges, and checked against all."""
+    stored, graph = (
+        ROOT / "tests/stored/job-memory-1",
+        read_graph(ROOT / "examples/les_miserables.tsv"),
+    )
+    record, inputs = TrackRecord.load(stored), InputHistory.load(stored / "inputs")
+    [entry], [check] = record.entries, record.checks
+    assert record.check(Arrivals(graph)) is None
+    assert record.faults == []
+    assert record.entries[0].hits == pytest.approx(entry.hits)
+    assert check.hits == entry.hits
+    assert entry.hits.real > 0
+    assert (inputs.graph, inputs.sizes) == (entry.origin.graph, [[228, 0.05]])
+    assert set(inputs.nodes) <= set(graph.names)
