@@ -72,7 +72,8 @@ class Watch:
         """Call it before each step that publishes. It stops only under `block_on_warnings`."""
         if not self._checks.block_on_warnings or self._checks.accept_input:
             return
-        if found := [text for text in self._blocking if _kind(text) not in self.history.accepted]:
+        accepted = set(map(_kind, self.history.accepted))
+        if found := [text for text in self._blocking if _kind(text) not in accepted]:
             raise InputError(
                 f"{what}, since block_on_warnings is set and the run warned: {' '.join(found)} "
                 f"{ACCEPT_IT}"
@@ -80,7 +81,7 @@ class Watch:
 
     def remember(self, ran_every_step: bool = True) -> None:
         """Store the input as good. An accepted warning is forgotten once a run goes without it."""
-        given, accepted = set(map(_kind, self._blocking)), set(self.history.accepted)
+        given, accepted = set(map(_kind, self._blocking)), set(map(_kind, self.history.accepted))
         if self._checks.accept_input:
             accepted |= given
         kept = accepted & given if ran_every_step else accepted
@@ -112,4 +113,7 @@ def watching(checks: InputChecks, folder: Path, log: Callable[[str], None]) -> I
 
 
 def _kind(warning: str) -> str:
-    return re.sub(r"\d[\d,.]*", "#", warning)
+    """A unit of time and a plural change with their number, as from `1 day` to `3 months`."""
+    kind = re.sub(r"\d[\d,.]*", "#", warning)
+    kind = re.sub(r"# (second|minute|hour|day|month|year)s?\b", "#", kind)
+    return re.sub(r"(# [a-z]+)(?<!s)s\b", r"\1", kind)

@@ -65,6 +65,12 @@ def test_a_warning_blocks_until_it_is_accepted_and_again_if_it_comes_back(run):
         run(1003, doubts=["3 odd rows."], **strict)
 
 
+def test_an_accepted_warning_stays_accepted_when_its_unit_changes(run):
+    for age in ("1 day", "20 hours", "2 days", "3 months"):
+        doubts = [f"The graph has not changed for {age}."]
+        assert run(1000, "n", doubts, block_on_warnings=True, accept_input=age == "1 day") == doubts
+
+
 def test_a_warning_of_the_library_is_shown_once_and_blocks(tmp_path):
     with (
         warnings.catch_warnings(record=True, action="always") as shown,
