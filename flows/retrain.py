@@ -39,6 +39,7 @@ def retrain(settings: Retraining) -> State[Outcome]:
         checked_key = watch.history.last and job.input_key(watch.history.last.contents)
         if input_key == standing.last_key == checked_key and not settings.accept_input:
             watch.check_freshness()
+            watch.stop_if_warned()
             outcome = Outcome(input_key, standing.champion)
         else:
             outcome = _challenge(job, standing, watch)

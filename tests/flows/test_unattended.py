@@ -58,6 +58,8 @@ def test_retrain_checks_its_lists_and_rollback_tells_what_is_out_of_date(prefect
     write("days/2.csv", [])
     quiet = retrain()
     assert ("nothing was trained" in quiet.stdout, quiet.stderr) == (True, "")
+    stale = retrain("--stale-after", "1s", "--block-on-warnings")
+    assert (stale.returncode, "has not changed for" in stale.stderr) == (2, True)
 
     succeeds("promote", "days", 2, "--force")
     write("days/3.csv", EDGES[2700:2850])
