@@ -16,7 +16,7 @@ from typing import Any
 
 from prefect import Flow, flow, get_client, get_run_logger, runtime
 from prefect.context import FlowRunContext
-from prefect.exceptions import Abort, TerminationSignal
+from prefect.exceptions import Abort, FailedRun, TerminationSignal
 from prefect.states import Failed
 
 from oodlink.experiments.pretraining import Pretraining
@@ -60,6 +60,7 @@ def _deployed_flow(kind: str) -> Flow[..., Any]:
             raise
         except OodlinkError as error:
             logger.error(str(error))
+            logging.getLogger("prefect.flow_runs").addFilter(_is_no_echo_of_failure)
             return Failed(message=str(error))
         finally:
             if is_run_by_up:
@@ -96,6 +97,11 @@ def _docstring_of(settings: type[Settings]) -> str:
     fields = form_schema(settings)["properties"]
     labels = "".join(f"    {key}: {field['description']}\n" for key, field in fields.items())
     return f"{inspect.getdoc(settings)}\n\nArgs:\n{labels}"
+
+
+def _is_no_echo_of_failure(record: logging.LogRecord) -> bool:
+    """Prefect raises a returned `Failed` again, and logs it as unexpected, with a traceback."""
+    return not (record.exc_info and isinstance(record.exc_info[1], FailedRun))
 
 
 def _leave_cancelling_to_runner() -> None:

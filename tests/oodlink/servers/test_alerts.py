@@ -94,6 +94,7 @@ def test_one_event_sends_one_message_and_a_pause_outlasts_a_restart(tmp_path):
             kept = [up.prefect(f"{kind}/filter", {}) for kind in listed]
             logs = [path.read_text() for path in (tmp_path / "home/up").glob("*.*")]
             assert "Hunter2" not in json.dumps([kept, logs, up.said()])
+            assert "Traceback" not in (tmp_path / "home/up/retrain-absent.log").read_text()
 
             deployment = up.prefect("deployments/name/retrain/absent")
             path = f"deployments/{deployment['id']}/schedules/{deployment['schedules'][0]['id']}"
