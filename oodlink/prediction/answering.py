@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from oodlink.graph import Graph, is_of_senders, window_of
+from oodlink.graph.directed import with_other_sign
 from oodlink.graph.links import are_known, canonical
 from oodlink.io.readers.link_lists import relation_named
 from oodlink.models.base import as_seen_by, require_memory, scorer
@@ -20,6 +21,7 @@ from oodlink.prediction.request import excluded_pairs, kind_named
 from oodlink.prediction.search import Scorer, best_links, checked
 
 KNOWN_LINK = "A known link"
+OTHER_SIGN = "A known link with the other sign"
 WRONG_KINDS = "No link of this relation joins such kinds of node"
 # A node with up to this many possible partners has them all scored, which takes some milliseconds.
 MOST_EXACT_PARTNERS = 10_000
@@ -51,6 +53,9 @@ class Answerer:
         if graph.arcs is not None:
             is_stray = ~graph.arcs.keep_to_kinds(links)
             probabilities[is_stray], reasons[is_stray] = 0, WRONG_KINDS
+            if graph.arcs.is_signed:
+                is_opposed = are_known(graph, with_other_sign(links))
+                probabilities[is_opposed], reasons[is_opposed] = 0, OTHER_SIGN
         if not window_of(graph):
             is_known = are_known(graph, links)
             probabilities[is_known], reasons[is_known] = 1, KNOWN_LINK

@@ -32,14 +32,13 @@ def graph_request(graph: Graph, options: ReadOptions | None, *more: str) -> Requ
     return Request(options or ReadOptions(), known_names=dict.fromkeys(names))
 
 
+def looks(name: str) -> str:
+    """A Mac stores accents apart from their letters, and web pages have no-break spaces."""
+    return normalize("NFC", name).replace("\xa0", " ")
+
+
 def respeller(known: Collection[str]) -> Callable[[str], str]:
-    """A function that corrects a name which differs only invisibly from exactly one node's name.
-
-    A Mac stores accents apart from their letters, and web pages have no-break spaces.
-    """
-
-    def looks(name: str) -> str:
-        return normalize("NFC", name).replace("\xa0", " ")
+    """A function that corrects a name which differs only invisibly from exactly one node's name."""
 
     @cache
     def by_looks() -> dict[str, str | None]:

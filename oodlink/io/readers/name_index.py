@@ -42,6 +42,9 @@ class NameIndex:
         spellings = zip(self._ids, (respell(name) for respell in self._respellers), strict=True)
         return [ids[own] for ids, own in spellings if own in ids]
 
+    def readably_named(self, name: str) -> list[int]:
+        return self._readable.nodes_of(name)
+
     def nodes_named(self, name: str) -> list[int]:
         if found := self.ids_of(name):
             return found

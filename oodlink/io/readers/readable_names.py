@@ -32,9 +32,12 @@ class ReadableNames:
         unique = {name for name, nodes in self._nodes.items() if len(nodes) == 1} - ids
         return texts([name if name in unique else None for name in names])  # type: ignore[misc]
 
+    def nodes_of(self, name: str) -> list[int]:
+        return self._nodes.get(name, [])
+
     def fault(self, name: str, known: Collection[str]) -> str:
         """As `not_a_node`, but a name of several nodes is answered with their ids."""
-        if len(nodes := self._nodes.get(name, [])) < 2:
+        if len(nodes := self.nodes_of(name)) < 2:
             return not_a_node(name, known)
         ids = listed([shown(name_of(self._graph, node)) for node in nodes[:10]], 10, len(nodes))
         return f"names {shown(name)}, which is the name of {ids}. Use the id of the one you mean."

@@ -1,7 +1,6 @@
-"""From the edges of a request, with their names, to a graph that has them."""
+"""From admitted edges, with their names, to a graph that has them."""
 
 import math
-import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,13 +8,14 @@ import numpy as np
 
 from oodlink.data.horizons import moment_in
 from oodlink.graph import Graph
+from oodlink.graph.directed import with_other_sign
 from oodlink.graph.growing import NewLinks, with_links, with_nodes
-from oodlink.graph.links import links_of
+from oodlink.graph.links import are_known, links_of
 from oodlink.io.readers.cells import shown
+from oodlink.io.readers.known_names import looks
 from oodlink.io.readers.name_index import NameIndex, relation_ids
 from oodlink.servers.live.schemas import Edge
 from oodlink.utils.errors import InputError
-from oodlink.utils.time_wording import DAY
 
 
 class Grown(NamedTuple):
@@ -52,17 +52,15 @@ class _Intake:
         self._graph, self._names, self._needs_times = graph, names, needs_times
         self.new: dict[tuple[str, bool], int] = {}
         self._kinds: dict[tuple[str, bool], int] = {}
-        self._latest = math.inf
-        if (events := graph.events) is not None:
-            # One event in the far future would leave a forecast with no recent past.
-            first, last = events.times.min(), events.times.max()
-            self._latest = max(time.time(), last) + DAY if events.are_dates else 2 * last - first
+        self._spellings: dict[str, str] = {}
+        self._signed: set[tuple[int, ...]] = set()
 
     def row_for(self, edge: Edge) -> tuple[list[int], float, float]:
         """It changes nothing if it raises."""
         graph, seconds = self._graph, self._seconds(edge)
         relation = relation_ids(graph, edge.relation)
-        ends = list(zip((edge.source, edge.target), self._sides(edge), strict=True))
+        sides = False, graph.sides is not None
+        ends = list(zip(map(self._spelled, (edge.source, edge.target)), sides, strict=True))
         nodes = [self._node(*end) for end in ends]
         if ends[0] == ends[1] or (nodes[0] is not None and nodes[0] == nodes[1]):
             raise InputError(f"The edge joins {shown(edge.source)} to itself.")
@@ -80,7 +78,13 @@ class _Intake:
             self.new.setdefault(end, graph.num_nodes + len(self.new)) if node is None else node
             for end, node in zip(ends, nodes, strict=True)
         ]
+        if arcs is not None and arcs.is_signed:
+            self._check_sign(ids + relation)
         return ids + relation, math.nan if edge.weight is None else edge.weight, seconds
+
+    def _spelled(self, name: str) -> str:
+        """Two spellings of a new name are one node, as they would be in two requests."""
+        return name if self._names.ids_of(name) else self._spellings.setdefault(looks(name), name)
 
     def _node(self, name: str, side: bool) -> int | None:
         sides = self._graph.sides
@@ -88,28 +92,15 @@ class _Intake:
             (n for n in self._names.ids_of(name) if sides is None or sides[n] == side), None
         )
 
-    def _sides(self, edge: Edge) -> tuple[bool, bool]:
-        """The source is on the first side, as in the graph's file."""
-        if self._graph.sides is None:
-            return False, False
-        if not self._names.has_namesakes:
-            for name, side in ((edge.source, False), (edge.target, True)):
-                if self._node(name, not side) is not None or (name, not side) in self.new:
-                    raise InputError(
-                        f"{shown(name)} is on the other side of the graph. Give the two in the "
-                        "order of the columns of the graph's file."
-                    )
-        return False, True
+    def _check_sign(self, link: list[int]) -> None:
+        other = with_other_sign(np.array([link], np.int32))
+        is_old = max(link[:2]) < self._graph.num_nodes
+        if tuple(other[0]) in self._signed or (is_old and are_known(self._graph, other)[0]):
+            raise InputError("That link has the other sign already.")
+        self._signed.add(tuple(link))
 
     def _seconds(self, edge: Edge) -> float:
         if edge.time is None and self._needs_times:
             raise InputError("A forecast needs the `time` of each edge.")
-        if edge.time is None or (events := self._graph.events) is None:
-            return math.nan
-        try:
-            seconds = moment_in(events, edge.time)
-        except InputError as error:
-            raise InputError(str(error).replace("--as-of", "`time`")) from None
-        if seconds > self._latest:
-            raise InputError(f"The `time` {edge.time} lies far in the future. Check its unit.")
-        return seconds
+        events = self._graph.events
+        return math.nan if edge.time is None or events is None else moment_in(events, edge.time)

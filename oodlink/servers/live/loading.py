@@ -15,7 +15,7 @@ from oodlink.models.base import as_seen_by
 from oodlink.prediction.fitted import FittedModel
 from oodlink.servers.live.edge_store import EdgeStore
 from oodlink.servers.live.snapshot import Snapshot
-from oodlink.servers.live.sources import GraphSource, ModelSource, without_unused_times
+from oodlink.servers.live.sources import GraphSource, ModelMark, ModelSource, without_unused_times
 
 # Probabilities are calibrated again each time that the sent edges amount to this share more.
 _GROWTH_TO_CALIBRATE, _LEAST_GROWTH = 0.1, 100
@@ -28,7 +28,7 @@ class _Inputs(NamedTuple):
 
     graph_mark: object
     graph: Graph
-    model_mark: str
+    model_mark: ModelMark
     fitted: FittedModel
     edges: int
 
@@ -41,7 +41,7 @@ class Loader:
     """
 
     def __init__(self, graphs: GraphSource, models: ModelSource, store: EdgeStore) -> None:
-        self._graphs, self._models, self._store = graphs, models, store
+        self.graphs, self._models, self._store = graphs, models, store
         self.problems: dict[str, str] = {}
         self._failed: dict[str, tuple[object, float]] = {}
         self._last_seen = graphs.mark()
@@ -76,25 +76,25 @@ class Loader:
         return snapshot
 
     def _with_new_graph(self) -> _Inputs | None:
-        before, mark = self._last_seen, self._graphs.mark()
+        before, mark = self._last_seen, self.graphs.mark()
         self._last_seen = mark
         # A file that is being written differs from one look to the next.
         if mark != before or not self._is_worth_trying("graph", mark, self._inputs.graph_mark):
             return None
-        graph = self._graphs.read()
+        graph = self.graphs.read()
         return (
             self._inputs._replace(graph_mark=mark, graph=graph)
-            if self._graphs.mark() == mark
+            if self.graphs.mark() == mark
             else None
         )
 
     def _with_new_model(self) -> _Inputs | None:
         # A saved model that is gone has no mark, and must not be taken for a name to fit.
-        if not self._inputs.model_mark:
+        if not self._inputs.model_mark.digest:
             return None
         if not self._is_worth_trying("model", mark := self._models.mark(), self._inputs.model_mark):
             return None
-        if not mark:
+        if not mark.digest:
             raise FileNotFoundError(f"{self._models.model} holds no saved model.")
         fitted = self._models.load(self._inputs.graph)
         if (fitted.fitting.horizon is None) != (self._inputs.fitted.fitting.horizon is None):
@@ -125,7 +125,7 @@ class Loader:
         fitted = inputs.fitted
         graph = as_seen_by(fitted.model, inputs.graph)
         inputs = inputs._replace(edges=self._calibrated_edges(graph))
-        snapshot = Snapshot(fitted, graph, NameIndex(graph), inputs.model_mark)
+        snapshot = Snapshot(fitted, graph, NameIndex(graph), inputs.model_mark.digest)
         snapshot = snapshot.with_stored(self._store.read(0, inputs.edges)).calibrated()
         snapshot = replace(snapshot, graph=without_unused_times(snapshot.graph, fitted))
         snapshot = snapshot.with_stored(self._store.read(inputs.edges, self._store.count))

@@ -5,8 +5,8 @@ import hashlib
 import ipaddress
 import os
 import socket
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import uvicorn
@@ -48,7 +48,9 @@ def run_server(
         config = uvicorn.Config(
             app, log_level="warning", lifespan="off", timeout_graceful_shutdown=_SECONDS_TO_FINISH
         )
-        listener.listen(config.backlog)
+        # Another server that was loading at the same time may have begun to listen first.
+        with _explaining_refusal(host, port):
+            listener.listen(config.backlog)
         say(f"Sent edges are kept in {state}, which holds {store.count:,}.")
         print(f"Serving on http://{f'[{host}]' if ':' in host else host}:{port}", flush=True)
         service.start()
@@ -72,12 +74,18 @@ def _bound_socket(host: str, port: int, token: str | None) -> socket.socket:
         )
     listener = socket.socket(family, kind, protocol)
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    with ExitStack() as unless_bound, _explaining_refusal(host, port):
+        unless_bound.enter_context(listener).bind(address)
+        unless_bound.pop_all()
+    return listener
+
+
+@contextmanager
+def _explaining_refusal(host: str, port: int) -> Iterator[None]:
     try:
-        listener.bind(address)
+        yield
     except OSError as error:
-        listener.close()
         fix = "--host" if error.errno == errno.EADDRNOTAVAIL else "--port"
         raise InputError(
             f"Cannot serve on {host}:{port}: {error.strerror}. Choose another {fix}."
         ) from None
-    return listener

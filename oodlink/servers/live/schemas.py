@@ -9,12 +9,12 @@ MOST_ROWS, MOST_LINKS, LONGEST_NAME = 10_000, 1000, 1000
 
 def _as_text(value: Any) -> Any:
     """Only text and whole numbers still say what was typed: `1.10` arrives as 1.1."""
-    return str(value) if type(value) is int else value
+    return str(value).strip() if type(value) in (int, str) else value
 
 
 Name = Annotated[
     str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_NAME),
+    StringConstraints(min_length=1, max_length=LONGEST_NAME),
     BeforeValidator(_as_text),
 ]
 
@@ -30,7 +30,7 @@ class Pair(BaseModel):
 
 
 class Edge(Pair):
-    """A link to add. A name that the graph lacks becomes a new node."""
+    """A link to add. A name that is no id and no readable name becomes a new node."""
 
     time: Annotated[float, Field(strict=True, allow_inf_nan=False)] | Name | None = Field(
         None,

@@ -17,6 +17,7 @@ from oodlink.graph.graph import count_nodes
 from oodlink.graph.labels import display_name_of, name_of
 from oodlink.prediction.answering import Row
 from oodlink.prediction.page import drawn_links
+from oodlink.servers.live.admission import Admission
 from oodlink.servers.live.edge_store import EdgeStore
 from oodlink.servers.live.intake import count_held
 from oodlink.servers.live.loading import Loader
@@ -76,14 +77,14 @@ class Service:
 
     async def nodes(self, text: str) -> list[Row]:
         def work(now: Snapshot) -> list[Row]:
-            graph = now.graph
+            graph = now.answerer.graph
             return [
                 {
                     "id": name_of(graph, n),
                     "name": display_name_of(graph, n),
                     "links": int(graph.degrees[n]),
                 }
-                for n in now.names.search(text, _NODES_FOUND, graph.degrees)
+                for n in now.asked_names.search(text, _NODES_FOUND, graph.degrees)
             ]
 
         return await self._in_turn(work)
@@ -158,9 +159,17 @@ class Service:
     def _add(
         self, now: Snapshot, edges: Sequence[Edge]
     ) -> tuple[Snapshot, Snapshot, dict[int, str]]:
-        grown, errors = now.with_edges(edges)
+        admission = Admission(now.graph, now.names, self._loader.graphs.options)
+        admitted, errors = dict[int, Edge](), dict[int, str]()
+        for place, edge in enumerate(edges):
+            try:
+                admitted[place] = admission.admitted(edge)
+            except InputError as error:
+                errors[place] = str(error)
+        grown, faults = now.with_edges(list(admitted.values()))
+        errors |= {place: faults[k] for k, place in enumerate(admitted) if k in faults}
         # Also those that the graph has: its file may lose them.
-        if taken := [edge for place, edge in enumerate(edges) if place not in errors]:
+        if taken := [edge for place, edge in admitted.items() if place not in errors]:
             self.store.add(taken)
         self.snapshot = grown
         return now, grown, errors

@@ -5,6 +5,7 @@ import time
 import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from oodlink.data.holdouts.registry import RANDOM
 from oodlink.data.horizons import horizon_text
@@ -49,6 +50,13 @@ class GraphSource:
         return read.graph
 
 
+class ModelMark(NamedTuple):
+    """`digest` is of a saved model's manifest, or empty. `size` grows while the rest is copied."""
+
+    digest: str
+    size: int
+
+
 @dataclass(frozen=True)
 class ModelSource:
     """A saved folder or an MLflow URI is followed. A name is fitted once, to the first graph."""
@@ -58,10 +66,11 @@ class ModelSource:
     device: str
     seed: int
 
-    def mark(self) -> str:
-        """The start of a hash of the saved model, or nothing for a name."""
-        manifest = self._folder() / MODEL_FORMAT.manifest_name
-        return hashlib.sha256(manifest.read_bytes()).hexdigest()[:12] if manifest.is_file() else ""
+    def mark(self) -> ModelMark:
+        if not (manifest := self._folder() / MODEL_FORMAT.manifest_name).is_file():
+            return ModelMark("", 0)
+        size = sum(path.stat().st_size for path in manifest.parent.iterdir())
+        return ModelMark(hashlib.sha256(manifest.read_bytes()).hexdigest()[:12], size)
 
     def load(self, graph: Graph) -> FittedModel:
         fitting = {"seed": self.seed, "horizon": self.horizon}

@@ -65,9 +65,18 @@ def test_a_new_model_is_swapped_in_and_a_broken_one_is_not(tmp_path):
         eventually(lambda: client.health()["model"] == "dice")
         (folder / "model.json").write_text("{")
         eventually(lambda: "truncated" in str(client.health()["problems"]))
+        # A copy that is under way has its manifest, but not yet all of its weights.
+        LinkPredictor("jaccard").fit(NOVEL).save(other := tmp_path / "other")
+        (folder / "weights.safetensors").write_bytes(b"")
+        shutil.copy(other / "model.json", folder)
+        eventually(lambda: "weights.safetensors" in str(client.health()["problems"]))
+        shutil.copy(other / "weights.safetensors", folder)
+        eventually(lambda: client.health()["model"] == "jaccard")
+        (folder / "model.json").write_text("{")
+        eventually(lambda: "truncated" in str(client.health()["problems"]))
         shutil.rmtree(folder)
         eventually(lambda: "no saved model" in str(client.health()["problems"]))
-        assert client.health()["model"] == "dice"
+        assert client.health()["model"] == "jaccard"
 
 
 def test_many_new_edges_bring_a_new_calibration_that_a_restart_repeats(tmp_path):
