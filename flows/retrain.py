@@ -94,11 +94,11 @@ def _publish(
     found = _predict(job, wanted, champion, snapshot.graph)
     watch.check_signal(found)
     watch.stop_if_warned(f"The champion is version {champion}, but its rows were not published")
-    job.workspace.keep_predictions(champion, key, job.drafts(wanted))
-    written = steps.publish_predictions(job, champion)
+    # This comes first, since a later run publishes kept predictions without having their rows.
     origin = Origin(str(watch.history.graph), champion, key)
     keep_list(job.workspace.folder, job.settings, snapshot.graph, found, origin)
-    return written
+    job.workspace.keep_predictions(champion, key, job.drafts(wanted))
+    return steps.publish_predictions(job, champion)
 
 
 def _predict(job: Job, wanted: WantedOfChampion, champion: str, graph: Graph) -> Prediction:
