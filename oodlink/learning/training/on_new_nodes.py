@@ -46,7 +46,7 @@ def train_for_new_nodes(
         for member in networks.members:
             member[-1].bias += shift  # type: ignore[index]
     model.for_new_nodes = networks.eval()
-    return found._replace(scores=log_odds + shift)
+    return _with_a_linked_end(found._replace(scores=log_odds + shift), folds)
 
 
 @torch.no_grad()
@@ -60,7 +60,14 @@ def scores_of_new_nodes(model: LinkModel, graph: Graph, seed: int) -> NewNodeSco
             scores.append(scores_by_members(networks, rows, _left_out_by(networks, graph, pairs)))
         else:
             scores.append(model.logits(prepared, rows).double().cpu().numpy())
-    return _joined(graph, folds, scores)
+    return _with_a_linked_end(_joined(graph, folds, scores), folds)
+
+
+def _with_a_linked_end(found: NewNodeScores, folds: list[NodeFold]) -> NewNodeScores:
+    """No list pairs two new nodes. Few such pairs are drawn, and each would sway the curve."""
+    is_kept = np.concatenate([fold.graph.degrees[fold.pairs[:, :2]].any(axis=1) for fold in folds])
+    has_both_labels = len(np.unique(found.is_link[is_kept])) == 2
+    return NewNodeScores(*(values[is_kept] for values in found)) if has_both_labels else found
 
 
 def _left_out_by(networks: Lookalike, graph: Graph, pairs: np.ndarray) -> np.ndarray:
