@@ -87,7 +87,7 @@ def probabilities() -> bool:
 
 def _with_nodes_hidden(graph: Graph, run: int, share_of_links: float) -> Any:
     """The stated and the actual hits of the other nodes' hidden links, if any, and of new nodes."""
-    new = hide_nodes(graph, 0.1, rng := generator(run, "probabilities"))
+    new = hide_nodes(graph, 0.1, rng := generator(run, "stated hits"))
     observed, hidden = hide_edges(new.observed, share_of_links, rng)
     predictor = LinkPredictor(seed=run).fit(marked_as_new(new._replace(observed=observed)))
     ask = partial(predictor.predict_links, self_check=False)

@@ -46,7 +46,7 @@ def train_for_new_nodes(
         for member in networks.members:
             member[-1].bias += shift  # type: ignore[index]
     model.for_new_nodes = networks.eval()
-    return _with_a_linked_end(found._replace(scores=log_odds + shift), folds)
+    return _as_for_one_new_node(found._replace(scores=log_odds + shift), graph, folds)
 
 
 @torch.no_grad()
@@ -60,14 +60,23 @@ def scores_of_new_nodes(model: LinkModel, graph: Graph, seed: int) -> NewNodeSco
             scores.append(scores_by_members(networks, rows, _left_out_by(networks, graph, pairs)))
         else:
             scores.append(model.logits(prepared, rows).double().cpu().numpy())
-    return _with_a_linked_end(_joined(graph, folds, scores), folds)
+    return _as_for_one_new_node(_joined(graph, folds, scores), graph, folds)
 
 
-def _with_a_linked_end(found: NewNodeScores, folds: list[NodeFold]) -> NewNodeScores:
-    """No list pairs two new nodes. Few such pairs are drawn, and each would sway the curve."""
+def _as_for_one_new_node(
+    found: NewNodeScores, graph: Graph, folds: list[NodeFold]
+) -> NewNodeScores:
+    """A fold hides many nodes at once, but a new node's list is drawn from all linked ones.
+
+    So pairs of two hidden nodes are left out, and the other links count for theirs too. Otherwise
+    a new node would be promised fewer links than the nodes like it have.
+    """
     is_kept = np.concatenate([fold.graph.degrees[fold.pairs[:, :2]].any(axis=1) for fold in folds])
-    has_both_labels = len(np.unique(found.is_link[is_kept])) == 2
-    return NewNodeScores(*(values[is_kept] for values in found)) if has_both_labels else found
+    if len(np.unique(found.is_link[is_kept])) < 2:
+        return found
+    partners = np.mean([np.count_nonzero(fold.graph.degrees) for fold in folds])
+    scale = np.where(found.is_link, np.count_nonzero(graph.degrees) / partners, 1)
+    return NewNodeScores(*(part[is_kept] for part in found._replace(weights=found.weights * scale)))
 
 
 def _left_out_by(networks: Lookalike, graph: Graph, pairs: np.ndarray) -> np.ndarray:
