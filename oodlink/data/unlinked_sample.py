@@ -5,7 +5,7 @@ steps. The chance that any of them draws a given pair can be computed, and its i
 weight. So a sum over the sample estimates the sum over all unlinked pairs, in a graph of any size.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -25,25 +25,38 @@ class Sample(NamedTuple):
     weights: np.ndarray
 
 
+class Drawer(Protocol):
+    def draw(self, rng: np.random.Generator) -> np.ndarray: ...
+
+    def log_miss(self, pairs: np.ndarray) -> np.ndarray:
+        """The logarithm of the chance that no draw gives a pair."""
+
+
 def sample_unlinked(
-    graph: Graph, draws: int, rng: np.random.Generator, favoured: Graph | None = None
+    graph: Graph,
+    draws: int,
+    rng: np.random.Generator,
+    favoured: Graph | None = None,
+    more: Drawer | None = None,
 ) -> Sample:
     """About `draws` distinct unlinked pairs, or all of them if there are no more.
 
     Args:
         favoured: A part of the graph's edges, such as the recent ones, that guides half the draws.
+        more: Makes further draws, in a way of its own.
     """
     if count_unlinked(graph) <= draws:
         pairs = _all_unlinked(graph)
         return Sample(pairs, np.ones(len(pairs)))
     guides = [graph] if favoured is None else [graph, favoured]
-    drawers = [_Drawer(guide, draws // len(guides)) for guide in guides]
+    drawers: list[Drawer] = [_ByWalks(guide, draws // len(guides)) for guide in guides]
+    drawers += [] if more is None else [more]
     pairs = distinct_pairs(np.concatenate([drawer.draw(rng) for drawer in drawers]))
     pairs = pairs[(pairs[:, 0] != pairs[:, 1]) & ~graph.has_edges(pairs)]
     return Sample(pairs, -1 / np.expm1(sum(drawer.log_miss(pairs) for drawer in drawers)))
 
 
-class _Drawer:
+class _ByWalks:
     def __init__(self, graph: Graph, draws: int) -> None:
         self.graph, self.index, degrees = graph, weighted_index(graph), graph.degrees
         self.uniform = np.full(graph.num_nodes, 1 / graph.num_nodes)
@@ -74,7 +87,6 @@ class _Drawer:
         return np.concatenate(ends)
 
     def log_miss(self, pairs: np.ndarray) -> np.ndarray:
-        """The logarithm of the chance that no draw gives a pair."""
         graph, degrees = self.graph, self.graph.degrees
         walks = lookalike_evidence(self.index, pairs).walks.sum(axis=0, dtype=float)
         chances = [

@@ -8,6 +8,7 @@ import numpy as np
 
 from oodlink.data.holdouts.base import CalibrationRound, Holdout, IsReserved
 from oodlink.data.unlinked_sample import Sample, sample_unlinked, thin_by_rank
+from oodlink.features.attributes.suggested_sample import SuggestedLinks
 from oodlink.features.relations.rivals import sample_absent_links
 from oodlink.graph import Graph
 from oodlink.graph.links import without_links
@@ -58,12 +59,13 @@ def _unlinked_pairs(
     graph: Graph, links: int, rng: np.random.Generator, is_reserved: IsReserved | None
 ) -> Sample:
     draws = min(_LEAST_DRAWS + _DRAWS_PER_LINK * links, _MOST_DRAWS)
-    # In a typed graph, the draws are shared among all relations.
-    drawn = (
-        sample_absent_links(graph, 2 * draws, rng)
-        if graph.arcs
-        else sample_unlinked(graph, draws, rng)
-    )
+    suggested = SuggestedLinks(graph, draws) if graph.attributes and graph.attributes.used else None
+    if graph.arcs is None:
+        drawn = sample_unlinked(graph, draws, rng, more=suggested)
+    else:
+        # In a typed graph, the draws are shared among all relations.
+        drawn = sample_absent_links(graph, 2 * draws, rng)
+        drawn = drawn if suggested is None else suggested.merged_into(drawn, rng)
     if is_reserved is None or (is_out := is_reserved(graph, drawn.pairs)).all():
         return drawn
     pairs, weights = (values[~is_out] for values in drawn)
