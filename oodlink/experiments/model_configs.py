@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from oodlink.data.graphons.base import Graphon
 from oodlink.learning.training import TrainingSettings
+from oodlink.learning.training.settings import suited_to
 from oodlink.models.base import LinkModel, constructor_parameters
 from oodlink.models.oracle import Oracle
 from oodlink.models.registry import construct, find_model, label_of
@@ -76,7 +77,7 @@ def expand_grid(
             ModelConfig(
                 reference=reference,
                 options=_typed(options, kind.__init__, prefix),
-                training=with_overrides(training, overrides, prefix),
+                training=with_overrides(suited_to(kind, training), overrides, prefix),
             )
         )
     return candidates

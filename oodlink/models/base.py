@@ -1,6 +1,7 @@
 """`LinkModel`: what every model, heuristic and oracle implements."""
 
 import inspect
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -49,6 +50,10 @@ class LinkModel(nn.Module):
     _runtime: Runtime | None = None
     # Whether a training step is so little work that it should run on one thread.
     _has_small_steps = False
+    # The `TrainingSettings` in which it differs from the defaults, unless the caller gives others.
+    _usual_training: tuple[tuple[str, float], ...] = ()
+    # For a model that is slow to score. Training scores the validation pairs many times.
+    _most_validation_pairs = math.inf
     # Whether `describe` takes rows of `source, target, relation`. Any other model gets their ends.
     _reads_relations = False
     # Whether fitting offers it a graph's attributes, and which of them it then took.

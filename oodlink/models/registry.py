@@ -25,6 +25,8 @@ from oodlink.models.pairwise.fixed import PairwiseFixed
 from oodlink.models.pairwise.learned import PairwiseLearned
 from oodlink.models.plugins import Loaded, describe_failure, load_reference
 from oodlink.models.relation_rules import RELATION_RULES
+from oodlink.models.rivals.ncn import NCN
+from oodlink.models.rivals.seal import SEAL
 from oodlink.models.simple_rules import FORECAST_RULES
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import InputError, require_known
@@ -39,6 +41,8 @@ MODELS: dict[str, type[LinkModel]] = {
     "pairwise-learned": PairwiseLearned,
     "lookalike": Lookalike,
     "pretrained": Pretrained,
+    "seal": SEAL,
+    "ncn": NCN,
     "oracle": Oracle,
     "common-neighbors": heuristics.CommonNeighbors,
     "dice": heuristics.Dice,
@@ -55,6 +59,9 @@ BUILT_IN = MODELS | _RULES
 _FAMILIES = {
     Oracle: "oracle",
     heuristics.Heuristic: "heuristic",
+    # It embeds nodes, and also looks at what a pair has in common.
+    NCN: "other",
+    SEAL: "pairwise",
     NodeModel: "node",
     PairwiseModel: "pairwise",
     Lookalike: "pairwise",

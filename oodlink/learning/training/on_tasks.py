@@ -15,7 +15,7 @@ from oodlink.learning.metrics import auc, best_threshold
 from oodlink.learning.training.descent import train_on_examples
 from oodlink.learning.training.examples import described
 from oodlink.learning.training.history import History
-from oodlink.learning.training.settings import TrainingSettings
+from oodlink.learning.training.settings import TrainingSettings, suited_to
 from oodlink.models.base import LinkModel, require_model
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import InputError, OodlinkWarning
@@ -37,6 +37,7 @@ def train(
         folds: A list of one or more tasks. Steps take their batches from each in turn.
         validation: Chooses the checkpoint, and when to stop. Pairs that it shares with a fold on
             its graph get a warning; `Split(folds, validation)` refuses any leak.
+        settings: By default those of `TrainingSettings()`, but `seal` and `ncn` have their own.
         seed: Decides the initial weights and the batches.
 
     Returns:
@@ -48,10 +49,10 @@ def train(
     require_type("settings", settings, TrainingSettings | None, "a TrainingSettings, or None")
     if model.is_trainable and not folds:
         raise InputError("folds must hold one or more tasks to train on, but is empty.")
-    settings = settings or TrainingSettings()
+    settings = settings or suited_to(type(model), TrainingSettings())
     started = time.perf_counter()
     rng = generator(seed, "pairs")
-    validation = _thinned(validation, settings.max_pairs, rng)
+    validation = _thinned(validation, min(settings.max_pairs, model._most_validation_pairs), rng)
     prepared = model.prepare(validation.graph)
 
     if model.is_trainable:
@@ -82,7 +83,7 @@ def _warn_of_shared_pairs(folds: Sequence[LinkTask], validation: LinkTask) -> No
         warnings.warn(message, OodlinkWarning, stacklevel=3)
 
 
-def _thinned(task: LinkTask, max_pairs: int, rng: np.random.Generator) -> LinkTask:
+def _thinned(task: LinkTask, max_pairs: float, rng: np.random.Generator) -> LinkTask:
     share = max_pairs / (len(task.positives) + len(task.negatives))
     if share >= 1:
         return task

@@ -1,9 +1,11 @@
 """The settings of training."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
+from typing import Any
 
+from oodlink.models.base import LinkModel
 from oodlink.utils.arguments import require_number, require_whole
 from oodlink.utils.errors import require
 
@@ -43,3 +45,14 @@ class TrainingSettings:
         require_whole(1, batch_size=self.batch_size, max_steps=self.max_steps)
         require_whole(1, validate_every=self.validate_every, patience=self.patience)
         require_whole(2, max_pairs=self.max_pairs)
+
+
+def suited_to(kind: type[LinkModel], settings: TrainingSettings) -> TrainingSettings:
+    """With the model's own value for each setting that is still at its default."""
+    default = TrainingSettings()
+    own: dict[str, Any] = {
+        key: value
+        for key, value in kind._usual_training
+        if getattr(settings, key) == getattr(default, key)
+    }
+    return replace(settings, **own)

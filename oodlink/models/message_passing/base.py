@@ -5,7 +5,9 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, ClassVar
 
+import numpy as np
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
@@ -104,6 +106,12 @@ class SparseGraph(MessageGraph):
     @cached_property
     def arcs(self) -> tuple[Tensor, Tensor]:
         return self._sources, torch.repeat_interleave(self._indptr.diff())
+
+    @cached_property
+    def adjacency(self) -> csr_array:
+        """The adjacency matrix, on the CPU."""
+        indptr, sources = self._indptr.cpu().numpy(), self._sources.cpu().numpy()
+        return csr_array((np.ones(len(sources), bool), sources, indptr), (len(self.degrees),) * 2)
 
     def attention(self, x: Tensor, source_scores: Tensor, target_scores: Tensor) -> Tensor:
         """GAT's mean of `x_j` with weights `softmax_j(LeakyReLU(target_i + source_j))`."""

@@ -47,6 +47,7 @@ class NodeModel(LinkModel):
     """
 
     has_limit = False
+    _signals_for_attributes = NODE_SIGNALS
 
     def __init__(self, width: int, signals: int = 0) -> None:
         super().__init__()
@@ -78,7 +79,7 @@ class NodeModel(LinkModel):
     def _with_attributes(self, are_used: bool) -> "NodeModel":
         # Signals that the caller asked for, and fitting did not set, are the graph's own.
         signals = self.signals if self._attribute_use is None else 0
-        signals = (self.signals or NODE_SIGNALS) if are_used else signals
+        signals = (self.signals or self._signals_for_attributes) if are_used else signals
         return type(self)(**self.options | {"signals": signals}).use(self.runtime)
 
     def describe(self, prepared: Any, pairs: np.ndarray) -> Tensor:

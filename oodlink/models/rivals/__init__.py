@@ -1,0 +1,1 @@
+"""Strong published link predictors, for researchers to compare with."""
