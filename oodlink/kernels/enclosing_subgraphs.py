@@ -66,7 +66,7 @@ def _gather(
                 if seen > room:
                     # Reservoir sampling, on Knuth's linear congruential generator.
                     state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-                    slot = np.int64((state >> np.uint64(32)) * np.uint64(seen) >> np.uint64(32))
+                    slot = int(state >> np.uint64(33)) % seen
                 if slot < room:
                     nodes[count + slot] = indices[arc]
         rim, count = count, count + min(seen, room)

@@ -24,6 +24,7 @@ class NCN(NodeModel):
     of a graph without attributes, this takes the degree, so that it can score another graph.
 
     Args:
+        layers: The GCN's steps. As in the paper's model for Cora, they have no weights.
         dropout: The share of a node's signals that each training step hides.
     """
 
@@ -31,17 +32,16 @@ class NCN(NodeModel):
     _signals_for_attributes = 1024
 
     def __init__(
-        self, layers: int = 1, width: int = 128, dropout: float = 0.7, signals: int = 0
+        self, layers: int = 2, width: int = 128, dropout: float = 0.7, signals: int = 0
     ) -> None:
         super().__init__(width, signals)
         require_whole(1, layers=layers)
         require_number("dropout", dropout, highest=1)
-        self.dropout = dropout
+        self.layers, self.dropout = layers, dropout
         self.of_degree = nn.Sequential(
             graph_norm(1), nn.Linear(1, width), nn.ReLU(), nn.Linear(width, width)
         )
         self.of_signals = nn.Linear(signals, width, bias=False) if signals else None
-        self.layers = nn.ModuleList(nn.Linear(width, width) for _ in range(layers - 1))
         self.of_neighbor, self.of_ends, self.of_common = (_mlp(width, width) for _ in range(3))
         self.head: Any = nn.Sequential(nn.LayerNorm(width), nn.ReLU(), _mlp(width, 1))
 
@@ -53,8 +53,8 @@ class NCN(NodeModel):
             signals = nn.functional.dropout(x[:, 1:], self.dropout, self.training)
             hidden = hidden + self.of_signals(signals) * self.signals**0.5
         scale = (graph.degrees + 1).rsqrt()
-        for layer in (None, *self.layers):
-            hidden = scale * (hidden if layer is None else layer(hidden.relu()))
+        for _ in range(self.layers):
+            hidden = scale * hidden
             hidden = scale * (graph.neighbor_sum(hidden) + hidden)
         return hidden
 

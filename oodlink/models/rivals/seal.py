@@ -54,10 +54,10 @@ class SEAL(LinkModel):
     def __init__(
         self,
         hops: int = 2,
-        max_nodes: int = 100,
+        max_nodes: int = 64,
         layers: int = 3,
         width: int = 32,
-        pooled: int = 30,
+        pooled: int = 64,
     ) -> None:
         super().__init__()
         require_whole(1, hops=hops, layers=layers, width=width)
