@@ -6,7 +6,7 @@ MINUTES ?= 30
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt $(PIP_FLAGS)
 
-.PHONY: demo test quick-tests smoke test-all lint fuzz bench install browser
+.PHONY: demo test quick-tests smoke test-all lint fuzz bench gpu-check install browser
 
 demo: install
 	$(BIN)/oodlink demo
@@ -33,6 +33,10 @@ fuzz: .venv/fuzz-installed
 
 bench: .venv/bench-installed
 	$(BIN)/python -m benchmarks.speed "$(ONLY)"
+
+# It installs nothing, so that it also runs on a machine that has torch and no network.
+gpu-check:
+	$(if $(wildcard $(BIN)/python),$(BIN)/python,python3) -m benchmarks.gpu_check $(ONLY)
 
 install: .venv/installed
 

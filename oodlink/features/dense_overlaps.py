@@ -15,6 +15,7 @@ from oodlink.graph import Graph
 from oodlink.kernels.lookalikes import Evidence
 from oodlink.kernels.overlap_rows import BIT_SET_DENSITY
 from oodlink.kernels.similarity_rows import POWERS
+from oodlink.utils.gpus import free_gpu_memory
 
 # The sizes of an integer product on a GPU must be multiples of 8, and its rows more than 16.
 _MULTIPLE = 32
@@ -26,9 +27,8 @@ def suits_a_gpu(graph: Graph, device: str) -> bool:
     """A sparse graph is quicker to walk on the CPU than to multiply."""
     if device != "cuda" or graph.density < BIT_SET_DENSITY or not _has_integer_products(device):
         return False
-    unused = torch.cuda.memory_reserved() - torch.cuda.memory_allocated()
     # `lookalike` holds the matrix twice.
-    return 2 * graph.num_nodes**2 + _WORKING_BYTES < torch.cuda.mem_get_info()[0] + unused
+    return 2 * graph.num_nodes**2 + _WORKING_BYTES < free_gpu_memory()
 
 
 @cache

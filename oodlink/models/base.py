@@ -17,6 +17,7 @@ from oodlink.models.attribute_use import AttributeUse, seen_with
 from oodlink.models.runtime import Runtime
 from oodlink.utils.arguments import require_type, require_whole
 from oodlink.utils.errors import InputError
+from oodlink.utils.gpus import computing_on, free_gpu_memory
 from oodlink.utils.resources import available_memory, format_bytes
 
 
@@ -93,6 +94,9 @@ class LinkModel(nn.Module):
     def memory_needed(self, job: Workload) -> int:
         """A rough upper bound in bytes, apart from the `Graph`, to refuse a job early."""
         return 0
+
+    def _gpu_memory_needed(self, job: Workload) -> int:
+        return self.memory_needed(job)
 
     @property
     def runtime(self) -> Runtime:
@@ -189,10 +193,11 @@ def scorer(
     model: LinkModel, graph: Graph, batch_size: int = 2**18
 ) -> Callable[[np.ndarray], np.ndarray]:
     """`model.score` for many lists of pairs, with the graph prepared once."""
-    with torch.no_grad():
+    with torch.no_grad(), computing_on(model.runtime.device):
         prepared = model._for_scoring(model.eval().prepare(graph))
 
     @torch.no_grad()
+    @computing_on(model.runtime.device)
     def score(pairs: np.ndarray) -> np.ndarray:
         scores = np.empty(len(pairs))
         for start in range(0, len(pairs), batch_size):
@@ -213,9 +218,16 @@ def require_runtime(runtime: object) -> None:
 
 
 def require_memory(model: LinkModel, graph: Graph, training: bool) -> None:
-    needed = model.memory_needed(Workload(graph.num_nodes, graph.num_edges, 2**16, training))
-    if needed > (free := available_memory()):
+    job = Workload(graph.num_nodes, graph.num_edges, 2**16, training)
+    if (needed := model.memory_needed(job)) > (free := available_memory()):
         raise InputError(
             f"{type(model).__name__} needs about {format_bytes(needed)} on {graph.num_nodes:,} "
             f"nodes, and {format_bytes(free)} are free. Use lookalike, or a smaller graph."
+        )
+    if model.runtime.device != "cuda":
+        return
+    if (needed := model._gpu_memory_needed(job)) > (free := free_gpu_memory()):
+        raise InputError(
+            f"{type(model).__name__} needs about {format_bytes(needed)} on {graph.num_nodes:,} "
+            f"nodes, and the GPU has {format_bytes(free)} free. Use --device cpu."
         )

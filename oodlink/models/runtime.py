@@ -1,5 +1,6 @@
 """Where models run: the device, the message-passing back end and the number of threads."""
 
+import warnings
 from dataclasses import dataclass
 
 import torch
@@ -10,7 +11,8 @@ from oodlink.models.message_passing.base import SparseGraph
 from oodlink.models.message_passing.dgl_graph import DglGraph
 from oodlink.models.message_passing.dgl_import import dgl_problem
 from oodlink.models.message_passing.torch_graph import TorchGraph
-from oodlink.utils.errors import InputError, require_known
+from oodlink.utils.errors import InputError, OodlinkWarning, require_known
+from oodlink.utils.gpus import gpu_problem
 
 BACKENDS: dict[str, type[SparseGraph]] = {"dgl": DglGraph, "torch": TorchGraph}
 
@@ -31,7 +33,7 @@ class Runtime:
 
     @classmethod
     def choose(cls, device: str = "auto", backend: str = "auto") -> "Runtime":
-        """`auto` takes a GPU if there is one, and DGL if it has kernels for the device.
+        """`auto` takes a GPU if torch can compute on it, and DGL if it has kernels for the device.
 
         With `backend="auto"` the pairwise models keep their faster ways of summing over
         neighbours. With `backend="dgl"` they run on DGL too.
@@ -39,13 +41,12 @@ class Runtime:
         require_known("device", device, ["auto", "cpu", "cuda"])
         require_known("backend", backend, ["auto", *BACKENDS])
         if device == "auto":
-            device = "cuda" if torch.cuda.is_available() else "cpu"
-        elif device == "cuda" and not torch.cuda.is_available():
-            cause = "sees no GPU" if torch.version.cuda else "was built without CUDA"
-            raise InputError(
-                f"The device is cuda, but torch {torch.__version__} {cause}. "
-                "Use --device cpu or auto."
-            )
+            device = "cpu" if gpu_problem() else "cuda"
+            if device == "cpu" and torch.cuda.is_available():
+                message = f"The CPU is used, since {gpu_problem()}. --device cpu silences this."
+                warnings.warn(message, OodlinkWarning, stacklevel=1)
+        elif device == "cuda" and (problem := gpu_problem()):
+            raise InputError(f"The device is cuda, but {problem}. Use --device cpu or auto.")
         if backend == "auto":
             return cls(device, "torch" if dgl_problem(device) else "dgl")
         if backend == "dgl" and (problem := dgl_problem(device)):

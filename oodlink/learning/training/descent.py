@@ -16,6 +16,7 @@ from oodlink.learning.training.history import CurvePoint, History
 from oodlink.learning.training.settings import TrainingSettings
 from oodlink.models.base import LinkModel
 from oodlink.utils.errors import OodlinkError
+from oodlink.utils.gpus import computing_on
 from oodlink.utils.seeding import derive_seed
 from oodlink.utils.threads import one_thread
 
@@ -32,13 +33,14 @@ def train_on_examples(
     For a model whose `forward` reads nothing but the rows, a fold may mix many graphs.
     """
     started = time.perf_counter()
-    history = History(model.runtime.device, model.backend(validation.prepared))
+    gpus = [torch.cuda.current_device()] if (device := model.runtime.device) == "cuda" else []
+    history = History(device, model.backend(validation.prepared))
     best_weights = None
     for attempt in range(settings.restarts + 1):
         history.attempts += 1
         model.reinitialize(derive_seed(seed, "weights", attempt))
         # Seeds the batches, and any dropout, without touching the caller's state.
-        with torch.random.fork_rng(devices=[0] if model.runtime.device == "cuda" else []):
+        with torch.random.fork_rng(devices=gpus), computing_on(device):
             torch.manual_seed(derive_seed(seed, "steps", attempt))
             with one_thread() if model._has_small_steps else nullcontext():
                 curve, best = _descend(model, folds, validation, settings)

@@ -13,6 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, silu
 
 from oodlink.models.base import LinkModel
 from oodlink.models.lookalike.model import Lookalike
+from oodlink.utils.gpus import computing_on
 from oodlink.utils.seeding import generator, systematic_counts
 
 _LEARNING_RATE, _WARM_UP_STEPS = 0.01, 20
@@ -172,13 +173,14 @@ class Members:
             {"params": [self._weights[-1], *self._biases], "weight_decay": 0},
         ]
         optimizer = torch.optim.AdamW(groups, fused=True)
-        for step, loss in enumerate(losses):
-            share = min((step + 1) / _WARM_UP_STEPS, 1 - step / schedule.steps)
-            for group in optimizer.param_groups:
-                group["lr"] = _LEARNING_RATE * share
-            optimizer.zero_grad()
-            loss.backward()
-            optimizer.step()
+        with computing_on(self._rows.device.type):
+            for step, loss in enumerate(losses):
+                share = min((step + 1) / _WARM_UP_STEPS, 1 - step / schedule.steps)
+                for group in optimizer.param_groups:
+                    group["lr"] = _LEARNING_RATE * share
+                optimizer.zero_grad()
+                loss.backward()
+                optimizer.step()
 
     @torch.no_grad()
     def store(self) -> np.ndarray:

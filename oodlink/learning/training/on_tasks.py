@@ -19,6 +19,7 @@ from oodlink.learning.training.settings import TrainingSettings, suited_to
 from oodlink.models.base import LinkModel, require_model
 from oodlink.utils.arguments import require_type
 from oodlink.utils.errors import InputError, OodlinkWarning
+from oodlink.utils.gpus import computing_on
 from oodlink.utils.seeding import generator
 
 
@@ -53,20 +54,20 @@ def train(
     started = time.perf_counter()
     rng = generator(seed, "pairs")
     validation = _thinned(validation, min(settings.max_pairs, model._most_validation_pairs), rng)
-    prepared = model.prepare(validation.graph)
-
-    if model.is_trainable:
-        _warn_of_shared_pairs(folds, validation)
-        held_out = described(model, prepared, validation)
-        examples = []
-        for fold in folds:
-            of_fold = prepared if fold.graph is validation.graph else model.prepare(fold.graph)
-            examples.append(described(model, of_fold, _thinned(fold, settings.max_pairs, rng)))
-        history = train_on_examples(model, examples, held_out, settings, seed)
-    else:
-        history = History(model.runtime.device, model.backend(prepared))
-        scores = score_task(model, validation)
-        model.threshold, history.validation_auc = best_threshold(scores), auc(scores)
+    with computing_on(model.runtime.device):
+        prepared = model.prepare(validation.graph)
+        if model.is_trainable:
+            _warn_of_shared_pairs(folds, validation)
+            held_out = described(model, prepared, validation)
+            examples = []
+            for fold in folds:
+                of_fold = prepared if fold.graph is validation.graph else model.prepare(fold.graph)
+                examples.append(described(model, of_fold, _thinned(fold, settings.max_pairs, rng)))
+            history = train_on_examples(model, examples, held_out, settings, seed)
+        else:
+            history = History(model.runtime.device, model.backend(prepared))
+            scores = score_task(model, validation)
+            model.threshold, history.validation_auc = best_threshold(scores), auc(scores)
     history.seconds = time.perf_counter() - started
     return history
 

@@ -198,6 +198,10 @@ class Lookalike(LinkModel):
     def memory_needed(self, job: Workload) -> int:
         return 32 * job.edges + 256 * job.nodes + 2048 * job.pairs
 
+    def _gpu_memory_needed(self, job: Workload) -> int:
+        """A graph that does not fit there is walked on the CPU."""
+        return 2048 * job.pairs
+
 
 def with_blocks_for(model: LinkModel, *graphs: Graph) -> LinkModel:
     """`model`, or a new `lookalike` like it if the graphs allow other blocks than it has."""

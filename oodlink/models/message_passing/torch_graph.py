@@ -21,7 +21,10 @@ class TorchGraph(SparseGraph):
             return torch.sparse_csr_tensor(self._indptr, self._sources, ones, shape)
 
     def _multiply(self, x: Tensor) -> Tensor:
-        return self._adjacency.to(x.dtype) @ x
+        if x.is_cpu:
+            return self._adjacency.to(x.dtype) @ x
+        # cuSPARSE does not promise the same bits in two calls.
+        return torch.nn.functional.embedding_bag(self._sources, x, self._indptr[:-1], mode="sum")
 
     def weighted_sum(self, x: Tensor, weights: Tensor) -> Tensor:
         # A bag sum, unlike a gather and a scatter, makes no [arcs, width] tensor.

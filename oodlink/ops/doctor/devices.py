@@ -30,12 +30,16 @@ def check_processor() -> Iterator[Finding]:
 def check_gpus() -> Iterator[Finding]:
     import torch
 
+    from oodlink.utils.gpus import gpu_problem
     from oodlink.utils.resources import format_bytes
 
     if torch.cuda.is_available():
         for gpu in map(torch.cuda.get_device_properties, range(torch.cuda.device_count())):
             memory = format_bytes(gpu.total_memory)
             yield Finding("ok", f"GPU: {gpu.name} with {memory}, on CUDA {torch.version.cuda}")
+        if problem := gpu_problem():
+            fix = "Install a torch that was built for this GPU, or end other programs on it."
+            yield Finding("warning", f"Models train on the CPU, since {problem}.", fix)
     elif os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
         yield Finding("ok", "No GPU, since CUDA_VISIBLE_DEVICES hides all GPUs.")
     elif not shutil.which("nvidia-smi"):

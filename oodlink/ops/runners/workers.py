@@ -61,17 +61,22 @@ class Workers(ProcessPoolTaskRunner):
         os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
         # A worker starts as `python -c`, which would import a `signal.py` from the user's folder.
         os.environ.setdefault("PYTHONSAFEPATH", "1")
-        return cls(count, initializer=_start_worker, initargs=(threads, user_folders()))
+        started = multiprocessing.get_context("spawn").Value("i", 0)
+        return cls(count, initializer=_start_worker, initargs=(threads, user_folders(), started))
 
 
-def _start_worker(threads: int, folders: list[str]) -> None:
+def _start_worker(threads: int, folders: list[str], started: Any) -> None:
     # Ctrl-C reaches the whole process group, and only the flow's process should handle it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     inherit_user_folders(folders)
     from oodlink.models.runtime import set_threads
+    from oodlink.utils.gpus import take_gpu
 
     set_threads(threads)
+    with started.get_lock():
+        place, started.value = started.value, started.value + 1
+    take_gpu(place)
 
 
 def _exit_with_parent() -> None:

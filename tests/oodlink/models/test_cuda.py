@@ -11,6 +11,7 @@ from tests.graphs import EXACT_SBM, all_pairs
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 MODELS = [
     *((name, {}) for name in ("graphsage", "gcn", "gat", "gin", "node-gmpnn", "lookalike", "dice")),
+    ("ncn", {}),
     *((name, {"layers": n}) for name in ("pairwise-fixed", "pairwise-learned") for n in (2, 3)),
 ]
 
