@@ -39,3 +39,5 @@ deployments:
     entrypoint: oodlink.servers.deployed_flows.convergence
   - <<: *on_pool
     entrypoint: oodlink.servers.deployed_flows.pretrain
+  - <<: *on_pool
+    entrypoint: oodlink.servers.deployed_flows.tune

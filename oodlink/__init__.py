@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from oodlink.models.saving import load_model as load_model
     from oodlink.models.saving import save_model as save_model
     from oodlink.prediction.predictor import LinkPredictor as LinkPredictor
+    from oodlink.tuning.search import tune as tune
     from oodlink.utils.errors import InputError as InputError
     from oodlink.utils.errors import OodlinkError as OodlinkError
     from oodlink.utils.errors import OodlinkWarning as OodlinkWarning
@@ -46,6 +47,7 @@ sys.meta_path.insert(0, MovedModules())
 _PUBLIC = {
     "oodlink.learning.evaluation.comparing": ["evaluate"],
     "oodlink.experiments.continuous_limits": ["continuous_limit"],
+    "oodlink.tuning.search": ["tune"],
     "oodlink.learning.contract": ["check_model"],
     "oodlink.utils.errors": ["InputError", "OodlinkError", "OodlinkWarning"],
     "oodlink.learning.measuring": ["measure"],

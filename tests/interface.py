@@ -25,9 +25,10 @@ from oodlink.prediction.findings import SelfCheck
 from oodlink.prediction.forecasting.result import Forecast
 from oodlink.prediction.result import Prediction
 from oodlink.servers.job_settings import FLOWS
+from oodlink.tuning.result import Tuning
 
 # Users get these from a call, and never make one.
-RETURNED = Prediction, Forecast, SelfCheck, Explanation, Evaluation, History
+RETURNED = Prediction, Forecast, SelfCheck, Explanation, Evaluation, History, Tuning
 
 
 def python_lines():

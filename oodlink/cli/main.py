@@ -27,6 +27,7 @@ from oodlink.cli import (
     retrain,
     score,
     serve,
+    tune,
     up,
 )
 from oodlink.cli.printing import warn
@@ -50,6 +51,7 @@ for command in (
     with_threads(fit.fit),
     with_threads(score.score),
     with_threads(evaluate.evaluate),
+    with_threads(tune.tune),
     with_threads(experiment.demo),
     with_threads(experiment.experiment),
     compare.compare,
@@ -139,6 +141,10 @@ def _explanation(error: Exception) -> str:
         return str(error)
     if isinstance(error, MemoryError):
         return "out of memory. Use a smaller graph, or fewer workers."
+    if (torch := sys.modules.get("torch")) and isinstance(error, torch.cuda.OutOfMemoryError):
+        from oodlink.utils.gpus import OUT_OF_MEMORY
+
+        return OUT_OF_MEMORY
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
     return f"{type(error).__name__}: {error}\nSet OODLINK_DEBUG=1 to see where it happened."

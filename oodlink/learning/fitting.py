@@ -20,7 +20,7 @@ from oodlink.data.training_tasks import training_tasks
 from oodlink.graph import Graph
 from oodlink.graph.links import undirected
 from oodlink.learning.attribute_choice import with_useful_attributes
-from oodlink.learning.training import History, train
+from oodlink.learning.training import History, TrainingSettings, train
 from oodlink.learning.training.members import has_members
 from oodlink.learning.training.on_new_nodes import train_for_new_nodes
 from oodlink.learning.training.on_queries import train_on_queries
@@ -54,6 +54,7 @@ class Fitting:
     split: str = "random"
     seed: int = 0
     horizon: str | None = None
+    training: TrainingSettings | None = None
 
     def __post_init__(self) -> None:
         require_type("sampler", self.sampler, str, "a name")
@@ -61,6 +62,7 @@ class Fitting:
         require_sampling(self.sample, self.sampler)
         holdout_named(self.split)
         require_whole(0, seed=self.seed)
+        require_type("training", self.training, TrainingSettings | None, "a TrainingSettings")
         if self.horizon is not None:
             object.__setattr__(self, "horizon", horizon_text(self.horizon))
 
@@ -106,7 +108,7 @@ class Fitting:
                 raise
             # A model that learns nothing can do without a threshold of its own.
             return Training(whole if nodes is None else part, History(model.runtime.device, "none"))
-        history = train(model, folds, validation, seed=derive_seed(self.seed, "train"))
+        history = train(model, folds, validation, self.training, derive_seed(self.seed, "train"))
         if (
             model.is_trainable
             and part.num_edges < FEW_EDGES

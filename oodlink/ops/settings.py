@@ -175,6 +175,25 @@ class Forecasting(InputChecks, OnGraph):
         self.predictions.require_outputs(self.graph, *self.read.attribute_files)
 
 
+class TuningInto(OnGraph):
+    """Search for a model's best settings on a graph, and save it with them."""
+
+    trials: Annotated[Count, Field(le=10_000)] = Field(description="How many settings to try.")
+    out: Output = Field(description="The folder in which the best model is saved.")
+    model: str = Field("lookalike", description="A name, or my_file.py:MyModel.")
+    vary: list[str] = Field(
+        [], description="What to try, such as layers=1..4 or width=16,32. Default: all options."
+    )
+    metric: str = Field("average_precision", description="What to choose by, such as hits_at_50.")
+    sample: Annotated[float, Field(gt=0, le=1)] | None = Field(
+        None, description="Train on this share of the nodes, and choose by the score on all."
+    )
+    sampler: Literal["auto", "uniform", "walk"] = "auto"
+    split: Literal["random", "time"] = Field(
+        "random", description="Hold out edges at random, or the newest."
+    )
+
+
 class GateRules(Settings):
     """What a candidate must show to become the champion."""
 

@@ -1,6 +1,6 @@
 """Fitting a model to a graph and asking it about links, in the manner of scikit-learn."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -18,6 +18,7 @@ from oodlink.io.readers.link_lists import relation_named
 from oodlink.io.readers.pair_lists import find_pair
 from oodlink.io.readers.reading import read_graph
 from oodlink.learning.fitting import Fitting
+from oodlink.learning.training import TrainingSettings
 from oodlink.models.base import LinkModel, as_seen_by
 from oodlink.models.registry import model_for_own_graph
 from oodlink.models.runtime import Runtime
@@ -73,6 +74,8 @@ class LinkPredictor(BaseEstimator):
             long search. True also logs each stage as it starts, and False shows nothing.
         horizon: With one, as in `forecast`, `fit` learns which pairs have an event in that time.
             `predict_proba` and `decision_function` are then about the time after the last event.
+        training: The learning rate and other settings of `train`. The fine-tuning of `lookalike`,
+            and its training on a directed graph or for a forecast, have their own.
 
     Attributes:
         model_: The trained and fine-tuned `LinkModel`. It is the only one that `load` sets.
@@ -85,6 +88,7 @@ class LinkPredictor(BaseEstimator):
     threads: int | None = None
     progress: bool | None = None
     horizon: Any = None
+    training: TrainingSettings | None = None
     _fitted: FittedModel | None = None
     _last_calibrated: FittedModel | None = None
 
@@ -100,10 +104,12 @@ class LinkPredictor(BaseEstimator):
         threads: int | None = None,
         progress: bool | None = None,
         horizon: Any = None,
+        training: TrainingSettings | None = None,
     ) -> None:
         self.model, self.sample, self.sampler = model, sample, sampler
         self.split, self.seed, self.device = split, seed, device
         self.threads, self.progress, self.horizon = threads, progress, horizon
+        self.training = training
         # A mistake should show here, and not after a graph has been read.
         self._fitting()
         self._runtime()
@@ -358,12 +364,14 @@ class LinkPredictor(BaseEstimator):
         require_type("folder", folder, str | PathLike, "a path")
         require_type("device", device, str, "a name")
         fitted = load_fitted(Path(folder), Runtime.choose(device))
-        predictor = cls(fitted.model, device=device, **asdict(fitted.fitting))
+        predictor = cls(fitted.model, device=device, **vars(fitted.fitting))
         predictor.model_, predictor._fitted = fitted.model, fitted
         return predictor
 
     def _fitting(self) -> Fitting:
-        return Fitting(self.sample, self.sampler, self.split, self.seed, self.horizon)
+        return Fitting(
+            self.sample, self.sampler, self.split, self.seed, self.horizon, self.training
+        )
 
     def _runtime(self) -> Runtime:
         require_type("device", self.device, str, "a name")

@@ -7,6 +7,7 @@ import numpy as np
 
 from oodlink.data.holdouts.registry import holdout_named
 from oodlink.learning.fitting import Fitting
+from oodlink.learning.training import TrainingSettings
 from oodlink.models.runtime import Runtime
 from oodlink.models.saving import MODEL_FORMAT, load_model, write_model
 from oodlink.prediction.calibration import Calibration
@@ -18,7 +19,9 @@ _CURVE_ARRAYS = "knots", "log_odds", "unlinked_above"
 
 
 def save_fitted(fitted: FittedModel, folder: Path) -> None:
-    settings = {name: np.asarray(value).item() for name, value in vars(fitted.fitting).items()}
+    settings = _as_plain_values(fitted.fitting)
+    if (training := settings.pop("training")) is not None:
+        settings["training"] = _as_plain_values(training)
     stored = None
     if (calibration := fitted.calibration) is not None:
         curve = _plain(calibration.curve)
@@ -41,7 +44,10 @@ def load_fitted(folder: Path, runtime: Runtime) -> FittedModel:
         calibration = (
             None if content["calibration"] is None else _calibration(content["calibration"])
         )
-        fitting, until = Fitting(**content["settings"]), content.get("learnt_until")
+        settings, until = dict(content["settings"]), content.get("learnt_until")
+        if "training" in settings:
+            settings["training"] = TrainingSettings(**settings["training"])
+        fitting = Fitting(**settings)
         return FittedModel(
             model, fitting, content["learnt_from"], calibration, until and float(until)
         )
@@ -50,6 +56,11 @@ def load_fitted(folder: Path, runtime: Runtime) -> FittedModel:
 def saved_horizon(folder: Path) -> str | None:
     """The one that a saved model forecasts. None for a model of missing links."""
     return load_fitted(folder, Runtime.choose("cpu")).fitting.horizon
+
+
+def _as_plain_values(settings: object) -> dict[str, Any]:
+    """A caller may have given NumPy's numbers, which JSON does not take."""
+    return {name: np.asarray(value).item() for name, value in vars(settings).items()}
 
 
 def _plain(curve: OddsCurve) -> dict[str, Any]:

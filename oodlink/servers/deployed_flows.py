@@ -21,7 +21,7 @@ from prefect.states import Failed
 
 from oodlink.experiments.pretraining import Pretraining
 from oodlink.ops.claims import Claim
-from oodlink.ops.settings import Forecasting, Predicting
+from oodlink.ops.settings import Forecasting, Predicting, TuningInto
 from oodlink.ops.tracking.run_endings import end_abandoned_runs
 from oodlink.servers.deployments import JOBS_FOLDER
 from oodlink.servers.form_schema import form_schema, without_blanks
@@ -136,6 +136,7 @@ def _run_with(settings: Settings) -> Any:
     from flows.forecast import forecast as forecast_flow
     from flows.predict import predict as predict_flow
     from flows.retrain import retrain as retrain_flow
+    from flows.tune import tune as tune_flow
 
     if isinstance(settings, Experimenting):
         experiment = settings.load()
@@ -149,6 +150,8 @@ def _run_with(settings: Settings) -> Any:
         return _in_this_run(predict_flow, settings)
     if isinstance(settings, Forecasting):
         return _in_this_run(forecast_flow, settings)
+    if isinstance(settings, TuningInto):
+        return _in_this_run(tune_flow, settings)
     return _in_this_run(retrain_flow, settings)
 
 
@@ -201,3 +204,4 @@ forecast = _deployed_flow("forecast")
 experiment = _deployed_flow("experiment")
 convergence = _deployed_flow("convergence")
 pretrain = _deployed_flow("pretrain")
+tune = _deployed_flow("tune")

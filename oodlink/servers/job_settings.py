@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from oodlink.experiments.loading import load_experiment
 from oodlink.experiments.settings import Experiment
-from oodlink.ops.settings import Forecasting, Predicting, Retraining
+from oodlink.ops.settings import Forecasting, Predicting, Retraining, TuningInto
 from oodlink.utils.errors import InputError
 from oodlink.utils.settings import Count, Output, Seed, Settings, Source, explained
 
@@ -79,4 +79,5 @@ FLOWS = {
     "experiment": Deployable("compare-models", Experimenting),
     "convergence": Deployable("sweep-convergence", Converging),
     "pretrain": Deployable("pretrain", PretrainingInto),
+    "tune": Deployable("tune", TuningInto),
 }

@@ -17,14 +17,17 @@ if TYPE_CHECKING:
     from oodlink.experiments.planning import Machine, Plan
     from oodlink.experiments.pretraining import Pretraining
     from oodlink.experiments.settings import Experiment
+    from oodlink.graph import Graph
     from oodlink.ops.cache import Entry
     from oodlink.ops.retraining.job import Outcome
     from oodlink.ops.runners.dask_worker import Check
     from oodlink.ops.settings import Retraining
+    from oodlink.ops.tuning_job import TuningJob
     from oodlink.prediction.predictor import LinkPredictor
     from oodlink.prediction.result import Prediction
     from oodlink.prediction.scope import Scope
     from oodlink.reports.report import Report
+    from oodlink.tuning.result import Tuning
 
 
 def plan_for(experiment: "Experiment") -> "Plan":
@@ -102,6 +105,13 @@ def run_retraining(settings: "Retraining") -> "Outcome":
 
         # Prefect gives the caller the data of the state that the flow returns.
         return cast("Outcome", retrain(settings))
+
+
+def run_tuning(job: "TuningJob", graph: "Graph") -> "Tuning":
+    with prefect_server():
+        from flows.tune import tune_for_command
+
+        return tune_for_command(job, graph)
 
 
 def run_prediction(

@@ -24,6 +24,7 @@ PARAMETERS = {
     "sweep-convergence": SMALL
     | {"models": ["graphsage"], "set": ["sizes=[32, 64]", "fit_from=32"]},
     "pretrain": {"out": "model", "graphs": 2, "workers": 1},
+    "tune": {"graph": "purchases.csv", "trials": 1, "out": "tuned"},
 }
 
 
