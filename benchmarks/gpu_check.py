@@ -1,7 +1,7 @@
 """Every built-in model on a GPU, checked against the CPU, with the speed-ups.
 
-It needs no network and no data, and of the libraries only torch, numba, NumPy, SciPy, scikit-learn
-and safetensors. Names of models as arguments limit it to those. Exits with 1 if a check fails.
+It needs no network and no data, and of the libraries only torch, numba, NumPy, SciPy, scikit-learn,
+psutil and safetensors. Names of models as arguments limit it. Exits with 1 if a check fails.
 """
 
 import copy

@@ -8,6 +8,7 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.utilities.annotations import quote
 
 from oodlink.graph import Graph
+from oodlink.ops.cache import fingerprint
 from oodlink.ops.runners.progress import showing_progress
 from oodlink.ops.runners.workers import named
 from oodlink.ops.settings import TuningInto
@@ -50,10 +51,13 @@ def _search(job: TuningJob, graph: Graph) -> Tuning:
             entry = named(fit_and_score, name)(quote(bench), key, values, part)
             trial = Trial(*steps.count(fit_and_score, entry).read("trial"))
             if part == VALIDATION:
-                tracker.log_child(name, f"{name}/{entry.key}", trial_record(job, trial))
+                tracker.log_child(
+                    name, fingerprint([values, trial.fault]), trial_record(job, trial)
+                )
             return trial
 
         found = search(graph, bench, job.space, settings.trials, run)
+        steps.finish()
         found.predictor.save(settings.out)
         tracker.log(tuning_record(job, found))
     create_markdown_artifact(str(found), key="tuning", description="The best trials")

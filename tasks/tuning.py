@@ -1,5 +1,6 @@
 """The tasks of tuning."""
 
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from oodlink.io.readers.reading import read_source
 from oodlink.ops.cache import Entry, cached
 from oodlink.ops.runners.step import running_model, step
 from oodlink.ops.settings import OnGraph
-from oodlink.tuning.trials import Bench
+from oodlink.tuning.trials import Bench, Trial
 
 
 @step
@@ -30,4 +31,9 @@ def fit_and_score(bench: Bench, key: str, settings: dict[str, Any], part: str) -
         with running_model(type(bench.model).__name__, bench.fitting.seed):
             return {"trial": bench.trial(settings, part)}
 
-    return cached("trials", [key, settings, part], make)
+    # A failure may have had a passing cause, such as a full memory, so a later run tries again.
+    for attempt in count():
+        entry = cached("trials", [key, settings, part, attempt], make)
+        if not (entry.reused and Trial(*entry.read("trial")).fault):
+            break
+    return entry

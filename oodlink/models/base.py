@@ -155,7 +155,8 @@ class LinkModel(nn.Module):
 
     def logits(self, prepared: Any, rows: Tensor) -> Tensor:
         """`forward`, checked: a wrong shape would otherwise broadcast silently."""
-        logits = self(prepared, rows)
+        with computing_on(self.runtime.device):
+            logits = self(prepared, rows)
         if logits.shape != (len(rows),):
             raise InputError(
                 f"{type(self).__name__}.forward must return one logit per pair, of shape "
@@ -180,7 +181,8 @@ def as_seen_by(model: LinkModel, graph: Graph) -> Graph:
 def rows_on_device(model: LinkModel, prepared: Any, pairs: np.ndarray) -> Tensor:
     """`describe`, checked and moved to the model's device."""
     given = pairs[:, :3] if model._reads_relations else pairs[:, :2]
-    rows = model.describe(prepared, np.ascontiguousarray(given))
+    with computing_on(model.runtime.device):
+        rows = model.describe(prepared, np.ascontiguousarray(given))
     if not hasattr(rows, "to"):
         raise InputError(
             f"{type(model).__name__}.describe must return a torch tensor, but returned "
@@ -197,7 +199,6 @@ def scorer(
         prepared = model._for_scoring(model.eval().prepare(graph))
 
     @torch.no_grad()
-    @computing_on(model.runtime.device)
     def score(pairs: np.ndarray) -> np.ndarray:
         scores = np.empty(len(pairs))
         for start in range(0, len(pairs), batch_size):

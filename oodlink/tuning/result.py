@@ -101,7 +101,7 @@ def lines_of(found: Tuning) -> list[str]:
     best = ", ".join(f"{key} = {_text(value)}" for key, value in found.best.items())
     failed = [(k, trial.fault) for k, trial in enumerate(found._trials) if trial.fault]
     faults = [f"{counted(len(failed), 'trial')} failed. Trial {k}: {why}" for k, why in failed[:1]]
-    return [*faults, f"Best settings: {best}", found.verdict]
+    return [*faults, f"Best settings: {{ {best} }}", found.verdict]
 
 
 def _text(value: Any) -> str:

@@ -24,7 +24,7 @@ from oodlink.utils.threads import require_threads, thread_limit
 
 # Takes a trial's name, its settings, and the part of the links that it is scored on.
 RunTrial = Callable[[str, dict[str, Any], str], Trial]
-_RANDOM_TRIALS = 6
+_RANDOM_TRIALS, _ASKS_PER_TRIAL = 6, 10
 
 
 def tune(
@@ -51,7 +51,7 @@ def tune(
     Args:
         graph: Anything that `read_graph` takes.
         model: A name, `file.py:Class`, or a `LinkModel` whose options count as the defaults.
-        trials: How many settings to try. The first are the defaults.
+        trials: The most settings to try. The first are the defaults.
         vary: For an option of the model or a field of `TrainingSettings`, a list of values or a
             `(low, high)` range. By default, its options that are numbers, and the learning rate.
         metric: What to choose by, such as `hits_at_50` or `mrr`.
@@ -68,14 +68,7 @@ def tune(
     fitting, (built, space) = Fitting(sample, sampler, split, seed), to_tune(model, vary, device)
     with thread_limit(threads):
         bench = Bench.on(whole := read_graph(graph), built, fitting, metric)
-        finished: dict[str, Trial] = {}
-
-        def run(name: str, settings: dict[str, Any], part: str) -> Trial:
-            if (key := repr((settings, part))) not in finished:
-                finished[key] = bench.trial(settings, part)
-            return finished[key]
-
-        return search(whole, bench, space, trials, run)
+        return search(whole, bench, space, trials, lambda _, *given: bench.trial(*given))
 
 
 def to_tune(
@@ -92,23 +85,24 @@ def to_tune(
 
 
 def search(graph: Graph, bench: Bench, space: Space, count: int, run: RunTrial) -> Tuning:
-    """`run` should cache, since settings can come up twice.
-
-    The same scores lead to the same next trial, so a cache on disk also makes a search resumable.
-    """
+    """The same scores lead to the same next trial, so a `run` that caches makes it resumable."""
     defaults, trials = defaults_of(bench.model), [run("trial 0", {}, VALIDATION)]
     seed = derive_seed(bench.fitting.seed, "search") % 2**32
     with _quiet_optuna():
         sampler = optuna.samplers.TPESampler(n_startup_trials=_RANDOM_TRIALS, seed=seed)
         study = optuna.create_study(direction="maximize", sampler=sampler)
-        for number in range(1, count):
+        for _ in range(_ASKS_PER_TRIAL * count):
+            if len(trials) == count:
+                break
             asked = study.ask(space)
-            is_default = defaults | asked.params == defaults
-            trial = run(f"trial {number}", {} if is_default else asked.params, VALIDATION)
-            trials.append(trial)
+            # Among few choices, the sampler proposes some again. They do not count.
+            met = (t for t in trials if defaults | t.settings == defaults | asked.params)
+            if (trial := next(met, None)) is None:
+                trials.append(trial := run(f"trial {len(trials)}", asked.params, VALIDATION))
             study.tell(asked, trial.score, TrialState.FAIL if trial.fault else None)
     best = trials[ranking(trials)[0]].settings
-    usual, tested = run("test of the defaults", {}, TEST), run("test of the best", best, TEST)
+    usual = run("test of the defaults", {}, TEST)
+    tested = run("test of the best", best, TEST) if best else usual
     if tested.score is None or usual.score is None:
         raise InputError(f"The best settings fail on the test's graph. {tested.fault}")
     return Tuning(

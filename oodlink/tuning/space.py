@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 from optuna.distributions import (
     BaseDistribution,
     CategoricalDistribution,
@@ -65,7 +66,7 @@ def given_space(vary: Mapping[str, Any], model: LinkModel) -> Space:
     for key, values in vary.items():
         require_known("setting", key, defaults)
         if isinstance(values, list) and values:
-            space[key] = CategoricalDistribution(values)
+            space[key] = CategoricalDistribution([np.asarray(v).tolist() for v in values])
         elif isinstance(values, tuple) and len(values) == 2:
             space[key] = _between(key, *values, is_whole=type(defaults[key]) is int)
         else:

@@ -7,12 +7,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from oodlink.data.holdouts.base import TooSmallError
 from oodlink.data.holdouts.whole_nodes import without_extra_nodes
 from oodlink.graph import Graph
 from oodlink.learning.fitting import Fitting
 from oodlink.learning.link_tests import LinkTest, drawn_negatives, is_of_ranks
-from oodlink.learning.metrics import metric_named
+from oodlink.learning.metrics import Scores, metric_named
 from oodlink.learning.training import TrainingSettings
 from oodlink.learning.training.settings import suited_to
 from oodlink.models.base import LinkModel
@@ -54,7 +56,7 @@ class Bench:
 
     @classmethod
     def on(cls, graph: Graph, model: LinkModel, fitting: Fitting, metric: str) -> Self:
-        metric_named(metric)
+        measure = metric_named(metric)
         fitting.holdout.require_usable(graph := without_extra_nodes(graph))
         tests, is_ranked = {}, graph.arcs is not None and is_of_ranks(metric)
         for part in (TEST, VALIDATION):
@@ -67,28 +69,33 @@ class Bench:
                     f"Tuning holds out {_LEAST_LINKS} or more links and unlinked pairs twice, and "
                     "this graph is too small for that. Use the model pretrained, which needs none."
                 )
+            any_scores = Scores(np.ones(len(links)), np.zeros(len(negatives)))
+            if not is_ranked and math.isnan(measure(any_scores)):
+                raise InputError(
+                    f"{metric} is undefined on the {len(negatives):,} unlinked pairs that are held "
+                    "out. Choose another --metric."
+                )
             tests[part] = LinkTest(graph, links, hidden, negatives, is_ranked)
         return cls(model, fitting, metric, tests)
 
     def trial(self, settings: dict[str, Any], part: str = VALIDATION) -> Trial:
-        """It fits as `LinkPredictor` does. With no settings, a failure is raised, not returned."""
+        """With no settings, a failure is raised and not returned."""
         started, test = time.perf_counter(), self.tests[part]
         try:
             model, fitting = self._configured(settings)
             with warnings.catch_warnings(action="ignore", category=OodlinkWarning):
                 model = with_blocks_for(model, test.graph)
-                fitted, _ = fit_model(model, test.graph, fitting, for_new_nodes=False)
-                score = test.measure(fitted.model, [self.metric]).metrics[self.metric]
+                if (fitting.sample or 1) < 1:
+                    # Fine-tuning would learn from the whole graph.
+                    model = fitting.trained(model, test.graph)
+                else:
+                    model = fit_model(model, test.graph, fitting, for_new_nodes=False)[0].model
+                score = test.measure(model, [self.metric]).metrics[self.metric]
         except Exception as error:
             if not settings or isinstance(error, OSError):
                 raise
             fault = str(error) if isinstance(error, OodlinkError) else describe_failure(error)
             return Trial(settings, None, time.perf_counter() - started, fault)
-        if math.isnan(score):
-            raise InputError(
-                f"{self.metric} is undefined on the {len(test.negatives):,} unlinked pairs that "
-                "are held out. Choose another --metric."
-            )
         return Trial(settings, score, time.perf_counter() - started)
 
     def predictor(self, settings: Mapping[str, Any]) -> LinkPredictor:

@@ -5,8 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from oodlink import build_model
+from oodlink.learning.fitting import Fitting
 from oodlink.ops.tracking.client import open_experiment
 from oodlink.tuning.trials import Bench
+from tasks.tuning import fit_and_score
 from tests.graphs import clustered_graph, write_rows
 from tests.running import refusal, succeeds
 
@@ -59,3 +62,10 @@ def test_a_users_model_is_tuned_with_a_child_run_for_each_trial_and_goes_on_late
 def test_mistakes_are_refused_before_any_work():
     assert "trials" in refusal(*COMMAND, "--trials", 0)
     assert "Did you mean 'mrr'" in refusal(*COMMAND, "--trials", 2, "--metric", "mr")
+
+
+def test_a_trial_that_failed_is_tried_again_by_a_later_run():
+    bench = Bench.on(clustered_graph(150), build_model("gcn"), Fitting(), "auc")
+    entries = [fit_and_score.fn(bench, "key", {"width": 0}, "validation") for _ in range(2)]
+    assert [entry.reused for entry in entries] == [False, False]
+    assert "width must be" in entries[1].read("trial")[-1]

@@ -15,8 +15,8 @@ from oodlink.utils.errors import require
 
 _LABELS, _FILTERS, _SPAN, _DENSE = 64, (16, 32), 5, 128
 _MOST_NODES = 2000
-# Subgraphs at a time, times the square of their size: a bound on their arcs.
-_ARCS_AT_ONCE = 2**22
+# Of arcs and of features, in all the subgraphs that are scored together.
+_NUMBERS_AT_ONCE = 2**22
 
 
 class _Subgraphs(NamedTuple):
@@ -87,7 +87,8 @@ class SEAL(LinkModel):
         return super().describe(prepared, as_pairs(pairs, prepared.num_nodes))
 
     def forward(self, prepared: Graph, rows: Tensor) -> Tensor:
-        pieces = rows.split(max(_ARCS_AT_ONCE // self.max_nodes**2, 1))
+        features = max(self.max_nodes, self.pooled) * self.per_node.in_features
+        pieces = rows.split(max(_NUMBERS_AT_ONCE // max(self.max_nodes**2, features), 1))
         return torch.cat([self._logits(prepared, piece.cpu().numpy()) for piece in pieces])
 
     def _logits(self, graph: Graph, pairs: np.ndarray) -> Tensor:
@@ -117,7 +118,7 @@ class SEAL(LinkModel):
         return self.runtime.backend
 
     def memory_needed(self, job: Workload) -> int:
-        return 8 * job.edges + 16 * job.nodes + 100 * _ARCS_AT_ONCE
+        return 8 * job.edges + 16 * job.nodes + 100 * _NUMBERS_AT_ONCE
 
 
 def double_radius_labels(distances: np.ndarray) -> np.ndarray:

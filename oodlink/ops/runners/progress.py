@@ -52,6 +52,13 @@ class Steps:
         self._show_in_prefect()
         return entry
 
+    def finish(self) -> None:
+        """For a flow that needed fewer steps than it had reckoned with."""
+        for bar in self._display.tasks:
+            self._display.update(bar.id, total=bar.completed)
+        self._total = round(sum(bar.completed for bar in self._display.tasks))
+        self._show_in_prefect()
+
     def _show_in_prefect(self) -> None:
         done = round(sum(bar.completed for bar in self._display.tasks))
         percent = 100 * done // self._total

@@ -39,10 +39,11 @@ def test_it_finds_the_best_option_and_goes_on_after_a_trial_that_fails():
     found = tune(GRAPH, Blurred(), trials=12, vary={"dial": [1, 3, 6]})
     assert found.best == found.predictor.model_.options == {"dial": 3}
     assert found.test_score > found.default_test_score
+    assert sorted(found.trials["dial"]) == [1, 3, 6]
     failed = found.trials.query("dial == 6")
     assert failed["score"].isna().all()
     assert "stops at 5" in failed["fault"].iloc[0]
-    assert "Best settings: dial = 3" in str(found)
+    assert "Best settings: { dial = 3 }" in str(found)
 
 
 def test_no_trial_is_given_a_test_link_or_a_validation_link():
@@ -110,6 +111,8 @@ def test_what_cannot_be_tuned_is_refused(model, vary, message):
         tune(GRAPH, model, trials=2, vary=parse_ranges(vary))
 
 
-def test_a_tiny_graph_is_refused():
+def test_a_graph_that_is_too_small_for_tuning_or_for_the_metric_is_refused():
+    with pytest.raises(InputError, match="hits_at_5000 is undefined"):
+        tune(GRAPH, trials=2, metric="hits_at_5000")
     with pytest.raises(InputError, match="too small"):
         tune(clustered_graph(20), trials=2)
