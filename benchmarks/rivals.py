@@ -44,7 +44,7 @@ def main() -> int:
         graph = read_graph(data_folder() / "seal" / f"{name}.mat")
         found[name] = np.array([hits_and_seconds(graph, m, "hits_at_50") for m in MODELS])
     found["mean"] = mean = np.mean(list(found.values()), axis=0)
-    published["mean"] = np.mean(list(published.values()))
+    published["mean"] = float(np.mean(list(published.values())))
     rows = [
         [name, f"{published[name]:.1f}", *(f"{hits:.1f} in {took:.0f} s" for hits, took in own)]
         for name, own in found.items()

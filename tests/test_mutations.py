@@ -39,8 +39,8 @@ MUTATIONS = {
     ),
     "the self-check learns from the edges that it hid": Mutation(
         "oodlink/prediction/self_check.py",
-        "fitted.refitted(observed)",
-        "fitted.refitted(whole)",
+        "fitted.refitted(scope.graph,",
+        "fitted.refitted(whole,",
         "tests/oodlink/prediction/test_probabilities.py -k self_check",
     ),
     "a tie counts as a hit": Mutation(
@@ -63,8 +63,8 @@ MUTATIONS = {
     ),
     "retrain skips the gate": Mutation(
         "tasks/retraining.py",
-        "if decision.promoted:",
-        "if True:",
+        "if decision.promoted:\n        registry.promote",
+        "if True:\n        registry.promote",
         "tests/flows/test_retrain.py -k only_a_better_model",
     ),
     "promote skips the gate": Mutation(

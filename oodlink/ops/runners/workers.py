@@ -61,11 +61,10 @@ class Workers(ProcessPoolTaskRunner):
         os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
         # A worker starts as `python -c`, which would import a `signal.py` from the user's folder.
         os.environ.setdefault("PYTHONSAFEPATH", "1")
-        started = multiprocessing.get_context("spawn").Value("i", 0)
-        return cls(count, initializer=_start_worker, initargs=(threads, user_folders(), started))
+        return cls(count, initializer=_start_worker, initargs=(threads, user_folders()))
 
 
-def _start_worker(threads: int, folders: list[str], started: Any) -> None:
+def _start_worker(threads: int, folders: list[str]) -> None:
     # Ctrl-C reaches the whole process group, and only the flow's process should handle it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
@@ -74,9 +73,9 @@ def _start_worker(threads: int, folders: list[str], started: Any) -> None:
     from oodlink.utils.gpus import take_gpu
 
     set_threads(threads)
-    with started.get_lock():
-        place, started.value = started.value, started.value + 1
-    take_gpu(place)
+    # Workers are named "SpawnProcess-N" in the order of their start. They cannot share a counter,
+    # since Prefect pickles the runner, and so these arguments, with every task.
+    take_gpu(int(multiprocessing.current_process().name.rpartition("-")[2]))
 
 
 def _exit_with_parent() -> None:
