@@ -31,7 +31,7 @@ class _RefuseUnknownParams(logging.Filter):
         if known and all(repr(name) in known for name in self._known):
             message = f"{unknown}. This model takes {', '.join(sorted(self._known))}."
             raise MlflowException.invalid_parameter_value(message)
-        return True
+        return logging.getLogger("mlflow").isEnabledFor(record.levelno)
 
 
 class _Pyfunc:
@@ -44,7 +44,10 @@ class _Pyfunc:
                 "its source, and give MLflow's commands --env-manager local."
             ) from None
         self._scorer = PairScorer.load(folder / SAVED_MODEL, folder / SAVED_GRAPH)
-        logging.getLogger("mlflow.models.utils").addFilter(_RefuseUnknownParams(set(PARAMS)))
+        logger = logging.getLogger("mlflow.models.utils")
+        logger.addFilter(_RefuseUnknownParams(set(PARAMS)))
+        # The filter must see the line even where MLflow's warnings are turned off.
+        logger.setLevel(min(logger.getEffectiveLevel(), logging.WARNING))
 
     def predict(self, pairs: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
         from oodlink import InputError
