@@ -120,7 +120,9 @@ def alone_and_together(port: int, requests: Requests, kind: str) -> tuple[float,
         load(port, requests, {kind: 1}, clients, seconds)[kind]
         for clients, seconds in ((1, 2), (1, SECONDS_EACH), (CLIENTS, SECONDS_EACH))
     )
-    return float(np.median(alone)), len(together) / SECONDS_EACH
+    found = float(np.median(alone)), len(together) / SECONDS_EACH
+    print(kind, *found, file=sys.stderr)
+    return found
 
 
 def main(minutes: str = "10") -> int:

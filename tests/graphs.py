@@ -159,12 +159,6 @@ def brief_training():
         short = [s._replace(steps=s.steps // 4, batch_size=128) for s in members._SCHEDULES]
         patch.setattr(members, "_SCHEDULES", short)
         patch.setattr(on_queries, "SCHEDULE", on_queries.SCHEDULE._replace(steps=100))
-        patch.setattr(on_tasks, "TrainingSettings", _briefly(TrainingSettings))
+        brief = TrainingSettings(max_steps=80, batch_size=256, restarts=0)
+        patch.setattr(on_tasks, "suited_to", lambda kind, settings: brief)
         yield
-
-
-def _briefly(settings):
-    defaults = {"max_steps": 80, "batch_size": 256, "restarts": 0}
-    return type(
-        "Brief", (settings,), {"__init__": lambda self: settings.__init__(self, **defaults)}
-    )

@@ -223,6 +223,7 @@ def test_a_size_curve_explains_the_fall_where_blocks_are_isomorphic(prefect, tmp
     assert (tmp_path / "size-isomorphic-gap.svg").exists()
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_running_tasks_at_once(prefect, tmp_path):
     (tmp_path / "slow.py").write_text(
         "import pathlib, time, oodlink\n"

@@ -115,6 +115,7 @@ def test_direction_is_measured_against_the_reverse_and_against_given_negatives()
     assert value(found, "pretrained", "above_reverse") > 0.8
 
 
+@pytest.mark.slow
 def test_signs_are_learnt_on_one_graph_and_told_on_another():
     def factions(nodes):
         camps = np.random.default_rng(nodes).choice([-1, 1], nodes)

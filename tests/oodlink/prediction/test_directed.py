@@ -184,6 +184,7 @@ def test_a_random_directed_graph_gets_its_base_rate():
     assert not found.has_signal
 
 
+@pytest.mark.slow
 def test_weights_count_as_evidence():
     """Only the heavy edges close triangles."""
     close = clustered_graph(200)

@@ -26,6 +26,7 @@ def predictor():
     return LinkPredictor(seed=3).fit(GRAPH)
 
 
+@pytest.mark.slow
 def test_the_seed_hardly_moves_the_top_of_the_list(predictor):
     predictors = [predictor, *(LinkPredictor(seed=seed).fit(GRAPH) for seed in (0, 1, 2, 4))]
     found = [top(each) for each in predictors]

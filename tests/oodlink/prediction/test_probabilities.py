@@ -114,7 +114,7 @@ def test_a_check_without_hits_is_a_doubt_and_not_a_lack_of_signal():
 def test_the_self_check_learns_without_the_edges_that_it_counts(per_node, monkeypatch):
     graph, model, given = clustered_graph(150), build_model("resource-allocation"), []
 
-    def refitted(fitted, observed):
+    def refitted(fitted, observed, for_new_nodes):
         given.append(observed)
         return fitted
 

@@ -58,6 +58,12 @@ def check_claim(claim, graph, near, i, j):
         distances = networkx.single_source_shortest_path_length(as_networkx(graph), i)
         assert distances.get(j) == (m[1] and int(m[1]))
         return "distance"
+    if m := re.fullmatch(
+        r"By popularity alone: (\d+) has no link, and (\d+) has (\d+) links?", claim
+    ):
+        new, other, degree = map(int, m.groups())
+        assert ({new, other}, near[new], degree) == ({i, j}, set(), len(near[other]))
+        return "popularity"
     m = re.fullmatch(rf"(?:By degrees alone: )?{i} has (\d+) links?, {j} has (\d+) links?", claim)
     assert (int(m[1]), int(m[2])) == (len(near[i]), len(near[j]))
     return "degrees"

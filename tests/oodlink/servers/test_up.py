@@ -90,7 +90,7 @@ def test_a_schedule_fires_and_registers_a_model_and_sigterm_stops_all(tmp_path, 
     monkeypatch.setenv("OODLINK_HOME", str(tmp_path / "home"))
     with running_up(tmp_path, "jobs/jobs.toml") as up:
         assert tracking_uri() == up.mlflow_page
-        assert len(up.prefect("deployments/filter", {})) == 2 + 6
+        assert len(up.prefect("deployments/filter", {})) == 2 + 7
         where = {"deployments": {"name": {"any_": ["disputed"]}}, "sort": "EXPECTED_START_TIME_ASC"}
         planned = eventually(lambda: up.prefect("flow_runs/filter", where))[0]
         when = datetime.fromisoformat(planned["expected_start_time"])

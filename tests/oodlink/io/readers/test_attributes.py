@@ -362,9 +362,9 @@ def test_settings_files_take_one_value_or_several(tmp_path):
         "--attributes a,b.csv --attribute-columns none --attribute-types a=text "
         "--attribute-missing 0"
     )
-    lines = 'experiment = "graph"\n[data]\ngraph = "e.csv"\nread.attributes = ["n.csv", "graph"]'
-    (tmp_path / "e.toml").write_text(lines)
-    read = load_experiment(str(tmp_path / "e.toml")).data.read
+    lines = '[graphs.mine]\ngraph = "e.csv"\nread.attributes = ["n.csv", "graph"]'
+    (tmp_path / "e.toml").write_text(f'experiment = "attributes"\n{lines}')
+    read = load_experiment(str(tmp_path / "e.toml")).graphs["mine"].read
     assert read.attributes == (str(tmp_path / "n.csv"), "graph")
     assert read.attribute_files == read.attributes[:1]
     assert _read_otherwise("1", {}, ReadOptions()) == []

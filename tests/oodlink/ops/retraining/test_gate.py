@@ -64,7 +64,7 @@ def named(graph, pairs):
 def test_neither_model_has_seen_a_test_pair(has_times, monkeypatch):
     shown, weighted_folds = set(), calibration.weighted_folds
 
-    def watched_training(model, folds, validation, seed):
+    def watched_training(model, folds, validation, settings, seed):
         for task in (*folds, validation):
             shown.update(named(task.graph, np.concatenate([task.graph.edges, task.pairs])))
         return History("cpu", "none")

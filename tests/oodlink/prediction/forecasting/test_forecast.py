@@ -191,6 +191,7 @@ def test_windows_without_any_event_lower_the_probabilities():
     assert found.expected_hits < 5
 
 
+@pytest.mark.slow
 def test_a_gnn_can_be_trained_to_forecast():
     assert len(forecast("gcn", horizon="10d")) == 40
 
