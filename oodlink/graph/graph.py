@@ -184,7 +184,7 @@ class Graph:
         """`[num_nodes]`: how many neighbours each node has."""
         return read_only(np.diff(self.csr[0]))
 
-    @property
+    @cached_property
     def mean_degree(self) -> float:
         """The mean over the nodes that have an edge, so that isolated ones change nothing."""
         return 2 * self.num_edges / max(int(np.count_nonzero(self.degrees)), 1)

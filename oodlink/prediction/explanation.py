@@ -204,7 +204,7 @@ def explain_pair(
     reasons, index = Reasons(model, graph, pair), weighted_index(graph)
     reason = reasons[0]
     shared = shared_neighbors(graph, pair, max(int(graph.degrees[pair].min()), 1)).named[0]
-    paths = three_step_paths(graph, pair, LISTED_PATHS, unseen_hubs(reasons.basis, index))
+    paths = three_step_paths(graph, pair, LISTED_PATHS, unseen_hubs(reasons.basis, graph))
     # A search that may scan every arc from both ends gives the true distance.
     (distance,), _ = shortest_paths(graph, pair, budget=8 * graph.num_edges)
     inner = [(u, z) for u, z in paths.named[0] if u != NOBODY]

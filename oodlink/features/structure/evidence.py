@@ -10,6 +10,7 @@ import numpy as np
 from oodlink.features.structure.index import index_of
 from oodlink.graph import Graph, window_of
 from oodlink.graph.connectivity import components
+from oodlink.graph.memo import PerGraph
 from oodlink.graph.pairs import as_pairs
 from oodlink.kernels.closest_lookalikes import Votes, lookalike_votes
 from oodlink.kernels.short_paths import Paths, shared_neighbors, three_step_paths
@@ -32,9 +33,14 @@ class Basis(Enum):
     CONTEXT = "context"
 
 
-def unseen_hubs(basis: Basis, index: WeightedIndex) -> np.ndarray:
+def unseen_hubs(basis: Basis, graph: Graph) -> np.ndarray:
     """`lookalike` does not see a three-step path on which both inner nodes are such hubs."""
-    return (index.weights[:, 0] == 0) & (basis is Basis.LOOKALIKES)
+    return _hubs(graph) if basis is Basis.LOOKALIKES else np.zeros(graph.num_nodes, bool)
+
+
+@PerGraph
+def _hubs(graph: Graph) -> np.ndarray:
+    return index_of(graph).weights[:, 0] == 0
 
 
 class Facts(NamedTuple):
@@ -87,13 +93,12 @@ class PairEvidence:
             return
         self._shared = shared_neighbors(graph, pairs, NAMED_NODES)
         if basis in (Basis.LOOKALIKES, Basis.CONTEXT):
-            index = index_of(graph)
-            self._find_votes(index)
+            self._find_votes(index_of(graph))
             self._votes.linked[is_repeat] = 0
             rest = np.flatnonzero(
                 (self._shared.counts == 0) & (self._votes.linked == 0) & ~is_repeat
             )
-            self._find_paths(graph, rest, unseen_hubs(basis, index))
+            self._find_paths(graph, rest, unseen_hubs(basis, graph))
             self._find_distances(graph, rest[self._paths.counts[rest] == 0])
 
     def _find_votes(self, index: WeightedIndex) -> None:
