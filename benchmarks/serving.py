@@ -1,5 +1,6 @@
-"""`oodlink serve` beside `mlflow models serve`, with one model of Gowalla from `OODLINK_DATA`.
+"""`oodlink serve` beside `mlflow models serve`, on Gowalla from `OODLINK_DATA`.
 
+The targets are against the first release.
 An argument gives the minutes of mixed load, 10 by default. Exits with 1 if a target is missed.
 """
 
@@ -12,7 +13,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -21,6 +22,7 @@ import numpy as np
 import psutil
 
 from benchmarks.measuring import processor
+from benchmarks.release import RELEASE, released_environment
 from oodlink import Graph, LinkPredictor, read_graph
 from oodlink.io.writers.text_table import Table
 from oodlink.ops.registry.mlflow_models import write_pyfunc
@@ -31,6 +33,15 @@ CLIENTS, SECONDS_EACH = 8, 10
 MOST_SLOWDOWN, LEAST_SPEEDUP = 5, 10
 MIX = {"one pair": 0.70, "top 10": 0.25, "one new edge": 0.049, "1,000 pairs": 0.001}
 
+_WRITE_RELEASED = """
+import sys
+from pathlib import Path
+from oodlink import LinkPredictor, read_graph
+from tasks.mlflow_models import write_pyfunc
+graph, folder = read_graph(sys.argv[1]), Path(sys.argv[2])
+LinkPredictor().fit(graph).save(folder / "released-model")
+write_pyfunc(folder / "released-model", graph, folder / "released")
+"""
 _RANDOM = np.random.default_rng(0)
 
 # From a kind of request and a generator to a path and any body.
@@ -86,14 +97,16 @@ def load(
 
 
 @contextmanager
-def server(*command: object) -> Iterator[tuple[psutil.Popen, int]]:
+def server(
+    *command: object, environment: Mapping[str, str] = os.environ
+) -> Iterator[tuple[psutil.Popen, int]]:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     arguments = [*map(str, command), "--port", str(port)]
     process = psutil.Popen(
         arguments,
-        env=os.environ | {"PATH": path},
+        env={**environment, "PATH": path},
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     )
@@ -132,15 +145,17 @@ def main(minutes: str = "10") -> int:
         model, pyfunc, state = (Path(scratch, name) for name in ("model", "pyfunc", "state"))
         LinkPredictor().fit(graph).save(model)
         write_pyfunc(model, graph, pyfunc)
-        with server("mlflow", "models", "serve", "-m", pyfunc, "--env-manager", "local") as (
-            _,
-            port,
+        write_released = [sys.executable, "-c", _WRITE_RELEASED, str(file), scratch]
+        subprocess.run(write_released, env=released_environment(), check=True)
+        for peer, folder, environment in (
+            (f"MLflow's server on {RELEASE}", Path(scratch, "released"), released_environment()),
+            ("MLflow's server on this code", pyfunc, os.environ),
         ):
-            found["mlflow"] = alone_and_together(port, requests, "mlflow")
-        with server("oodlink", "serve", file, "--model", model, "--state", state) as (
-            process,
-            port,
-        ):
+            command = "mlflow", "models", "serve", "-m", folder, "--env-manager", "local"
+            with server(*command, environment=environment) as (_, port):
+                found[peer] = alone_and_together(port, requests, "mlflow")
+        with server("oodlink", "serve", file, "--model", model, "--state", state) as running:
+            process, port = running
             for kind in ("one pair", "top 10", "one new edge"):
                 found[kind] = alone_and_together(port, requests, kind)
             taken, memory = defaultdict[str, list[float]](list), []
@@ -165,7 +180,7 @@ def main(minutes: str = "10") -> int:
     header = ["request", "count", "median ms", "99th percentile ms"]
     print(Table(f"{minutes} minutes of mixed load from {CLIENTS} clients", header, rows).markdown())
     print("Resident MB after each tenth of that time:", *(f"{size:.0f}" for size in memory))
-    (their_median, their_rate), (_, rate), (median, _), _ = found.values()
+    (their_median, their_rate), _, (_, rate), (median, _), _ = found.values()
     return int(median > MOST_SLOWDOWN * their_median or rate < LEAST_SPEEDUP * their_rate)
 
 
