@@ -90,14 +90,22 @@ def _linear(layers: np.ndarray, member: int, x: np.ndarray, y: np.ndarray) -> No
 
 @partial(kernel, fastmath={"contract"})
 def _silu(values: np.ndarray) -> None:
-    """`x / (1 + exp(-x))`. The library's `exp` would be called once for each lane."""
-    f = np.float32
     for place in range(len(values)):
-        x = values[place]
-        power = min(max(x * f(-1.4426950408889634), f(-60)), f(60))
-        whole = np.rint(power)
-        r = (power - whole) * f(0.6931471805599453)
-        high = f(1 / 6) + r * (f(1 / 24) + r * (f(1 / 120) + r * f(1 / 720)))
-        series = f(1) + r * (f(1) + r * (f(1 / 2) + r * high))
-        scale = np.int32((np.int32(whole) + 127) << 23).view(np.float32)
-        values[place] = x / (f(1) + series * scale)
+        values[place] /= _one_plus_exp_of_minus(values[place])
+
+
+@partial(kernel, inline="always")
+def logistic(x: np.float32) -> np.float32:
+    return np.float32(1) / _one_plus_exp_of_minus(x)
+
+
+@partial(kernel, inline="always")
+def _one_plus_exp_of_minus(x: np.float32) -> np.float32:
+    """The library's `exp` would be called once for each lane."""
+    f = np.float32
+    power = min(max(x * f(-1.4426950408889634), f(-60)), f(60))
+    whole = np.rint(power)
+    r = (power - whole) * f(0.6931471805599453)
+    high = f(1 / 6) + r * (f(1 / 24) + r * (f(1 / 120) + r * f(1 / 720)))
+    series = f(1) + r * (f(1) + r * (f(1 / 2) + r * high))
+    return f(1) + series * np.int32((np.int32(whole) + 127) << 23).view(np.float32)

@@ -26,6 +26,8 @@ _AGES = [TALLY * tally + SCALES + age for tally in range(8) for age in (1, 2)]
 class NextEvent(nn.Module):
     """MLPs as in `lookalike`, on faded counts of a directed pair and its ends, and on walks."""
 
+    _orders = np.arange(COLUMNS + 1)[None]
+
     def __init__(self) -> None:
         super().__init__()
         self.standardize = nn.BatchNorm1d(COLUMNS + 1, 0.03, momentum=None, affine=False)

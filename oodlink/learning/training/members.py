@@ -11,17 +11,20 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, silu
 
+from oodlink.kernels.silu_descent import Lessons, Steps, descend
 from oodlink.models.base import LinkModel
 from oodlink.models.lookalike.model import Lookalike
+from oodlink.models.mlp import suits_a_kernel
 from oodlink.utils.gpus import computing_on
 from oodlink.utils.seeding import generator, systematic_counts
+from oodlink.utils.threads import one_thread
 
 _LEARNING_RATE, _WARM_UP_STEPS = 0.01, 20
 # The least rate at which an unlinked pair is drawn into batches, and the most, for a link's 1.
 _DRAW_RATES = 0.02, 3.0
 # The few unlinked pairs that outscore most links decide the top of the list, and are drawn oftener.
 _MOST_ODDS = 3.0
-_CACHED_ROWS, _STANDARDISED_ROWS = 1024, 20_000
+_CACHED_ROWS, _STANDARDISED_ROWS, _STEPS_AT_ONCE = 1024, 20_000, 100
 
 
 class Schedule(NamedTuple):
@@ -31,6 +34,13 @@ class Schedule(NamedTuple):
     batch_size: int
     decay_links: float
     jitter: float
+
+    def learning_rates(self) -> np.ndarray:
+        done = np.arange(self.steps)
+        return _LEARNING_RATE * np.minimum((done + 1) / _WARM_UP_STEPS, 1 - done / self.steps)
+
+    def decay(self, links: int) -> float:
+        return min(self.decay_links / links, 0.1 / _LEARNING_RATE)
 
 
 # The short first run only shows the second which pairs weigh on the loss.
@@ -85,7 +95,7 @@ class Members:
     """The weights of a model's MLPs, stacked so that one step trains them all.
 
     Args:
-        model: A `Lookalike`, or a module with `members` and `inputs` like it.
+        model: A `Lookalike`, or a module with `members`, `standardize`, `_orders` and `inputs` like it.
         identities: A number for each row's pair. The rows of one pair are left out together.
         left_out_by: The member that does not learn from each row. By default, a random one.
     """
@@ -130,14 +140,50 @@ class Members:
             for values in (is_link, weights / rates)
         )
         noise = torch.Generator().manual_seed(int(self._rng.integers(2**62)))
+        chosen, links = np.stack(batches, axis=1), len(np.unique(self._places[is_link]))
 
         def losses() -> Iterator[Tensor]:
-            for batch in torch.tensor(np.stack(batches, axis=1), device=device):
+            for batch in torch.tensor(chosen, device=device):
                 offsets = torch.randn(size, self._rows.shape[1], generator=noise).to(device)
                 logits = self._logits(self._inputs(batch).add_(offsets, alpha=jitter))
                 yield binary_cross_entropy_with_logits(logits, labels[batch], loss_weights[batch])
 
-        self._minimise(losses(), schedule, len(np.unique(self._places[is_link])))
+        # A subclass may have other layers or inputs.
+        is_subclass = isinstance(self._model, Lookalike) and type(self._model) is not Lookalike
+        if suits_a_kernel(self._rows, *self._weights) and not is_subclass:
+            self._descend_compiled(labels, loss_weights, chosen, noise, schedule, links)
+        else:
+            self._minimise(losses(), schedule, links)
+
+    @torch.no_grad()
+    def _descend_compiled(
+        self,
+        labels: Tensor,
+        loss_weights: Tensor,
+        batches: np.ndarray,
+        noise: torch.Generator,
+        schedule: Schedule,
+        links: int,
+    ) -> None:
+        """The same steps as on a GPU, with the members shared among the cores."""
+        parameters, norm = [*self._weights, *self._biases], self._model.standardize
+        values = torch.cat([parameter.flatten(1) for parameter in parameters], dim=1)
+        state = torch.stack([values, 0 * values, 0 * values], dim=1)
+        scales = (norm.running_var + norm.eps).rsqrt()
+        arrays = scales, -scales * norm.running_mean, labels, loss_weights
+        rows = self._rows.contiguous().numpy()
+        lessons = Lessons(rows, self._model._orders, *map(Tensor.numpy, arrays))
+        rates, decay = schedule.learning_rates(), schedule.decay(links)
+        for done in range(0, schedule.steps, _STEPS_AT_ONCE):
+            some = slice(done, done + _STEPS_AT_ONCE)
+            shape = len(rates[some]), schedule.batch_size, len(scales)
+            with one_thread():
+                jitter = torch.randn(shape, generator=noise).mul_(schedule.jitter).numpy()
+                steps = Steps(done, batches[some], jitter, rates[some], decay)
+                descend(state.numpy(), self._weights[0].shape[2], lessons, steps)
+        parts = state[:, 0].split([parameter[0].numel() for parameter in parameters], dim=1)
+        for parameter, part in zip(parameters, parts, strict=True):
+            parameter.copy_(part.reshape(parameter.shape))
 
     def rank(self, contests: Sequence[tuple[Tensor, Tensor]], schedule: Schedule) -> None:
         """Minimise the cross-entropy of a softmax over each contest, whose first place is to win.
@@ -167,17 +213,15 @@ class Members:
         self._minimise(losses(), schedule, int(self._places.max()) + 1)
 
     def _minimise(self, losses: Iterator[Tensor], schedule: Schedule, links: int) -> None:
-        decay = min(schedule.decay_links / links, 0.1 / _LEARNING_RATE)
         groups = [
-            {"params": self._weights[:-1], "weight_decay": decay},
+            {"params": self._weights[:-1], "weight_decay": schedule.decay(links)},
             {"params": [self._weights[-1], *self._biases], "weight_decay": 0},
         ]
         optimizer = torch.optim.AdamW(groups, fused=True)
         with computing_on(self._rows.device.type):
-            for step, loss in enumerate(losses):
-                share = min((step + 1) / _WARM_UP_STEPS, 1 - step / schedule.steps)
+            for rate, loss in zip(schedule.learning_rates().tolist(), losses, strict=True):
                 for group in optimizer.param_groups:
-                    group["lr"] = _LEARNING_RATE * share
+                    group["lr"] = rate
                 optimizer.zero_grad()
                 loss.backward()
                 optimizer.step()
