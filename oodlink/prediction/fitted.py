@@ -18,6 +18,7 @@ from oodlink.graph.hashes import graph_hash
 from oodlink.graph.links import canonical, links_within
 from oodlink.learning.attribute_choice import useful_columns, with_useful_attributes
 from oodlink.learning.fitting import Fitting, Training
+from oodlink.learning.training import TrainingSettings
 from oodlink.learning.training.members import has_members
 from oodlink.learning.training.on_new_nodes import (
     NewNodeScores,
@@ -44,6 +45,8 @@ from oodlink.utils.errors import OodlinkWarning
 from oodlink.utils.progress import Progress, quietly
 
 _FEW_EDGES_WITH_ATTRIBUTES = 100
+# These steps only have to find the hard unlinked pairs. More of them leave a tuned model no better.
+_BEFORE_FINE_TUNING = TrainingSettings(max_steps=150, validate_every=50)
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,6 +193,11 @@ def _gains_from_attributes(graph: Graph, seed: int) -> bool:
     return bool(can_train and weights_in(useful_columns(graph, seed)))
 
 
+def _suits_fine_tuning(graph: Graph) -> bool:
+    """Training on a directed graph meets the hard rivals already."""
+    return graph.arcs is None and min(graph.num_edges, count_unlinked(graph)) >= LEAST_TO_TUNE
+
+
 def fit_model(
     model: LinkModel,
     graph: Graph,
@@ -210,14 +218,16 @@ def fit_model(
         model = with_useful_attributes(model, graph, fitting.seed)
         linked, nodes = without_new_nodes(graph := as_seen_by(model, graph))
         held_out = None if held_out is None else links_within(graph, nodes, held_out)
-        training = fitting.train(model, linked, held_out, is_reserved)
+        will_be_tuned = has_members(model) and _suits_fine_tuning(linked)
+        is_brief = will_be_tuned and fitting.training is None
+        first = replace(fitting, training=_BEFORE_FINE_TUNING) if is_brief else fitting
+        training = first.train(model, linked, held_out, is_reserved)
     training = training._replace(negatives=nodes[training.negatives].astype(np.int32))
     fitted, calibration, scores = FittedModel(model, fitting, graph_hash(graph)), None, None
     if not has_members(model):
         return fitted, training
     assert isinstance(model, Lookalike)
-    # Training on a directed graph meets the hard rivals already.
-    if graph.arcs is None and min(linked.num_edges, count_unlinked(linked)) >= LEAST_TO_TUNE:
+    if will_be_tuned:
         require_memory(model, graph, training=False)
         with progress("Fine-tuning and calibrating", None):
             holdout = fitted.holdout_for(linked)

@@ -95,7 +95,8 @@ class Members:
     """The weights of a model's MLPs, stacked so that one step trains them all.
 
     Args:
-        model: A `Lookalike`, or a module with `members`, `standardize`, `_orders` and `inputs` like it.
+        model: A `Lookalike`, or a module with its `members`, `standardize`, `_orders` and
+            `inputs`.
         identities: A number for each row's pair. The rows of one pair are left out together.
         left_out_by: The member that does not learn from each row. By default, a random one.
     """
