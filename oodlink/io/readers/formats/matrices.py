@@ -170,6 +170,7 @@ def read_adjacency(contents: Contents, request: Request) -> EdgeList:
     # A matrix may stand anywhere on its sheet.
     while is_sheet and len(columns) > 2 and is_empty(columns[0]).all():
         del columns[0]
+    request.report.warnings += _doubts_about_lengths(columns)
     top = [column[0].as_py() for column in columns]
     if not request.options.header and is_value(top[0]):
         return matrix_edges(_numbers(columns, 0, table), 1, request)
@@ -179,6 +180,18 @@ def read_adjacency(contents: Contents, request: Request) -> EdgeList:
     # R leaves the corner out, so that its top row ends a cell early.
     top = top[:-1] if top[0] and not top[-1] else top[1:]
     return named_matrix_edges(_numbers(columns[1:], 1, table), left, top, request)
+
+
+def _doubts_about_lengths(columns: list[pa.Array]) -> list[str]:
+    """Rows of a matrix are of one length, form a triangle, or have gaps where the zeros are."""
+    is_filled = ~np.column_stack(list(map(is_empty, columns)))[1:]
+    steps = np.diff(is_filled.sum(axis=1))
+    if (is_filled[:, 1:] > is_filled[:, :-1]).any() or (steps >= 0).all() or (steps <= 0).all():
+        return []
+    return [
+        "The rows differ in length, but were read as a matrix. If each is a node and its "
+        "neighbours, use --format adjlist."
+    ]
 
 
 def _are_entries(cells: list[str]) -> bool:
