@@ -168,6 +168,20 @@ def best_places(values: np.ndarray, count: int) -> np.ndarray:
 
 
 @kernel
+def among_best_of_run(lists: np.ndarray, scores: np.ndarray, k: int) -> np.ndarray:
+    """Whether each score is among the k best of its run of equal `lists`, or ties with them."""
+    is_kept, start = np.empty(len(lists), np.bool_), 0
+    for stop in range(1, len(lists) + 1):
+        if stop == len(lists) or lists[stop] != lists[start]:
+            run = scores[start:stop]
+            least = run[best_places(run, k)].min()
+            for row in range(start, stop):
+                is_kept[row] = scores[row] >= least
+            start = stop
+    return is_kept
+
+
+@kernel
 def _take_nearest(
     index: WeightedIndex,
     sides: np.ndarray,

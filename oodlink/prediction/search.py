@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from oodlink.graph.links import keys_of, links_of
+from oodlink.kernels.candidates import among_best_of_run
 from oodlink.kernels.pair_keys import link_keys, links_from_keys
 from oodlink.prediction.candidate_source import Candidates
 from oodlink.prediction.findings import Links
@@ -106,6 +107,9 @@ def _best(links: Links, k: int) -> Links:
 
 
 def _best_of_each(links: Links, scope: Scope) -> Links:
+    # Sorting all candidates would take a tenth of a search.
+    may_be_best = among_best_of_run(scope.lists_of(links.pairs), links.scores, scope.k)
+    links = Links(links.pairs[may_be_best], links.scores[may_be_best])
     lists = scope.lists_of(links.pairs)
     order = np.lexsort((link_keys(links.pairs), -links.scores, lists))
     order = order[np.arange(len(order)) - np.searchsorted(lists[order], lists[order]) < scope.k]
