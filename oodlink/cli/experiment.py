@@ -54,7 +54,8 @@ def experiment(
         Argument(
             metavar="NAME|FILE.toml",
             help="The experiment to run: sbm, sbm-large-to-small, ddi, convergence, size-curve, "
-            "temporal, directed, typed, attributes, a TOML file of settings, or a graph file.",
+            "temporal, directed, typed, attributes, recommend, a TOML file of settings, or a "
+            "graph file.",
         ),
     ],
     runs: Annotated[

@@ -11,6 +11,7 @@ import tomli_w
 
 from oodlink.data.protocols.own_graph import NEGATIVE_KINDS
 from oodlink.experiments.attributes.settings import WithAttributes
+from oodlink.experiments.recommend import Recommend
 from oodlink.experiments.settings import Comparison, Convergence, Experiment, SizeCurve
 from oodlink.experiments.temporal.settings import Temporal
 from oodlink.experiments.typed.settings import Typed
@@ -35,6 +36,7 @@ EXPERIMENTS: dict[str, type[Experiment]] = {
     "directed": Typed,
     "typed": Typed,
     "attributes": WithAttributes,
+    "recommend": Recommend,
 }
 
 _FILE_KEYS = "graph", "train_on", "negatives", "test", "validation", "train_test"

@@ -12,6 +12,7 @@ from oodlink.experiments.attributes.settings import WithAttributes
 from oodlink.experiments.continuous_limits import LimitTable, require_limit
 from oodlink.experiments.convergence import gap_memory
 from oodlink.experiments.first_call import try_out
+from oodlink.experiments.recommend import Recommend
 from oodlink.experiments.settings import Convergence, Experiment, LinkExperiment
 from oodlink.experiments.temporal.settings import Temporal
 from oodlink.experiments.typed.settings import Typed
@@ -28,7 +29,7 @@ _IDLE_WORKER_BYTES = 700_000_000
 _BYTES_PER_EDGE = 32
 # The rows that `temporal` trains on, whose number is bounded, and the tallies of the pairs.
 _NEXT_EVENT_BYTES, _BYTES_PER_EVENT = 1_000_000_000, 300
-# The same for `directed` and `typed`, with their table of rules.
+# The same for `directed` and `typed`, with their table of rules, and for `recommend`.
 _TYPED_BYTES = 1_500_000_000
 # The same for `attributes`, with the vectors of each training fold.
 _ATTRIBUTE_BYTES = 1_500_000_000
@@ -135,7 +136,7 @@ def _needs(experiment: Experiment, runtime: Runtime) -> Iterator[_Need]:
             needed = _NEXT_EVENT_BYTES + _BYTES_PER_EVENT * events
             yield from (_Need(needed, needed, events, f"{m} on {name}") for m in experiment.models)
         return
-    if isinstance(experiment, Typed):
+    if isinstance(experiment, Typed | Recommend):
         experiment.identity()
         yield from (
             _Need(_TYPED_BYTES, _TYPED_BYTES, 0, f"{m} on {g}") for g, m in experiment.jobs()

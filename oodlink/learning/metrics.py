@@ -161,6 +161,7 @@ _METRIC_TITLES = {
     "mcc": "MCC",
     "auc": "AUC",
     "mrr": "MRR",
+    "ndcg": "NDCG",
     "rms_gap": "RMS gap",
     "sign_auc": "AUC of the sign",
     "above_reverse": "Links above their reverse",
@@ -169,4 +170,5 @@ _METRIC_TITLES = {
 
 def metric_title(metric: str) -> str:
     """`hits_at_10` as `Hits@10`."""
-    return _METRIC_TITLES.get(metric) or metric.replace("_at_", "@").replace("_", " ").capitalize()
+    name, at, k = metric.partition("_at_")
+    return (_METRIC_TITLES.get(name) or name.replace("_", " ").capitalize()) + (at and f"@{k}")

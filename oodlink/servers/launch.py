@@ -61,11 +61,13 @@ def cluster_machines(device: str, backend: str, check: "Check | None" = None) ->
 def experiment_flow(experiment: "Experiment", plan: "Plan") -> "Flow[..., Report]":
     """The flow for this kind of experiment, with the workers that `plan` asks for."""
     from flows.compare_attributes import compare_attributes
+    from flows.compare_lists import compare_lists
     from flows.compare_models import compare_models
     from flows.compare_next_events import compare_next_events
     from flows.compare_ranks import compare_ranks
     from flows.sweep_convergence import sweep_convergence
     from oodlink.experiments.attributes.settings import WithAttributes
+    from oodlink.experiments.recommend import Recommend
     from oodlink.experiments.settings import Convergence
     from oodlink.experiments.temporal.settings import Temporal
     from oodlink.experiments.typed.settings import Typed
@@ -76,6 +78,7 @@ def experiment_flow(experiment: "Experiment", plan: "Plan") -> "Flow[..., Report
         Temporal: compare_next_events,
         Typed: compare_ranks,
         WithAttributes: compare_attributes,
+        Recommend: compare_lists,
     }
     flow = special.get(type(experiment), compare_models)
     return flow.with_options(task_runner=Workers.of(plan.workers, plan.threads))

@@ -1,17 +1,15 @@
 """The settings of `attributes`."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
+from oodlink.experiments.data_files import fingerprint_of, in_data_folder, require_data_file
 from oodlink.experiments.settings import FixedModels
-from oodlink.experiments.typed.settings import fingerprint_of
 from oodlink.io.readers.options import OWN_NODE_DATA, ReadOptions
 from oodlink.io.readers.reading import source_fingerprint
 from oodlink.utils.errors import InputError
-from oodlink.utils.files import data_folder
 from oodlink.utils.settings import Name, Settings, Share, Source
 
 MODELS = (
@@ -43,7 +41,7 @@ class AttributedGraph(Settings):
     @field_validator("graph")
     @classmethod
     def _in_data_folder(cls, path: str) -> str:
-        return str((data_folder() / path).absolute())
+        return in_data_folder(path)
 
     @field_validator("read")
     @classmethod
@@ -58,11 +56,7 @@ class AttributedGraph(Settings):
 
     def identity(self) -> list[Any]:
         for path in (self.graph, *self.read.attribute_files):
-            if not Path(path).exists():
-                raise InputError(
-                    f"{path} is missing. Put it there, or set OODLINK_DATA. The public graphs are "
-                    "described in docs/experiments.md."
-                )
+            require_data_file(path)
         settings = self.model_dump(mode="json", exclude={"graph": True, "read": {"attributes"}})
         return [source_fingerprint(self.graph, self.read), settings]
 

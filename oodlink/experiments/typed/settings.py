@@ -1,19 +1,16 @@
 """The settings of `directed` and `typed`."""
 
-import hashlib
-import json
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from oodlink.experiments.data_files import fingerprint_of, in_data_folder, require_data_file
 from oodlink.experiments.settings import FixedModels
 from oodlink.io.readers.file_patterns import matching_files
 from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.reading import source_fingerprint
 from oodlink.utils.errors import InputError
-from oodlink.utils.files import data_folder
 from oodlink.utils.settings import Name, Settings, Share, Source
 
 MODELS = (
@@ -54,7 +51,7 @@ class Benchmark(Settings):
     @field_validator(*_FILES)
     @classmethod
     def _in_data_folder(cls, path: str | None) -> str | None:
-        return path and str((data_folder() / path).absolute())
+        return path and in_data_folder(path)
 
     @model_validator(mode="after")
     def _has_direction(self) -> Self:
@@ -73,11 +70,7 @@ class Benchmark(Settings):
     def identity(self) -> list[Any]:
         paths = [path for name in _FILES if (path := getattr(self, name))]
         for path in paths:
-            if not ("*" in path and Path(path).parent.exists()) and not Path(path).exists():
-                raise InputError(
-                    f"{path} is missing. Put it there, or set OODLINK_DATA. The public graphs are "
-                    "described in docs/experiments.md."
-                )
+            require_data_file(path)
         contents = [source_fingerprint(file) for path in paths for file in matching_files(path)]
         return [contents, self.model_dump(mode="json", exclude=set(_FILES))]
 
@@ -115,7 +108,3 @@ class Typed(FixedModels):
     def identity(self) -> dict[str, Any]:
         graphs = {name: fingerprint_of(graph.identity()) for name, graph in self.graphs.items()}
         return super().identity() | {"graphs": graphs}
-
-
-def fingerprint_of(identity: list[Any]) -> str:
-    return hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16]
