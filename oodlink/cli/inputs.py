@@ -15,9 +15,9 @@ def read_input(source: str, options: ReadOptions) -> "Graph":
 
 
 def read_aloud(source: str, options: ReadOptions) -> "Reading":
-    from oodlink.io.readers.reading import read_source
+    from oodlink.ops.parsed_graphs import read_or_map
 
-    read = read_source(source, options)
+    read = read_or_map(source, options)
     notice(" ".join([f"{source}:", *read.lines()]))
     for doubt in read.doubts():
         warn(doubt)

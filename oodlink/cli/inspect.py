@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 def inspect(graph: GraphSource, as_json: AsJson = False, *, reading: ReadOptions) -> None:
     """Show how a graph was read, its statistics, and the command to run next."""
     from oodlink.data.inspection import inspect_graph
-    from oodlink.io.readers.reading import read_source
+    from oodlink.ops.parsed_graphs import read_or_map
 
-    read = read_source(graph, reading)
+    read = read_or_map(graph, reading)
     report, commands = read.report, _next_commands(graph, reading, read)
     found = inspect_graph(read.graph, report.columns_are_disjoint)
     for warning in report.warnings:

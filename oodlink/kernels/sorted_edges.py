@@ -55,3 +55,21 @@ def adjacency_lists(edges: np.ndarray, num_nodes: int) -> tuple[np.ndarray, np.n
         free[i] += 1
         free[j] += 1
     return indptr, indices
+
+
+@kernel
+def are_lists_of(edges: np.ndarray, indptr: np.ndarray, indices: np.ndarray) -> bool:
+    """Whether `adjacency_lists` would give these. `indices` must have two entries for each edge."""
+    if indptr[0] != 0 or indptr[-1] != len(indices):
+        return False
+    for node in range(len(indptr) - 1):
+        if indptr[node] > indptr[node + 1]:
+            return False
+    free = indptr[:-1].copy()
+    for row in range(len(edges)):
+        for end in range(2):
+            node = edges[row, end]
+            if free[node] == indptr[node + 1] or indices[free[node]] != edges[row, 1 - end]:
+                return False
+            free[node] += 1
+    return True

@@ -109,7 +109,7 @@ def _fill_once(folder: Path, fill: Callable[[Path], None]) -> bool:
         os.utime(folder)
         return False
     folder.parent.mkdir(parents=True, exist_ok=True)
-    _remove_unused(folder.parent, date.today())
+    remove_unused(folder.parent, date.today())
     with FileLock(folder.with_suffix(".lock")):
         if folder.is_dir():
             return False
@@ -126,7 +126,7 @@ def _fill_once(folder: Path, fill: Callable[[Path], None]) -> bool:
 
 
 @cache
-def _remove_unused(kind: Path, today: date) -> None:
+def remove_unused(kind: Path, today: date) -> None:
     """Delete old entries, at most once a day, so that a nightly job does not fill the disk."""
     for path in kind.iterdir():
         with suppress(OSError):

@@ -50,6 +50,7 @@ FOLDERS = {
     "model-1-pairwise-learned": (load_model, check_model),
     "split-1": (load_split, check_split),
     "graph-1": (load_graph_folder, check_graph),
+    "graph-4": (load_graph_folder, check_graph),
     "lineage-1": (Lineage.load, check_lineage),
 }
 

@@ -1,13 +1,14 @@
-"""Saves and loads a graph as an `.npz` file.
+"""A graph as named arrays, and as an `.npz` file of them.
 
-A dense graph is stored as one bit per pair `i < j`, in row order: 6 MB for the paper's test graph,
-whose edge list takes 100 MB.
+That file holds a dense graph as one bit per pair `i < j`, in row order: 6 MB for the paper's test
+graph, whose edge list takes 100 MB.
 """
 
 import json
 import math
 import operator
-from collections.abc import Sequence
+from collections import ChainMap
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,13 +30,28 @@ _ARC_ARRAYS = ("rows", "is_symmetric", "kinds", "end_kinds", "weights", "times",
 
 
 def save_graph(graph: Graph, path: Path) -> None:
-    arrays: dict[str, Any] = {"num_nodes": graph.num_nodes}
+    arrays = graph_arrays(graph)
     if _bytes_for_bits(graph.num_nodes) < graph.edges.nbytes:
-        bits = np.zeros(_bytes_for_bits(graph.num_nodes), np.uint8)
-        _pack(graph.edges, graph.num_nodes, bits)
-        arrays["upper_triangle_bits"] = bits
-    else:
-        arrays["edges"] = graph.edges
+        bits = arrays["upper_triangle_bits"] = np.zeros(_bytes_for_bits(graph.num_nodes), np.uint8)
+        _pack(arrays.pop("edges"), graph.num_nodes, bits)
+    np.savez(path, **arrays)
+
+
+def load_graph(path: Path) -> Graph:
+    with path.open("rb") as stream, load_arrays(stream) as arrays:
+        require_stored_nodes(num_nodes := operator.index(arrays["num_nodes"]), path)
+        if "edges" in arrays:
+            return graph_from(arrays)
+        bits = arrays["upper_triangle_bits"]
+        if bits.dtype != np.uint8 or bits.shape != (_bytes_for_bits(num_nodes),):
+            raise InputError(f"{path} does not hold one bit per pair of its {num_nodes} nodes.")
+        ones_in_byte = np.array([byte.bit_count() for byte in range(256)], np.uint8)
+        edges = _unpack(bits, num_nodes, int(ones_in_byte[bits].sum(dtype=np.int64)))
+        return graph_from(ChainMap({"edges": edges}, arrays))
+
+
+def graph_arrays(graph: Graph) -> dict[str, Any]:
+    arrays: dict[str, Any] = {"num_nodes": graph.num_nodes, "edges": graph.edges}
     arrays |= {name: getattr(graph, name) for name in _OPTIONAL_ARRAYS}
     arrays |= _event_arrays(graph.events)
     for name in ("names", *_NODE_TEXTS):
@@ -47,31 +63,21 @@ def save_graph(graph: Graph, path: Path) -> None:
         own = {name: getattr(arcs, name) for name in _ARC_ARRAYS} | _event_arrays(arcs.events)
         own["relations_json"] = arcs.relations and _encoded(arcs.relations)
         arrays |= {f"arc_{name}": array for name, array in own.items()}
-    np.savez(path, **{name: array for name, array in arrays.items() if array is not None})
+    return {name: array for name, array in arrays.items() if array is not None}
 
 
-def load_graph(path: Path) -> Graph:
-    with path.open("rb") as stream, load_arrays(stream) as arrays:
-        num_nodes = operator.index(arrays["num_nodes"])
-        require_stored_nodes(num_nodes, path)
-        if "edges" in arrays:
-            edges = arrays["edges"]
-        else:
-            bits = arrays["upper_triangle_bits"]
-            if bits.dtype != np.uint8 or bits.shape != (_bytes_for_bits(num_nodes),):
-                raise InputError(f"{path} does not hold one bit per pair of its {num_nodes} nodes.")
-            ones_in_byte = np.array([byte.bit_count() for byte in range(256)], np.uint8)
-            edges = _unpack(bits, num_nodes, int(ones_in_byte[bits].sum(dtype=np.int64)))
-        optional = {name: arrays.get(name) for name in _OPTIONAL_ARRAYS}
-        names = _names(arrays["names_json"]) if "names_json" in arrays else None
-        for name in (name for name in _NODE_TEXTS if f"{name}_json" in arrays):
-            optional[name] = _names(arrays[f"{name}_json"])
-            if set(map(type, optional[name])) - {str}:
-                raise InputError(f"not all of its {name.replace('_', ' ')} are text.")
-        optional["attributes"] = stored_attributes(arrays, num_nodes)
-        graph = Graph(num_nodes, edges, names=names, events=_events(arrays), **optional)
-        own = {name[4:]: arrays[name] for name in arrays if name.startswith("arc_")}
-        return _with_arcs(graph, own) if own else graph
+def graph_from(arrays: Mapping[str, Any]) -> Graph:
+    num_nodes = operator.index(arrays["num_nodes"])
+    optional: dict[str, Any] = {name: arrays.get(name) for name in _OPTIONAL_ARRAYS}
+    names = _names(arrays["names_json"]) if "names_json" in arrays else None
+    for name in (name for name in _NODE_TEXTS if f"{name}_json" in arrays):
+        optional[name] = _names(arrays[f"{name}_json"])
+        if set(map(type, optional[name])) - {str}:
+            raise InputError(f"not all of its {name.replace('_', ' ')} are text.")
+    optional["attributes"] = stored_attributes(arrays, num_nodes)
+    graph = Graph(num_nodes, arrays["edges"], names=names, events=_events(arrays), **optional)
+    own = {name[4:]: arrays[name] for name in arrays if name.startswith("arc_")}
+    return _with_arcs(graph, own) if own else graph
 
 
 def _with_arcs(graph: Graph, arrays: dict[str, np.ndarray]) -> Graph:

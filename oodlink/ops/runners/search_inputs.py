@@ -3,6 +3,7 @@
 import hashlib
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,14 +13,13 @@ import torch
 from oodlink.experiments.model_configs import ModelConfig
 from oodlink.graph.hashes import whole_graph_hash
 from oodlink.io.readers.query_lists import Queries
-from oodlink.io.storage.graphs import save_graph
+from oodlink.io.storage.graph_folders import mapped_graph, save_mappable
 from oodlink.learning.training import TrainingSettings
 from oodlink.models.base import LinkModel
 from oodlink.models.registry import MODELS, model_name
 from oodlink.models.runtime import Runtime
 from oodlink.models.saving import load_model, save_model
 from oodlink.ops.cache import Entry, cached
-from oodlink.ops.runners.graph_entries import graph_in
 from oodlink.prediction.directed_scope import DirectedScope
 from oodlink.prediction.scope import Scope
 
@@ -46,7 +46,7 @@ class StoredScope(NamedTuple):
 
     def load(self) -> Scope:
         with np.load(self.request.folder / "lists.npz") as lists:
-            arrays, graph = dict(lists), graph_in(self.graph)
+            arrays, graph = dict(lists), mapped_graph(list(self.graph.folder.glob("*.npy")))
         if "query_numbers" in arrays:
             arrays["queries"] = Queries(*(arrays.pop(f"query_{name}") for name in Queries._fields))
         kind = Scope if graph.arcs is None else DirectedScope
@@ -66,7 +66,7 @@ def store_scope(scope: Scope) -> StoredScope:
     # Names change no score, so they stay where the rows are written.
     nameless = replace(scope.graph, names=None, display_names=None)
     content = [whole_graph_hash(nameless), _hash(nameless.positions)]
-    graph = cached("graphs", content, lambda folder: save_graph(nameless, folder / "graph.npz"))
+    graph = cached("graphs", content, partial(save_mappable, nameless))
     request: dict[str, Any] = {"k": scope.k, "per_node": scope.per_node, "search": scope.search}
     request |= {"target_kind": scope.target_kind, "of_new_nodes": scope.of_new_nodes}
     lists: dict[str, Any] = {"nodes": scope.nodes, "excluded": scope.excluded}

@@ -13,9 +13,10 @@ from oodlink.graph import Graph
 from oodlink.io.readers.databases import is_database
 from oodlink.io.readers.file_patterns import matching_files
 from oodlink.io.readers.options import ReadOptions
-from oodlink.io.readers.reading import read_source, source_fingerprint
+from oodlink.io.readers.reading import source_fingerprint
 from oodlink.models.saving import MODEL_FORMAT
 from oodlink.ops.model_choice import fit_if_needed, is_uri, predictor_for
+from oodlink.ops.parsed_graphs import read_or_map
 from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.predictor import fitted_model
 from oodlink.utils.errors import InputError, OodlinkWarning
@@ -44,7 +45,7 @@ class GraphSource:
         return [(path, stat.st_ino, stat.st_size, stat.st_mtime_ns) for path, stat in stats]
 
     def read(self) -> Graph:
-        read = read_source(self.source, self.options)
+        read = read_or_map(self.source, self.options)
         for doubt in read.doubts():
             warnings.warn(doubt, OodlinkWarning, stacklevel=1)
         return read.graph

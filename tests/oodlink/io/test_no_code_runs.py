@@ -119,6 +119,7 @@ def test_a_graphon_s_function_is_never_imported():
         (load_split, "split-1", "pairs.npz", "validation.positives.npy"),
         (load_split, "split-1", "graph-0.npz", "num_nodes.npy"),
         (load_graph_folder, "graph-1", "graph.npz", "names_json.npy"),
+        (load_graph_folder, "graph-4", "names_json.npy", None),
         (Lineage.load, "lineage-1", "pair_hashes.npy", None),
     ],
 )

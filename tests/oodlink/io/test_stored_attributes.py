@@ -39,8 +39,9 @@ def test_attributes_come_back(tmp_path):
         np.testing.assert_equal(before.numbers, after.numbers)
 
 
-def test_a_stored_graph_of_version_3_opens():
-    graph = load_graph_folder(PROJECT / "tests/stored/graph-3")
+@pytest.mark.parametrize("version", [3, 4])
+def test_a_stored_graph_with_attributes_opens(version):
+    graph = load_graph_folder(PROJECT / f"tests/stored/graph-{version}")
     attributes, columns = graph.attributes, graph.attributes.table.columns
     assert [column.type for column in columns] == ["text", "category", "number", "tags", "vector"]
     assert (attributes.rows.tolist(), attributes.is_extra[-1]) == ([0, 1, 2, 4, 3], True)

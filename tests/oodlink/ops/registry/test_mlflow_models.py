@@ -84,7 +84,7 @@ def answer(pyfunc, body, kind=JSON):
 
 def test_the_folder_has_no_pickle_and_asks_pypi_for_no_oodlink(files, pyfunc):
     suffixes = {path.suffix for path in (files / "pyfunc").rglob("*")} - {".pyc"}
-    assert suffixes == {"", ".json", ".npz", ".py", ".safetensors", ".txt", ".yaml"}
+    assert suffixes == {"", ".json", ".npy", ".py", ".safetensors", ".txt", ".yaml"}
     assert "oodlink" not in (files / "pyfunc" / "requirements.txt").read_text()
     assert list(pyfunc.predict(pyfunc.input_example)) == ["source", "target", "score"]
 
@@ -145,7 +145,7 @@ def test_names_on_both_sides_are_read_as_the_command_reads_them():
 
 def test_a_damaged_graph_is_not_served(files, tmp_path):
     copy = shutil.copytree(files / "pyfunc", tmp_path / "copy")
-    (copy / "saved_graph" / "graph.npz").write_bytes(b"PK")
+    (copy / "saved_graph" / "edges.npy").write_bytes(b"PK")
     with pytest.raises(InputError, match="truncated or changed"):
         mlflow.pyfunc.load_model(str(copy))
 
