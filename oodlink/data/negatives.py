@@ -80,7 +80,8 @@ class UnlinkedPairs:
 
     def __init__(self, graph: Graph, groups: np.ndarray, between: np.ndarray) -> None:
         self._space = _PairSpace(groups, between)
-        self._forbidden = np.sort(self._space.numbers(graph.edges))
+        self._forbidden = self._space.numbers(graph.edges)
+        self._forbidden.sort()
 
     @property
     def size(self) -> int:
@@ -104,7 +105,8 @@ class UnlinkedPairs:
                 "Hide fewer edges, or use a larger or sparser graph."
             )
         ranks = rng.choice(self.size, count, replace=False)
-        free_below = self._forbidden - np.arange(len(self._forbidden))
+        free_below = np.arange(len(self._forbidden))
+        np.subtract(self._forbidden, free_below, out=free_below)
         return self._space.pairs(ranks + np.searchsorted(free_below, ranks, side="right"))
 
 

@@ -1,11 +1,11 @@
 """A graph's connected components, and the test of whether it is bipartite."""
 
 import numpy as np
-from scipy.sparse import block_array, csr_array
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse import csr_array
 
 from oodlink.graph import Graph
 from oodlink.graph.memo import PerGraph
+from oodlink.kernels.sorted_edges import component_labels
 
 
 def adjacency_matrix(graph: Graph) -> csr_array:
@@ -18,18 +18,12 @@ def adjacency_matrix(graph: Graph) -> csr_array:
 @PerGraph
 def components(graph: Graph) -> np.ndarray:
     """The index of each node's connected component."""
-    return _components(adjacency_matrix(graph))
+    return component_labels(graph.edges, graph.num_nodes)
 
 
 def has_odd_cycle(graph: Graph) -> bool:
     """Whether the graph has a cycle of odd length. A graph without one is bipartite."""
     # In the double cover, an odd cycle is what joins the two copies of a node.
-    a = adjacency_matrix(graph)
-    return bool(
-        np.equal(*_components(block_array([[None, a], [a, None]]).tocsr()).reshape(2, -1)).any()
-    )
-
-
-def _components(symmetric: csr_array) -> np.ndarray:
-    # The same as the undirected ones, without a transposed copy.
-    return connected_components(symmetric, connection="strong")[1]
+    shift = np.array([0, graph.num_nodes], np.int32)
+    cover = np.concatenate([graph.edges + shift, graph.edges + shift[::-1]])
+    return bool(np.equal(*component_labels(cover, 2 * graph.num_nodes).reshape(2, -1)).any())

@@ -14,7 +14,7 @@ from oodlink.graph.attributes import Attributes
 from oodlink.graph.events import Events, Window
 from oodlink.graph.pairs import as_distinct_nodes, as_pairs, distinct_pairs
 from oodlink.kernels.pair_keys import pair_keys, pairs_from_keys
-from oodlink.kernels.sorted_edges import adjacency_lists, contains, is_canonical
+from oodlink.kernels.sorted_edges import adjacency_lists, contains, is_canonical, renumbered
 from oodlink.utils.arguments import (
     as_array,
     as_mask,
@@ -204,7 +204,7 @@ class Graph:
         """The same nodes, with the edges at which the `[num_edges]` mask `keep` is true."""
         mask = as_mask("keep", keep, self.num_edges)
         times = None if self.times is None else read_only(self.times.compress(mask))
-        edges = read_only(self.edges.compress(mask, axis=0))
+        edges = read_only(_as_words(self.edges)[mask].view(np.int32).reshape(-1, 2))
         events = self.events and self.events.of_edges(np.flatnonzero(mask))
         weights, arcs = None if self.weights is None else self.weights[mask], self.arcs
         if arcs is not None:
@@ -228,6 +228,9 @@ class Graph:
             }
         if self.non_links is not None:
             parts["non_links"] = self.pairs_within(nodes, self.non_links)
+        # Nodes in rising order leave the edges sorted, which saves several copies of them.
+        if is_canonical(edges):
+            return Graph(len(nodes), read_only(edges), **kept, **parts)
         return replace(Graph.from_edges(edges, len(nodes), **kept), **parts)
 
     def pairs_within(self, nodes: ArrayLike, pairs: ArrayLike) -> np.ndarray:
@@ -235,8 +238,7 @@ class Graph:
         nodes = as_distinct_nodes(nodes, self.num_nodes)
         new_ids = np.full(self.num_nodes, -1, np.int32)
         new_ids[nodes] = np.arange(len(nodes))
-        renumbered = new_ids[as_pairs(pairs, self.num_nodes)]
-        return renumbered[(renumbered >= 0).all(axis=1)]
+        return renumbered(as_pairs(pairs, self.num_nodes), new_ids)
 
 
 def node_parts(graph: Graph, nodes: np.ndarray) -> dict[str, Any]:
@@ -263,6 +265,11 @@ def count_nodes(graph: Graph) -> int:
 
 def require_graph(graph: object) -> None:
     require_type("graph", graph, Graph, "a Graph, from read_graph or Graph.from_edges")
+
+
+def _as_words(edges: np.ndarray) -> np.ndarray:
+    """One number for each edge. A mask picks from these without an array of row numbers."""
+    return edges.reshape(-1).view(np.int64)
 
 
 def _node_count(num_nodes: int) -> int:

@@ -73,3 +73,41 @@ def are_lists_of(edges: np.ndarray, indptr: np.ndarray, indices: np.ndarray) -> 
                 return False
             free[node] += 1
     return True
+
+
+@kernel
+def component_labels(edges: np.ndarray, num_nodes: int) -> np.ndarray:
+    """Numbered from 0, in the order of their first nodes. SciPy needs 24 bytes for each edge."""
+    # Each node points at an earlier one of its component, or at itself.
+    earlier = np.arange(num_nodes, dtype=np.int32)
+    for row in range(len(edges)):
+        i, j = edges[row, 0], edges[row, 1]
+        while earlier[i] != earlier[j]:
+            if earlier[i] < earlier[j]:
+                i, j = j, i
+            earlier[i], i = earlier[j], earlier[i]
+    count = 0
+    for node in range(num_nodes):
+        is_first = earlier[node] == node
+        earlier[node] = count if is_first else earlier[earlier[node]]
+        count += is_first
+    return earlier
+
+
+@kernel
+def renumbered(pairs: np.ndarray, new_ids: np.ndarray) -> np.ndarray:
+    """The pairs with their new ids, less those with an end whose new id is negative."""
+    kept, count = np.empty(pairs.shape, np.int32), 0
+    for row in range(len(pairs)):
+        kept[count, 0], kept[count, 1] = new_ids[pairs[row, 0]], new_ids[pairs[row, 1]]
+        count += min(kept[count, 0], kept[count, 1]) >= 0
+    return kept[:count] if 2 * count > len(pairs) else kept[:count].copy()
+
+
+@kernel
+def neighbor_sums(indptr: np.ndarray, indices: np.ndarray, values: np.ndarray) -> np.ndarray:
+    sums = np.zeros_like(values)
+    for node in range(len(values)):
+        for neighbor in indices[indptr[node] : indptr[node + 1]]:
+            sums[node] += values[neighbor]
+    return sums

@@ -101,8 +101,9 @@ class Fitting:
                 history = train_on_queries(model, part, self.holdout, self.seed, is_reserved)
             return Training(whole if nodes is None else part, history)
         try:
-            pool = NegativePool(plain := undirected(part), [held_out])
-            folds, validation = training_tasks(plain, pool, self.holdout, rng)
+            # The pool is as large as the graph, so no name holds on to it.
+            plain, taken = undirected(part), [held_out]
+            folds, validation = training_tasks(plain, NegativePool(plain, taken), self.holdout, rng)
         except TooSmallError:
             if model.is_trainable or count_unlinked(part) == 0:
                 raise

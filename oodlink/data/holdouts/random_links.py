@@ -74,6 +74,7 @@ def lists_isolated_nodes(graph: Graph) -> bool:
 def _hideable_edges(graph: Graph) -> np.ndarray:
     """Rows of `links_of`. A link can only be found if both of its ends stay in the graph."""
     ends = links_of(graph)[:, :2]
-    leaves_both = np.flatnonzero((np.bincount(ends.ravel())[ends] > 1).all(axis=1))
+    has_more = (graph.degrees if graph.arcs is None else np.bincount(ends.ravel())) > 1
+    leaves_both = np.flatnonzero(has_more[ends[:, 0]] & has_more[ends[:, 1]])
     takes_all = lists_isolated_nodes(graph) or not leaves_both.size
     return np.arange(len(ends)) if takes_all else leaves_both

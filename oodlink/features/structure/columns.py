@@ -16,12 +16,13 @@ from oodlink.features.structure.evidence import Basis
 from oodlink.features.structure.index import index_of
 from oodlink.features.structure.reasons import StructureReasons
 from oodlink.graph import Graph
-from oodlink.graph.connectivity import adjacency_matrix, components
+from oodlink.graph.connectivity import components
 from oodlink.kernels.common_neighbors import common_neighbors
 from oodlink.kernels.compiling import run_in_slices
 from oodlink.kernels.lookalikes import Evidence, lookalike_evidence
 from oodlink.kernels.shortest_paths import shortest_paths
 from oodlink.kernels.similarity_rows import blank_summaries
+from oodlink.kernels.sorted_edges import neighbor_sums
 from oodlink.kernels.weighted_overlaps import weighted_index
 
 # The arithmetic on this many pairs stays in the cache.
@@ -48,7 +49,7 @@ class StructureBlock(FeatureBlock):
         self._component_sizes = np.bincount(labels)[labels]
         relative = np.log((graph.degrees + 1) / (graph.mean_degree + 1)).astype(np.float32) / 2
         self._relative_degrees = relative
-        self._neighbors_degrees = adjacency_matrix(graph) @ relative / np.maximum(graph.degrees, 1)
+        self._neighbors_degrees = neighbor_sums(*graph.csr, relative) / np.maximum(graph.degrees, 1)
 
     @classmethod
     def reasons(cls, graph: Graph, pairs: np.ndarray) -> Wording:

@@ -5,6 +5,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse.csgraph import connected_components
 
 from oodlink.kernels.common_neighbors import common_neighbors
 from oodlink.kernels.compiling import set_kernel_threads
@@ -12,6 +13,7 @@ from oodlink.kernels.neighbor_overlaps import dice_histograms, dice_sums, walks_
 from oodlink.kernels.overlap_rows import overlap_index
 from oodlink.kernels.pair_keys import pair_keys
 from oodlink.kernels.pair_sorting import sorted_pairs
+from oodlink.kernels.sorted_edges import component_labels
 from oodlink.models.mlp import MLP
 from oodlink.models.pairwise.knot_product import at_knots, by_torch
 from tests.graphs import adjacency, all_pairs, graphs, random_graph
@@ -113,3 +115,10 @@ def test_the_knot_product_equals_torchs(width):
 def test_pairs_are_sorted_alike_through_bits(graph):
     keys = np.random.default_rng(0).permutation(pair_keys(graph.edges))
     assert np.array_equal(sorted_pairs(keys, graph.num_nodes), graph.edges)
+
+
+@given(graphs(max_nodes=30), st.integers(1, 12))
+def test_components_are_those_of_scipy(graph, step):
+    graph = graph.keep_edges(np.arange(graph.num_edges) % step == 0)
+    _, expected = connected_components(adjacency(graph), directed=False)
+    assert component_labels(graph.edges, graph.num_nodes).tolist() == expected.tolist()
