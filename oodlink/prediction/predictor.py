@@ -75,7 +75,8 @@ class LinkPredictor(BaseEstimator):
         horizon: With one, as in `forecast`, `fit` learns which pairs have an event in that time.
             `predict_proba` and `decision_function` are then about the time after the last event.
         training: The learning rate and other settings of `train`. The fine-tuning of `lookalike`,
-            and its training on a directed graph or for a forecast, have their own.
+            and its training on a directed graph or for a forecast, have their own. Without any,
+            the training before a fine-tuning is brief.
 
     Attributes:
         model_: The trained and fine-tuned `LinkModel`. It is the only one that `load` sets.
