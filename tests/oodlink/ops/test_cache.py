@@ -10,7 +10,7 @@ def test_entries_that_are_not_used_are_removed(tmp_path, monkeypatch):
     for entry in (unused, used):
         os.utime(entry.folder, (0, 0))
     assert cache.cached("kind", "b", lambda folder: None).reused
-    cache._remove_unused.cache_clear()
+    cache.remove_unused.cache_clear()
     cache.cached("kind", "c", lambda folder: None)
     assert (unused.folder.exists(), used.read("a")) == (False, 1)
 
