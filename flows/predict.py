@@ -7,16 +7,17 @@ from prefect import flow, get_run_logger
 
 from oodlink.graph import Graph
 from oodlink.io.readers.reading import size_line
-from oodlink.models.base import LinkModel
 from oodlink.ops.prediction_files import report_title
 from oodlink.ops.retraining.watch import watching
 from oodlink.ops.retraining.workspace import exclusive_output
+from oodlink.ops.runners.check_entries import check_in
 from oodlink.ops.runners.search_inputs import store_model, store_scope
 from oodlink.ops.runners.shard_entries import forget_search, links_in
-from oodlink.ops.runners.spreading import spreading
+from oodlink.ops.runners.spreading import Call, spreading
 from oodlink.ops.runners.workers import named
 from oodlink.ops.settings import OnGraph, Predicting, Wanted
-from oodlink.prediction.findings import Links
+from oodlink.prediction.findings import Links, SelfCheck
+from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.predictor import LinkPredictor
 from oodlink.prediction.result import Prediction
 from oodlink.prediction.scope import Scope
@@ -24,7 +25,7 @@ from oodlink.prediction.search import merged
 from oodlink.prediction.search_backend import searching_with, shards_of
 from oodlink.utils.threads import thread_limit
 from tasks.job_inputs import read_graph
-from tasks.prediction import search_shard
+from tasks.prediction import check_prediction, search_shard
 from tasks.prediction_files import get_model, show_links, write_links
 
 
@@ -79,16 +80,29 @@ def predict_for_command(
 def _predict_links(
     predictor: LinkPredictor, scope: Scope, missing: float, check: bool
 ) -> Prediction:
-    with searching_with(_search_in_shards):
+    with searching_with(_search_in_tasks):
         return predictor.predict_links(**scope.as_arguments(), missing=missing, self_check=check)
 
 
-def _search_in_shards(model: LinkModel, scope: Scope) -> Links:
+def _search_in_tasks(
+    fitted: FittedModel, scope: Scope, wants_check: bool
+) -> tuple[Links, SelfCheck | None]:
     """Each shard is a task, so a cluster can share them and a stopped search can go on."""
-    with spreading(model.runtime) as run_all:
-        stored, shards = (store_model(model), store_scope(scope)), shards_of(scope)
-        jobs = {f"{n} of {len(shards)}": (*stored, shard) for n, shard in enumerate(shards, 1)}
+    with spreading(fitted.model.runtime) as run_all:
+        model, stored = store_model(fitted.model), store_scope(ranked := fitted.ranking(scope))
+        shards = shards_of(ranked)
+        searches = [
+            Call(search_shard, f"{n} of {len(shards)}", (model, stored, shard))
+            for n, shard in enumerate(shards, 1)
+        ]
+        checks = []
+        if wants_check:
+            given = model, fitted.fitting, fitted.learnt_from, store_scope(scope)
+            checks.append(Call(check_prediction, fitted.name, given))
         try:
-            return merged(map(links_in, run_all(search_shard, jobs)), scope)
+            # The self-check takes longer than any shard, so it starts first.
+            entries = run_all([*checks, *searches])
         finally:
             forget_search()
+        found = merged(map(links_in, entries[len(checks) :]), ranked)
+        return found, check_in(entries[0]) if wants_check else None

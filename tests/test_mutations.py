@@ -40,7 +40,7 @@ MUTATIONS = {
     "the self-check learns from the edges that it hid": Mutation(
         "oodlink/prediction/self_check.py",
         "fitted.refitted(scope.graph,",
-        "fitted.refitted(whole,",
+        "fitted.refitted(asked.graph,",
         "tests/oodlink/prediction/test_probabilities.py -k self_check",
     ),
     "a tie counts as a hit": Mutation(

@@ -253,6 +253,11 @@ def window_of(graph: Graph) -> Window | None:
     return graph.events.window if graph.events else None
 
 
+def without_events(graph: Graph) -> Graph:
+    """For hiding links, which would copy them. Any other graph keeps what was derived from it."""
+    return graph if graph.events is None else replace(graph, events=None)
+
+
 def is_of_senders(graph: Graph) -> bool:
     """Whether it has each node twice, as a sender and then as a receiver, for a forecast."""
     return graph.events is not None and graph.events.is_directed

@@ -18,6 +18,7 @@ from oodlink.data.protocols.own_graph import require_enough_edges
 from oodlink.data.samplers import require_sampling, sample_nodes
 from oodlink.data.training_tasks import training_tasks
 from oodlink.graph import Graph
+from oodlink.graph.graph import without_events
 from oodlink.graph.links import undirected
 from oodlink.learning.attribute_choice import with_useful_attributes
 from oodlink.learning.training import History, TrainingSettings, train
@@ -88,8 +89,7 @@ class Fitting:
 
         In a directed graph, that holds for the links of which `is_reserved` is true.
         """
-        # No fold needs a copy of the events.
-        part, rng = replace(whole, events=None), generator(self.seed, "fit")
+        part, rng = without_events(whole), generator(self.seed, "fit")
         held_out = _NO_PAIRS if held_out is None else held_out[:, :2]
         if (nodes := self._nodes_of(whole, rng)) is not None:
             part, held_out = part.subgraph(nodes), whole.pairs_within(nodes, held_out)

@@ -1,7 +1,6 @@
 """Links and unlinked pairs of a graph, weighted so that they occur at its real base rate."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from oodlink.data.unlinked_sample import Sample, sample_unlinked, thin_by_rank
 from oodlink.features.attributes.suggested_sample import SuggestedLinks
 from oodlink.features.relations.rivals import sample_absent_links
 from oodlink.graph import Graph
+from oodlink.graph.graph import without_events
 from oodlink.graph.links import without_links
 from oodlink.models.base import LinkModel
 from oodlink.prediction.search import checked
@@ -42,8 +42,7 @@ def weighted_folds(
     repeats: int = 1,
 ) -> Iterator[Fold]:
     """Both kinds of pair are seen in the same folds, so a fold's gaps give neither away."""
-    # No fold needs a copy of the events.
-    graph = replace(graph, events=None)
+    graph = without_events(graph)
     rounds, drawn_from = holdout.calibration_rounds(graph, MOST_LINKS, repeats, rng), None
     for part in rounds:
         links = sum(map(len, part.links))

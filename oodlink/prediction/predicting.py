@@ -11,8 +11,7 @@ from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.result import Findings, Prediction
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import answers_in
-from oodlink.prediction.search_backend import run_search
-from oodlink.prediction.self_check import self_check
+from oodlink.prediction.search_backend import search_and_check
 from oodlink.prediction.self_check_trials import HIDDEN_SHARE
 from oodlink.utils.progress import Progress
 
@@ -68,8 +67,7 @@ def run_prediction(
 def _predict(
     fitted: FittedModel, scope: Scope, missing: float, wants_check: bool, progress: Progress
 ) -> _Part:
-    found = run_search(fitted.model, fitted.ranking(scope), progress)
-    check = self_check(fitted, scope, progress) if wants_check else None
+    found, check = search_and_check(fitted, scope, wants_check, progress)
     (pairs, scores), queries = answers_in(found, scope)
     stated, comparable = (
         fitted.probabilities(scores, share, scope.of_new_nodes) for share in (missing, HIDDEN_SHARE)

@@ -1,4 +1,4 @@
-"""Where a search runs: in this process, unless a flow has its shards run as tasks."""
+"""Where a search and its self-check run: in this process, unless a flow runs them as tasks."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -6,19 +6,21 @@ from contextvars import ContextVar
 
 from oodlink.models.base import LinkModel, scorer
 from oodlink.prediction.candidates import candidates_for
-from oodlink.prediction.findings import Links
+from oodlink.prediction.findings import Links, SelfCheck
+from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import BLOCK_PAIRS, best_links, best_of_block
+from oodlink.prediction.self_check import self_check
 from oodlink.utils.progress import Progress
 
-SearchBackend = Callable[[LinkModel, Scope], Links]
+SearchBackend = Callable[[FittedModel, Scope, bool], tuple[Links, SelfCheck | None]]
 
 _backend: ContextVar[SearchBackend | None] = ContextVar("search_backend", default=None)
 
 
 @contextmanager
 def searching_with(backend: SearchBackend) -> Iterator[None]:
-    """In this block, `LinkPredictor.predict_links` has `backend` find its rows."""
+    """In this block, `LinkPredictor.predict_links` has `backend` find and check its rows."""
     token = _backend.set(backend)
     try:
         yield
@@ -26,9 +28,20 @@ def searching_with(backend: SearchBackend) -> Iterator[None]:
         _backend.reset(token)
 
 
-def run_search(model: LinkModel, scope: Scope, progress: Progress) -> Links:
-    if (backend := _backend.get()) is not None:
-        return backend(model, scope)
+def search_and_check(
+    fitted: FittedModel, scope: Scope, wants_check: bool, progress: Progress
+) -> tuple[Links, SelfCheck | None]:
+    if (backend := _backend.get()) is None:
+        found = _search(fitted.model, fitted.ranking(scope), progress)
+    elif scope.of_new_nodes:
+        # Their check deals pairs out by the nodes' names, which a worker is not given.
+        found, _ = backend(fitted, scope, False)
+    else:
+        return backend(fitted, scope, wants_check)
+    return found, self_check(fitted, scope, progress) if wants_check else None
+
+
+def _search(model: LinkModel, scope: Scope, progress: Progress) -> Links:
     candidates = candidates_for(scope)
     with progress("Searching", candidates.size) as advance:
         score = scorer(model, scope.graph, BLOCK_PAIRS)

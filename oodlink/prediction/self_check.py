@@ -6,7 +6,6 @@ import numpy as np
 from scipy.stats import poisson
 
 from oodlink.data.holdouts.base import TooSmallError
-from oodlink.data.inspection import count_unlinked
 from oodlink.graph import Graph
 from oodlink.graph.links import distinct_links, links_of
 from oodlink.kernels.candidates import Mix
@@ -21,12 +20,7 @@ from oodlink.prediction.findings import Links, RelationCheck, SelfCheck
 from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.scope import Scope
 from oodlink.prediction.search import BLOCK_PAIRS, Scorer, best_links
-from oodlink.prediction.self_check_trials import (
-    HIDDEN_SHARE,
-    MOST_AUC_PAIRS,
-    with_links_hidden,
-    with_nodes_hidden,
-)
+from oodlink.prediction.self_check_trials import HIDDEN_SHARE, with_links_hidden, with_nodes_hidden
 from oodlink.utils.progress import Progress
 from oodlink.utils.seeding import generator
 
@@ -44,13 +38,11 @@ def self_check(fitted: FittedModel, asked: Scope, progress: Progress) -> SelfChe
         return None
     name, rng = fitted.name, generator(fitted.fitting.seed, "self-check")
     try:
-        whole, scope, hidden, negatives = (
+        scope, wanted, positives, negatives = (
             with_nodes_hidden(asked, rng)
             if asked.of_new_nodes
             else with_links_hidden(asked, fitted.holdout_for(asked.graph), rng)
         )
-        if len(wanted := scope.rows_of(hidden)) == 0 or count_unlinked(whole) == 0:
-            return None
         what = "nodes" if asked.of_new_nodes else "edges"
         with progress(f"Self-check: learning without the hidden {what}", None):
             learnt = (
@@ -91,7 +83,7 @@ def self_check(fitted: FittedModel, asked: Scope, progress: Progress) -> SelfChe
     hits = {label: int(is_hit[label][ranks[label] < k].sum()) for label in found}
     stated = calibrated.probabilities(found[name].scores, HIDDEN_SHARE, asked.of_new_nodes)
     is_asked, chance_hits = ranks[name] < k, _chance_hits(scope, wanted)
-    area, chance = _auc(score, hidden[:MOST_AUC_PAIRS], negatives())
+    area, chance = _auc(score, positives, negatives)
 
     recall = kept = None
     if not candidates.is_exact:

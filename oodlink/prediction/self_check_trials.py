@@ -1,13 +1,12 @@
 """A request made again with links hidden: single ones, or all those of some nodes."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from oodlink.data.corruption import corrupted_links
-from oodlink.data.holdouts.base import ONE_IN, Holdout
+from oodlink.data.holdouts.base import ONE_IN, Holdout, TooSmallError
 from oodlink.data.holdouts.random_links import lists_isolated_nodes
 from oodlink.data.holdouts.whole_nodes import (
     hide_nodes,
@@ -15,6 +14,7 @@ from oodlink.data.holdouts.whole_nodes import (
     rival_links,
     without_new_nodes,
 )
+from oodlink.data.inspection import count_unlinked
 from oodlink.data.negative_pool import NegativePool
 from oodlink.graph import Graph
 from oodlink.graph.links import kinds_of, links_within
@@ -22,22 +22,23 @@ from oodlink.graph.pairs import choose_rows
 from oodlink.io.readers.query_lists import Queries
 from oodlink.prediction.scope import Scope
 
-HIDDEN_SHARE, MOST_AUC_PAIRS = 1 / ONE_IN, 5000
+HIDDEN_SHARE, _MOST_AUC_PAIRS = 1 / ONE_IN, 5000
 # Rows per node are checked on a sample of the nodes, which tells as much as all of them would.
 _MOST_NODES, _MOST_ROWS = 3000, 20_000
 
 
 class Trial(NamedTuple):
-    """
+    """It keeps no graph with the hidden links, which would be as large as the scope's.
+
     Attributes:
-        whole: The scope's graph with the `hidden` links.
-        negatives: Draws the false links that those are compared with.
+        wanted: The rows in which the hidden links could be listed.
+        positives, negatives: Some of the hidden links, and false ones to compare them with.
     """
 
-    whole: Graph
     scope: Scope
-    hidden: np.ndarray
-    negatives: Callable[[], np.ndarray]
+    wanted: np.ndarray
+    positives: np.ndarray
+    negatives: np.ndarray
 
 
 def with_links_hidden(asked: Scope, holdout: Holdout, rng: np.random.Generator) -> Trial:
@@ -57,14 +58,13 @@ def with_links_hidden(asked: Scope, holdout: Holdout, rng: np.random.Generator) 
         sources = scope.sources if linked.arcs is None else np.flatnonzero(scope.open_partners)
         scope = scope.only(np.sort(choose_rows(sources, _MOST_NODES, rng)))
     whole, hidden = linked.subgraph(staying), links_within(linked, staying, hidden)
-
-    def negatives() -> np.ndarray:
-        if whole.arcs is not None:
-            return corrupted_links(whole, hidden[:MOST_AUC_PAIRS], MOST_AUC_PAIRS, rng, by_degree=0)
+    wanted, positives = _wanted_rows(whole, scope, hidden), hidden[:_MOST_AUC_PAIRS]
+    if whole.arcs is not None:
+        negatives = corrupted_links(whole, positives, _MOST_AUC_PAIRS, rng, by_degree=0)
+    else:
         pool = NegativePool(whole)
-        return pool.uniform(min(MOST_AUC_PAIRS, pool.available()), rng)
-
-    return Trial(whole, scope, hidden, negatives)
+        negatives = pool.uniform(min(_MOST_AUC_PAIRS, pool.available()), rng)
+    return Trial(scope, wanted, positives, negatives)
 
 
 def with_nodes_hidden(asked: Scope, rng: np.random.Generator) -> Trial:
@@ -80,10 +80,15 @@ def with_nodes_hidden(asked: Scope, rng: np.random.Generator) -> Trial:
     scope = replace(
         asked, graph=marked_as_new(hidden), k=k, nodes=nodes, queries=queries, excluded=None
     )
-    positives = hidden.positives
-    return Trial(
-        whole, scope, positives, lambda: rival_links(whole, hidden, positives[:MOST_AUC_PAIRS], rng)
-    )
+    wanted = _wanted_rows(whole, scope, hidden.positives)
+    positives = hidden.positives[:_MOST_AUC_PAIRS]
+    return Trial(scope, wanted, positives, rival_links(whole, hidden, positives, rng))
+
+
+def _wanted_rows(whole: Graph, scope: Scope, hidden: np.ndarray) -> np.ndarray:
+    if len(wanted := scope.rows_of(hidden)) == 0 or count_unlinked(whole) == 0:
+        raise TooSmallError("The graph has too few links, or too few unlinked pairs, to check on.")
+    return wanted
 
 
 def _asked_of(

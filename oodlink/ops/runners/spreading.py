@@ -1,9 +1,10 @@
-"""Running one task on many inputs: on the Dask cluster if there is one, or else in this process."""
+"""Running many tasks: on the Dask cluster if there is one, or else in this process."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from prefect import Task
 
@@ -13,8 +14,17 @@ from oodlink.ops.runners.cluster import configured_cluster
 from oodlink.ops.runners.progress import showing_progress
 from oodlink.ops.runners.workers import in_turns, named, remote_workers
 
-# Takes a task and the arguments of each of its runs by name, and gives their results in order.
-RunAll = Callable[[Task[..., Entry], Mapping[str, tuple[Any, ...]]], list[Entry]]
+
+class Call(NamedTuple):
+    """A run of a task, whose name ends in `subject`."""
+
+    task: Task[..., Entry]
+    subject: str
+    arguments: tuple[Any, ...]
+
+
+# Starts the calls in their order, and gives their results in that order.
+RunAll = Callable[[list[Call]], list[Entry]]
 
 
 @contextmanager
@@ -29,9 +39,9 @@ def spreading(runtime: Runtime) -> Iterator[RunAll]:
         yield _run_all
 
 
-def _run_all(task: Task[..., Entry], jobs: Mapping[str, tuple[Any, ...]]) -> list[Entry]:
-    with showing_progress({task: len(jobs)}) as steps:
+def _run_all(calls: list[Call]) -> list[Entry]:
+    with showing_progress(Counter(call.task for call in calls)) as steps:
         if (remote := remote_workers.get()) is None:
-            return [steps.count(task, named(task, name)(*job)) for name, job in jobs.items()]
-        waiting = (steps.run(task, name, *job) for name, job in jobs.items())
+            return [steps.count(task, named(task, name)(*given)) for task, name, given in calls]
+        waiting = (steps.run(task, name, *given) for task, name, given in calls)
         return asyncio.run(in_turns(waiting, at_once=2 * remote.count))
