@@ -4,13 +4,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
 from benchmarks.comparisons.reading import generated_events, generated_file, generated_triples
 from benchmarks.measuring import Measurement, Row, peak_bytes
+from benchmarks.release import RELEASE, released_environment
 from oodlink.utils.files import data_folder
 from oodlink.utils.resources import available_cores
 
@@ -22,6 +23,10 @@ _FORECAST, _MESSAGES = "forecast CollegeMsg with four backtests", "collegemsg/Co
 _MOST_FORECAST_BYTES = 6e9
 TRIPLES, _MOST_TRIPLE_GROWTH = (200_000, 2_000_000), 15
 _OF_TRIPLES = "growth: fit and predict, 2 million triples with hubs"
+_BESIDE_RELEASE = {
+    "release: predict Cora, the top 200": ("citation/cora.cites", "--top", "200"),
+    "release: predict Gowalla, 10 for each node": ("gowalla/gowalla.txt.gz", "--per-node", "10"),
+}
 GROWING = {
     "inspect": [],
     "fit": ["--out", "model"],
@@ -30,14 +35,18 @@ GROWING = {
 }
 
 
-def run(command: list[str], repeats: int = 1) -> Measurement:
+def run(
+    command: list[str], repeats: int = 1, environment: Mapping[str, str] | None = None
+) -> Measurement:
     """On all cores, in a folder of its own."""
     times, peak = [], 0
     with tempfile.TemporaryDirectory() as folder:
         for _ in range(repeats):
             started = time.perf_counter()
             quiet = subprocess.DEVNULL
-            with subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet) as process:
+            with subprocess.Popen(
+                command, cwd=folder, env=environment, stdout=quiet, stderr=quiet
+            ) as process:
                 while process.poll() is None:
                     peak = max(peak, peak_bytes(process.pid))
                     time.sleep(0.002 + (time.perf_counter() - started) / 500)
@@ -74,6 +83,20 @@ def forecast_cost() -> Row:
     # The first runs may have kernels to compile.
     *_, ours, theirs = map(run, commands * 2)
     return Row(_FORECAST, ours, "predict with its self-check", theirs, target=1)
+
+
+def beside_release(job: str) -> Row:
+    file, *flags = _BESIDE_RELEASE[job]
+    predict, found = [sys.executable, "-m", "oodlink", "predict", "--out", "links.csv"], []
+    for environment in (None, released_environment()):
+        # This compiles the kernels.
+        run(
+            [*predict, str(data_folder() / _BLOGS), *flags, "--search", "candidates"],
+            1,
+            environment,
+        )
+        found.append(run([*predict, str(data_folder() / file), *flags], 1, environment))
+    return Row(job, found[0], f"commit {RELEASE}", found[1], target=3)
 
 
 def growth(command: str) -> Row:
@@ -113,6 +136,9 @@ def rows(only: str) -> Iterator[Row]:
         yield at_once()
     if only in _FORECAST and (data_folder() / _MESSAGES).exists():
         yield forecast_cost()
+    for job, (file, *_) in _BESIDE_RELEASE.items():
+        if only in job and all((data_folder() / needed).exists() for needed in (file, _BLOGS)):
+            yield beside_release(job)
     if only in _OF_TRIPLES:
         yield triple_growth()
     yield from (growth(command) for command in GROWING if only in _growth_job(command))

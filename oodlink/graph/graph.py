@@ -14,7 +14,13 @@ from oodlink.graph.attributes import Attributes
 from oodlink.graph.events import Events, Window
 from oodlink.graph.pairs import as_distinct_nodes, as_pairs, distinct_pairs
 from oodlink.kernels.pair_keys import pair_keys, pairs_from_keys
-from oodlink.kernels.sorted_edges import adjacency_lists, contains, is_canonical, renumbered
+from oodlink.kernels.sorted_edges import (
+    adjacency_lists,
+    contains,
+    count_ends,
+    is_canonical,
+    renumbered,
+)
 from oodlink.utils.arguments import (
     as_array,
     as_mask,
@@ -182,6 +188,9 @@ class Graph:
     @cached_property
     def degrees(self) -> np.ndarray:
         """`[num_nodes]`: how many neighbours each node has."""
+        # Many graphs are only counted, and their adjacency lists would double their memory.
+        if "csr" not in vars(self):
+            return read_only(count_ends(self.edges, self.num_nodes))
         return read_only(np.diff(self.csr[0]))
 
     @cached_property

@@ -39,12 +39,20 @@ def contains(edges: np.ndarray, keys: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def count_ends(edges: np.ndarray, num_nodes: int) -> np.ndarray:
+    """`np.bincount` would first copy the edges into twice their size."""
+    counts = np.zeros(num_nodes, np.int64)
+    for row in range(len(edges)):
+        counts[edges[row, 0]] += 1
+        counts[edges[row, 1]] += 1
+    return counts
+
+
+@kernel
 def adjacency_lists(edges: np.ndarray, num_nodes: int) -> tuple[np.ndarray, np.ndarray]:
     indptr = np.zeros(num_nodes + 1, np.int64)
-    for row in range(len(edges)):
-        indptr[edges[row, 0] + 1] += 1
-        indptr[edges[row, 1] + 1] += 1
-    indptr = np.cumsum(indptr)
+    for node, degree in enumerate(count_ends(edges, num_nodes)):
+        indptr[node + 1] = indptr[node] + degree
     # Edges are sorted, so each node meets its neighbours in rising order.
     free = indptr[:-1].copy()
     indices = np.empty(2 * len(edges), np.int32)
