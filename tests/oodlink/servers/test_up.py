@@ -200,7 +200,7 @@ def test_existing_servers_and_killed_commands(tmp_path):
                     assert other.prefect_page == up.prefect_page
                     [forms] = re.findall(r"this one are (by-hand-\S+)\.", other.said())
                     names = [found["name"] for found in up.prefect("deployments/filter", {})]
-                    assert sorted(names) == ["by-hand"] * 6 + [forms] * 6
+                    assert sorted(names) == ["by-hand"] * 7 + [forms] * 7
                     assert other.process.children() == [other.child("oodlink.servers.runner")]
                 assert up.state(run)["name"] == "Running"
             finally:

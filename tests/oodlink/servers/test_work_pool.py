@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from oodlink.ops.environment import NO_TELEMETRY
-from tests.running import PROGRAM, PROJECT
+from tests.running import PROGRAM, PROJECT, hear_ctrl_c
 from tests.serving import environment_in, running_up
 
 PREFECT = Path(PROGRAM).with_name("prefect")
@@ -48,7 +48,7 @@ def test_every_flow_runs_on_a_process_worker(tmp_path):
         runs = {flow: up.start(f"{flow}/on-pool", **values) for flow, values in PARAMETERS.items()}
         mistaken = up.start("compare-models/on-pool", models=["gcnn"])
         command = [PREFECT, "worker", "start", "--pool=oodlink", "--limit=1"]
-        worker = psutil.Popen(command, **options)
+        worker = psutil.Popen(command, preexec_fn=hear_ctrl_c, **options)
         try:
             endings = {flow: up.ending(run) for flow, run in runs.items()}
             assert {
