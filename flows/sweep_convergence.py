@@ -2,7 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, field
-from itertools import chain, product, starmap
+from itertools import product, starmap
 
 from prefect import flow
 
@@ -57,15 +57,7 @@ class _Sweeper:
             for r, m in product(range(experiment.runs), experiment.models)
             if r < experiment.runs_of(m)
         ]
-        heavy = [job for job in jobs if experiment.is_pairwise(job[1])]
-        light = [job for job in jobs if job not in heavy]
-        # A pairwise model holds N × N matrices, so only one sweeps at a time.
-        found = await asyncio.gather(
-            in_turns(starmap(self.sweep, heavy), at_once=1),
-            in_turns(starmap(self.sweep, light), at_once=self.plan.workers),
-        )
-        by_job = dict(zip(heavy + light, chain(*found), strict=True))
-        return [by_job[job] for job in jobs]
+        return await in_turns(starmap(self.sweep, jobs), at_once=self.plan.workers)
 
     async def sweep(self, run: int, reference: str) -> Sweep:
         experiment, [candidate] = self.experiment, self.experiment.candidates(reference)

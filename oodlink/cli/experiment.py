@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from oodlink.experiments.settings import Experiment
 
 _DEMO_RUNS = 5
+# They would take as long as all the others.
+_NOT_IN_DEMO = "seal", "ncn"
 
 Workers = Annotated[
     int | None,
@@ -44,8 +46,9 @@ def demo(workers: Workers = None, out: Out = None, device: Device = None) -> Non
     """Show that node GNNs fail on a test graph ten times larger, while pairwise GNNs do not."""
     from oodlink.experiments.loading import load_experiment
 
+    models = [name for name in load_experiment("sbm", {}).models if name not in _NOT_IN_DEMO]
     flags = {"name": "demo", "runs": _DEMO_RUNS, "workers": workers, "out": out, "device": device}
-    _run(load_experiment("sbm", flags))
+    _run(load_experiment("sbm", flags | {"models": models}))
 
 
 def experiment(

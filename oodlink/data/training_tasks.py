@@ -20,7 +20,11 @@ MOST_TRAINING_POSITIVES, MOST_VALIDATION_POSITIVES = 30_000, 5_000
 
 
 def training_tasks(
-    graph: Graph, pool: NegativePool, holdout: Holdout, rng: np.random.Generator
+    graph: Graph,
+    pool: NegativePool,
+    holdout: Holdout,
+    rng: np.random.Generator,
+    most_positives: int = MOST_TRAINING_POSITIVES,
 ) -> tuple[list[LinkTask], LinkTask]:
     """Training folds and a validation task from all of `graph`."""
     if not holdout.can_train_on(graph, rng):
@@ -34,20 +38,24 @@ def training_tasks(
     held_out = holdout.hide(graph, holdout.validation_share(graph, MOST_VALIDATION_POSITIVES), rng)
     positives = choose_rows(held_out.positives, MOST_VALIDATION_POSITIVES, rng)
     validation = _task(held_out, positives, len(positives), pool, rng)
-    return training_folds(held_out.observed, pool, holdout, rng), validation
+    return training_folds(held_out.observed, pool, holdout, rng, most_positives), validation
 
 
 def training_folds(
-    graph: Graph, pool: NegativePool, holdout: Holdout, rng: np.random.Generator
+    graph: Graph,
+    pool: NegativePool,
+    holdout: Holdout,
+    rng: np.random.Generator,
+    most_positives: int = MOST_TRAINING_POSITIVES,
 ) -> list[LinkTask]:
     """Tasks that each hide other links of `graph`, until there are enough to train on."""
-    count = min(ONE_IN, math.ceil(ONE_IN * MOST_TRAINING_POSITIVES / graph.num_edges))
-    folds = list(islice(holdout.folds(graph, MOST_TRAINING_POSITIVES, rng), count))
+    count = min(ONE_IN, math.ceil(ONE_IN * most_positives / graph.num_edges))
+    folds = list(islice(holdout.folds(graph, most_positives, rng), count))
     # Half of the unlinked pairs at most, which leaves a small dense graph some to be tested on.
     budget = max(pool.available() // 2 // len(folds), 1)
     tasks: list[LinkTask] = []
     for fold in folds:
-        positives = choose_rows(fold.positives, MOST_TRAINING_POSITIVES // len(folds), rng)
+        positives = choose_rows(fold.positives, most_positives // len(folds), rng)
         if not tasks or pool.available(fold.eligible) > 1:
             wanted = min(NEGATIVES_PER_POSITIVE * len(positives), budget)
             tasks.append(_task(fold, positives, wanted, pool, rng))

@@ -17,6 +17,9 @@ from oodlink.kernels.lookalikes import lookalike_evidence
 from oodlink.kernels.weighted_overlaps import weighted_index
 from oodlink.utils.seeding import systematic_counts
 
+# Uniform pairs are the slowest to describe, being far apart, and hardly any of them scores high.
+_MOST_UNIFORM_DRAWS = 12_000
+
 
 class Sample(NamedTuple):
     """Pairs, and how many pairs each stands for."""
@@ -66,6 +69,7 @@ class _ByWalks:
         # Walks of two steps never cross the sides.
         shares = [0.1, 0.1, 0.4, 0.4] if graph.sides is None else [0.1, 0.2, 0, 0.7]
         counts = np.round(np.multiply(shares, draws)).astype(int)
+        counts[0] = min(counts[0], _MOST_UNIFORM_DRAWS)
         self.counts = counts * [1, 1, 1, self.through.any()]
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:

@@ -8,6 +8,7 @@ from oodlink.features.direction import DirectionBlock
 from oodlink.features.history.columns import HistoryBlock
 from oodlink.features.history.replies import RepliesBlock
 from oodlink.features.relations.columns import RelationsBlock
+from oodlink.features.sides import SidesBlock
 from oodlink.features.structure.columns import StructureBlock
 from oodlink.features.weights import WeightsBlock
 from oodlink.graph import Graph
@@ -19,6 +20,7 @@ BLOCKS: dict[str, type[FeatureBlock]] = {
     RepliesBlock.name: RepliesBlock,
     RelationsBlock.name: RelationsBlock,
     StructureBlock.name: StructureBlock,
+    SidesBlock.name: SidesBlock,
     DirectionBlock.name: DirectionBlock,
     WeightsBlock.name: WeightsBlock,
     AttributesBlock.name: AttributesBlock,

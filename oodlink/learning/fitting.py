@@ -16,12 +16,13 @@ from oodlink.data.inspection import FEW_EDGES, count_unlinked
 from oodlink.data.negative_pool import NegativePool
 from oodlink.data.protocols.own_graph import require_enough_edges
 from oodlink.data.samplers import require_sampling, sample_nodes
-from oodlink.data.training_tasks import training_tasks
+from oodlink.data.training_tasks import MOST_TRAINING_POSITIVES, training_tasks
 from oodlink.graph import Graph
 from oodlink.graph.graph import without_events
 from oodlink.graph.links import undirected
 from oodlink.learning.attribute_choice import with_useful_attributes
 from oodlink.learning.training import History, TrainingSettings, train
+from oodlink.learning.training.briefly import BRIEF_POSITIVES, train_briefly
 from oodlink.learning.training.members import has_members
 from oodlink.learning.training.on_new_nodes import train_for_new_nodes
 from oodlink.learning.training.on_queries import train_on_queries
@@ -84,11 +85,14 @@ class Fitting:
         whole: Graph,
         held_out: np.ndarray | None = None,
         is_reserved: IsReserved | None = None,
+        will_be_tuned: bool = False,
     ) -> Training:
         """Train `model` in place. None of the unlinked pairs `held_out` becomes a negative.
 
-        In a directed graph, that holds for the links of which `is_reserved` is true.
+        In a directed graph, that holds for the links of which `is_reserved` is true. A
+        `lookalike` that `will_be_tuned` is trained briefly, unless `training` says how.
         """
+        is_brief = will_be_tuned and self.training is None
         part, rng = without_events(whole), generator(self.seed, "fit")
         held_out = _NO_PAIRS if held_out is None else held_out[:, :2]
         if (nodes := self._nodes_of(whole, rng)) is not None:
@@ -103,13 +107,20 @@ class Fitting:
         try:
             # The pool is as large as the graph, so no name holds on to it.
             plain, taken = undirected(part), [held_out]
-            folds, validation = training_tasks(plain, NegativePool(plain, taken), self.holdout, rng)
+            most = BRIEF_POSITIVES if is_brief else MOST_TRAINING_POSITIVES
+            folds, validation = training_tasks(
+                plain, NegativePool(plain, taken), self.holdout, rng, most
+            )
         except TooSmallError:
             if model.is_trainable or count_unlinked(part) == 0:
                 raise
             # A model that learns nothing can do without a threshold of its own.
             return Training(whole if nodes is None else part, History(model.runtime.device, "none"))
-        history = train(model, folds, validation, self.training, derive_seed(self.seed, "train"))
+        seed = derive_seed(self.seed, "train")
+        if is_brief and isinstance(model, Lookalike):
+            history = train_briefly(model, folds, validation, seed)
+        else:
+            history = train(model, folds, validation, self.training, seed)
         if (
             model.is_trainable
             and part.num_edges < FEW_EDGES

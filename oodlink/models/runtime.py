@@ -8,6 +8,7 @@ import torch
 from oodlink.graph import Graph
 from oodlink.kernels.compiling import set_kernel_threads
 from oodlink.models.message_passing.base import SparseGraph
+from oodlink.models.message_passing.bit_graph import BitGraph
 from oodlink.models.message_passing.dgl_graph import DglGraph
 from oodlink.models.message_passing.dgl_import import dgl_problem
 from oodlink.models.message_passing.torch_graph import TorchGraph
@@ -23,8 +24,8 @@ class Runtime:
 
     Attributes:
         backend: The library that passes messages: `dgl` or `torch`.
-        force_dgl: Whether the pairwise models use DGL even where compiled kernels or dense matrix
-            products are faster. `choose` sets it when it is asked for `dgl` by name.
+        force_dgl: Whether models use DGL even where compiled kernels or dense matrix products
+            are faster. `choose` sets it when it is asked for `dgl` by name.
     """
 
     device: str
@@ -54,7 +55,9 @@ class Runtime:
         return cls(device, backend, force_dgl=backend == "dgl")
 
     def message_graph(self, graph: Graph) -> SparseGraph:
-        return BACKENDS[self.backend](graph, torch.device(self.device))
+        is_free = self == Runtime("cpu", "dgl")
+        kind = BitGraph if is_free and BitGraph.suits(graph) else BACKENDS[self.backend]
+        return kind(graph, torch.device(self.device))
 
 
 def set_threads(count: int) -> None:

@@ -127,7 +127,7 @@ def _counts_wanted(scope: Scope) -> np.ndarray:
     """
     degrees = scope.graph.degrees
     if scope.per_node:
-        return max(8 * scope.k, 80, MOST_EXACT_PAIRS // len(degrees) // 2) + 2 * degrees
+        return max(4 * scope.k, 40, MOST_EXACT_PAIRS // len(degrees) // 2) + degrees
     shares = degrees + 2
     return shares * max(
         2, math.ceil(candidates_wanted(scope.k) / max(shares[scope.sources].sum(), 1))

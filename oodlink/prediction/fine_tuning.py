@@ -15,7 +15,9 @@ from oodlink.models.lookalike.model import Lookalike
 
 # The weight decay makes the result depend on the graph, and not on the weights that training
 # happened to end with.
-_SCHEDULE = Schedule(steps=900, batch_size=512, decay_links=3000, jitter=0.1)
+_SCHEDULE = Schedule(steps=1000, batch_size=512, decay_links=3000, jitter=0.04)
+# Few links are learnt in fewer steps.
+_LINKS_PER_STEP, _LEAST_STEPS = 25, 350
 
 
 class Examples(NamedTuple):
@@ -41,7 +43,9 @@ def fine_tuned(
     members = Members(tuned, examples.rows, examples.identities, rng)
     # Tuning starts from the real base rate, which small steps would take long to reach.
     members.rescale(*_line(examples.scores[is_link], examples.log_odds[is_link]))
-    members.descend(is_link, weights, examples.log_odds, _SCHEDULE)
+    links = len(np.unique(examples.identities[is_link]))
+    steps = int(np.clip(links // _LINKS_PER_STEP, _LEAST_STEPS, _SCHEDULE.steps))
+    members.descend(is_link, weights, examples.log_odds, _SCHEDULE._replace(steps=steps))
     # As for every trained model, a score of 0 is then the threshold if both classes count alike.
     members.rescale(1, -float(np.log(weights[is_link].sum() / weights[~is_link].sum())))
     return tuned, members.store()

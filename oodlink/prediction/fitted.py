@@ -18,7 +18,6 @@ from oodlink.graph.hashes import graph_hash
 from oodlink.graph.links import canonical, links_within
 from oodlink.learning.attribute_choice import useful_columns, with_useful_attributes
 from oodlink.learning.fitting import Fitting, Training
-from oodlink.learning.training import TrainingSettings
 from oodlink.learning.training.members import has_members
 from oodlink.learning.training.on_new_nodes import (
     NewNodeScores,
@@ -45,9 +44,6 @@ from oodlink.utils.errors import OodlinkWarning
 from oodlink.utils.progress import Progress, quietly
 
 _FEW_EDGES_WITH_ATTRIBUTES = 100
-# The steps before fine-tuning only have to find the hard unlinked pairs. More of them leave a tuned
-# model no better, but on a small graph they make its top rows depend less on the seed.
-_BRIEF_STEPS, _STEPS_IF_SMALL, _SMALL_EDGES = 150, 400, 3000
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,11 +195,6 @@ def _suits_fine_tuning(graph: Graph) -> bool:
     return graph.arcs is None and min(graph.num_edges, count_unlinked(graph)) >= LEAST_TO_TUNE
 
 
-def _before_fine_tuning(graph: Graph) -> TrainingSettings:
-    steps = _STEPS_IF_SMALL if graph.num_edges < _SMALL_EDGES else _BRIEF_STEPS
-    return TrainingSettings(max_steps=steps, validate_every=50)
-
-
 def fit_model(
     model: LinkModel,
     graph: Graph,
@@ -225,9 +216,7 @@ def fit_model(
         linked, nodes = without_new_nodes(graph := as_seen_by(model, graph))
         held_out = None if held_out is None else links_within(graph, nodes, held_out)
         will_be_tuned = has_members(model) and _suits_fine_tuning(linked)
-        is_brief = will_be_tuned and fitting.training is None
-        first = replace(fitting, training=_before_fine_tuning(linked)) if is_brief else fitting
-        training = first.train(model, linked, held_out, is_reserved)
+        training = fitting.train(model, linked, held_out, is_reserved, will_be_tuned)
     training = training._replace(negatives=nodes[training.negatives].astype(np.int32))
     fitted, calibration, scores = FittedModel(model, fitting, graph_hash(graph)), None, None
     if not has_members(model):

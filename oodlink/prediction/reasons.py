@@ -97,7 +97,11 @@ class Reasons(Sequence[str]):
             some = rows[start : start + _ROWS_AT_ONCE]
             # A range that runs down to row 0 stops at -1, which a slice would read as the end.
             stop = some.stop if some.stop >= 0 else None
-            parts = (part(slice(some.start, stop, some.step)) for part in self._parts)
-            for texts in zip(*parts, strict=True):
-                first, *rest = list(filter(None, texts)) or [""]
-                yield "; ".join([first, *(text[0].lower() + text[1:] for text in rest)])
+            texts, *others = (part(slice(some.start, stop, some.step)) for part in self._parts)
+            for more in others:
+                texts = map(_joined, texts, more)
+            yield from texts
+
+
+def _joined(first: str, second: str) -> str:
+    return f"{first}; {second[0].lower()}{second[1:]}" if first and second else first or second

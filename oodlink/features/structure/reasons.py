@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -27,13 +27,12 @@ class StructureReasons:
 
     def __call__(self, rows: slice) -> Iterator[str]:
         repeats = self._graph.has_edges(self._pairs[rows]).tolist()
+        text = self._strongest if self.basis is Basis.LOOKALIKES else self._text
         for facts, is_repeat in zip(self.evidence.facts(rows), repeats, strict=True):
-            yield "" if is_repeat else self._text(facts)
+            yield "" if is_repeat else text(facts)
 
     def _text(self, facts: Facts) -> str:
         match self.basis:
-            case Basis.LOOKALIKES:
-                return self._strongest(facts)
             case Basis.CONTEXT:
                 return CONTEXT_MARK + self._strongest(facts)
             case Basis.DEGREES:
@@ -45,9 +44,6 @@ class StructureReasons:
         return self._shared(facts) if facts.shared else "No shared neighbours"
 
     def _strongest(self, facts: Facts) -> str:
-        new, other = sorted((facts.source, facts.target), key=self._graph.degrees.__getitem__)
-        if self._graph.degrees[new] == 0 and not is_of_senders(self._graph):
-            return self._of_new_node(new, other)
         if facts.linked and facts.shared:
             return f"{self._lookalikes(facts)}; {self._shared(facts)}"
         if facts.linked:
@@ -56,6 +52,9 @@ class StructureReasons:
             return self._shared(facts)
         if facts.paths:
             return self._paths(facts)
+        new, other = sorted((facts.source, facts.target), key=self._graph.degrees.__getitem__)
+        if self._graph.degrees[new] == 0 and not is_of_senders(self._graph):
+            return self._of_new_node(new, other)
         return f"{distance_text(facts.distance)}; {self._degrees(facts)}"
 
     def _of_new_node(self, new: int, other: int) -> str:
@@ -93,10 +92,15 @@ class StructureReasons:
 
 
 def votes_text(linked: int, closest: int, like: str, other: str) -> str:
+    subject, verb = _vote_words(linked, closest)
+    return f"{subject} most like {like} {verb} to {other}"
+
+
+@lru_cache(maxsize=4096)
+def _vote_words(linked: int, closest: int) -> tuple[str, str]:
     if closest == 1:
-        return f"The node most like {like} {'links' if linked else 'does not link'} to {other}"
-    verb = "links" if linked == 1 else "link"
-    return f"{linked:,} of the {closest:,} nodes most like {like} {verb} to {other}"
+        return "The node", "links" if linked else "does not link"
+    return f"{linked:,} of the {closest:,} nodes", "links" if linked == 1 else "link"
 
 
 def distance_text(distance: float) -> str:

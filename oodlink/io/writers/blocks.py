@@ -29,6 +29,7 @@ def plain_values(values: Any) -> list:
         if values.dtype == np.float32:
             numbers = numbers.cast(pa.string()).cast(pa.float64())
         return numbers.to_pylist()
+    values = values.tolist() if getattr(values, "dtype", None) == np.dtype(object) else values
     return [value if type(value) is str else plain(value) for value in values]
 
 

@@ -52,6 +52,13 @@ def has_members(model: LinkModel) -> bool:
     return isinstance(model, Lookalike) and model.is_trainable and len(model.members) > 1
 
 
+@torch.no_grad()
+def start_anew(model: Lookalike, rows: Tensor, seed: int) -> None:
+    """Draw new weights, and standardise the inputs by these rows."""
+    model.reinitialize(seed)
+    model.train().inputs(rows[:: len(rows) // _STANDARDISED_ROWS + 1])
+
+
 def train_members(
     model: Lookalike,
     rows: Tensor,
@@ -66,9 +73,7 @@ def train_members(
     Returns:
         Each row's score by the member that left it out.
     """
-    model.reinitialize(seed)
-    with torch.no_grad():
-        model.train().inputs(rows[:: len(rows) // _STANDARDISED_ROWS + 1])
+    start_anew(model, rows, seed)
     members = Members(model, rows, identities, generator(seed, "members"), left_out_by)
     base_rate = float(np.log(weights[is_link].sum() / weights[~is_link].sum()))
     members.rescale(1, base_rate)

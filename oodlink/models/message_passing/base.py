@@ -101,7 +101,7 @@ class SparseGraph(MessageGraph):
         """The softmax of one score per arc, over the arcs into each node."""
 
     def neighbor_sum(self, x: Tensor) -> Tensor:
-        return _SymmetricProduct.apply(x.flatten(1), self._multiply).reshape(x.shape)
+        return SymmetricProduct.apply(x.flatten(1), self._multiply).reshape(x.shape)
 
     @cached_property
     def arcs(self) -> tuple[Tensor, Tensor]:
@@ -134,7 +134,7 @@ class SparseGraph(MessageGraph):
         return import_dgl(ids.device).graph(("csc", lists), num_nodes=self.num_nodes)
 
 
-class _SymmetricProduct(torch.autograd.Function):
+class SymmetricProduct(torch.autograd.Function):
     """`A @ x`. A is symmetric, so the backward pass needs no transposed copy of the graph."""
 
     @staticmethod
@@ -144,7 +144,7 @@ class _SymmetricProduct(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        return _SymmetricProduct.apply(gradients[0], context.multiply), None
+        return SymmetricProduct.apply(gradients[0], context.multiply), None
 
 
 def recomputed(function: Callable[..., Tensor], *arguments: Any) -> Tensor:

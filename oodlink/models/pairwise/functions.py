@@ -98,5 +98,8 @@ class KnotUpdate(nn.Module):
 
     def forward(self, x: Tensor, m: Tensor) -> Tensor:
         below, share = self.locate(m)
-        values, lookup = self.values(), nn.functional.embedding
-        return torch.lerp(lookup(below[..., 0], values), lookup(below[..., 0] + 1, values), share)
+        # A row per channel, since gathering single numbers is much faster than short rows.
+        values = self.values().T
+        places = below.flatten().expand(len(values), -1)
+        ends = values.gather(1, places), values[:, 1:].gather(1, places)
+        return torch.lerp(*ends, share.flatten()).T.reshape(*m.shape[:-1], len(values))

@@ -1,5 +1,6 @@
 """`ncn`: node embeddings, pooled over a pair's common neighbours."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -20,8 +21,9 @@ class NCN(NodeModel):
     """Wang, Yang and Zhang, "Neural Common Neighbor with Completion for Link Prediction" (2024).
 
     A GCN embeds the nodes. A pair's logit is an MLP of two parts: the product of its embeddings,
-    and the sum of its common neighbours' embeddings. Where the paper learns a vector for each node
-    of a graph without attributes, this takes the degree, so that it can score another graph.
+    and the sum of its common neighbours' embeddings, with their count. Where the paper learns a
+    vector for each node of a graph without attributes, this takes the degree, so that it can score
+    another graph.
 
     Args:
         layers: The GCN's steps. As in the paper's model for Cora, they have no weights.
@@ -43,6 +45,8 @@ class NCN(NodeModel):
         )
         self.of_signals = nn.Linear(signals, width, bias=False) if signals else None
         self.of_neighbor, self.of_ends, self.of_common = (_mlp(width, width) for _ in range(3))
+        # Layer norm erases the size of a large sum, which in a dense graph is all that matters.
+        self.of_count = nn.Parameter(torch.randn(width))
         self.head: Any = nn.Sequential(nn.LayerNorm(width), nn.ReLU(), _mlp(width, 1))
 
     def encode(self, graph: MessageGraph, x: Tensor) -> Tensor:
@@ -62,8 +66,15 @@ class NCN(NodeModel):
         embeddings = self._embeddings(prepared)
         first, second = (embeddings.index_select(0, ends) for ends in rows.T)
         as_neighbors = embeddings + self.of_neighbor(embeddings)
-        common = _sums_over_common_neighbors(prepared.graph.adjacency, rows, as_neighbors)
-        return self.head(self.of_ends(first * second) + self.of_common(common))[:, 0]
+        with_ones = nn.functional.pad(as_neighbors, (0, 1), value=1.0)
+        sums = _sums_over_common_neighbors(prepared.graph.adjacency, rows, with_ones)
+        common = self.of_common(sums[:, :-1]) + self.of_count * sums[:, -1:].log1p() / 4
+        return self.head(self.of_ends(first * second) + common)[:, 0]
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], *more: Any, **options: Any) -> Any:
+        """A model that was saved without weights for the count scores as it did."""
+        without_count = {"of_count": torch.zeros_like(self.of_count)}
+        return super().load_state_dict({**without_count, **state_dict}, *more, **options)
 
     def memory_needed(self, job: Workload) -> int:
         return super().memory_needed(job) + 10 * job.edges + 32 * _NEIGHBORS_AT_ONCE
