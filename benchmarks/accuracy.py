@@ -33,7 +33,7 @@ PUBLISHED = {
     "Ecoli": (83.42, 86.11),
 }
 MODELS, SPLITS = ("resource-allocation", "lookalike", "pretrained"), 10
-LEAST_MEANS = {"lookalike": 0.73, "pretrained": 0.69}
+LEAST_MEANS = {"lookalike": 0.755, "pretrained": 0.73}
 
 
 def make_split(graph: Graph, seed: int) -> Split:

@@ -1,5 +1,6 @@
 """Whole commands: how quickly they start, grow with the graph, and share the cores."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -27,6 +28,7 @@ _BESIDE_RELEASE = {
     "release: predict Cora, the top 200": ("citation/cora.cites", "--top", "200"),
     "release: predict Gowalla, 10 for each node": ("gowalla/gowalla.txt.gz", "--per-node", "10"),
 }
+_CONVERGENCE = "release: experiment convergence, one run"
 GROWING = {
     "inspect": [],
     "fit": ["--out", "model"],
@@ -99,6 +101,18 @@ def beside_release(job: str) -> Row:
     return Row(job, found[0], f"commit {RELEASE}", found[1], target=3)
 
 
+def convergence() -> Row:
+    """Each side starts with an empty cache. A first small sweep compiles the kernels."""
+    command, found = [sys.executable, "-m", "oodlink", "experiment", "convergence"], []
+    for environment in (dict(os.environ), released_environment()):
+        with tempfile.TemporaryDirectory() as home:
+            environment = environment | {"OODLINK_HOME": home}
+            small = "--runs", "1", "--set", "sizes=[256, 512]"
+            run([*command, *small], 1, environment)
+            found.append(run([*command, "--runs", "1"], 1, environment))
+    return Row(_CONVERGENCE, found[0], f"commit {RELEASE}", found[1], target=4)
+
+
 def growth(command: str) -> Row:
     """Kernels are compiled first. A run that takes long is not repeated."""
     is_timed = command == "forecast"
@@ -139,6 +153,8 @@ def rows(only: str) -> Iterator[Row]:
     for job, (file, *_) in _BESIDE_RELEASE.items():
         if only in job and all((data_folder() / needed).exists() for needed in (file, _BLOGS)):
             yield beside_release(job)
+    if only in _CONVERGENCE:
+        yield convergence()
     if only in _OF_TRIPLES:
         yield triple_growth()
     yield from (growth(command) for command in GROWING if only in _growth_job(command))

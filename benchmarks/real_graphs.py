@@ -1,4 +1,7 @@
-"""`oodlink evaluate` on six public graphs under `OODLINK_DATA`, with easy and hard negatives."""
+"""`oodlink evaluate` on six public graphs under `OODLINK_DATA`, with easy and hard negatives.
+
+An argument limits it to the `uniform` or the `hard` ones.
+"""
 
 import sys
 from typing import Any
@@ -12,6 +15,11 @@ from oodlink.utils.files import data_folder
 
 GRAPHS: dict[str, tuple[str, dict[str, Any], str]] = {
     "Cora": ("citation/cora.cites", {}, "random"),
+    "Cora with its attributes": (
+        "attributes/cora/edges.txt",
+        {"attributes": data_folder() / "attributes/cora/features.npz"},
+        "random",
+    ),
     "Pubmed": ("citation/Pubmed-Diabetes.DIRECTED.cites.tab", {"columns": ("2", "4")}, "random"),
     "HuRI": ("huri/Supplementary Table 9.txt", {}, "random"),
     "ChG-Miner, bipartite": (
@@ -27,9 +35,11 @@ COLUMNS = [*((name, "whole") for name in HEURISTICS), ("lookalike", "ood"), ("lo
 RUNS = 3
 
 
-def main() -> None:
+def main(only: str = "") -> None:
     set_threads(1)
     for negatives, metric in (("uniform", "hits_at_50"), ("hard", "mrr")):
+        if only not in negatives:
+            continue
         rows = []
         for name, (file, options, split) in GRAPHS.items():
             graph = read_graph(data_folder() / file, **options)
@@ -46,4 +56,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -18,7 +18,7 @@ from oodlink.learning.attribute_choice import with_useful_attributes
 from oodlink.models.runtime import set_threads
 from oodlink.utils.files import data_folder
 
-MODELS, SPLITS, MOST_GAP = ("seal", "ncn", "lookalike"), 3, 3
+MODELS, SPLITS, MOST_GAP = ("seal", "ncn", "lookalike", "pretrained"), 3, 3
 # Hits@100 of NCNC, the stronger of the two models of Wang, Yang and Zhang (2024).
 PUBLISHED_ON_CORA = 89.65
 
@@ -46,7 +46,7 @@ def main() -> int:
     found["mean"] = mean = np.mean(list(found.values()), axis=0)
     published["mean"] = float(np.mean(list(published.values())))
     rows = [
-        [name, f"{published[name]:.1f}", *(f"{hits:.1f} in {took:.0f} s" for hits, took in own)]
+        [name, f"{published[name]:.1f}", *(f"{hits:.1f} in {took:.2g} s" for hits, took in own)]
         for name, own in found.items()
     ]
     title = f"Hits@50 (%), {SPLITS} splits, on one core of {processor()}"

@@ -18,6 +18,7 @@ from oodlink.io.readers.cells import text_of
 from oodlink.io.readers.name_index import NameIndex
 from oodlink.io.readers.pair_lists import find_pair
 from oodlink.io.storage.graph_folders import load_graph_folder
+from oodlink.learning.calibration.odds import require_missing
 from oodlink.learning.fitting import Fitting
 from oodlink.models.base import LinkModel
 from oodlink.models.runtime import Runtime
@@ -25,7 +26,6 @@ from oodlink.prediction.answering import Answerer
 from oodlink.prediction.columns import link_table
 from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.forecasting.fitting import calibrate_forecast
-from oodlink.prediction.odds import require_missing
 from oodlink.prediction.saving import load_fitted
 from oodlink.utils.arguments import require_whole
 from oodlink.utils.errors import InputError, require_known

@@ -76,7 +76,7 @@ COMPARISONS = [
         ours=partial(scoring, "lookalike"),
         peer_name="NetworKit's resource allocation",
         peer=_networkit_scoring,
-        target=1 / 8,
+        target=1 / 2.5,
         needs=GOWALLA,
     ),
     Comparison(

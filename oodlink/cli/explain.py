@@ -45,10 +45,10 @@ def explain(
     reading: ReadOptions,
 ) -> None:
     """Give the probability of one link, as predict does, and all the evidence for it."""
+    from oodlink.data.inspection import require_unlinked_pairs
     from oodlink.io.readers.link_lists import relation_named
     from oodlink.io.readers.pair_lists import find_pair
-    from oodlink.prediction.odds import require_missing
-    from oodlink.prediction.scope import require_unlinked_pairs
+    from oodlink.learning.calibration.odds import require_missing
 
     require_missing(missing)
     target = read_input(graph, reading)

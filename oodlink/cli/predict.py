@@ -78,9 +78,9 @@ def predict(
     reading: ReadOptions,
 ) -> None:
     """List the likeliest missing links, with probabilities and reasons."""
+    from oodlink.learning.calibration.odds import require_missing
     from oodlink.ops.prediction_files import read_scope, report_title, require_outputs
     from oodlink.ops.runners.cluster import choose_cluster
-    from oodlink.prediction.odds import require_missing
     from oodlink.prediction.request import require_query_request
     from oodlink.prediction.scope import requested_rows
 

@@ -33,7 +33,7 @@ def serve(
     reading: ReadOptions,
 ) -> None:
     """Answer HTTP requests for links and scores, and take new edges, until Ctrl-C."""
-    from oodlink.prediction.odds import require_missing
+    from oodlink.learning.calibration.odds import require_missing
     from oodlink.prediction.scope import SEARCHES
     from oodlink.servers.live import running, sources
     from oodlink.utils.errors import require_known

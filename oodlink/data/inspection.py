@@ -12,6 +12,7 @@ from oodlink.graph.labels import name_of, printable
 from oodlink.graph.links import links_of
 from oodlink.graph.pairs import choose_rows
 from oodlink.kernels.common_neighbors import common_neighbors
+from oodlink.utils.errors import InputError
 from oodlink.utils.wording import counted
 
 _PROBED_EDGES = 20_000
@@ -244,3 +245,9 @@ def inspect_graph(graph: Graph, columns_are_disjoint: bool = False) -> Inspectio
         relations=_relations(graph),
         kinds=kinds,
     )
+
+
+def require_unlinked_pairs(graph: Graph) -> None:
+    if count_unlinked(graph) == 0:
+        where = "in the graph" if graph.sides is None else "across the graph's two sides"
+        raise InputError(f"Nothing can be predicted: no unlinked pair exists {where}.")

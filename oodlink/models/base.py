@@ -16,7 +16,7 @@ from oodlink.graph.links import as_links
 from oodlink.models.attribute_use import AttributeUse, seen_with
 from oodlink.models.runtime import Runtime
 from oodlink.utils.arguments import require_type, require_whole
-from oodlink.utils.errors import InputError
+from oodlink.utils.errors import InputError, OodlinkError
 from oodlink.utils.gpus import computing_on, free_gpu_memory
 from oodlink.utils.resources import available_memory, format_bytes
 
@@ -232,3 +232,9 @@ def require_memory(model: LinkModel, graph: Graph, training: bool) -> None:
             f"{type(model).__name__} needs about {format_bytes(needed)} on {graph.num_nodes:,} "
             f"nodes, and the GPU has {format_bytes(free)} free. Use --device cpu."
         )
+
+
+def checked(scores: np.ndarray) -> np.ndarray:
+    if count := int(np.isnan(scores).sum()):
+        raise OodlinkError(f"The model scored {count:,} pairs as NaN.")
+    return scores

@@ -10,7 +10,7 @@ from oodlink.graph import Graph, is_of_senders, window_of
 from oodlink.graph.directed import with_other_sign
 from oodlink.graph.links import are_known, canonical
 from oodlink.io.readers.link_lists import relation_named
-from oodlink.models.base import as_seen_by, require_memory, scorer
+from oodlink.models.base import as_seen_by, checked, require_memory, scorer
 from oodlink.prediction.candidates import candidates_for
 from oodlink.prediction.columns import link_table, unambiguous
 from oodlink.prediction.directed_scope import scope_for
@@ -18,7 +18,7 @@ from oodlink.prediction.fitted import FittedModel
 from oodlink.prediction.forecasting.candidates import forecast_candidates
 from oodlink.prediction.reasons import Reasons
 from oodlink.prediction.request import excluded_pairs, kind_named
-from oodlink.prediction.search import Scorer, best_links, checked
+from oodlink.prediction.search import Scorer, best_links
 
 KNOWN_LINK = "A known link"
 OTHER_SIGN = "A known link with the other sign"

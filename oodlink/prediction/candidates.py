@@ -127,7 +127,10 @@ def _counts_wanted(scope: Scope) -> np.ndarray:
     """
     degrees = scope.graph.degrees
     if scope.per_node:
-        return max(4 * scope.k, 40, MOST_EXACT_PAIRS // len(degrees) // 2) + degrees
+        # Across two sides no neighbours are shared, and the other cheap rankings are rougher.
+        times = 1 if scope.graph.sides is None else 2
+        least = MOST_EXACT_PAIRS // len(degrees) // 2
+        return max(times * 4 * max(scope.k, 10), least) + times * degrees
     shares = degrees + 2
     return shares * max(
         2, math.ceil(candidates_wanted(scope.k) / max(shares[scope.sources].sum(), 1))

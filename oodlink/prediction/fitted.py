@@ -11,12 +11,13 @@ import numpy as np
 from oodlink.data.holdouts.base import Holdout, IsReserved, TooSmallError
 from oodlink.data.holdouts.registry import usable_or_random
 from oodlink.data.holdouts.whole_nodes import new_nodes, without_new_nodes
-from oodlink.data.inspection import count_unlinked, what_training_lacks
+from oodlink.data.inspection import what_training_lacks
 from oodlink.features.weights import WeightsBlock
 from oodlink.graph import Graph, window_of
 from oodlink.graph.hashes import graph_hash
 from oodlink.graph.links import canonical, links_within
 from oodlink.learning.attribute_choice import useful_columns, with_useful_attributes
+from oodlink.learning.calibration.fine_tuning import fine_tune, suits_fine_tuning
 from oodlink.learning.fitting import Fitting, Training
 from oodlink.learning.training.members import has_members
 from oodlink.learning.training.on_new_nodes import (
@@ -25,21 +26,18 @@ from oodlink.learning.training.on_new_nodes import (
     train_for_new_nodes,
 )
 from oodlink.models.attribute_use import columns_of, named, weights_in
-from oodlink.models.base import LinkModel, as_seen_by, require_memory
+from oodlink.models.base import LinkModel, as_seen_by, checked, require_memory
 from oodlink.models.lookalike.model import Lookalike, with_blocks_for
 from oodlink.models.registry import model_for_own_graph, model_name
 from oodlink.models.runtime import Runtime
 from oodlink.prediction.calibration import (
-    LEAST_TO_TUNE,
     Calibration,
     calibrate,
     new_node_curve,
-    tune_and_calibrate,
 )
 from oodlink.prediction.directed_scope import DirectedScope
 from oodlink.prediction.relation_lines import on_lines
 from oodlink.prediction.scope import Scope
-from oodlink.prediction.search import checked
 from oodlink.utils.errors import OodlinkWarning
 from oodlink.utils.progress import Progress, quietly
 
@@ -190,11 +188,6 @@ def _gains_from_attributes(graph: Graph, seed: int) -> bool:
     return bool(can_train and weights_in(useful_columns(graph, seed)))
 
 
-def _suits_fine_tuning(graph: Graph) -> bool:
-    """Training on a directed graph meets the hard rivals already."""
-    return graph.arcs is None and min(graph.num_edges, count_unlinked(graph)) >= LEAST_TO_TUNE
-
-
 def fit_model(
     model: LinkModel,
     graph: Graph,
@@ -215,7 +208,7 @@ def fit_model(
         model = with_useful_attributes(model, graph, fitting.seed)
         linked, nodes = without_new_nodes(graph := as_seen_by(model, graph))
         held_out = None if held_out is None else links_within(graph, nodes, held_out)
-        will_be_tuned = has_members(model) and _suits_fine_tuning(linked)
+        will_be_tuned = suits_fine_tuning(model, linked)
         training = fitting.train(model, linked, held_out, is_reserved, will_be_tuned)
     training = training._replace(negatives=nodes[training.negatives].astype(np.int32))
     fitted, calibration, scores = FittedModel(model, fitting, graph_hash(graph)), None, None
@@ -226,9 +219,8 @@ def fit_model(
         require_memory(model, graph, training=False)
         with progress("Fine-tuning and calibrating", None):
             holdout = fitted.holdout_for(linked)
-            model, calibration = tune_and_calibrate(
-                model, linked, holdout, fitting.seed, is_reserved
-            )
+            model, curve = fine_tune(model, linked, holdout, fitting.seed, is_reserved)
+            calibration = Calibration(graph_hash(linked), holdout, curve)
     if model._takes_attributes and for_new_nodes:
         with progress("Training for new nodes", None), suppress(TooSmallError):
             scores = train_for_new_nodes(model, linked, fitting.seed, is_reserved)

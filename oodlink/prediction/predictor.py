@@ -17,6 +17,7 @@ from oodlink.graph.links import are_known
 from oodlink.io.readers.link_lists import relation_named
 from oodlink.io.readers.pair_lists import find_pair
 from oodlink.io.readers.reading import read_graph
+from oodlink.learning.calibration.odds import require_missing
 from oodlink.learning.fitting import Fitting
 from oodlink.learning.training import TrainingSettings
 from oodlink.models.base import LinkModel, as_seen_by
@@ -29,7 +30,6 @@ from oodlink.prediction.fitted import FittedModel, fit_model, new_model_for
 from oodlink.prediction.forecasting.fitting import calibrate_forecast, fit_forecast
 from oodlink.prediction.forecasting.forecast import require_request, run_forecast
 from oodlink.prediction.forecasting.result import Forecast
-from oodlink.prediction.odds import require_missing
 from oodlink.prediction.predicting import run_prediction
 from oodlink.prediction.request import (
     excluded_nodes,

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from oodlink.data.holdouts.registry import holdout_named
+from oodlink.learning.calibration.odds import OddsCurve
 from oodlink.learning.fitting import Fitting
 from oodlink.learning.training import TrainingSettings
 from oodlink.models.runtime import Runtime
 from oodlink.models.saving import MODEL_FORMAT, load_model, write_model
 from oodlink.prediction.calibration import Calibration
 from oodlink.prediction.fitted import FittedModel
-from oodlink.prediction.odds import OddsCurve
 from oodlink.utils.errors import InputError
 
 _CURVE_ARRAYS = "knots", "log_odds", "unlinked_above"

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from oodlink.data.holdouts.whole_nodes import new_nodes
-from oodlink.data.inspection import count_unlinked
+from oodlink.data.inspection import require_unlinked_pairs
 from oodlink.graph import Graph
 from oodlink.graph.connectivity import adjacency_matrix
 from oodlink.graph.links import are_known, links_within
@@ -41,12 +41,6 @@ def requested_rows(top: int | None, per_node: int | None, search: str) -> int:
     require_type("search", search, str, "a name")
     require_known("search", search, SEARCHES)
     return int(count or 0)
-
-
-def require_unlinked_pairs(graph: Graph) -> None:
-    if count_unlinked(graph) == 0:
-        where = "in the graph" if graph.sides is None else "across the graph's two sides"
-        raise InputError(f"Nothing can be predicted: no unlinked pair exists {where}.")
 
 
 @dataclass(frozen=True, eq=False)

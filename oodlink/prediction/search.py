@@ -7,10 +7,10 @@ import numpy as np
 from oodlink.graph.links import keys_of, links_of
 from oodlink.kernels.candidates import among_best_of_run
 from oodlink.kernels.pair_keys import link_keys, links_from_keys
+from oodlink.models.base import checked
 from oodlink.prediction.candidate_source import Candidates
 from oodlink.prediction.findings import Links
 from oodlink.prediction.scope import Scope
-from oodlink.utils.errors import OodlinkError
 
 # Large enough that a block's set-up, which grows with the nodes, is a small part of its time.
 BLOCK_PAIRS = 2**20
@@ -74,12 +74,6 @@ def answers_in(found: Links, scope: Scope) -> tuple[Links, np.ndarray | None]:
     is_turned = pairs[np.arange(len(pairs)), given_end] != queries.nodes.repeat(counts)
     pairs[is_turned, :2] = pairs[is_turned, 1::-1]
     return Links(pairs, found.scores[rows]), queries.numbers.repeat(counts)
-
-
-def checked(scores: np.ndarray) -> np.ndarray:
-    if count := int(np.isnan(scores).sum()):
-        raise OodlinkError(f"The model scored {count:,} pairs as NaN.")
-    return scores
 
 
 def _distinct(keys: np.ndarray) -> np.ndarray:

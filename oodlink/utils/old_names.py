@@ -19,6 +19,7 @@ MOVED = {
     "oodlink.graphons": "oodlink.data.graphons",
     "oodlink.message_passing": "oodlink.models.message_passing",
     "oodlink.negatives": "oodlink.data.negatives",
+    "oodlink.prediction.odds": "oodlink.learning.calibration.odds",
     "oodlink.predictor": "oodlink.prediction.predictor",
     "oodlink.readers": "oodlink.io.readers",
     "oodlink.reports.evaluation": "oodlink.learning.evaluation.result",

@@ -2,10 +2,8 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
-
-import pandas as pd
 
 from oodlink.data.holdouts import whole_nodes
 from oodlink.data.holdouts.base import TooSmallError
@@ -14,15 +12,13 @@ from oodlink.data.holdouts.whole_nodes import without_extra_nodes
 from oodlink.data.holdouts.windows import Windows
 from oodlink.data.protocols.own_graph import NEGATIVE_KINDS, Protocol
 from oodlink.data.samplers import require_sampling, suitable_sampler
-from oodlink.data.splits import Split
 from oodlink.graph import Graph
 from oodlink.graph.graph import count_nodes
 from oodlink.io.readers.given_links import read_given_links
 from oodlink.io.readers.list_files import read_negatives
 from oodlink.io.readers.reading import read_graph
-from oodlink.learning.attribute_choice import with_useful_attributes
-from oodlink.learning.chance import Chance
 from oodlink.learning.evaluation.by_nodes import evaluate_new_nodes
+from oodlink.learning.evaluation.by_pairs import PairContest
 from oodlink.learning.evaluation.by_queries import QueryContest
 from oodlink.learning.evaluation.by_windows import evaluate_windows
 from oodlink.learning.evaluation.entrants import (
@@ -34,29 +30,14 @@ from oodlink.learning.evaluation.entrants import (
     usual_models,
 )
 from oodlink.learning.evaluation.result import Evaluation
-from oodlink.learning.measuring import measure
 from oodlink.learning.metrics import metric_named
-from oodlink.learning.statistics import RESULT_COLUMNS
-from oodlink.learning.training import train
 from oodlink.models.base import LinkModel, require_memory
 from oodlink.models.runtime import Runtime
 from oodlink.models.simple_rules import simple_rules
 from oodlink.utils.arguments import require_number, require_type, require_whole
 from oodlink.utils.errors import InputError, OodlinkWarning, require, require_known
-from oodlink.utils.seeding import derive_seed
 from oodlink.utils.threads import require_threads, thread_limit
 
-METRICS = (
-    "hits_at_10",
-    "hits_at_20",
-    "hits_at_50",
-    "hits_at_100",
-    "mrr",
-    "auc",
-    "average_precision",
-    "mcc",
-    "balanced_accuracy",
-)
 _DEFAULT_SAMPLE = 0.1
 _GIVEN = {"split": "given", "hidden_share": None}
 
@@ -186,7 +167,6 @@ def evaluate(
     if sampler == "auto":
         protocol = replace(protocol, sampler=suitable_sampler(target, protocol.sample))
 
-    run: Callable[[Protocol], Evaluation] = _Contest(target, built, asked, runs, seed, progress).run
     if split == whole_nodes.NAME:
 
         def run(used: Protocol) -> Evaluation:
@@ -201,6 +181,12 @@ def evaluate(
 
         def run(used: Protocol) -> Evaluation:
             return contest.run(used, _settings(used, target) | ({} if test is None else _GIVEN))
+
+    else:
+
+        def run(used: Protocol) -> Evaluation:
+            contest = PairContest(target, built, asked, runs, seed, progress)
+            return contest.run(used, _settings(used, target))
 
     with thread_limit(threads):
         if train_on is not None:
@@ -221,57 +207,11 @@ def _on_sample_or_all(run: Callable[[float], Evaluation], sample: float | None) 
     return evaluation
 
 
-@dataclass(frozen=True)
-class _Contest:
-    """In each run, every model trains on the same splits and is tested on the same pairs."""
-
-    graph: Graph
-    models: dict[str, LinkModel]
-    asked_metrics: list[str]
-    runs: int
-    seed: int
-    progress: Callable[[str], None] | None
-
-    def run(self, protocol: Protocol) -> Evaluation:
-        metrics = list(dict.fromkeys([*(self.asked_metrics or METRICS), "auc", "mrr"]))
-        rows: list[tuple[Any, ...]] = []
-        for run in range(self.runs):
-            run_seed = derive_seed(self.seed, "run", run)
-            splits = protocol.splits(self.graph, run_seed)
-            if run == 0:
-                sizes = {name: part.sizes() for name, part in splits.items()}
-                independent_runs = self.runs if protocol.split == "random" else 1
-                chance = Chance.of(splits["whole"].tests["whole"], independent_runs)
-            for label, model in self.models.items():
-                if self.progress is not None:
-                    self.progress(f"{label}, run {run + 1} of {self.runs}")
-                own_seed = derive_seed(run_seed, "train", label)
-                for part in splits.values():
-                    found = _train_and_test(model, part, metrics, own_seed)
-                    rows += [(run, scenario, label, *value) for scenario, *value in found]
-        results = pd.DataFrame(rows, columns=RESULT_COLUMNS)
-        settings = _settings(protocol, self.graph) | {"runs": self.runs, "seed": self.seed}
-        trained = [label for label, model in self.models.items() if model.is_trainable]
-        return Evaluation(results, settings, sizes, trained, chance, shown=self.asked_metrics)
-
-
 def _metrics(metrics: Sequence[str] | None) -> list[str]:
     names = [] if metrics is None else as_list("metrics", metrics, str, "names")
     for name in names:
         metric_named(name)
     return names
-
-
-def _train_and_test(
-    model: LinkModel, split: Split, metrics: Sequence[str], seed: int
-) -> list[tuple[str, str, float]]:
-    model = with_useful_attributes(model, split.validation.graph, seed)
-    train(model, split.train, split.validation, seed=seed)
-    return [
-        (scenario, metric, value)
-        for scenario, task in split.tests.items()
-        for metric, value in measure(model, task, metrics).items()
-    ]
 
 
 def _settings(protocol: Protocol, graph: Graph) -> dict[str, Any]:

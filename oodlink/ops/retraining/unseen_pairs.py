@@ -17,9 +17,9 @@ from oodlink.data.splits import LinkTask
 from oodlink.graph import Graph
 from oodlink.graph.hashes import graph_hash, pair_hashes
 from oodlink.graph.pairs import choose_rows
+from oodlink.learning.calibration.fine_tuning import LEAST_TO_TUNE
 from oodlink.learning.fitting import Fitting, Training
 from oodlink.models.base import LinkModel
-from oodlink.prediction.calibration import LEAST_TO_TUNE
 from oodlink.prediction.fitted import FittedModel, fit_model
 from oodlink.utils.errors import OodlinkWarning
 from oodlink.utils.seeding import generator

@@ -10,15 +10,14 @@ from oodlink.data.holdouts.windows import Windows
 from oodlink.graph import Graph
 from oodlink.graph.hashes import graph_hash
 from oodlink.learning.attribute_choice import with_useful_attributes
+from oodlink.learning.calibration.odds import OddsCurve
 from oodlink.learning.fitting import Fitting, Training
 from oodlink.learning.training.on_windows import Labelled, WindowExamples
-from oodlink.models.base import LinkModel
+from oodlink.models.base import LinkModel, checked
 from oodlink.models.lookalike.model import Lookalike, with_blocks_for
 from oodlink.models.registry import model_name
 from oodlink.prediction.calibration import Calibration
 from oodlink.prediction.fitted import FittedModel
-from oodlink.prediction.odds import OddsCurve
-from oodlink.prediction.search import checked
 from oodlink.utils.progress import Progress
 
 

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 
+from oodlink.kernels.bit_products import adjacency_bytes, bit_product
 from oodlink.kernels.common_neighbors import common_neighbors
 from oodlink.kernels.compiling import set_kernel_threads
 from oodlink.kernels.neighbor_overlaps import dice_histograms, dice_sums, walks_of_three
@@ -122,3 +123,11 @@ def test_components_are_those_of_scipy(graph, step):
     graph = graph.keep_edges(np.arange(graph.num_edges) % step == 0)
     _, expected = connected_components(adjacency(graph), directed=False)
     assert component_labels(graph.edges, graph.num_nodes).tolist() == expected.tolist()
+
+
+@given(st.integers(2, 150), st.integers(1, 40), st.floats(0, 1))
+def test_a_product_by_bits(nodes, width, density):
+    graph = random_graph(nodes, density)
+    x = np.random.default_rng(0).normal(size=(nodes, width)).astype(np.float32)
+    found = bit_product(adjacency_bytes(graph), x)
+    np.testing.assert_allclose(found, adjacency(graph) @ x, atol=1e-4)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from oodlink import Runtime, TrainingSettings, build_model, measure, train
+from oodlink import Runtime, TrainingSettings, build_model, load_model, measure, save_model, train
 from oodlink.data.protocols.graphon import split_sampled_graphs
 from oodlink.experiments.model_configs import expand_grid
 from oodlink.kernels.enclosing_subgraphs import enclosing_subgraphs
@@ -75,3 +75,18 @@ def test_an_experiments_settings_outrank_a_models_own_which_outrank_the_defaults
     [config] = expand_grid("seal", TrainingSettings(max_steps=7), {"patience": 200}, {})
     settings = config.training
     assert (settings.max_steps, settings.patience, settings.batch_size) == (7, 200, 128)
+
+
+def test_ncn_tells_many_common_neighbours_from_few():
+    split = split_sampled_graphs(EXACT_SBM.sample(300, 0), {}, 0.1, 0, EXACT_SBM)
+    settings = TrainingSettings(max_steps=60, batch_size=64, validate_every=30, restarts=0)
+    train(model := build_model("ncn", width=32), split.train, split.validation, settings)
+    assert measure(model, split.tests["transductive"], ["mcc"])["mcc"] > 0.85
+
+
+def test_an_ncn_that_was_saved_without_weights_for_the_count_ignores_it(tmp_path):
+    save_model(model := build_model("ncn", width=8), tmp_path / "ncn")
+    weights = {name: value for name, value in model.state_dict().items() if name != "of_count"}
+    (older := build_model("ncn", width=8)).load_state_dict(weights)
+    assert not older.of_count.any()
+    assert torch.equal(load_model(tmp_path / "ncn").of_count, model.of_count)

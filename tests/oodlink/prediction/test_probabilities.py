@@ -10,10 +10,10 @@ from benchmarks.prediction import precision_and_promise
 from oodlink import SBM, Graph, InputError, LinkPredictor, build_model, hide_edges, read_graph
 from oodlink.data.holdouts.registry import RANDOM
 from oodlink.data.unlinked_sample import sample_unlinked, thin_by_rank
+from oodlink.learning.calibration.folds import weighted_folds
+from oodlink.learning.calibration.odds import OddsCurve
 from oodlink.models.base import LinkModel
-from oodlink.prediction.calibration_folds import weighted_folds
 from oodlink.prediction.fitted import FittedModel
-from oodlink.prediction.odds import OddsCurve
 from oodlink.utils.errors import OodlinkWarning
 from tests.graphs import all_pairs, as_set, clustered_graph, random_graph
 from tests.running import PROJECT

@@ -4,11 +4,11 @@ import pytest
 from oodlink import Graph, OodlinkWarning, build_model, read_graph
 from oodlink.graph.hashes import pair_hashes
 from oodlink.learning import fitting
+from oodlink.learning.calibration import scored_folds
 from oodlink.learning.training import History
 from oodlink.ops.retraining.gate import PairScores, decide
 from oodlink.ops.retraining.unseen_pairs import fit_candidate, gate_holdout, pairs_seen, unseen_test
 from oodlink.ops.settings import GateRules
-from oodlink.prediction import calibration
 from tests.graphs import clustered_graph
 from tests.running import PROJECT
 
@@ -62,7 +62,7 @@ def named(graph, pairs):
 
 @pytest.mark.parametrize("has_times", [False, True])
 def test_neither_model_has_seen_a_test_pair(has_times, monkeypatch):
-    shown, weighted_folds = set(), calibration.weighted_folds
+    shown, weighted_folds = set(), scored_folds.weighted_folds
 
     def watched_training(model, folds, validation, settings, seed):
         for task in (*folds, validation):
@@ -77,7 +77,7 @@ def test_neither_model_has_seen_a_test_pair(has_times, monkeypatch):
             yield fold
 
     monkeypatch.setattr(fitting, "train", watched_training)
-    monkeypatch.setattr(calibration, "weighted_folds", watched_folds)
+    monkeypatch.setattr(scored_folds, "weighted_folds", watched_folds)
     edges, seen, tuned_on = np.random.default_rng(0).permutation(clustered_graph(300).edges), [], []
     for seed, count in enumerate((500, len(edges))):
         # Each day numbers the nodes anew.

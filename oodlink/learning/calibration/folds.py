@@ -12,8 +12,7 @@ from oodlink.features.relations.rivals import sample_absent_links
 from oodlink.graph import Graph
 from oodlink.graph.graph import without_events
 from oodlink.graph.links import without_links
-from oodlink.models.base import LinkModel
-from oodlink.prediction.search import checked
+from oodlink.models.base import LinkModel, checked
 
 MOST_LINKS = 30_000
 _DRAWS_PER_LINK, _LEAST_DRAWS, _MOST_DRAWS = 12, 80_000, 360_000
