@@ -140,8 +140,11 @@ def evaluate(
     if as_json:
         print(json.dumps(evaluation.as_dict(), indent=2))
     else:
+        from oodlink.learning.statistics import spread_note
+
         print_tables(evaluation.tables())
-        print(textwrap.fill(evaluation.verdict, 96, break_on_hyphens=False))
+        for paragraph in (spread_note(evaluation.results["run"].nunique()), evaluation.verdict):
+            print(textwrap.fill(paragraph, 96, break_on_hyphens=False))
     if track:
         from oodlink.ops.tracking.evaluations import track_evaluation
 

@@ -160,8 +160,7 @@ def _run(settings: "Experiment") -> None:
 
     from oodlink.ops.tracking.store import how_to_open
 
-    if settings.runs > 1:
-        print("Means, with 95 % intervals over runs.\n")
+    print(report.spread_note, end="\n\n")
     print(report.backend_summary(), end="\n\n")
     print(f"Report:  {settings.folder / 'report.html'}")
     print(f"Results: {settings.folder / 'results.csv'}")

@@ -103,3 +103,8 @@ def links_within(graph: Graph, nodes: np.ndarray, links: np.ndarray) -> np.ndarr
 
 def undirected(graph: Graph) -> Graph:
     return graph if graph.arcs is None else replace(graph, arcs=None)
+
+
+def first_rows(graph: Graph, links: np.ndarray) -> np.ndarray:
+    """Where each link first occurs. Lists per node can hold one for both of its ends."""
+    return np.unique(keys_of(graph, links), return_index=True)[1]

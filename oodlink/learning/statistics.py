@@ -10,35 +10,64 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 RESULT_COLUMNS = ["run", "scenario", "model", "metric", "value"]
+# With fewer runs, a Student-t interval is often wider than the whole scale.
+_ENOUGH_RUNS = 10
 
 
 class Estimate(NamedTuple):
-    """A mean, and half the width of its 95 % Student-t interval. One value gives no interval."""
+    """A mean, half the width of its 95 % Student-t interval, and the lowest and highest value."""
 
     mean: float
     margin: float
     runs: int
+    lowest: float
+    highest: float
 
     @classmethod
     def of(cls, values: ArrayLike) -> "Estimate":
-        """The estimate from these values. NaN values are left out."""
+        """NaN values are left out. One value gives no interval."""
         defined = np.asarray(values, np.float64)
         defined = defined[~np.isnan(defined)]
-        runs = len(defined)
-        if runs < 2:
-            return cls(float(defined[0]) if runs else math.nan, math.nan, runs)
-        margin = stats.t.ppf(0.975, runs - 1) * defined.std(ddof=1) / math.sqrt(runs)
-        return cls(float(defined.mean()), float(margin), runs)
+        if (runs := len(defined)) == 0:
+            return cls(math.nan, math.nan, 0, math.nan, math.nan)
+        margin = math.nan
+        if runs > 1:
+            margin = stats.t.ppf(0.975, runs - 1) * defined.std(ddof=1) / math.sqrt(runs)
+        mean, lowest, highest = (float(f(defined)) for f in (np.mean, np.min, np.max))
+        return cls(mean, float(margin), runs, lowest, highest)
 
     def text(self, scale: float = 100, digits: int = 1, sign: str = "") -> str:
+        """The mean with its interval, or with the range of the values. See `spread_note`."""
         if math.isnan(self.mean):
             return "undefined"
-        mean = f"{self.mean * scale:{sign}z.{digits}f}"
-        return mean if math.isnan(self.margin) else f"{mean} ± {self.margin * scale:.{digits}f}"
+        mean, lowest, highest = (
+            f"{value * scale:{sign}z.{digits}f}" for value in (self.mean, self.lowest, self.highest)
+        )
+        if lowest == highest:
+            return mean
+        room = min(self.mean - self.lowest, self.highest - self.mean)
+        if self.runs >= _ENOUGH_RUNS and self.margin <= room:
+            return f"{mean} ± {self.margin * scale:.{digits}f}"
+        return f"{mean} [{lowest}, {highest}]"
 
     def columns(self) -> dict[str, float]:
         low, high = self.mean - self.margin, self.mean + self.margin
         return {"runs": self.runs, "mean": self.mean, "low": low, "high": high}
+
+
+def spread_note(runs: int) -> str:
+    """How to read the texts of estimates from at most this many runs."""
+    if runs == 1:
+        return "The figures are from one run, which says nothing of their spread."
+    if runs < _ENOUGH_RUNS:
+        return (
+            f"The figures are means of only {runs} runs, too few for an interval. Square brackets "
+            "hold the lowest and the highest run."
+        )
+    return (
+        f"The figures are means of {runs} runs, ± their 95 % Student-t interval. Where runs are "
+        "too few or too uneven for one, square brackets hold the lowest and the highest."
+    )
 
 
 def summarize(results: pd.DataFrame) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from oodlink.data.holdouts import whole_nodes
 from oodlink.data.inspection import count_unlinked
 from oodlink.graph import Graph
 from oodlink.graph.labels import printable
-from oodlink.graph.links import keys_of, links_of
+from oodlink.graph.links import first_rows, links_of
 from oodlink.io.readers.cells import listed
 from oodlink.prediction.candidate_source import Candidates
 from oodlink.prediction.directed_scope import DirectedScope
@@ -93,13 +93,13 @@ def _lacking(graph: Graph, missing: float) -> float:
 
 
 def expectation_note(graph: Graph, pairs: np.ndarray, probabilities: np.ndarray) -> str:
-    _, firsts = np.unique(keys_of(graph, pairs), return_index=True)
-    note = f"Expected hits among the {counted(len(pairs), 'row')}: {amount(probabilities.sum())}."
+    firsts, rows = first_rows(graph, pairs), counted(len(pairs), "row")
+    expected = amount(probabilities[firsts].sum())
     if len(firsts) == len(pairs):
-        return note
+        return f"Expected hits among the {rows}: {expected}."
     return (
-        f"{note} Some pairs are listed for both ends: {amount(probabilities[firsts].sum())} among "
-        f"the {counted(len(firsts), 'different pair')}."
+        f"Some pairs are listed for both ends. Expected hits among the "
+        f"{counted(len(firsts), 'different pair')} in the {rows}: {expected}."
     )
 
 

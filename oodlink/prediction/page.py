@@ -1,6 +1,7 @@
 """The page for a prediction: its links with their evidence, and how far to trust them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +11,9 @@ from oodlink.features.history.past import Past
 from oodlink.features.relations.paths import rule_paths
 from oodlink.features.structure.evidence import Basis, Facts, PairEvidence
 from oodlink.graph import Graph, is_of_senders, window_of
+from oodlink.graph.graph import count_nodes
 from oodlink.graph.labels import Labels, display_name_of, name_of, printable, shortened
-from oodlink.graph.links import as_links
+from oodlink.graph.links import as_links, first_rows
 from oodlink.io.writers.text_table import Table
 from oodlink.models.base import LinkModel
 from oodlink.prediction.findings import SelfCheck
@@ -24,6 +26,7 @@ from oodlink.version import __version__
 
 MAX_ROWS = 2000
 _LONGEST_NAME, _WINDOWS_DRAWN = 300, 12
+_MOST_NAME_CHARACTERS = 1_500_000
 _WITNESSES = "alike", "shared", "paths"
 
 
@@ -68,7 +71,7 @@ def prediction_page(
         heading=printable(title),
         warnings=warnings,
         notes=notes,
-        figures=[(f"{len(pairs):,}", f"link{'s' * (len(pairs) != 1)} predicted"), *check.figures],
+        figures=[_links_figure(graph, pairs), *check.figures],
         has_signal=has_signal,
         check_notes=check_notes,
         check=check,
@@ -80,8 +83,26 @@ def prediction_page(
         has_names=graph.display_names is not None,
         has_relations=bool(graph.arcs and graph.arcs.relations),
         data=data,
+        all_names=_all_names(graph),
+        command="forecast" if window_of(graph) else "predict",
         version=__version__,
     )
+
+
+def _links_figure(graph: Graph, pairs: np.ndarray) -> tuple[str, str]:
+    count = len(first_rows(graph, as_links(graph, pairs)))
+    repeats = f", in {len(pairs):,} rows, since some are listed for both ends"
+    return f"{count:,}", f"link{'s' * (count != 1)} predicted{repeats * (count < len(pairs))}"
+
+
+def _all_names(graph: Graph) -> list[str] | None:
+    """For the search to tell a node without rows from one that does not exist, if they fit."""
+    if (count := count_nodes(graph)) > _MOST_NAME_CHARACTERS // 4:
+        return None
+    ids = map(str, range(count)) if graph.names is None else graph.names
+    readable = () if graph.display_names is None else filter(None, graph.display_names)
+    names = list(dict.fromkeys(map(str, chain(ids, readable))))
+    return names if sum(map(len, names)) <= _MOST_NAME_CHARACTERS else None
 
 
 def drawn_links(
@@ -115,6 +136,7 @@ def drawn_links(
 
 
 def self_check_section(check: SelfCheck | None, probabilities: np.ndarray) -> Check:
+    """`probabilities` has each predicted link once."""
     figures = [(amount(float(probabilities.sum())), "expected to be real, by their probabilities")]
     if check is None:
         return Check("Self-check", figures)

@@ -18,7 +18,7 @@ from oodlink.graph.labels import (
     printable,
     with_id,
 )
-from oodlink.graph.links import canonical
+from oodlink.graph.links import canonical, first_rows
 from oodlink.io.writers import require_table_path, write_page, write_table
 from oodlink.io.writers.graphml import is_network_path, write_graphml
 from oodlink.models.base import LinkModel
@@ -213,7 +213,10 @@ class Prediction:
     def _check(self) -> "Check":
         from oodlink.prediction.page import self_check_section
 
-        return self_check_section(self.self_check, self.probabilities)
+        return self_check_section(self.self_check, self._of_each_link_once())
+
+    def _of_each_link_once(self) -> np.ndarray:
+        return self.probabilities[first_rows(self._graph, self._pairs_in_graph())]
 
     def _table(self, rows: int, degrees: bool = False) -> "pd.DataFrame":
         import pandas as pd

@@ -13,7 +13,13 @@ from oodlink.experiments.settings import LinkExperiment, SizeCurve
 from oodlink.io.writers.text_table import Table
 from oodlink.learning.evaluation.split_sizes import sizes_table
 from oodlink.learning.metrics import metric_title
-from oodlink.learning.statistics import RESULT_COLUMNS, Estimate, paired_differences, summarize
+from oodlink.learning.statistics import (
+    RESULT_COLUMNS,
+    Estimate,
+    paired_differences,
+    spread_note,
+    summarize,
+)
 from oodlink.reports.published import Published, published_figures
 from oodlink.reports.report import Report
 from oodlink.reports.run_charts import runs_chart, size_chart
@@ -139,14 +145,12 @@ def _difference_table(title: str, results: pd.DataFrame) -> Table:
 
 
 def _interval_note(results: pd.DataFrame) -> str:
-    if (runs := results["run"].nunique()) == 1:
-        return "One run gives no interval."
-    return f"Means, ± half the width of the 95 % Student-t interval over {runs} runs."
+    return spread_note(results["run"].nunique())
 
 
 def _source_note(scenarios: Collection[str]) -> str:
     return (
-        "Published means, in brackets, are from Zhou, Kutyniok and Ribeiro (NeurIPS 2022)."
+        "Published means, in round brackets, are from Zhou, Kutyniok and Ribeiro (NeurIPS 2022)."
         + " Those for the official test set are from the OGB leaderboard."
         * ("official" in scenarios)
     )
@@ -154,9 +158,6 @@ def _source_note(scenarios: Collection[str]) -> str:
 
 def _notes(experiment: LinkExperiment, published: Published) -> Iterator[str]:
     yield from dict.fromkeys(data.description() for data in experiment.datasets().values())
-    yield (
-        "In each run, all models see the same graphs and pairs. Tables give means with 95 % "
-        f"Student-t intervals over runs. {_COLLAPSE_NOTE}"
-    )
+    yield f"In each run, all models see the same graphs and pairs. {_COLLAPSE_NOTE}"
     if published:
         yield _source_note([scenario for scenario, _, _ in published])

@@ -11,7 +11,7 @@ from oodlink.experiments.planning import Plan
 from oodlink.experiments.settings import Convergence
 from oodlink.io.writers.text_table import Table
 from oodlink.learning.metrics import metric_title
-from oodlink.learning.statistics import RESULT_COLUMNS, Estimate, summarize
+from oodlink.learning.statistics import RESULT_COLUMNS, Estimate, spread_note, summarize
 from oodlink.reports.convergence_chart import convergence_chart
 from oodlink.reports.report import Report
 
@@ -51,8 +51,7 @@ def convergence_report(experiment: Convergence, plan: Plan, sweeps: Sequence[Swe
         "model's embeddings on that graph and their limit on the graphon. The theory bounds the "
         "largest gap by sqrt(log N / N), so the RMS gap should have a slope near -1/2, and the "
         "largest gap a somewhat flatter one.",
-        f"A slope is fitted to each run over N ≥ {fit_from}. Tables give means with 95 % Student-t "
-        "intervals over runs.",
+        f"A slope is fitted to each run over N ≥ {fit_from}.",
     ]
     for sweep in sweeps:
         report.backends.setdefault(sweep.model, set()).update(sweep.backends)
@@ -66,7 +65,7 @@ def convergence_report(experiment: Convergence, plan: Plan, sweeps: Sequence[Swe
                 [m, str(runs[m]), *(slopes[m, metric].text(1, 3) for metric in _METRICS)]
                 for m in models
             ],
-            "Means over runs, ± half the width of their 95 % Student-t intervals.",
+            spread_note(experiment.runs),
         )
     ]
     report.tables = [*report.headline_tables, *(_gap_table(results, metric) for metric in _METRICS)]

@@ -1,6 +1,7 @@
 """The paper's Figure 2: gaps against graph size, and differences between blocks' embeddings."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from oodlink.experiments.outcomes import Sweep
 from oodlink.experiments.settings import Convergence
 from oodlink.learning.statistics import Estimate
-from oodlink.reports.drawing import Chart, drawing
+from oodlink.reports.drawing import Chart, also_for_phones, drawing
 
 _LINES = {"max_gap": ("largest", "#D55E00"), "rms_gap": ("RMS", "#0072B2")}
 _SIZE_COLORS = ("#E69F00", "#009E73", "#332288")
@@ -18,11 +19,20 @@ _SIZE_COLORS = ("#E69F00", "#009E73", "#332288")
 def convergence_chart(
     experiment: Convergence, sweeps: Sequence[Sweep], slopes: Mapping[tuple[str, str], Estimate]
 ) -> Chart:
+    return also_for_phones(partial(_chart, experiment, sweeps, slopes), across=3)
+
+
+def _chart(
+    experiment: Convergence,
+    sweeps: Sequence[Sweep],
+    slopes: Mapping[tuple[str, str], Estimate],
+    across: int,
+) -> Chart:
     # The histograms follow one set of weights: the first run of the first node model.
     sampled = next((sweep for sweep in sweeps if any(sweep.differences.values())), None)
     kinds = list(sampled.differences[experiment.sizes[-1]]) if sampled else []
     count = len(experiment.labels) + len(kinds)
-    columns = min(count, 3)
+    columns = min(count, across)
     rows = -(-count // columns)
     with drawing(3.7 * columns, 3.2 * rows) as figure:
         panels = (figure.add_subplot(rows, columns, place + 1) for place in range(count))
@@ -52,7 +62,7 @@ def _draw_gaps(
     for metric, (name, color) in _LINES.items():
         gaps = np.array([list(sweep.gaps[metric].values()) for sweep in sweeps])
         logs = np.log10(np.where(gaps > 0, gaps, np.nan))
-        means, margins, _ = np.array([Estimate.of(column) for column in logs.T]).T
+        means, margins, *_ = np.array([Estimate.of(column) for column in logs.T]).T
         label = f"{name}: {slopes[model, metric].text(1, 2)}"
         axes.plot(sizes, means, "o-", color=color, ms=3.5, label=label)
         axes.fill_between(sizes, means - margins, means + margins, color=color, alpha=0.15, lw=0)

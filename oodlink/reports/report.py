@@ -1,5 +1,6 @@
 """A finished report, and the files that it is written to."""
 
+from itertools import permutations
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +9,7 @@ from oodlink.experiments.loading import as_toml
 from oodlink.experiments.planning import Plan
 from oodlink.experiments.settings import Experiment
 from oodlink.io.writers.text_table import Table
+from oodlink.learning.statistics import Estimate, spread_note
 from oodlink.reports.drawing import Chart
 from oodlink.reports.pages import render_page
 from oodlink.reports.report_folder import write_report_files
@@ -30,6 +32,7 @@ class Report:
 
     def __init__(self, experiment: Experiment, plan: Plan, title: str) -> None:
         self.name, self.title = experiment.name, title
+        self.spread_note = spread_note(experiment.runs)
         self.notes: list[str] = []
         self.warnings: list[str] = []
         self.charts: list[Chart] = []
@@ -71,11 +74,24 @@ class Report:
         return write_report_files(folder, contents)
 
     def _page(self) -> str:
-        differences = self.data.get("differences", pd.DataFrame()).round(6)
         return render_page(
             "experiment.html",
             report=self,
             settings=self._settings,
             made_with=self._made_with,
-            differences=differences.astype(object).where(differences.notna(), None).values.tolist(),
+            differences=_differences(self.data["results"]) if "differences" in self.data else {},
         )
+
+
+def _differences(results: pd.DataFrame) -> dict[str, dict[str, list[list[str]]]]:
+    """By metric and by the model that is subtracted: the cells, as model, scenario, text, class."""
+    found: dict[str, dict[str, list[list[str]]]] = {}
+    for (metric, scenario), part in results.groupby(["metric", "scenario"], sort=False):
+        runs = part.pivot(index="run", columns="model", values="value")
+        by_model = {model: runs[model].to_numpy() for model in part["model"].unique()}
+        for model, other in permutations(by_model, 2):
+            gap = Estimate.of(by_model[model] - by_model[other])
+            kind = ("better" if gap.mean > 0 else "worse") * (abs(gap.mean) > gap.margin)
+            cell = [model, scenario, gap.text(digits=2, sign="+"), kind]
+            found.setdefault(metric, {}).setdefault(other, []).append(cell)
+    return found

@@ -1,15 +1,22 @@
 """Charts of link prediction results: every run by scenario, and means by graph size."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from oodlink.learning.metrics import metric_title
-from oodlink.learning.statistics import Estimate
-from oodlink.reports.drawing import Chart, drawing, family_color, model_colors
+from oodlink.reports.drawing import (
+    MEAN_COLOR,
+    Chart,
+    also_for_phones,
+    draw_runs,
+    drawing,
+    family_color,
+    model_colors,
+)
 from oodlink.reports.published import Published
 
 
@@ -21,30 +28,42 @@ def runs_chart(
     A node model either works or fails in a run, which a mean would hide.
     """
     results = results[results["metric"] == metric]
-    scenarios = results["scenario"].unique()
-    with drawing(1.4 + 2.7 * len(scenarios), 1.2 + 0.33 * len(families)) as figure:
-        panels = figure.subplots(1, len(scenarios), sharex=True, sharey=True, squeeze=False)[0]
+    draw = partial(_runs_chart, results, metric, families, published)
+    return also_for_phones(draw, across=results["scenario"].nunique())
+
+
+def _runs_chart(
+    results: pd.DataFrame,
+    metric: str,
+    families: Mapping[str, str],
+    published: Published,
+    across: int,
+) -> Chart:
+    scenarios = list(results["scenario"].unique())
+    if across == 1:
+        # The result is what a phone should show first.
+        scenarios.sort(key=lambda scenario: scenario != "ood")
+    down = len(scenarios) // across
+    with drawing(1.4 + 2.7 * across, 0.4 + down * (0.8 + 0.33 * len(families))) as figure:
+        panels = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
         for axes, scenario in zip(panels, scenarios, strict=True):
             for row, (model, family) in enumerate(families.items()):
                 chosen = (results["scenario"] == scenario) & (results["model"] == model)
-                values = 100 * results["value"][chosen].to_numpy()
-                spread = np.linspace(-0.25, 0.25, len(values) + 2)[1:-1]
-                color = family_color(family)
-                axes.plot(values, row + spread, "o", color=color, ms=4, alpha=0.6, mew=0)
-                axes.plot(Estimate.of(values).mean, row, "|", color="black", ms=16, mew=1.6)
+                draw_runs(axes, row, 100 * results["value"][chosen], family_color(family), 4)
                 if (value := published.get((scenario, model, metric))) is not None:
                     axes.plot(value, row, "D", color="#444444", ms=7, mfc="none", mew=0.9)
             axes.set(title=scenario, xlabel=f"{metric_title(metric)} (%)")
+            axes.tick_params(labelbottom=True)
             axes.grid(axis="x")
         panels[0].set_yticks(range(len(families)), list(families))
         lowest = min(panels[0].get_xlim()[0], -5)
         panels[0].set(ylim=(len(families) - 0.5, -0.5), xlim=(lowest, 105))
 
         keys = [_key(f, "o", color=family_color(f)) for f in dict.fromkeys(families.values())]
-        keys.append(_key("mean", "|", color="black"))
+        keys.append(_key("mean", "|", color=MEAN_COLOR))
         if any(key[2] == metric for key in published):
             keys.append(_key("published mean", "D", color="#444444", mfc="none"))
-        figure.legend(handles=keys, loc="outside upper center", ncols=len(keys))
+        figure.legend(handles=keys, loc="outside upper center", ncols=3 * across)
         caption = f"{metric_title(metric)} of each model in each scenario. A dot is one run."
         return Chart.of(figure, f"runs-{metric.replace('_', '-')}", caption)
 
@@ -58,13 +77,23 @@ def size_chart(
 ) -> Chart | None:
     """A chart of `metric` against the test graph's size, with a panel for each graphon."""
     results = results[results["metric"] == metric]
-    graphons = results["scenario"].str.partition("/")[0].unique() if len(results) else []
-    if len(graphons) == 0:
+    if results.empty:
         return None
+    return also_for_phones(partial(_size_chart, results, metric, families, scales), across=4)
+
+
+def _size_chart(
+    results: pd.DataFrame,
+    metric: str,
+    families: Mapping[str, str],
+    scales: Sequence[int],
+    across: int,
+) -> Chart:
+    graphons = results["scenario"].str.partition("/")[0].unique()
     is_gap, colors = metric == "isomorphic_gap", model_colors(families)
-    columns = min(len(graphons), 4)
+    columns = min(len(graphons), across)
     rows = -(-len(graphons) // columns)
-    with drawing(max(6.5, 0.6 + 2.7 * columns), 0.6 + 2.9 * rows) as figure:
+    with drawing(max(6.5, 0.6 + 2.7 * columns) if across > 1 else 4.2, 0.6 + 2.9 * rows) as figure:
         panels = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
         for axes, graphon in zip(panels, graphons, strict=False):
             scenarios = [f"{graphon}/{scale}x" for scale in scales]

@@ -46,8 +46,7 @@ def temporal_report(experiment: Temporal, plan: Plan, results: Sequence[Result])
         "tested on the last 15 %, with all earlier events in view. A random negative keeps the "
         "event's source, and a historical one is a pair that has occurred before. Average "
         "precision is the mean over batches of 200 events, as in DyGLib.",
-        f"MRR ranks the targets of up to {experiment.ranked_events:,} tested events. Tables give "
-        "means with 95 % Student-t intervals over runs.",
+        f"MRR ranks the targets of up to {experiment.ranked_events:,} tested events.",
     ]
     report.backends = {model: {"numba"} for model in experiment.models}
     report.tables = report.headline_tables = [_table(experiment, results, m) for m in _TITLES]

@@ -47,7 +47,7 @@ def test_the_output_says_what_was_found_and_where_it_is(first):
     assert list(results) == ["run", "scenario", "model", "metric", "value"]
     assert len(results) == 2 * 3 * 3 * 10
     assert list(results["scenario"].unique()) == ["transductive", "inductive", "ood"]
-    assert re.search(r"oracle( +\d+\.\d ± \d+\.\d){3}", result.stdout)
+    assert re.search(r"oracle( +\d+\.\d \[\d+\.\d, \d+\.\d\]){3}", result.stdout)
     assert str(folder / "report.html") in result.stdout
     assert "mlflow ui --backend-store-uri sqlite:///" in result.stdout
     assert "/runs?workflowType=machine_learning" in result.stdout
@@ -75,7 +75,9 @@ def test_mlflow_holds_enough_to_repeat_a_result(first, tmp_path):
     assert (
         child.info.end_time - child.info.start_time >= 1000 * child.data.metrics["training/seconds"]
     )
-    assert re.search(r"oracle( +\d+\.\d ± \d+\.\d){3}", parent.data.tags["mlflow.note.content"])
+    assert re.search(
+        r"oracle( +\d+\.\d \[\d+\.\d, \d+\.\d\]){3}", parent.data.tags["mlflow.note.content"]
+    )
 
     model = load_model(client.download_artifacts(child.info.run_id, "model", str(tmp_path)))
     split = load_split(client.download_artifacts(parent.info.run_id, "splits/run-1", str(tmp_path)))

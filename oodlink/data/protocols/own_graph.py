@@ -88,23 +88,12 @@ class Protocol:
             return splits
         return {"small": replace(small, tests={**small.tests, "ood": test})} | splits
 
-    def tested_pairs(self, split: Split, seed: int) -> np.ndarray:
-        """The pairs that one of `splits` tests, with the ids of its first test's graph."""
-        own, *at_full_size = split.tests.values()
-        if not at_full_size or self.train_on is not None:
-            return own.pairs
-        [(graph, pairs)] = ((task.graph, task.pairs) for task in at_full_size)
-        return np.concatenate([own.pairs, graph.pairs_within(self._sampled(graph, seed), pairs)])
-
-    def _sampled(self, observed: Graph, seed: int) -> np.ndarray:
-        return sample_nodes(observed, self.sample, self.sampler, generator(seed, "sample"))
-
     def _sample_split(
         self, hidden: Hidden, given: list[np.ndarray], pool: NegativePool, seed: int
     ) -> Split:
         # Sampled from the observed graph, so that not even the choice of nodes sees a test edge.
         graph = hidden.observed
-        nodes = self._sampled(graph, seed)
+        nodes = sample_nodes(graph, self.sample, self.sampler, generator(seed, "sample"))
         sample = graph.subgraph(nodes)
         require_enough_edges(sample)
         reserved = [graph.pairs_within(nodes, pairs) for pairs in (hidden.positives, *given)]

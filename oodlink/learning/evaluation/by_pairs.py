@@ -4,13 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from oodlink.data.holdouts.base import Holdout
 from oodlink.data.protocols.own_graph import Protocol
 from oodlink.data.splits import Split
 from oodlink.graph import Graph
-from oodlink.kernels.pair_keys import pair_keys
 from oodlink.learning.attribute_choice import with_useful_attributes
 from oodlink.learning.calibration.fine_tuning import fine_tune, suits_fine_tuning
 from oodlink.learning.chance import Chance
@@ -61,7 +60,7 @@ class PairContest:
                     self.progress(f"{label}, run {run + 1} of {self.runs}")
                 own_seed = derive_seed(run_seed, "train", label)
                 for part in splits.values():
-                    trained_model = _trained(model, protocol, part, run_seed, own_seed)
+                    trained_model = _trained(model, part, protocol.holdout, own_seed)
                     rows += [
                         (run, scenario, label, *found)
                         for scenario, task in part.tests.items()
@@ -73,20 +72,16 @@ class PairContest:
         return Evaluation(results, settings, sizes, trained, chance, shown=self.asked_metrics)
 
 
-def _trained(
-    model: LinkModel, protocol: Protocol, split: Split, run_seed: int, seed: int
-) -> LinkModel:
-    """For a test among near misses, `lookalike` is also fine-tuned on such pairs, as in `fit`."""
+def _trained(model: LinkModel, split: Split, holdout: Holdout, seed: int) -> LinkModel:
+    """For a test among near misses, `lookalike` is also fine-tuned, as `fit` would do it.
+
+    Fine-tuning is given the observed graph and nothing of the test. The test's links and its near
+    misses are both unlinked pairs there. Sparing them would take most hard pairs out of its sample.
+    """
     model = with_useful_attributes(model, split.validation.graph, seed)
     train(model, split.train, split.validation, seed=seed)
     own_test, *_ = split.tests.values()
     if own_test.rivals is None or not suits_fine_tuning(model, own_test.graph):
         return model
     assert isinstance(model, Lookalike)
-    tested = pair_keys(protocol.tested_pairs(split, run_seed))
-
-    def is_tested(graph: Graph, pairs: np.ndarray) -> np.ndarray:
-        return np.isin(pair_keys(pairs), tested)
-
-    graph = as_seen_by(model, own_test.graph)
-    return fine_tune(model, graph, protocol.holdout, seed, is_tested)[0]
+    return fine_tune(model, as_seen_by(model, own_test.graph), holdout, seed, None)[0]

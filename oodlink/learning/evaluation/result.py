@@ -12,7 +12,8 @@ from oodlink.learning.evaluation.split_sizes import sizes_table
 from oodlink.learning.evaluation.verdict import verdict_on
 from oodlink.learning.link_tests import ABOVE_REVERSE, SIGN_AUC, is_of_ranks
 from oodlink.learning.metrics import metric_title
-from oodlink.learning.statistics import Estimate, summarize
+from oodlink.learning.statistics import Estimate, spread_note, summarize
+from oodlink.utils.wording import counted
 
 # With fewer negatives than this, being above the 50th is no achievement.
 _LEAST_NEGATIVES_FOR_HITS = 200
@@ -57,13 +58,13 @@ class Evaluation:
         )
         if settings["split"] == "time" and settings["runs"] > 1:
             self.verdict += (
-                " Every run hides the same newest edges, so the intervals are too narrow."
+                " Every run hides the same newest edges, so the runs vary less than new data would."
             )
 
     def tables(self) -> list[Table]:
         """The sizes of the splits, then a table for each metric that is printed."""
         runs, results = self._settings["runs"], self.results
-        spread = f"{runs} runs, 95 % intervals" if runs > 1 else "one run"
+        spread = counted(runs, "run")
         scenarios = results["scenario"].unique()
         header = ["trained → tested", *(_HEADINGS[scenario] for scenario in scenarios)]
         tables = [sizes_table("Edges and pairs in the first run", self._sizes)]
@@ -74,7 +75,7 @@ class Evaluation:
                 for model in results["model"].unique()
             ]
             title = f"{metric_title(metric)} (%), {self._against(metric)}{spread}"
-            tables.append(Table(title, header, rows))
+            tables.append(Table(title, header, rows, spread_note(runs)))
         return tables
 
     def _against(self, metric: str) -> str:

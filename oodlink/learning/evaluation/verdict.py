@@ -96,7 +96,7 @@ def _no_signal(auc: float, needed: float) -> str:
 
 def _compared(first: np.ndarray, second: np.ndarray) -> str:
     """Such as `3.1 ± 0.8 points above`."""
-    gap = Estimate.of(first - second)
-    side = "above" if gap.mean >= 0 else "below"
-    doubt = "(within noise) " if abs(gap.mean) <= gap.margin else ""
-    return f"{gap._replace(mean=abs(gap.mean)).text()} points {doubt}{side}"
+    is_above = Estimate.of(first - second).mean >= 0
+    gap = Estimate.of(first - second if is_above else second - first)
+    doubt = "(within noise) " if gap.mean <= gap.margin else ""
+    return f"{gap.text()} points {doubt}{'above' if is_above else 'below'}"

@@ -104,9 +104,12 @@ class Forecast(Prediction):
         from oodlink.prediction.forecasting.charts import backtest_charts
         from oodlink.prediction.page import Check
 
-        tests, (low, high) = self._tests, self.expected_hits_interval
+        tests, expected = self._tests, float(self._of_each_link_once().sum())
+        # The interval is of rows, and two rows can be one link.
+        links_per_row = expected / self.expected_hits if expected else 1
+        low, high = (round(links_per_row * end) for end in self.expected_hits_interval)
         meaning = f"expected to come true, with an 80 % interval of {low:,} to {high:,}"
-        figures = [(amount(self.expected_hits), meaning)]
+        figures = [(amount(expected), meaning)]
         if not tests:
             return Check("Backtests", figures)
         hits, rows = np.sum([(test.own_hits, test.rows) for test in tests], axis=0)

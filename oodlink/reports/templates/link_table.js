@@ -1,7 +1,7 @@
 // Rows are made a batch at a time, which keeps a long list quick to open and to search.
 const BATCH = 25;
-const [search, inReasons, count, more] =
-  ["search", "in-reasons", "count", "more"].map(id => document.getElementById(id));
+const [search, inReasons, count, more, start, nothing] =
+  ["search", "in-reasons", "count", "more", "start", "nothing"].map(id => document.getElementById(id));
 const body = document.getElementById("table").tBodies[0];
 let matches = [];
 
@@ -11,10 +11,10 @@ function folded(text) {
 
 links.forEach((link, place) => {
   link.row = place + 1;
-  link.names = folded([...link.ends.map(node => nodes[node][0]), link.arrow?.[0] ?? ""].join("\n"));
-{% if has_names %}
-  link.names += folded(link.ends.map(node => `\n${nodes[node][2] ?? ""}`).join(""));
-{% endif %}
+  // A node has a name, a degree, and an id if that differs from its name.
+  const names = link.ends.flatMap(node => [nodes[node][0], nodes[node][2] ?? ""]);
+  link.wholeNames = [...names, link.arrow?.[0] ?? ""].filter(Boolean).map(folded);
+  link.names = link.wholeNames.join("\n");
   link.everything = `${link.names}\n${folded(link.reason)}`;
 });
 
@@ -48,13 +48,43 @@ function showUpTo(rows) {
 }
 
 function filter() {
-  const words = folded(search.value).split(/\s+/), field = inReasons.checked ? "everything" : "names";
-  matches = links.filter(link => words.every(word => link[field].includes(word)));
+  const query = folded(search.value).trim(), words = query.split(/\s+/);
+  const field = inReasons.checked ? "everything" : "names";
+  const exactness = link => [query, ...words].filter(word => link.wholeNames.includes(word)).length;
+  // The sort is stable, so rows that match alike stay in the order of their probabilities.
+  matches = links.filter(link => words.every(word => link[field].includes(word)))
+    .sort((first, second) => exactness(second) - exactness(first));
   body.replaceChildren();
   showUpTo(BATCH);
+  explainAbsence(query, words);
 }
 
-search.oninput = inReasons.onchange = filter;
+// Node 7 may have no row although 174 has one, and that needs saying too.
+function explainAbsence(query, words) {
+  const isMissed = allNames?.includes(query) && !links.some(link => link.wholeNames.includes(query));
+  const has = text => allNames.some(name => name.includes(text));
+  const reason = isMissed ? "no-rows" : matches.length ? null : !allNames ? "unknown"
+    : has(query) ? "no-rows" : words.every(has) ? "no-pair" : "no-node";
+  nothing.hidden = !reason;
+  for (const part of nothing.children) {
+    part.hidden = part.id === "advice" ? reason === "no-node" : part.id !== reason;
+  }
+}
+
+search.oninput = inReasons.onchange = () => {
+  const wasScrolledPast = start.getBoundingClientRect().top < 0;
+  filter();
+  if (wasScrolledPast) start.scrollIntoView();
+};
+let shownOnScreen = BATCH;
+window.onbeforeprint = () => {
+  shownOnScreen = body.rows.length;
+  showUpTo(matches.length);
+};
+window.onafterprint = () => {
+  body.replaceChildren();
+  showUpTo(shownOnScreen);
+};
 more.onclick = () => {
   const shown = body.rows.length;
   showUpTo(2 * shown);

@@ -11,7 +11,7 @@ from typing import Any
 
 from oodlink.io.writers.text_table import Table
 from oodlink.learning.metrics import metric_title
-from oodlink.learning.statistics import Estimate
+from oodlink.learning.statistics import Estimate, spread_note
 from oodlink.reports.drawing import model_colors
 from oodlink.reports.tracked.charts import Strip, dots_chart
 from oodlink.reports.tracked.runs import (
@@ -29,7 +29,7 @@ from oodlink.reports.tracked.side_by_side import family_of, parameter_tables
 from oodlink.reports.tracked.view import View
 
 _NOT_SETTINGS = {"model", "family", "run", "seed", "graphon"}
-_CAPTION = "A dot is one run. The black mark is the mean, and the line its 95 % interval."
+_CAPTION = "A dot is one run. The grey mark is the mean."
 
 
 def models_by_scenario(
@@ -68,7 +68,8 @@ def models_by_scenario(
         view.notes.append(
             f"These are the last {last} of {len(every_parent)} settings. Raise --last for more."
         )
-    view.notes.append("Means, with 95 % intervals over runs.")
+    counts = (len(v) for strip in strips for by in strip.values.values() for v in by.values())
+    view.notes.append(spread_note(max(counts, default=1)))
     view.draw = partial(dots_chart, strips, _CAPTION) if strips else None
     return view
 

@@ -2,18 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from oodlink.learning.metrics import metric_title
-from oodlink.learning.statistics import Estimate
-from oodlink.reports.drawing import Chart, drawing
+from oodlink.reports.drawing import Chart, also_for_phones, draw_runs, drawing
 from oodlink.reports.tracked.runs import TrackedRun, prefix_of
 
 _PANELS_ACROSS = 4
@@ -39,11 +38,17 @@ class Strip(NamedTuple):
 
 
 def dots_chart(strips: Sequence[Strip], caption: str) -> Chart:
-    across = min(_PANELS_ACROSS, max(len(strip.values) for strip in strips))
+    return also_for_phones(partial(_dots_chart, strips, caption), _PANELS_ACROSS)
+
+
+def _dots_chart(strips: Sequence[Strip], caption: str, most_across: int) -> Chart:
+    across = min(most_across, max(len(strip.values) for strip in strips))
     downs = [-(-len(strip.values) // across) for strip in strips]
     heights = [0.3 + n * (0.8 + 0.28 * len(s.colors)) for n, s in zip(downs, strips, strict=True)]
     longest = max(len(row) for strip in strips for row in strip.colors)
-    with drawing(0.6 + 0.07 * longest + max(4, 2.6 * across), sum(heights)) as figure:
+    with drawing(
+        0.6 + 0.07 * longest + max(4 if most_across > 1 else 3, 2.6 * across), sum(heights)
+    ) as figure:
         parts = figure.subfigures(len(strips), squeeze=False, height_ratios=heights)[:, 0]
         scale_of: dict[str, Axes] = {}
         for part, strip, down in zip(parts, strips, downs, strict=True):
@@ -65,12 +70,7 @@ def _draw_dots(axes: Axes, height: int, values: Sequence[float], color: str) -> 
     if len(values) < 2:
         axes.plot(values, [height] * len(values), "o", color=color, ms=7)
         return
-    mean, margin, _ = Estimate.of(values)
-    spread = np.linspace(-0.3, 0.3, len(values) + 2)[1:-1]
-    axes.plot(values, height + spread, "o", color=color, ms=5, alpha=0.7, mew=0)
-    axes.plot(mean, height, "|", color="black", ms=12, mew=1.4)
-    # Not `plot`: the wide interval of a few runs would set the scale, and squeeze the dots.
-    axes.add_artist(Line2D([mean - margin, mean + margin], [height] * 2, color="black", lw=0.8))
+    draw_runs(axes, height, values, color, 5)
 
 
 def history_chart(

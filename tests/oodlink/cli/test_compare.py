@@ -55,7 +55,7 @@ def test_settings_are_averaged_apart_and_a_grids_choices_together():
     assert (means(small), means(large)) == ({"gcn": (2, 0.2)}, {"gcn": (2, 0.85)})
     printed = succeeds("compare", "sizes").stdout
     assert re.search(r"nodes +100 +200", printed)
-    assert re.search(r"gcn +2 +1.000 ± 0.000 +0.200 ± 1.271", printed)
+    assert re.search(r"gcn +2 +1.000 +0.200 \[0.100, 0.300\]", printed)
     assert "validation" not in printed
     assert "last 1 of 2" in succeeds("compare", "sizes", "--last", 1).stderr
 

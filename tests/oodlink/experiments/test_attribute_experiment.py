@@ -46,7 +46,7 @@ def test_the_gain_is_paired_by_run(settings):
         for model, lead in (("lookalike", 0.05), ("lookalike-no-attributes", 0))
     ]
     [table] = attributes_report(experiment, plan_experiment(experiment), results).headline_tables
-    assert (table.header[-1], table.rows[0][-1]) == ("gain", "5.0 ± 0.0")
+    assert (table.header[-1], table.rows[0][-1]) == ("gain", "5.0")
 
 
 def test_a_changed_or_missing_table_is_noticed(settings):

@@ -29,11 +29,11 @@ def verdict(ood, whole, heuristic, auc=0.9, error=0.01, chance=math.inf, runs=(-
 @pytest.mark.parametrize(
     ("figures", "outcome", "words"),
     [
-        ((0.59, 0.60, 0.4), "train-small", "19.0 ± 2.5 points above the best heuristic, ra"),
-        ((0.50, 0.60, 0.4), "train-on-whole", "10.0 ± 0.0 points above training on a sample"),
+        ((0.59, 0.60, 0.4), "train-small", "19.0 [18.0, 20.0] points above the best heuristic, ra"),
+        ((0.50, 0.60, 0.4), "train-on-whole", "10.0 points above training on a sample"),
         ((0.59, 0.60, 0.595), "train-on-whole", "(within noise) above the best heuristic"),
         ((0.30, 0.35, 0.4), "use-heuristic", "Use ra"),
-        ((0.012, 0.03, 0.01), "train-on-whole", "1.8 ± 0.0 points above training on a sample"),
+        ((0.012, 0.03, 0.01), "train-on-whole", "1.8 points above training on a sample"),
         ((0.59, 0.60, 0.4, 0.9, 0.01, math.inf, [0]), "unsettled", "more --runs"),
         ((0.02, 0.02, 0.09, 0.53, 0.01, 0.014), "use-heuristic", "Use ra"),
         ((0.3, 0.3, 0.3, 0.75, 0.1), "no-signal", "it would take 80.0"),

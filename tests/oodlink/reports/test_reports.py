@@ -93,15 +93,15 @@ def test_differences_are_paired(folder):
 
 def test_tables_show_published_figures_collapses_and_undefined_values(folder):
     markdown = (folder / "tables.md").read_text()
-    assert "| gcn | 22.5 ± 72.8 (-4.9) | 3 of 4 |" in markdown
+    assert r"| gcn | 22.5 \[-10.0, 90.0\] (-4.9) | 3 of 4 |" in markdown
     assert "| dice | undefined |" in markdown
-    assert r"gcn & 22.5 $\pm$ 72.8 ($-$4.9) & 3 of 4 \\" in (folder / "tables.tex").read_text()
+    assert r"gcn & 22.5 [$-$10.0, 90.0] ($-$4.9) & 3 of 4 \\" in (folder / "tables.tex").read_text()
 
 
 @pytest.mark.parametrize("file", ["tables.md", "tables.tex"])
 def test_a_copied_table_explains_itself(folder, file):
     mcc_table = (folder / file).read_text().partition("Hits@10")[0]
-    for words in ("Student-t interval over 4 runs", "from Zhou, Kutyniok", "in brackets"):
+    for words in ("only 4 runs", "from Zhou, Kutyniok", "in round brackets"):
         assert words in mcc_table
 
 
@@ -156,9 +156,9 @@ def test_the_page_in_a_browser(folder, page):
     ]
     assert "gcn reached a loss that was not finite in 1 of" in page.inner_text("p.worse")
     assert "<script>alert(1)</script>" in page.text_content("pre")
-    assert page.inner_text("#differences tr:has-text('dice') .worse") == "-1.50 ± 0.92"
+    assert page.inner_text("#differences tr:has-text('dice') .worse") == "-1.50 [-2.00, -1.00]"
     page.select_option("#other", "dice")
-    assert page.inner_text("#differences tr:has-text('oracle') .better") == "+1.50 ± 0.92"
+    assert page.inner_text("#differences tr:has-text('oracle') .better") == "+1.50 [+1.00, +2.00]"
     page.select_option("#metric", "hits_at_10")
     assert page.locator("#differences td").all_inner_texts() == ["undefined"] * 2
 
@@ -169,8 +169,17 @@ def test_published_figures_stand_only_beside_the_papers_data():
     assert published_figures(load_experiment("sbm", {}, ["data.test_nodes=5000"])) == {}
 
 
-def test_one_run_has_no_interval():
-    assert Estimate.of([0.5, math.nan]).text() == "50.0"
+@pytest.mark.parametrize(
+    ("runs", "text"),
+    [
+        ([0.5, math.nan], "50.0"),
+        ([0.04, 0.46], "25.0 [4.0, 46.0]"),
+        ([0.4, 0.6] * 5, "50.0 ± 7.5"),
+        ([0.95] * 9 + [0], "85.5 [0.0, 95.0]"),
+    ],
+)
+def test_no_interval_reaches_past_the_runs(runs, text):
+    assert Estimate.of(runs).text() == text
 
 
 def test_names_stay_text_in_markdown_and_latex():
