@@ -6,12 +6,12 @@ MINUTES ?= 30
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt $(PIP_FLAGS)
 
-.PHONY: demo test quick-tests smoke test-all lint fuzz bench gpu-check install browser
+.PHONY: demo test quick-tests smoke test-all lint docs fuzz bench gpu-check install browser
 
 demo: install
 	$(BIN)/oodlink demo
 
-test: lint quick-tests
+test: lint docs quick-tests
 
 quick-tests: browser
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder -m "not slow"
@@ -27,6 +27,9 @@ lint: .venv/dev-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
+
+docs: .venv/dev-installed
+	$(BIN)/mkdocs build --strict
 
 fuzz: .venv/fuzz-installed
 	$(BIN)/python -m tests.fuzz --minutes $(MINUTES)
