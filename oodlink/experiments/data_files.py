@@ -1,17 +1,21 @@
 """The files that an experiment's settings name."""
 
-import hashlib
-import json
 from pathlib import Path
-from typing import Any
+from typing import Annotated
+
+from pydantic import AfterValidator
 
 from oodlink.utils.errors import InputError
 from oodlink.utils.files import data_folder
+from oodlink.utils.settings import Source
 
 
 def in_data_folder(path: str) -> str:
     """A relative path starts at `OODLINK_DATA`."""
     return str((data_folder() / path).absolute())
+
+
+DataFile = Annotated[Source, AfterValidator(in_data_folder)]
 
 
 def require_data_file(path: str) -> None:
@@ -21,7 +25,3 @@ def require_data_file(path: str) -> None:
             f"{path} is missing. Put it there, or set OODLINK_DATA. The public graphs are "
             "described in docs/experiments.md."
         )
-
-
-def fingerprint_of(identity: list[Any]) -> str:
-    return hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16]

@@ -25,6 +25,23 @@ class Outcome(NamedTuple):
     sizes: Mapping[str, Any]
 
 
+class Result(NamedTuple):
+    """The metrics of one model in one run, in an experiment with models of its own.
+
+    Attributes:
+        scenario: A graph's name, followed by `/` and a test's if the graph has several.
+    """
+
+    run: int
+    scenario: str
+    model: str
+    metrics: Mapping[str, float]
+
+    @property
+    def graph(self) -> str:
+        return self.scenario.partition("/")[0]
+
+
 class Sweep(NamedTuple):
     """The convergence results of one untrained model on graphs of rising size.
 

@@ -8,14 +8,12 @@ import numpy as np
 import torch
 
 from oodlink.data.graphons.base import Graphon
-from oodlink.experiments.attributes.settings import WithAttributes
 from oodlink.experiments.continuous_limits import LimitTable, require_limit
 from oodlink.experiments.convergence import gap_memory
 from oodlink.experiments.first_call import try_out
-from oodlink.experiments.recommend import Recommend
+from oodlink.experiments.fixed_models import OnGraphs
 from oodlink.experiments.settings import Convergence, Experiment, LinkExperiment
 from oodlink.experiments.temporal.settings import Temporal
-from oodlink.experiments.typed.settings import Typed
 from oodlink.models.base import LinkModel, Workload
 from oodlink.models.runtime import Runtime
 from oodlink.utils.errors import InputError
@@ -29,10 +27,8 @@ _IDLE_WORKER_BYTES = 700_000_000
 _BYTES_PER_EDGE = 32
 # The rows that `temporal` trains on, whose number is bounded, and the tallies of the pairs.
 _NEXT_EVENT_BYTES, _BYTES_PER_EVENT = 1_000_000_000, 300
-# The same for `directed` and `typed`, with their table of rules, and for `recommend`.
-_TYPED_BYTES = 1_500_000_000
-# The same for `attributes`, with the vectors of each training fold.
-_ATTRIBUTE_BYTES = 1_500_000_000
+# The same for the experiments on `graphs`, with a table of rules or the vectors of each fold.
+_GRAPH_JOB_BYTES = 1_500_000_000
 _MOST_AUTOMATIC_WORKERS = 16
 
 
@@ -136,16 +132,11 @@ def _needs(experiment: Experiment, runtime: Runtime) -> Iterator[_Need]:
             needed = _NEXT_EVENT_BYTES + _BYTES_PER_EVENT * events
             yield from (_Need(needed, needed, events, f"{m} on {name}") for m in experiment.models)
         return
-    if isinstance(experiment, Typed | Recommend):
+    if isinstance(experiment, OnGraphs):
+        # This refuses a file that is missing.
         experiment.identity()
-        yield from (
-            _Need(_TYPED_BYTES, _TYPED_BYTES, 0, f"{m} on {g}") for g, m in experiment.jobs()
-        )
-        return
-    if isinstance(experiment, WithAttributes):
-        experiment.identity()
-        for graph, _, name in experiment.jobs():
-            yield _Need(_ATTRIBUTE_BYTES, _ATTRIBUTE_BYTES, 0, f"{name} on {graph}")
+        for graph, *_, name in experiment.jobs():
+            yield _Need(_GRAPH_JOB_BYTES, _GRAPH_JOB_BYTES, 0, f"{name} on {graph}")
         return
     assert isinstance(experiment, LinkExperiment)
     for data in experiment.datasets().values():

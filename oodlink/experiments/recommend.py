@@ -7,14 +7,14 @@ import pandas as pd
 from pydantic import Field, field_validator
 
 from oodlink.data.splits import hide_edges
-from oodlink.experiments.data_files import fingerprint_of, in_data_folder, require_data_file
-from oodlink.experiments.settings import FixedModels
+from oodlink.experiments.data_files import DataFile, require_data_file
+from oodlink.experiments.fixed_models import OnGraphs
 from oodlink.graph import Graph
 from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.reading import read_source, source_fingerprint
 from oodlink.utils.errors import InputError
 from oodlink.utils.seeding import generator
-from oodlink.utils.settings import Name, Settings, Share, Source
+from oodlink.utils.settings import Name, Settings, Share
 from oodlink.utils.wording import counted
 
 MODELS = "lookalike", "pretrained", "paths-3", "preferential-attachment"
@@ -40,15 +40,10 @@ class UsersAndItems(Settings):
         test: A file like `graph`. Without it, each run hides `hidden_share` of the links.
     """
 
-    graph: Source
-    test: Source | None = None
+    graph: DataFile
+    test: DataFile | None = None
     read: ReadOptions = ReadOptions(bipartite=True)
     hidden_share: Share = 0.2
-
-    @field_validator("graph", "test")
-    @classmethod
-    def _in_data_folder(cls, path: str | None) -> str | None:
-        return path and in_data_folder(path)
 
     @field_validator("read")
     @classmethod
@@ -89,7 +84,7 @@ def _identities(graph: Graph) -> pd.MultiIndex:
     return pd.MultiIndex.from_arrays([graph.sides, graph.names])
 
 
-class Recommend(FixedModels):
+class Recommend(OnGraphs):
     """List `k` items for each user, as `predict --per-node` does, and count the test links."""
 
     choices = MODELS
@@ -99,7 +94,3 @@ class Recommend(FixedModels):
 
     def jobs(self) -> list[tuple[str, str]]:
         return [(name, model) for name in self.graphs for model in self.models]
-
-    def identity(self) -> dict[str, Any]:
-        graphs = {name: fingerprint_of(graph.identity()) for name, graph in self.graphs.items()}
-        return super().identity() | {"graphs": graphs}

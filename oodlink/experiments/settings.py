@@ -1,7 +1,7 @@
 """The settings of each kind of experiment."""
 
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
@@ -114,27 +114,6 @@ class Experiment(Settings):
         return {"experiment": self.experiment, "seed": self.seed}
 
 
-class FixedModels(Experiment):
-    """An experiment that chooses among models of its own, which have no options."""
-
-    choices: ClassVar[tuple[str, ...]]
-
-    @model_validator(mode="after")
-    def _models_exist(self) -> Self:
-        for name in self.models:
-            require_known(f"model of {self.experiment}", name, self.choices)
-        if self.model or len(set(self.models)) < len(self.models):
-            raise InputError(f"The models of {self.experiment} have no options. List each once.")
-        return self
-
-    @property
-    def own_models(self) -> list[str]:
-        return []
-
-    def any_graphon(self) -> None:
-        return None
-
-
 class LinkExperiment(Experiment):
     """Train every model on every run's split, and test it in each scenario."""
 
@@ -242,10 +221,8 @@ class Convergence(Experiment):
 
         A pairwise model costs N³ a graph, and its RMS gap already averages over N² pairs.
         """
-        return min(self.runs, self.pairwise_runs) if self.is_pairwise(reference) else self.runs
-
-    def is_pairwise(self, reference: str) -> bool:
-        return self.families[label_of(reference)] == "pairwise"
+        is_pairwise = self.families[label_of(reference)] == "pairwise"
+        return min(self.runs, self.pairwise_runs) if is_pairwise else self.runs
 
     def any_graphon(self) -> Graphon:
         return self.graphon.build()

@@ -1,15 +1,16 @@
 """The report of the experiment `attributes`."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import pandas as pd
 
-from oodlink.experiments.attributes.settings import WithAttributes
+from oodlink.experiments.attributes.settings import GNNS, WithAttributes
+from oodlink.experiments.outcomes import Result
 from oodlink.experiments.planning import Plan
 from oodlink.io.writers.text_table import Table
 from oodlink.learning.metrics import metric_title
-from oodlink.learning.statistics import RESULT_COLUMNS, Estimate, summarize
+from oodlink.learning.statistics import Estimate
+from oodlink.reports.fixed_models import report_of, variant_notes
 from oodlink.reports.report import Report
 
 _TESTS = {
@@ -28,27 +29,11 @@ _VARIANTS = {
 }
 
 
-class Result(NamedTuple):
-    run: int
-    graph: str
-    test: str
-    model: str
-    metrics: dict[str, float]
-
-
 def attributes_report(experiment: WithAttributes, plan: Plan, results: Sequence[Result]) -> Report:
-    rows = [
-        (r.run, f"{r.graph}/{r.test}", r.model, *value)
-        for r in results
-        for value in r.metrics.items()
-    ]
-    frame = pd.DataFrame(rows, columns=RESULT_COLUMNS)
-    report = Report(experiment, plan, f"{experiment.name}: what node attributes add")
-    variants = " ".join(f"{m} {what}." for m, what in _VARIANTS.items() if m in experiment.models)
+    report = report_of(experiment, plan, "what node attributes add", results, on_dgl=GNNS)
     negatives = "There is one random negative for each link. For a new node, it keeps the new end."
-    report.notes = list(filter(None, [negatives, variants]))
-    is_gnn = {model: model in ("gcn", "graphsage") for model in experiment.models}
-    report.backends = {model: {"dgl" if on_dgl else "numba"} for model, on_dgl in is_gnn.items()}
+    report.notes = [negatives, *variant_notes(experiment, _VARIANTS)]
+    frame = report.data["results"]
     tables = {
         (test, metric): _table(experiment, frame[frame["metric"] == metric], test, metric)
         for test in dict.fromkeys(experiment.tests)
@@ -56,10 +41,6 @@ def attributes_report(experiment: WithAttributes, plan: Plan, results: Sequence[
     }
     report.headline_tables = [tables.pop(key) for key in _HEADLINES if key in tables]
     report.tables = [*report.headline_tables, *tables.values()]
-    report.data = {"results": frame, "summary": (summary := summarize(frame))}
-    report.headlines = {
-        f"mean/{r.model}/{r.scenario}/{r.metric}": r.mean for r in summary.itertuples()
-    }
     return report
 
 

@@ -1,15 +1,14 @@
 """The report of the experiment `temporal`."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
-
-import pandas as pd
 
 from oodlink.experiments.loading import load_experiment
+from oodlink.experiments.outcomes import Result
 from oodlink.experiments.planning import Plan
 from oodlink.experiments.temporal.settings import Temporal
 from oodlink.io.writers.text_table import Table
-from oodlink.learning.statistics import RESULT_COLUMNS, Estimate, summarize
+from oodlink.learning.statistics import Estimate
+from oodlink.reports.fixed_models import report_of
 from oodlink.reports.report import Report
 
 _TITLES = {
@@ -25,22 +24,8 @@ _PUBLISHED = {
 }
 
 
-class Result(NamedTuple):
-    run: int
-    stream: str
-    model: str
-    is_of_sample: bool
-    metrics: dict[str, float]
-
-
 def temporal_report(experiment: Temporal, plan: Plan, results: Sequence[Result]) -> Report:
-    rows = [
-        (r.run, f"{r.stream}/{'ood' if r.is_of_sample else 'whole'}", r.model, metric, value)
-        for r in results
-        for metric, value in r.metrics.items()
-    ]
-    frame = pd.DataFrame(rows, columns=RESULT_COLUMNS)
-    report = Report(experiment, plan, f"{experiment.name}: the target of each next event")
+    report = report_of(experiment, plan, "the target of each next event", results)
     report.notes = [
         "Models train on the first 70 % of the events, less those of a tenth of the nodes, and are "
         "tested on the last 15 %, with all earlier events in view. A random negative keeps the "
@@ -48,22 +33,16 @@ def temporal_report(experiment: Temporal, plan: Plan, results: Sequence[Result])
         "precision is the mean over batches of 200 events, as in DyGLib.",
         f"MRR ranks the targets of up to {experiment.ranked_events:,} tested events.",
     ]
-    report.backends = {model: {"numba"} for model in experiment.models}
     report.tables = report.headline_tables = [_table(experiment, results, m) for m in _TITLES]
-    report.data = {"results": frame, "summary": (summary := summarize(frame))}
-    report.headlines = {
-        f"mean/{r.model}/{r.scenario}/{r.metric}": r.mean for r in summary.itertuples()
-    }
     return report
 
 
 def _table(experiment: Temporal, results: Sequence[Result], metric: str) -> Table:
     values: dict[str, dict[str, list[float]]] = {}
+    on_sample = f", trained on {100 * experiment.sample:g} % of the nodes"
     for r in results:
-        label = (
-            r.model + f", trained on {100 * experiment.sample:g} % of the nodes" * r.is_of_sample
-        )
-        values.setdefault(label, {}).setdefault(r.stream, []).append(r.metrics[metric])
+        label = r.model + on_sample * r.scenario.endswith("/ood")
+        values.setdefault(label, {}).setdefault(r.graph, []).append(r.metrics[metric])
     rows = [
         [label, *(Estimate.of(of_model[stream]).text(100, 2) for stream in experiment.streams)]
         for label, of_model in values.items()

@@ -3,18 +3,19 @@
 import tomllib
 from collections.abc import Sequence
 from importlib.resources import files
-from typing import NamedTuple
 
 import pandas as pd
 
 from oodlink.experiments.loading import load_experiment
+from oodlink.experiments.outcomes import Result
 from oodlink.experiments.planning import Plan
 from oodlink.experiments.typed.measuring import AT_HOME
 from oodlink.experiments.typed.settings import Typed
 from oodlink.io.readers.cells import listed
 from oodlink.io.writers.text_table import Table
 from oodlink.learning.link_tests import ABOVE_REVERSE, SIGN_AUC
-from oodlink.learning.statistics import RESULT_COLUMNS, Estimate, summarize
+from oodlink.learning.statistics import Estimate
+from oodlink.reports.fixed_models import report_of, variant_notes
 from oodlink.reports.report import Report
 
 _TITLES = {
@@ -37,36 +38,22 @@ _VARIANTS = {
 }
 
 
-class Result(NamedTuple):
-    run: int
-    graph: str
-    model: str
-    metrics: dict[str, float]
-
-
 def typed_report(experiment: Typed, plan: Plan, results: Sequence[Result]) -> Report:
-    rows = [(r.run, r.graph, r.model, *value) for r in results for value in r.metrics.items()]
-    frame = pd.DataFrame(rows, columns=RESULT_COLUMNS)
-    report = Report(experiment, plan, f"{experiment.name}: the ranks of hidden links")
+    report = report_of(experiment, plan, "the ranks of hidden links", results, on_dgl=["rgcn"])
     report.notes = [
         "Both ends of every test link are ranked, less the other true links, and a tie counts "
         "against the link. So does a node that the graph lacks. On a large graph, lookalike, "
         "pretrained and best-rule score a search's shortlist, and an answer outside it is not "
         "found.",
-        " ".join(f"{m} {what}." for m, what in _VARIANTS.items() if m in experiment.models),
+        *variant_notes(experiment, _VARIANTS),
         "Published figures are quoted at second hand, and were not run again.",
     ]
-    report.notes = list(filter(None, report.notes))
-    report.backends = {m: {"dgl" if m == "rgcn" else "numba"} for m in experiment.models}
+    frame = report.data["results"]
     tables = {m: _table(experiment, frame, m) for m in _TITLES if m in set(frame["metric"])}
     report.tables = list(tables.values())
     report.headline_tables = [
         tables[m] for m in list(_TITLES)[:-_NOT_IN_THE_TERMINAL] if m in tables
     ]
-    report.data = {"results": frame, "summary": (summary := summarize(frame))}
-    report.headlines = {
-        f"mean/{r.model}/{r.scenario}/{r.metric}": r.mean for r in summary.itertuples()
-    }
     return report
 
 

@@ -60,11 +60,13 @@ def cluster_machines(device: str, backend: str, check: "Check | None" = None) ->
 
 def experiment_flow(experiment: "Experiment", plan: "Plan") -> "Flow[..., Report]":
     """The flow for this kind of experiment, with the workers that `plan` asks for."""
-    from flows.compare_attributes import compare_attributes
-    from flows.compare_lists import compare_lists
+    from flows.compare_fixed_models import (
+        compare_attributes,
+        compare_lists,
+        compare_next_events,
+        compare_ranks,
+    )
     from flows.compare_models import compare_models
-    from flows.compare_next_events import compare_next_events
-    from flows.compare_ranks import compare_ranks
     from flows.sweep_convergence import sweep_convergence
     from oodlink.experiments.attributes.settings import WithAttributes
     from oodlink.experiments.recommend import Recommend

@@ -11,7 +11,7 @@ from oodlink.data.protocols.own_graph import MOST_TEST_POSITIVES
 from oodlink.data.splits import LinkTask, hide_edges
 from oodlink.data.training_tasks import MOST_TRAINING_POSITIVES, training_tasks
 from oodlink.experiments.attributes.gnns import TRAINING, AttributeGNN
-from oodlink.experiments.attributes.settings import AttributedGraph
+from oodlink.experiments.attributes.settings import GNNS, AttributedGraph
 from oodlink.features.attributes.vectors import table_vectors
 from oodlink.graph import Graph
 from oodlink.learning.attribute_choice import useful_columns
@@ -43,7 +43,7 @@ def train_and_measure(
     else:
         task = _link_test(graph, setting, rng)
         training = task.graph
-    if name in ("gcn", "graphsage"):
+    if name in GNNS:
         return measure(_trained_gnn(name, training, test, seed), task, METRICS)
     kind = name.removesuffix("-noise").removesuffix("-sample")
     [model] = suited_to(built_models([kind], runtime), graph).values()

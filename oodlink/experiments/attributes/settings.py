@@ -5,21 +5,21 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from oodlink.experiments.data_files import fingerprint_of, in_data_folder, require_data_file
-from oodlink.experiments.settings import FixedModels
+from oodlink.experiments.data_files import DataFile, in_data_folder, require_data_file
+from oodlink.experiments.fixed_models import OnGraphs
 from oodlink.io.readers.options import OWN_NODE_DATA, ReadOptions
 from oodlink.io.readers.reading import source_fingerprint
 from oodlink.utils.errors import InputError
-from oodlink.utils.settings import Name, Settings, Share, Source
+from oodlink.utils.settings import Name, Settings, Share
 
+GNNS = "gcn", "graphsage"
 MODELS = (
     "lookalike",
     "lookalike-no-attributes",
     "lookalike-noise",
     "lookalike-sample",
     "attribute-cosine",
-    "gcn",
-    "graphsage",
+    *GNNS,
 )
 
 
@@ -32,16 +32,11 @@ class AttributedGraph(Settings):
         sample: `lookalike-sample` trains on this share of the nodes.
     """
 
-    graph: Source
+    graph: DataFile
     read: ReadOptions
     hidden_share: Share = 0.1
     unused_share: Annotated[float, Field(ge=0, lt=0.5)] = 0
     sample: Share | None = None
-
-    @field_validator("graph")
-    @classmethod
-    def _in_data_folder(cls, path: str) -> str:
-        return in_data_folder(path)
 
     @field_validator("read")
     @classmethod
@@ -49,8 +44,7 @@ class AttributedGraph(Settings):
         if not read.attributes or read.keeps_direction:
             raise InputError("read must name attributes, and keep no direction.")
         tables = [
-            table if table == OWN_NODE_DATA else cls._in_data_folder(table)
-            for table in read.attributes
+            table if table == OWN_NODE_DATA else in_data_folder(table) for table in read.attributes
         ]
         return replace(read, attributes=tuple(tables))
 
@@ -61,7 +55,7 @@ class AttributedGraph(Settings):
         return [source_fingerprint(self.graph, self.read), settings]
 
 
-class WithAttributes(FixedModels):
+class WithAttributes(OnGraphs):
     """Find hidden links, and the links of hidden nodes, with and without node attributes."""
 
     choices = MODELS
@@ -78,7 +72,3 @@ class WithAttributes(FixedModels):
             for model in self.models
             if model != "lookalike-sample" or graph.sample
         ]
-
-    def identity(self) -> dict[str, Any]:
-        graphs = {name: fingerprint_of(graph.identity()) for name, graph in self.graphs.items()}
-        return super().identity() | {"graphs": graphs}

@@ -7,8 +7,6 @@ from oodlink.experiments.temporal.protocol import BATCH, EventLog
 from oodlink.learning.metrics import Scores, average_precision, mrr
 from oodlink.utils.seeding import derive_seed, generator
 
-TRAINED = "next-event"
-
 
 def train_and_measure(
     model: str, log: EventLog, sample: float, ranked: int, seed: int, device: str

@@ -88,7 +88,8 @@ def edge_bank(training: EventLog, log: EventLog, seed: int, device: str) -> Scor
     return score
 
 
-MODELS = {"next-event": next_event, "edgebank": edge_bank, "recency": recency}
+TRAINED = "next-event"
+MODELS = {TRAINED: next_event, "edgebank": edge_bank, "recency": recency}
 
 
 def _examples(log: EventLog, rng: np.random.Generator) -> tuple[Queries, np.ndarray]:

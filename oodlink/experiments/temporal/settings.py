@@ -6,15 +6,15 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field, field_validator
 
-from oodlink.experiments.settings import FixedModels
-from oodlink.experiments.temporal.models import MODELS
+from oodlink.experiments.data_files import in_data_folder
+from oodlink.experiments.fixed_models import FixedModels
+from oodlink.experiments.temporal.models import MODELS, TRAINED
 from oodlink.experiments.temporal.protocol import EventLog
 from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.reading import source_fingerprint
 from oodlink.io.readers.report import Request
 from oodlink.io.readers.sources import read_edges
 from oodlink.utils.errors import InputError
-from oodlink.utils.files import data_folder
 from oodlink.utils.settings import Count, Name, Settings, Source
 from oodlink.utils.urls import is_url
 
@@ -28,7 +28,7 @@ class EventFile(Settings):
     @field_validator("graph")
     @classmethod
     def _in_data_folder(cls, graph: str) -> str:
-        return graph if is_url(graph) else str((data_folder() / graph).absolute())
+        return graph if is_url(graph) else in_data_folder(graph)
 
     @field_validator("read")
     @classmethod
@@ -72,6 +72,15 @@ class Temporal(FixedModels):
     streams: Annotated[dict[Name, EventFile], Field(min_length=1)]
     sample: Annotated[float, Field(gt=0, le=1)] = 0.1
     ranked_events: Count = 2000
+
+    def jobs(self) -> list[tuple[str, float, str]]:
+        """Each stream's name, the share of its nodes to train on, and a model."""
+        return [
+            (stream, sample, model)
+            for stream in self.streams
+            for model in self.models
+            for sample in dict.fromkeys([1.0, self.sample if model == TRAINED else 1.0])
+        ]
 
     def identity(self) -> dict[str, Any]:
         streams = {name: stream.identity() for name, stream in self.streams.items()}

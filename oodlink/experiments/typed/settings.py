@@ -3,15 +3,15 @@
 from dataclasses import replace
 from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
-from oodlink.experiments.data_files import fingerprint_of, in_data_folder, require_data_file
-from oodlink.experiments.settings import FixedModels
+from oodlink.experiments.data_files import DataFile, require_data_file
+from oodlink.experiments.fixed_models import OnGraphs
 from oodlink.io.readers.file_patterns import matching_files
 from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.reading import source_fingerprint
 from oodlink.utils.errors import InputError
-from oodlink.utils.settings import Name, Settings, Share, Source
+from oodlink.utils.settings import Name, Settings, Share
 
 MODELS = (
     "lookalike",
@@ -37,21 +37,16 @@ class Benchmark(Settings):
         sample: `lookalike-sample` trains on this share of the nodes.
     """
 
-    graph: Source
+    graph: DataFile
     read: ReadOptions = ReadOptions(format="triples")
-    test: Source | None = None
-    validation: Source | None = None
+    test: DataFile | None = None
+    validation: DataFile | None = None
     part_column: str | None = None
     hidden_share: Share = 0.1
-    train_on: Source | None = None
-    train_test: Source | None = None
+    train_on: DataFile | None = None
+    train_test: DataFile | None = None
     family: str | None = None
     sample: Share | None = None
-
-    @field_validator(*_FILES)
-    @classmethod
-    def _in_data_folder(cls, path: str | None) -> str | None:
-        return path and in_data_folder(path)
 
     @model_validator(mode="after")
     def _has_direction(self) -> Self:
@@ -75,7 +70,7 @@ class Benchmark(Settings):
         return [contents, self.model_dump(mode="json", exclude=set(_FILES))]
 
 
-class Typed(FixedModels):
+class Typed(OnGraphs):
     """Rank the hidden links of directed and typed graphs, also of graphs that no model has seen."""
 
     choices = MODELS
@@ -104,7 +99,3 @@ class Typed(FixedModels):
         """The graphs of other families than this one's."""
         own = self.graphs[name].family
         return [k for k, graph in self.graphs.items() if own and graph.family not in (None, own)]
-
-    def identity(self) -> dict[str, Any]:
-        graphs = {name: fingerprint_of(graph.identity()) for name, graph in self.graphs.items()}
-        return super().identity() | {"graphs": graphs}

@@ -5,9 +5,10 @@ import pytest
 from oodlink import InputError, TrainingSettings, read_graph
 from oodlink.experiments.attributes import measuring
 from oodlink.experiments.loading import load_experiment
+from oodlink.experiments.outcomes import Result
 from oodlink.experiments.planning import plan_experiment
 from oodlink.models.runtime import Runtime
-from oodlink.reports.attributes import Result, attributes_report
+from oodlink.reports.attributes import attributes_report
 from tests.graphs import campus, needs_dgl
 
 SETTINGS = """
@@ -41,7 +42,7 @@ def test_the_gnns_learn_from_the_same_attributes(settings, monkeypatch, model, t
 def test_the_gain_is_paired_by_run(settings):
     experiment = load_experiment(str(settings), {"runs": 2}, ['tests=["links"]'])
     results = [
-        Result(run, "campus", "links", model, {"hits_at_50": 0.2 + 0.4 * run + lead})
+        Result(run, "campus/links", model, {"hits_at_50": 0.2 + 0.4 * run + lead})
         for run in range(2)
         for model, lead in (("lookalike", 0.05), ("lookalike-no-attributes", 0))
     ]

@@ -8,13 +8,14 @@ from oodlink import InputError, hide_edges, read_graph
 from oodlink.data.synthetic.relations import random_directed_graph
 from oodlink.experiments import pretraining
 from oodlink.experiments.loading import as_toml, load_experiment
+from oodlink.experiments.outcomes import Result
 from oodlink.experiments.planning import plan_experiment
 from oodlink.experiments.typed import rgcn, splits
 from oodlink.experiments.typed.measuring import AT_HOME, train_and_measure
 from oodlink.graph.links import are_known
 from oodlink.learning.ranking import filtered_ranks
 from oodlink.models.runtime import Runtime
-from oodlink.reports.typed import Result, typed_report
+from oodlink.reports.typed import typed_report
 from tests.graphs import drug_triples, needs_dgl, write_rows
 from tests.running import succeeds
 
