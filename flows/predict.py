@@ -97,7 +97,7 @@ def _search_in_tasks(
         ]
         checks = []
         if wants_check:
-            given = model, fitted.fitting, fitted.learnt_from, store_scope(scope)
+            given = model, fitted.fitting, fitted.learnt_from, store_scope(scope, stored.graph)
             checks.append(Call(check_prediction, fitted.name, given))
         try:
             # The self-check takes longer than any shard, so it starts first.

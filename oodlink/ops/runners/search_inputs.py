@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from oodlink.experiments.model_configs import ModelConfig
+from oodlink.graph import Graph
 from oodlink.graph.hashes import whole_graph_hash
 from oodlink.io.readers.query_lists import Queries
 from oodlink.io.storage.graph_folders import mapped_graph, save_mappable
@@ -62,11 +63,9 @@ def store_model(model: LinkModel) -> StoredModel:
     return StoredModel(recipe, entry, model.runtime)
 
 
-def store_scope(scope: Scope) -> StoredScope:
-    # Names change no score, so they stay where the rows are written.
-    nameless = replace(scope.graph, names=None, display_names=None)
-    content = [whole_graph_hash(nameless), _hash(nameless.positions)]
-    graph = cached("graphs", content, partial(save_mappable, nameless))
+def store_scope(scope: Scope, graph: Entry | None = None) -> StoredScope:
+    """`graph` is its graph's entry, if that is at hand. Finding it takes a hash of all edges."""
+    graph = graph or _store_graph(scope.graph)
     request: dict[str, Any] = {"k": scope.k, "per_node": scope.per_node, "search": scope.search}
     request |= {"target_kind": scope.target_kind, "of_new_nodes": scope.of_new_nodes}
     lists: dict[str, Any] = {"nodes": scope.nodes, "excluded": scope.excluded}
@@ -82,6 +81,13 @@ def store_scope(scope: Scope) -> StoredScope:
 
     inputs = [graph.key, request, list(map(_hash, lists.values()))]
     return StoredScope(graph, cached("requests", inputs, make))
+
+
+def _store_graph(graph: Graph) -> Entry:
+    # Names change no score, so they stay where the rows are written.
+    nameless = replace(graph, names=None, display_names=None)
+    content = [whole_graph_hash(nameless), _hash(nameless.positions)]
+    return cached("graphs", content, partial(save_mappable, nameless))
 
 
 def _reference_to(kind: type[LinkModel]) -> str:
