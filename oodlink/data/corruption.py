@@ -3,7 +3,7 @@
 import numpy as np
 
 from oodlink.graph import Graph
-from oodlink.graph.links import are_known, keys_of
+from oodlink.graph.links import are_known, first_rows
 
 _ROUNDS = 20
 
@@ -39,7 +39,7 @@ def corrupted_links(
         if eligible is not None:
             is_open &= eligible[links[:, :2]].all(axis=1)
         found = np.concatenate([found, links[is_open]])
-        found = found[np.sort(np.unique(keys_of(graph, found), return_index=True)[1])]
+        found = found[np.sort(first_rows(graph, found))]
         if len(found) >= count:
             break
     return found[:count]

@@ -10,6 +10,7 @@ from oodlink.data.splits import hide_edges
 from oodlink.experiments.data_files import DataFile, require_data_file
 from oodlink.experiments.fixed_models import OnGraphs
 from oodlink.graph import Graph
+from oodlink.graph.graph import without_isolated_nodes
 from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.reading import read_source, source_fingerprint
 from oodlink.utils.errors import InputError
@@ -65,7 +66,7 @@ class UsersAndItems(Settings):
             graph, links = hide_edges(graph, self.hidden_share, generator(seed, "recommend"))
         else:
             links = (tested := read_source(self.test, self.read).graph).edges
-        graph = graph.subgraph(np.flatnonzero(graph.degrees))
+        graph = without_isolated_nodes(graph)
         # Nodes are ordered by side, so each link starts with its user.
         links = _identities(graph).get_indexer(_identities(tested))[links]
         links = links[links[:, 0] >= 0]

@@ -7,7 +7,6 @@ import numpy as np
 
 from oodlink.graph.events import Events
 from oodlink.kernels.pair_keys import NODE_BITS, link_keys, pair_keys
-from oodlink.utils.arguments import read_only
 from oodlink.utils.errors import InputError
 
 MOST_RELATIONS, MOST_NODES = 2000, 2**NODE_BITS
@@ -40,11 +39,6 @@ class Arcs:
     times: np.ndarray | None = None
     events: Events | None = None
     non_links: np.ndarray | None = None
-
-    def __post_init__(self) -> None:
-        for value in vars(self).values():
-            if isinstance(value, np.ndarray):
-                read_only(value)
 
     @property
     def num_relations(self) -> int:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oodlink.utils.arguments import read_only
 from oodlink.utils.errors import InputError
 
 
@@ -37,7 +36,7 @@ class Events:
     is_directed: bool = False
 
     def __post_init__(self) -> None:
-        starts, times = read_only(self.starts), read_only(self.times)
+        starts, times = self.starts, self.times
         has_types = (
             starts.dtype == np.int64 and times.dtype == float and starts.ndim == times.ndim == 1
         )

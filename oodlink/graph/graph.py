@@ -267,6 +267,10 @@ def without_events(graph: Graph) -> Graph:
     return graph if graph.events is None else replace(graph, events=None)
 
 
+def without_isolated_nodes(graph: Graph) -> Graph:
+    return graph.subgraph(np.flatnonzero(graph.degrees))
+
+
 def is_of_senders(graph: Graph) -> bool:
     """Whether it has each node twice, as a sender and then as a receiver, for a forecast."""
     return graph.events is not None and graph.events.is_directed

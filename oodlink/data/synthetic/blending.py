@@ -25,7 +25,3 @@ def side_by_side(graphs: Sequence[Graph]) -> Graph:
     starts = np.cumsum([0, *(graph.num_nodes for graph in graphs)])
     moved = [graph.edges + start for graph, start in zip(graphs, starts, strict=False)]
     return Graph.from_edges(np.concatenate(moved), starts[-1])
-
-
-def without_isolated_nodes(graph: Graph) -> Graph:
-    return graph.subgraph(np.flatnonzero(graph.degrees))

@@ -9,7 +9,6 @@ from oodlink.data.synthetic.blending import (
     overlaid,
     side_by_side,
     with_stray_edges,
-    without_isolated_nodes,
 )
 from oodlink.data.synthetic.blocks import (
     bipartite_groups,
@@ -24,6 +23,7 @@ from oodlink.data.synthetic.growth import (
 )
 from oodlink.data.synthetic.spatial import geometric, utility_network, worn_grid
 from oodlink.graph import Graph
+from oodlink.graph.graph import without_isolated_nodes
 
 TINY_NODES, OTHER_NODES, TINY_SHARE = (20, 100), (100, 4000), 0.25
 LEAST_EDGES, MOST_EDGES, MOST_DENSITY = 15, 60_000, 0.7

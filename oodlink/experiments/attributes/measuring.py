@@ -14,6 +14,7 @@ from oodlink.experiments.attributes.gnns import TRAINING, AttributeGNN
 from oodlink.experiments.attributes.settings import GNNS, AttributedGraph
 from oodlink.features.attributes.vectors import table_vectors
 from oodlink.graph import Graph
+from oodlink.graph.graph import without_isolated_nodes
 from oodlink.learning.attribute_choice import useful_columns
 from oodlink.learning.evaluation.entrants import built_models, suited_to
 from oodlink.learning.fitting import Fitting
@@ -39,7 +40,7 @@ def train_and_measure(
     rng = generator(seed, test)
     if test == "nodes":
         task = new_node_test(graph, NEW_SHARE, MOST_TEST_POSITIVES, rng)
-        training = task.graph.subgraph(np.flatnonzero(task.graph.degrees))
+        training = without_isolated_nodes(task.graph)
     else:
         task = _link_test(graph, setting, rng)
         training = task.graph
