@@ -1,11 +1,10 @@
-"""Matching node tables to a graph."""
+"""Node tables in every format, and matching their rows to a graph."""
 
 import json
 import shlex
 import sqlite3
 from contextlib import closing
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,49 +13,15 @@ from pydantic import TypeAdapter
 from scipy import sparse
 from typer.testing import CliRunner
 
-from oodlink import Graph, InputError, read_graph
+from oodlink import InputError, read_graph
 from oodlink.cli.graph_options import as_flags
-from oodlink.data.inspection import inspect_graph
 from oodlink.experiments.loading import load_experiment
 from oodlink.graph.hashes import whole_graph_hash
 from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.reading import read_source, source_fingerprint
-from oodlink.models.message_passing.dgl_import import import_dgl
 from oodlink.ops.registry.by_hand import _read_otherwise
 from oodlink.ops.retraining import intake
-from tests.graphs import needs_dgl
-
-EDGES = [("ann", "bob"), ("bob", "cy"), ("cy", "dee"), ("dee", "ann"), ("ann", "eve")]
-PEOPLE = pd.DataFrame(
-    {
-        "person": ["ann", "bob", "cy", "dee", "zed"],
-        "dorm": ["north", "south", "north", None, "south"],
-        "height": [1.5, 1.75, 1.625, 2.0, 1.25],
-        "hobbies": ["go|chess", "go", "chess|golf", "golf", "go|golf"],
-    }
-)
-RING = [(k, (k + 1) % 40) for k in range(40)]
-
-
-@pytest.fixture
-def read(tmp_path):
-    """Reads edges with a node table that is given as text, in which ` / ` ends a line."""
-
-    def read(text, edges=EDGES, **options):
-        (tmp_path / "nodes.txt").write_text(text.replace(" / ", "\n") + "\n")
-        return read_source(edges, ReadOptions(attributes=tmp_path / "nodes.txt", **options))
-
-    return read
-
-
-def words_of(graph, name):
-    [column] = [c for c in graph.attributes.table.columns if c.name == name]
-    rows = column.values.toarray()[graph.attributes.rows]
-    return [" ".join(column.words[k] for k in np.flatnonzero(row)) for row in rows]
-
-
-def linked_part(graph):
-    return graph.subgraph(np.flatnonzero(~graph.attributes.is_extra))
+from tests.node_tables import EDGES, PEOPLE, RING, words_of
 
 
 def test_lacking_and_extra_nodes_and_gaps_are_counted():
@@ -138,20 +103,20 @@ def test_every_format_gives_the_same_attributes(tmp_path, name):
         "team / zed x / ann x / bob y / cy y",
     ],
 )
-def test_no_row_is_lost_as_a_title_and_no_header_becomes_a_node(read, text):
-    found = read(text).report.node_table
+def test_no_row_is_lost_as_a_title_and_no_header_becomes_a_node(read_table, text):
+    found = read_table(text).report.node_table
     assert (found.matched, found.only_in_table) == (3, 1)
     assert [(c.type, c.filled, c.distinct) for c in found.columns] == [("category", 4, 2)]
 
 
 @pytest.mark.parametrize("row", ["{},a;b;c{}", '{},"a; b\nc; {}"', "{}::a, b::c{}"])
-def test_separators_inside_cells_do_not_mislead(read, row):
+def test_separators_inside_cells_do_not_mislead(read_table, row):
     text = " / ".join(row.format(k, k % 3) for k in range(40))
-    assert read(text, RING).report.node_table.matched == 40
+    assert read_table(text, RING).report.node_table.matched == 40
 
 
-def test_a_table_may_have_ids_alone(read):
-    attributes = read("name / ann / bob / cy / zed").graph.attributes
+def test_a_table_may_have_ids_alone(read_table):
+    attributes = read_table("name / ann / bob / cy / zed").graph.attributes
     assert (attributes.table.columns, attributes.is_extra.sum()) == ((), 1)
 
 
@@ -181,18 +146,18 @@ def test_the_graphs_separator_and_encoding_are_borrowed(tmp_path):
         ("id,team / ann,1 / bob,y", {"attribute_types": "team=number"}, "line 3, 'y' is not a"),
     ],
 )
-def test_faults_are_named(read, text, options, message):
+def test_faults_are_named(read_table, text, options, message):
     with pytest.raises(InputError, match=message):
-        read(text, **options)
+        read_table(text, **options)
 
 
-def test_a_repeat_with_the_same_values_is_dropped(read):
-    found = read("id,team / ann,x / bob,y / cy,y / ann,x")
+def test_a_repeat_with_the_same_values_is_dropped(read_table):
+    found = read_table("id,team / ann,x / bob,y / cy,y / ann,x")
     assert "1 repeated row dropped" in found.lines()[-2]
 
 
-def test_names_that_differ_in_spelling_are_pointed_out(read):
-    [warning] = read("id,team / Ann,x / bob,y / cy,y / dee,x").report.warnings
+def test_names_that_differ_in_spelling_are_pointed_out(read_table):
+    [warning] = read_table("id,team / Ann,x / bob,y / cy,y / dee,x").report.warnings
     assert "'Ann'" in warning
 
 
@@ -242,103 +207,6 @@ def test_two_tables_may_describe_the_same_nodes():
     names = pd.DataFrame({"id": range(40), "title": [f"N{k}" for k in range(40)]})
     graph = read_graph(RING, attributes=[np.eye(40), names], name_column="title")
     assert (graph.display_names[7], graph.attributes.table.length) == ("N7", 41)
-
-
-@pytest.mark.parametrize("suffix", ["graphml", "gexf", "gml", "json", None])
-def test_a_graphs_own_node_data(tmp_path, suffix):
-    source = nx.Graph(EDGES)
-    nx.set_node_attributes(source, {"ann": "x", "bob": "x", "cy": "y"}, "team")
-    if suffix == "json":
-        (tmp_path / "g.json").write_text(json.dumps(nx.node_link_data(source, edges="links")))
-    elif suffix:
-        getattr(nx, f"write_{suffix}")(source, tmp_path / f"g.{suffix}")
-    source = tmp_path / f"g.{suffix}" if suffix else source
-    assert words_of(read_graph(source, attributes="graph"), "team") == ["y", "x", "x", "", ""]
-    assert "--attributes graph" in read_source(source).report.holds["node data"]
-
-
-@needs_dgl
-def test_node_data_of_dgl():
-    import torch
-
-    source = import_dgl(torch.device("cpu")).graph(tuple(zip(*RING, strict=True)))
-    source.ndata.update(feat=torch.rand(40, 3), train_mask=torch.arange(40) < 9)
-    [column] = read_graph(source, attributes="graph").attributes.table.columns
-    assert (column.name, column.values.shape) == ("feat", (41, 3))
-
-
-def test_a_graph_keeps_its_ids_and_its_signals_are_its_node_data():
-    signals = np.random.default_rng(0).normal(size=(40, 3))
-    graph = Graph.from_edges(RING, signals=signals)
-    read = read_graph(graph, attributes="graph")
-    assert (read.names, read.attributes.rows.tolist()) == (None, list(range(40)))
-    named = Graph.from_edges([(0, 1), (1, 2)], names=["dee", "bob", "ann"])
-    read = read_graph(named, attributes=PEOPLE)
-    assert read.names.tolist() == ["dee", "bob", "ann", "cy", "zed"]
-    assert read_graph(read, attributes=PEOPLE[:2]).num_nodes == 3
-
-
-@pytest.mark.parametrize("options", [{}, {"directed": True}, {"bipartite": True, "directed": True}])
-def test_extra_nodes_leave_the_linked_ones_as_they_were(options):
-    rows = [("b", "y", 1, 5, 1), ("d", "w", 2, 4, 1), ("b", "w", 3, 3, 1), ("b", "y", 4, 6, 1)]
-    edges = pd.DataFrame(
-        [*rows, ("d", "y", 1, 1, 0)], columns=["from", "to", "weight", "time", "label"]
-    )
-    options |= {"weighted": True, "label_column": "label"}
-    table = pd.DataFrame({"id": list("abcdwxy"), "kind": list("LLLLRRR")})
-    graph = read_graph(edges, attributes=table, kind_column="kind", **options)
-    assert graph.names.tolist() == graph.labels.tolist() == list("abcdwxy")
-    assert graph.node_kinds.tolist() == list("LLLLRRR")
-    linked, plain = linked_part(graph), read_graph(edges, **options)
-    object.__setattr__(linked, "attributes", None)
-    assert whole_graph_hash(linked) == whole_graph_hash(plain)
-    assert inspect_graph(graph) == inspect_graph(plain)
-    assert graph.arcs is None or graph.arcs.is_sound_for(graph.edges, 7)
-    if graph.sides is not None:
-        assert graph.sides.tolist() == graph.arcs.kinds.tolist() == [0] * 4 + [1] * 3
-
-
-RATINGS = pd.DataFrame([(k % 10, k % 30) for k in range(30)], columns=["userId", "movieId"])
-
-
-def _described(tables, edges=RATINGS, **options):
-    graph = read_graph(edges, attributes=tables, bipartite=True, **options)
-    has_row = graph.attributes.rows < graph.attributes.table.length - 1
-    return np.bincount(graph.sides[has_row], minlength=2).tolist()
-
-
-def test_the_side_of_a_table_where_both_have_the_same_ids():
-    def table(title, count):
-        return pd.DataFrame({title: range(count), "group": np.arange(count) % 2})
-
-    assert _described(table("movie_id", 10)) == [0, 10]
-    assert _described(table("id", 31)) == [0, 31]
-    assert _described([table("id", 18), table("id", 19)]) == [18, 19]
-    both = pd.concat([table("id", 18).assign(kind="movie"), table("id", 19).assign(kind="user")])
-    assert _described(both, kind_column="kind") == [19, 18]
-    with pytest.raises(InputError, match=r"unclear which side.*'userId' or 'movieId'"):
-        _described(table("id", 18))
-
-
-def test_an_extra_node_takes_its_side_from_its_filled_columns(read):
-    text = "id,age,genre / u1,20, / u2,30, / m1,,a / m2,,a / u3,40, / m3,,b / x,,"
-    found = read(text, [("u1", "m1"), ("u2", "m2")], bipartite=True)
-    assert found.graph.names[found.graph.sides].tolist() == ["m1", "m2", "m3"]
-    assert found.graph.num_nodes == 6
-    assert "--kind-column" in found.report.warnings[0]
-
-
-def test_an_extra_node_takes_its_kind_from_the_kind_column():
-    rows = [(f"c{i}", "binds", f"g{(i + j) % 20}") for i in range(20) for j in range(4)]
-    rows += [(f"c{i}", "treats", f"d{(i + j) % 20}") for i in range(20) for j in range(4)]
-    ids = [f"{kind}{k}" for kind in "cgdx" for k in range(21)]
-    table = pd.DataFrame({"id": ids, "kind": [name[0] for name in ids]})
-    read = read_source(rows, ReadOptions(format="triples", kind_column="kind"), table)
-    kinds = dict(zip(read.graph.names, read.graph.arcs.kinds.tolist(), strict=True))
-    assert [kinds[f"{k}20"] for k in "cgdx"] == [kinds["c0"], kinds["g0"], kinds["d0"], -1]
-    assert "21 nodes" in read.report.warnings[-1]
-    unsure = read_source(rows, ReadOptions(format="triples"), table)
-    assert "24 nodes" in unsure.report.warnings[-1]
 
 
 def test_inspect_shows_the_columns_and_keeps_the_flags(tmp_path):
