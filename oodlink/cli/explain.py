@@ -45,7 +45,7 @@ def explain(
     reading: ReadOptions,
 ) -> None:
     """Give the probability of one link, as predict does, and all the evidence for it."""
-    from oodlink.data.inspection import require_unlinked_pairs
+    from oodlink.data.counts import require_unlinked_pairs
     from oodlink.io.readers.link_lists import relation_named
     from oodlink.io.readers.pair_lists import find_pair
     from oodlink.learning.calibration.odds import require_missing

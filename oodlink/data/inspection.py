@@ -1,25 +1,21 @@
 """A graph's statistics, with advice on which model and sampler suit it. It needs no torch."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from oodlink.data.counts import own_nodes, what_training_lacks
 from oodlink.data.samplers import suitable_sampler
 from oodlink.graph import Graph
 from oodlink.graph.connectivity import components, has_odd_cycle
 from oodlink.graph.labels import name_of, printable
-from oodlink.graph.links import links_of
 from oodlink.graph.pairs import choose_rows
 from oodlink.kernels.common_neighbors import common_neighbors
-from oodlink.utils.errors import InputError
 from oodlink.utils.wording import counted
 
 _PROBED_EDGES = 20_000
 _HUBS_SHOWN, _RELATIONS_SHOWN = 5, 12
-# Under either of these, a model has too little to learn from.
-FEW_EDGES, _FEW_UNLINKED_PAIRS = 300, 50
-# Under this, so has a sample of a tenth.
+# Under this, a sample of a tenth has too little to learn from.
 _FEW_EDGES_TO_SAMPLE = 10_000
 
 
@@ -137,52 +133,13 @@ def _most_linked(graph: Graph) -> list[Hub]:
     return list(map(Hub, map(str, names), graph.degrees[nodes].tolist()))
 
 
-def count_unlinked(graph: Graph) -> int:
-    """Count the pairs without an edge. In a bipartite graph, only pairs across the sides count.
-
-    In a directed graph, count the links that it lacks and whose nodes are of the right kinds.
-    """
-    return _count_unlinked(graph, slice(None))
-
-
-def _own_nodes(graph: Graph) -> np.ndarray:
-    """All but those that only its node table has."""
-    extra = (
-        np.zeros(graph.num_nodes, bool) if graph.attributes is None else graph.attributes.is_extra
-    )
-    return np.flatnonzero(~extra | (graph.degrees > 0))
-
-
-def _count_unlinked(graph: Graph, nodes: np.ndarray | slice) -> int:
-    if (arcs := graph.arcs) is not None:
-        sizes = np.bincount(arcs.kinds[nodes] + 1, minlength=arcs.end_kinds.max() + 2)
-        sizes = sizes[1:][arcs.end_kinds]
-        possible = sizes[:, 0] * (sizes[:, 1] - np.equal(*arcs.end_kinds.T))
-        return int(np.where(arcs.is_symmetric, possible // 2, possible).sum()) - len(arcs.rows)
-    if graph.sides is None:
-        return math.comb(len(graph.degrees[nodes]), 2) - graph.num_edges
-    return int(graph.sides[nodes].sum()) * int((~graph.sides[nodes]).sum()) - graph.num_edges
-
-
-def what_training_lacks(graph: Graph, few_edges: int = FEW_EDGES) -> str | None:
-    """Why the graph is too small to train on, as the start of a sentence, or None if it is not.
-
-    On such a graph `pretrained` should take the place of `lookalike`.
-    """
-    if (edges := len(links_of(graph))) < few_edges:
-        return f"The graph has too few edges ({edges})"
-    if (unlinked := _count_unlinked(graph, _own_nodes(graph))) < _FEW_UNLINKED_PAIRS:
-        return f"The graph has too few unlinked pairs ({unlinked})"
-    return None
-
-
 def inspect_graph(graph: Graph, columns_are_disjoint: bool = False) -> Inspection:
     """Compute a graph's statistics, and the advice that follows from them.
 
     `columns_are_disjoint` says that no name was in both of the file's endpoint columns.
     Nodes that only a node table has are left out.
     """
-    if len(own := _own_nodes(graph)) < graph.num_nodes:
+    if len(own := own_nodes(graph)) < graph.num_nodes:
         graph = graph.subgraph(own)
     degrees, sizes = graph.degrees, np.bincount(components(graph))
     probed = choose_rows(graph.edges, _PROBED_EDGES, np.random.default_rng(0))
@@ -245,9 +202,3 @@ def inspect_graph(graph: Graph, columns_are_disjoint: bool = False) -> Inspectio
         relations=_relations(graph),
         kinds=kinds,
     )
-
-
-def require_unlinked_pairs(graph: Graph) -> None:
-    if count_unlinked(graph) == 0:
-        where = "in the graph" if graph.sides is None else "across the graph's two sides"
-        raise InputError(f"Nothing can be predicted: no unlinked pair exists {where}.")

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from oodlink.data.inspection import count_unlinked
+from oodlink.data.counts import count_unlinked
 from oodlink.graph import Graph
 from oodlink.graph.pairs import distinct_pairs
 from oodlink.kernels.common_neighbors import common_neighbors

@@ -74,7 +74,7 @@ def gap_backend(model: LinkModel, graph: Graph) -> str:
     """The back end that does the graph work of `limit_gaps`."""
     if isinstance(model, PairwiseModel) and uses_dense_products(graph, model.runtime):
         return DenseGraph.backend
-    return model.runtime.backend
+    return model.runtime._kind_for(graph).backend
 
 
 @torch.no_grad()

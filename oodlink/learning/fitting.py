@@ -8,11 +8,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from oodlink.data.counts import FEW_EDGES, count_unlinked
 from oodlink.data.holdouts.base import Holdout, IsReserved, TooSmallError
 from oodlink.data.holdouts.registry import holdout_named
 from oodlink.data.holdouts.whole_nodes import without_new_nodes
 from oodlink.data.horizons import horizon_text
-from oodlink.data.inspection import FEW_EDGES, count_unlinked
 from oodlink.data.negative_pool import NegativePool
 from oodlink.data.protocols.own_graph import require_enough_edges
 from oodlink.data.samplers import require_sampling, sample_nodes

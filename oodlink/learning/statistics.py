@@ -65,8 +65,8 @@ def spread_note(runs: int) -> str:
             "hold the lowest and the highest run."
         )
     return (
-        f"The figures are means of {runs} runs, ± their 95 % Student-t interval. Where runs are "
-        "too few or too uneven for one, square brackets hold the lowest and the highest."
+        f"The figures are means of up to {runs} runs, ± their 95 % Student-t interval. Where "
+        "runs are too few or too uneven for one, square brackets hold the lowest and the highest."
     )
 
 

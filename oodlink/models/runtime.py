@@ -55,9 +55,11 @@ class Runtime:
         return cls(device, backend, force_dgl=backend == "dgl")
 
     def message_graph(self, graph: Graph) -> SparseGraph:
-        is_free = self == Runtime("cpu", "dgl")
-        kind = BitGraph if is_free and BitGraph.suits(graph) else BACKENDS[self.backend]
-        return kind(graph, torch.device(self.device))
+        return self._kind_for(graph)(graph, torch.device(self.device))
+
+    def _kind_for(self, graph: Graph) -> type[SparseGraph]:
+        may_choose = self == Runtime("cpu", "dgl")
+        return BitGraph if may_choose and BitGraph.suits(graph) else BACKENDS[self.backend]
 
 
 def set_threads(count: int) -> None:

@@ -4,7 +4,6 @@ Object stores cannot rename. So each upload gets a prefix of its own, and counts
 manifest, which is written last, lists every file with its hash.
 """
 
-import hashlib
 import json
 import re
 import uuid
@@ -15,6 +14,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from oodlink.utils.errors import InputError, OodlinkError
+from oodlink.utils.files import file_hash
 
 _USER, _QUERY = r"(?<=://)(.*)@", r"\?(.*)"
 
@@ -45,7 +45,7 @@ class SharedStore:
                 inside = path.relative_to(folder).as_posix()
                 files.makedirs(f"{upload}/{inside}".rpartition("/")[0], exist_ok=True)
                 files.put_file(str(path), f"{upload}/{inside}")
-                hashes[inside] = _file_hash(path)
+                hashes[inside] = file_hash(path)
             files.pipe_file(f"{upload}.json", json.dumps(hashes).encode())
 
     def fetch(self, name: str, folder: Path) -> None:
@@ -111,9 +111,4 @@ def _download_intact(files: Any, upload: str, folder: Path, inside: str, expecte
         files.get_file(f"{upload}/{inside}", str(path))
     except FileNotFoundError:
         return False
-    return _file_hash(path) == expected
-
-
-def _file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_hash(path) == expected

@@ -8,10 +8,10 @@ from typing import Self
 
 import numpy as np
 
+from oodlink.data.counts import what_training_lacks
 from oodlink.data.holdouts.base import Holdout, IsReserved, TooSmallError
 from oodlink.data.holdouts.registry import usable_or_random
 from oodlink.data.holdouts.whole_nodes import new_nodes, without_new_nodes
-from oodlink.data.inspection import what_training_lacks
 from oodlink.features.weights import WeightsBlock
 from oodlink.graph import Graph, window_of
 from oodlink.graph.hashes import graph_hash

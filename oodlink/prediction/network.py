@@ -11,7 +11,7 @@ from oodlink.features.structure.evidence import Basis, PairEvidence
 from oodlink.graph import Graph, is_of_senders
 from oodlink.graph.graph import count_nodes
 from oodlink.graph.labels import Labels, display_names_of, name_of
-from oodlink.graph.links import are_known, keys_of, links_of
+from oodlink.graph.links import are_known, first_rows, keys_of, links_of
 from oodlink.io.writers.graphml import Network
 from oodlink.models.base import LinkModel
 from oodlink.prediction.reasons import Reasons, attribute_votes, basis_of
@@ -29,7 +29,7 @@ def prediction_network(
     notes: Sequence[str],
 ) -> Network:
     """`links` are best first, and `values` has a number for each. A repeated one is kept once."""
-    firsts = np.sort(np.unique(keys_of(graph, links), return_index=True)[1])
+    firsts = np.sort(first_rows(graph, links))
     links, known = links[firsts], links_of(graph)
     reasons = Reasons(model, graph, links)
     places, contents = _known_links(model, graph, links)

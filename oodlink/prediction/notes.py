@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from oodlink.data.counts import count_unlinked
 from oodlink.data.holdouts import whole_nodes
-from oodlink.data.inspection import count_unlinked
 from oodlink.graph import Graph
 from oodlink.graph.labels import printable
 from oodlink.graph.links import first_rows, links_of

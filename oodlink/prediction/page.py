@@ -1,8 +1,12 @@
 """The page for a prediction: its links with their evidence, and how far to trust them."""
 
+import base64
+import re
+import zlib
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -26,7 +30,7 @@ from oodlink.version import __version__
 
 MAX_ROWS = 2000
 _LONGEST_NAME, _WINDOWS_DRAWN = 300, 12
-_MOST_NAME_CHARACTERS = 1_500_000
+_MOST_HASHED_NODES, _ACCENTS = 250_000, re.compile("[\u0300-\u036f]")
 _WITNESSES = "alike", "shared", "paths"
 
 
@@ -83,7 +87,7 @@ def prediction_page(
         has_names=graph.display_names is not None,
         has_relations=bool(graph.arcs and graph.arcs.relations),
         data=data,
-        all_names=_all_names(graph),
+        name_hashes=_name_hashes(graph),
         command="forecast" if window_of(graph) else "predict",
         version=__version__,
     )
@@ -95,14 +99,20 @@ def _links_figure(graph: Graph, pairs: np.ndarray) -> tuple[str, str]:
     return f"{count:,}", f"link{'s' * (count != 1)} predicted{repeats * (count < len(pairs))}"
 
 
-def _all_names(graph: Graph) -> list[str] | None:
-    """For the search to tell a node without rows from one that does not exist, if they fit."""
-    if (count := count_nodes(graph)) > _MOST_NAME_CHARACTERS // 4:
+def _name_hashes(graph: Graph) -> str | None:
+    """For the search to tell a node without rows from one that does not exist.
+
+    A page is passed around, so it gets only a CRC-32 of each name, folded as its script folds text.
+    """
+    if (count := count_nodes(graph)) > _MOST_HASHED_NODES:
         return None
-    ids = map(str, range(count)) if graph.names is None else graph.names
+    ids = range(count) if graph.names is None else graph.names
     readable = () if graph.display_names is None else filter(None, graph.display_names)
-    names = list(dict.fromkeys(map(str, chain(ids, readable))))
-    return names if sum(map(len, names)) <= _MOST_NAME_CHARACTERS else None
+    folded = (
+        _ACCENTS.sub("", normalize("NFD", str(name))).lower() for name in chain(ids, readable)
+    )
+    hashes = np.unique([zlib.crc32(name.encode(errors="replace")) for name in folded])
+    return base64.b64encode(hashes.astype("<u4").tobytes()).decode()
 
 
 def drawn_links(

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from oodlink.data.counts import count_unlinked
 from oodlink.data.holdouts.windows import Windows
-from oodlink.data.inspection import count_unlinked
 from oodlink.graph import Graph, window_of
 from oodlink.graph.hashes import graph_hash
 from oodlink.graph.links import are_known

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from oodlink.data.counts import require_unlinked_pairs
 from oodlink.data.holdouts.whole_nodes import new_nodes
-from oodlink.data.inspection import require_unlinked_pairs
 from oodlink.graph import Graph
 from oodlink.graph.connectivity import adjacency_matrix
 from oodlink.graph.links import are_known, links_within

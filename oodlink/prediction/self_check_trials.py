@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oodlink.data.corruption import corrupted_links
+from oodlink.data.counts import count_unlinked
 from oodlink.data.holdouts.base import ONE_IN, Holdout, TooSmallError
 from oodlink.data.holdouts.random_links import lists_isolated_nodes
 from oodlink.data.holdouts.whole_nodes import (
@@ -14,7 +15,6 @@ from oodlink.data.holdouts.whole_nodes import (
     rival_links,
     without_new_nodes,
 )
-from oodlink.data.inspection import count_unlinked
 from oodlink.data.negative_pool import NegativePool
 from oodlink.graph import Graph
 from oodlink.graph.links import kinds_of, links_within

@@ -22,8 +22,8 @@ from oodlink.utils.errors import InputError, require_known
 
 Space = dict[str, BaseDistribution]
 
-# Fitting sets it from the graph's attributes.
-_NEVER_VARIED = ("signals",)
+# Fitting sets the first two from the graph's attributes, and the last changes no score.
+_NEVER_VARIED = ("signals", "attributes", "block_megabytes")
 _LEAST_SIZE, _FACTOR, _MOST_DROPOUT = 8, 4, 0.8
 _EXAMPLES = "Write a range as layers=1..4, or a list as width=16,32,64."
 

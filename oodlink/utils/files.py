@@ -1,6 +1,7 @@
 """Where oodlink keeps things, and how it writes them without leaving half a file."""
 
 import errno
+import hashlib
 import os
 import shutil
 import tempfile
@@ -93,3 +94,8 @@ def require_writable(folder: Path, fix: str) -> None:
 
 def require_writable_home() -> None:
     require_writable(home_folder(), "Set OODLINK_HOME to another folder.")
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

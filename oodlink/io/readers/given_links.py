@@ -69,7 +69,7 @@ def _read_with(source: Any, graph: Graph, options: ReadOptions | None) -> GivenL
             raise InputError("it has no links.")
         columns = link_columns(table, graph, request)
         links = link_ids(table, columns, graph, table.names)
-        is_link, is_kept = _labels_and_filter(table, columns, graph, request)
+        is_link, is_kept = _labels_and_filter(table, columns, request)
         is_usable = (links >= 0).all(axis=1) & (links[:, 0] != links[:, 1])
         if not (is_link & is_kept).any():
             raise InputError("every row is false, or has too small a weight.")
@@ -83,7 +83,7 @@ def _read_with(source: Any, graph: Graph, options: ReadOptions | None) -> GivenL
 
 
 def _labels_and_filter(
-    table: Table, columns: LinkColumns, graph: Graph, request: Request
+    table: Table, columns: LinkColumns, request: Request
 ) -> tuple[np.ndarray, np.ndarray]:
     """Whether each row's label is true, and whether the graph's reading would have kept the row."""
     others, options = [k for k in range(table.width) if k not in columns.ends], request.options

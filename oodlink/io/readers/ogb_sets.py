@@ -43,7 +43,7 @@ def is_ogb_name(source: object) -> bool:
 def training_files(name: str) -> dict[str, Path]:
     if name in _DIRECTED_OR_TYPED:
         raise InputError(
-            "its links are directed or typed, and oodlink predicts undirected links of one type. "
+            "its links are directed or typed, and only undirected sets can be read by name. "
             f"Choose from: {', '.join(_TRAINING_FILES)}."
         )
     require_known("OGB link data set", name, _TRAINING_FILES)

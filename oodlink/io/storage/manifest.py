@@ -10,7 +10,7 @@ from typing import Any
 
 from oodlink.io.readers.size_limits import parse_json
 from oodlink.utils.errors import InputError
-from oodlink.utils.files import replacing
+from oodlink.utils.files import file_hash, replacing
 
 MAX_MANIFEST_BYTES = 64 * 2**20
 MAX_FILE_BYTES = 64 * 2**30
@@ -34,7 +34,7 @@ class Format:
         with replacing(folder) as scratch:
             scratch.mkdir()
             yield scratch
-            files = {path.name: _file_hash(path) for path in sorted(scratch.iterdir())}
+            files = {path.name: file_hash(path) for path in sorted(scratch.iterdir())}
             manifest = {"format": f"oodlink-{self.kind}", "version": self.version}
             manifest = json.loads(json.dumps(manifest | content | {"files": files}))
             manifest["checksum"] = _content_hash(manifest)
@@ -73,7 +73,7 @@ class Format:
             if (folder / name).stat().st_size > MAX_FILE_BYTES:
                 fault = f"{name} is over the limit of {MAX_FILE_BYTES >> 30} GiB"
                 raise self.damaged(folder, fault)
-            if _file_hash(folder / name) != expected:
+            if file_hash(folder / name) != expected:
                 raise self.damaged(folder, f"{name} was truncated or changed")
         if unlisted := [name for name in needed if name not in manifest["files"]]:
             raise self.damaged(folder, f"{self.manifest_name} does not list {unlisted[0]}")
@@ -118,11 +118,6 @@ class Format:
         if not is_ours:
             raise self.damaged(folder, f"{self.manifest_name} is truncated or is not oodlink's")
         return manifest
-
-
-def _file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _content_hash(manifest: dict[str, Any]) -> str:

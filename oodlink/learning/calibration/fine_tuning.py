@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from oodlink.data.counts import count_unlinked
 from oodlink.data.holdouts.base import Holdout, IsReserved
-from oodlink.data.inspection import count_unlinked
 from oodlink.graph import Graph
 from oodlink.learning.calibration.odds import OddsCurve
 from oodlink.learning.calibration.scored_folds import Scored, score_folds

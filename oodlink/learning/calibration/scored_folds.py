@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from oodlink.data.counts import require_unlinked_pairs
 from oodlink.data.holdouts.base import Holdout, IsReserved, TooSmallError
-from oodlink.data.inspection import require_unlinked_pairs
 from oodlink.graph import Graph
 from oodlink.kernels.pair_keys import link_keys
 from oodlink.learning.calibration.folds import weighted_folds

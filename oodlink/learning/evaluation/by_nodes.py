@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from oodlink.data.holdouts.whole_nodes import new_node_test
 from oodlink.data.protocols.own_graph import MOST_TEST_POSITIVES, Protocol
 from oodlink.graph import Graph
+from oodlink.graph.graph import without_isolated_nodes
 from oodlink.learning.chance import Chance
 from oodlink.learning.evaluation.result import Evaluation
 from oodlink.learning.fitting import Fitting
@@ -36,7 +36,7 @@ def evaluate_new_nodes(
         test = new_node_test(
             graph, protocol.hidden_share, MOST_TEST_POSITIVES, generator(seed, "test")
         )
-        linked = test.graph.subgraph(np.flatnonzero(test.graph.degrees))
+        linked = without_isolated_nodes(test.graph)
         trainings: dict[str, tuple[Graph, float | None]] = {"whole": (linked, None)}
         if protocol.train_on is not None:
             trainings = {"ood": (protocol.train_on, None)} | trainings

@@ -14,7 +14,7 @@ from oodlink.data.protocols.own_graph import Protocol
 from oodlink.data.splits import LinkTask
 from oodlink.data.training_tasks import training_tasks
 from oodlink.graph import Graph
-from oodlink.graph.links import are_known, distinct_links, keys_of, links_of
+from oodlink.graph.links import are_known, distinct_links, first_rows, keys_of, links_of
 from oodlink.io.readers.given_links import GivenLinks
 from oodlink.learning.attribute_choice import with_useful_attributes
 from oodlink.learning.chance import Chance
@@ -107,7 +107,7 @@ class QueryContest:
             hidden = np.vstack([part.links for part in given.values()])
         tests, left_out = {}, 0
         for name, (links, negatives, unknown) in given.items():
-            links = links[np.sort(np.unique(keys_of(graph, links), return_index=True)[1])]
+            links = links[np.sort(first_rows(graph, links))]
             if (is_known := are_known(graph, links)).all():
                 raise InputError(
                     f"All {name} links are in the graph already. GRAPH is the part to train on."

@@ -15,7 +15,7 @@ _LEAST_NODES, _LEAST_DENSITY = 4000, 0.1
 
 
 class BitGraph(DglGraph):
-    backend = "dgl and numba"
+    backend = "dgl+numba"
 
     def __init__(self, graph: Graph, device: torch.device) -> None:
         super().__init__(graph, device)

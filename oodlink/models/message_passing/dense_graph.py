@@ -34,8 +34,8 @@ class DenseGraph(MessageGraph):
         matrix = torch.zeros(graph.num_nodes, graph.num_nodes, device=device)
         matrix[i, j] = 1
         matrix[j, i] = 1
-        is_large = graph.num_nodes >= _LEAST_NODES_AS_BITS
-        return cls(matrix, graph.num_nodes, adjacency_bytes(graph) if is_large else None)
+        has_bits = matrix.is_cpu and graph.num_nodes >= _LEAST_NODES_AS_BITS
+        return cls(matrix, graph.num_nodes, adjacency_bytes(graph) if has_bits else None)
 
     def neighbor_sum(self, x: Tensor) -> Tensor:
         if (strips := self._strips) is None or not suits_a_kernel(x):

@@ -76,6 +76,12 @@ class NCN(NodeModel):
         without_count = {"of_count": torch.zeros_like(self.of_count)}
         return super().load_state_dict({**without_count, **state_dict}, *more, **options)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """So does one that was pickled without them."""
+        super().__setstate__(state)
+        if not hasattr(self, "of_count"):
+            self.of_count = nn.Parameter(torch.zeros_like(self.head[0].bias))
+
     def memory_needed(self, job: Workload) -> int:
         return super().memory_needed(job) + 10 * job.edges + 32 * _NEIGHBORS_AT_ONCE
 

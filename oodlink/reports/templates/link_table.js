@@ -59,12 +59,23 @@ function filter() {
   explainAbsence(query, words);
 }
 
+const knownHashes = nameHashes === null ? null
+  : new Uint32Array(Uint8Array.from(atob(nameHashes), byte => byte.charCodeAt(0)).buffer);
+
+function isNode(name) {
+  let crc = ~0;
+  for (const byte of new TextEncoder().encode(name)) {
+    crc ^= byte;
+    for (let bit = 0; bit < 8; bit++) crc = (crc >>> 1) ^ (crc & 1 ? 0xedb88320 : 0);
+  }
+  return knownHashes?.includes(~crc >>> 0);
+}
+
 // Node 7 may have no row although 174 has one, and that needs saying too.
 function explainAbsence(query, words) {
-  const isMissed = allNames?.includes(query) && !links.some(link => link.wholeNames.includes(query));
-  const has = text => allNames.some(name => name.includes(text));
-  const reason = isMissed ? "no-rows" : matches.length ? null : !allNames ? "unknown"
-    : has(query) ? "no-rows" : words.every(has) ? "no-pair" : "no-node";
+  const hasNoRow = isNode(query) && !links.some(link => link.wholeNames.includes(query));
+  const reason = hasNoRow ? "no-rows" : matches.length ? null : !knownHashes ? "unknown"
+    : words.every(isNode) ? "no-pair" : "no-node";
   nothing.hidden = !reason;
   for (const part of nothing.children) {
     part.hidden = part.id === "advice" ? reason === "no-node" : part.id !== reason;

@@ -21,7 +21,7 @@ def test_scores_and_gradients_are_those_on_dgl(name, monkeypatch):
         logits = model(prepared, torch.tensor(GRAPH.edges[:20]).long())
         gradients = torch.autograd.grad(logits.sum(), list(model.parameters()))
         found[model.backend(prepared)] = logits, gradients
-    torch.testing.assert_close(found["dgl and numba"], found["dgl"], atol=1e-3, rtol=1e-3)
+    torch.testing.assert_close(found["dgl+numba"], found["dgl"], atol=1e-3, rtol=1e-3)
 
 
 def test_a_dense_matrix_gives_the_same_product(monkeypatch):

@@ -1,5 +1,6 @@
 """SEAL's subgraphs and NCN's sums, against plain definitions."""
 
+import pickle
 from itertools import pairwise
 
 import networkx as nx
@@ -89,4 +90,7 @@ def test_an_ncn_that_was_saved_without_weights_for_the_count_ignores_it(tmp_path
     weights = {name: value for name, value in model.state_dict().items() if name != "of_count"}
     (older := build_model("ncn", width=8)).load_state_dict(weights)
     assert not older.of_count.any()
+    scores = older.score(GRAPH, PAIRS)
+    del older.of_count
+    assert np.array_equal(pickle.loads(pickle.dumps(older)).score(GRAPH, PAIRS), scores)
     assert torch.equal(load_model(tmp_path / "ncn").of_count, model.of_count)

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oodlink import Graph, InputError, LinkPredictor, OodlinkWarning, hide_edges, read_graph
-from oodlink.data.inspection import count_unlinked
+from oodlink.data.counts import count_unlinked
 from oodlink.features.relations.rivals import sample_absent_links
 from oodlink.graph.directed import typed_graph
 from oodlink.graph.links import are_known, distinct_links, keys_of

@@ -1,5 +1,7 @@
 """A prediction's page as people use it: its headline, its search, and printing."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -51,7 +53,7 @@ def test_a_search_without_rows_says_whether_the_node_exists(links):
     for query in ("17", "55"):
         assert "is in the graph" in said[query]
         assert "--nodes FILE --per-node" in said[query]
-    assert said["2000"].strip() == "No node of the graph has such a name. Check the spelling."
+    assert said["2000"].strip() == "No node of the graph has exactly that name. Check the spelling."
     assert "no row on this page has them all" in said["90 174"]
     assert said["174"] == ""
 
@@ -60,3 +62,11 @@ def test_printing_gives_every_row(links):
     links.evaluate("addEventListener('beforeprint', () => window.printed = body.rows.length)")
     links.pdf()
     assert links.evaluate("[printed, body.rows.length]") == [len(PAIRS), 25]
+
+
+def test_the_page_knows_a_node_without_rows_but_does_not_hold_its_name(page):
+    names = [f"Zoë 北 {node:03}" for node in range(200)]
+    page.set_content(html(replace(GRAPH, names=names), PAIRS[:1]))
+    assert " 055" not in page.content()
+    page.fill("#search", "zoe 北 055")
+    assert "is in the graph" in page.inner_text("#nothing")

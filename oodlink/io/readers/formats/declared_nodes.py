@@ -54,7 +54,7 @@ def _node_data(nodes: Mapping[Any, Attributes], names: pa.Array) -> NodeData:
     return ((names, table),) if table.header else ()
 
 
-def networkx_edges(graph: Any, request: Request, has_labels: bool = False) -> EdgeList:
+def networkx_edges(graph: Any, request: Request) -> EdgeList:
     edges = list(graph.edges(data=True))
     if graph.is_multigraph():
         keyed, options = list(graph.edges(keys=True, data=True)), request.options
@@ -65,7 +65,7 @@ def networkx_edges(graph: Any, request: Request, has_labels: bool = False) -> Ed
         elif are_named and not options.has_relations:
             request.report.holds["relations"] = f"{len(keys):,} types of link in its keys"
             request.report.would_keep["relations"] = ["--relation-column", "key"]
-    return declared_edges(graph.nodes, edges, request, graph.is_directed(), has_labels)
+    return declared_edges(graph.nodes, edges, request, graph.is_directed(), has_labels=False)
 
 
 def labels_or_ids(labels: list[str], ids: pa.Array, report: ReadReport) -> pa.Array:
