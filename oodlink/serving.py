@@ -76,9 +76,9 @@ class PairScorer:
             found = []
             relations = rows["relation"] if "relation" in rows else [None] * len(rows)
             for source, relation in zip(rows["source"], relations, strict=True):
-                nodes = self._names.nodes_named(_name(source))
+                node, *_ = self._names.nodes_named(_name(source))
                 only = None if pd.isna(relation) else _name(relation)
-                found += answerer.rows_of(*answerer.best_links(nodes, k, missing, relation=only))
+                found += answerer.rows_of(*answerer.best_links(node, k, missing, relation=only))
         return pd.DataFrame(
             found, columns=None if found else ["source", "target", "probability", "reason"]
         )

@@ -21,6 +21,7 @@ from oodlink.cli.options import (
     Report,
     Search,
     Seed,
+    Side,
     SkipUnknown,
     TableOut,
     Top,
@@ -54,6 +55,7 @@ def forecast(
     ] = None,
     backtests: Backtests = 4,
     nodes: Nodes = None,
+    side: Side = None,
     skip_unknown: SkipUnknown = False,
     exclude: Exclude = None,
     report: Report = None,
@@ -81,7 +83,7 @@ def forecast(
     read = read_aloud(graph, reading)
     rows = {"top": top, "per_node": per_node, "search": search, "skip_unknown": skip_unknown}
     request = forecast_request(
-        read, reading, out, horizon, as_of, links, nodes=nodes, exclude=exclude, **rows
+        read, reading, out, horizon, as_of, links, nodes=nodes, side=side, exclude=exclude, **rows
     )
     found = chosen_predictor(model, device, seed=seed).forecast(**request, backtests=backtests)
     write_aloud(found, out, quietly=as_json)

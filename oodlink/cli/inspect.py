@@ -59,6 +59,8 @@ def _next_commands(graph: str, options: ReadOptions, read: "Reading") -> list[st
     ):
         # Advice to drop negative values, or to read them as labels, does not go with these.
         words = [*source[: len(as_flags(options)) + 1], *flags]
+        if flags[0] == "--weighted" and "--bipartite" in source[len(as_flags(options)) + 1 :]:
+            words.append("--bipartite")
         commands.append(["predict", *words, "--top", "100", "--out", "links.csv"])
     has_relations = read.graph.arcs is not None and read.graph.arcs.relations is not None
     if read.graph.times is not None and read.graph.times.min() < read.graph.times.max():

@@ -32,6 +32,14 @@ PerNode = Annotated[
 Nodes = Annotated[
     str | None, Option(metavar="FILE", help="Write only links of the nodes that this file lists.")
 ]
+Side = Annotated[
+    int | None,
+    Option(
+        metavar="1|2",
+        help="In a bipartite graph, write rows only for the nodes of the first column, or of the "
+        "second.",
+    ),
+]
 Relation = Annotated[str | None, Option(metavar="NAME", help="Write only links of this relation.")]
 Queries = Annotated[
     str | None,

@@ -30,6 +30,7 @@ from oodlink.cli.options import (
     Search,
     Seed,
     SelfCheck,
+    Side,
     SkipUnknown,
     TableOut,
     TargetKind,
@@ -53,6 +54,7 @@ def predict(
     top: Top = None,
     per_node: PerNode = None,
     nodes: Nodes = None,
+    side: Side = None,
     relation: Relation = None,
     queries: Queries = None,
     skip_unknown: SkipUnknown = False,
@@ -84,7 +86,7 @@ def predict(
     from oodlink.prediction.request import require_query_request
     from oodlink.prediction.scope import requested_rows
 
-    require_query_request(queries, per_node, top, nodes, relation)
+    require_query_request(queries, per_node, top, nodes, relation, side)
     requested_rows(top, per_node, search)
     require_missing(missing)
     if exclude is None and exclude_columns is not None:
@@ -110,6 +112,7 @@ def predict(
         per_node=per_node,
         search=search,
         nodes=nodes,
+        side=side,
         skip_unknown=skip_unknown,
         exclude=exclude,
         exclude_columns=exclude_columns,

@@ -24,6 +24,7 @@ from oodlink.cli.options import (
     Sampler,
     Seed,
     SelfCheck,
+    Side,
     SkipUnknown,
     TargetKind,
     Top,
@@ -63,6 +64,7 @@ def retrain(
     top: Top = None,
     per_node: PerNode = None,
     nodes: Nodes = None,
+    side: Side = None,
     relation: Relation = None,
     queries: Queries = None,
     target_kind: TargetKind = None,
@@ -130,7 +132,7 @@ def retrain(
         out=out, top=top, per_node=per_node, nodes=nodes, exclude=exclude, report=report
     )
     wanted |= _given(relation=relation, queries=queries, target_kind=target_kind)
-    wanted |= _given(exclude_nodes=exclude_nodes, degrees=degrees or None)
+    wanted |= _given(side=side, exclude_nodes=exclude_nodes, degrees=degrees or None)
     if wanted and out is None:
         raise InputError("Name the file for the predictions with --out.")
     values = _given(graph=graph, read=reading, name=name, model=model, seed=seed, device=device)

@@ -20,7 +20,7 @@ from oodlink.io.readers.query_lists import read_queries
 from oodlink.io.readers.reading import Reading
 from oodlink.io.writers import require_page_path, require_table_path
 from oodlink.prediction.directed_scope import scope_for
-from oodlink.prediction.request import kind_named
+from oodlink.prediction.request import kind_named, on_side
 from oodlink.prediction.scope import Scope, requested_rows
 from oodlink.utils.errors import InputError, OodlinkWarning
 from oodlink.utils.files import expanded
@@ -57,12 +57,14 @@ def read_scope(
     queries: File | None = None,
     target_kind: str | None = None,
     exclude_nodes: File | None = None,
+    side: int | None = None,
 ) -> Scope:
     """Refused if it leaves nothing to predict, or more rows than `out` can hold."""
     listed = barred = None
     if nodes is not None:
         reader = partial(read_nodes, skip_unknown=skip_unknown)
         listed = read_list(reader, nodes, graph, of_graph, "nodes")
+    listed = on_side(graph, listed, side)
     if exclude is not None:
         barred = _excluded_pairs(str(exclude), graph, of_graph, exclude_columns)
     k = requested_rows(top, per_node, search)

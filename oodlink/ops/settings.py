@@ -39,6 +39,9 @@ class Rows(Settings):
         None, description="Write this many likeliest links for each node, in place of top."
     )
     nodes: Path | None = Field(None, description="A file of the only nodes whose links are listed.")
+    side: Literal[1, 2] | None = Field(
+        None, description="In a bipartite graph, list only for the nodes of this side."
+    )
     skip_unknown: bool = Field(False, description="Skip names in nodes that the graph lacks.")
     exclude: Path | None = Field(None, description="A file of pairs that are never listed.")
     search: Literal["auto", "exact", "candidates"] = "auto"
@@ -73,7 +76,9 @@ class Wanted(Rows):
     )
 
     def require_outputs(self, *inputs: str) -> None:
-        require_query_request(self.queries, self.per_node, self.top, self.nodes, self.relation)
+        require_query_request(
+            self.queries, self.per_node, self.top, self.nodes, self.relation, self.side
+        )
         require_outputs(
             self.out,
             self.report,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from oodlink.graph import Graph, is_of_senders, window_of
+from oodlink.graph import Graph, window_of
 from oodlink.graph.directed import with_other_sign
 from oodlink.graph.links import are_known, canonical
 from oodlink.io.readers.link_lists import relation_named
@@ -65,7 +65,7 @@ class Answerer:
 
     def best_links(
         self,
-        nodes: list[int],
+        node: int,
         k: int,
         missing: float,
         *,
@@ -74,7 +74,7 @@ class Answerer:
         relation: str | None = None,
         target_kind: str | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The k likeliest links of a name's nodes, and their probabilities.
+        """The k likeliest links of a node, and their probabilities.
 
         Args:
             only_new: In a forecast, whether to leave out the pairs that have had an event.
@@ -84,7 +84,7 @@ class Answerer:
             graph,
             k,
             True,
-            np.array(nodes[:1] if is_of_senders(graph) else nodes),
+            np.array([node]),
             excluded_pairs(None, graph),
             repeats=is_forecast and not only_new,
             relation=None if relation is None else relation_named(graph, relation),

@@ -46,6 +46,8 @@ def search_notes(scope: Scope, candidates: Candidates, model: str) -> list[str]:
         notes = [f"Ranked {'the' if scope.open_pairs == 1 else 'all'} {pairs} with {model}."]
     else:
         notes = [f"Ranked {candidates.size:,} candidates from the {pairs} with {model}."]
+    if scope.per_node and scope.queries is None and _has_lists_on_both_sides(scope):
+        notes.append("Nodes of both sides have rows. --side 1 lists only the first column's nodes.")
     if not scope.per_node and scope.rows < scope.k:
         notes.append(f"There are no more than that, though {scope.k:,} were asked for.")
     if (
@@ -63,6 +65,12 @@ def search_notes(scope: Scope, candidates: Candidates, model: str) -> list[str]:
                 "node is not of the kind that stands at that end of the relation."
             )
     return notes
+
+
+def _has_lists_on_both_sides(scope: Scope) -> bool:
+    if (sides := scope.graph.sides) is None or scope.graph.arcs or scope.of_new_nodes:
+        return False
+    return len(np.unique(sides[scope.is_source])) == 2
 
 
 def assumption_notes(scope: Scope, fitted: FittedModel, missing: float) -> list[str]:
@@ -111,10 +119,12 @@ def self_check_caveats(
     if check is None and scope.of_new_nodes:
         return ["No self-check was run for the new nodes, since too few like them can be hidden."]
     if check is None:
-        links = "known links" + " of the listed nodes" * (
-            scope.nodes is not None or bool(scope.queries)
-        )
-        return [f"No self-check was run, since too few {links} can be hidden."]
+        if scope.nodes is None and not scope.queries:
+            return ["No self-check was run, since too few known links can be hidden."]
+        return [
+            "No self-check was run, since too few known links of the listed nodes can be hidden. "
+            "To see how far such rows hold, make the same request for all nodes."
+        ]
     if fitted.model.is_trainable and not fitted.can_be_refitted_to(scope.graph):
         return [
             "If the model learnt from some of this graph's links, it has seen hidden ones too, and "

@@ -35,6 +35,7 @@ from oodlink.prediction.request import (
     excluded_nodes,
     excluded_pairs,
     kind_named,
+    on_side,
     requested_nodes,
     requested_queries,
     require_query_request,
@@ -204,6 +205,7 @@ class LinkPredictor(BaseEstimator):
         queries: Any = None,
         target_kind: str | None = None,
         exclude_nodes: Any = None,
+        side: int | None = None,
     ) -> Prediction:
         """The likeliest missing links. Give either `top` or `per_node`.
 
@@ -223,13 +225,15 @@ class LinkPredictor(BaseEstimator):
                 path of a table of them. Each gets `per_node` answers, and its number in `query`.
             target_kind: List only partners of this kind, as the graph's `kind_column` names it.
             exclude_nodes: Like `nodes`, but those that are in no row. Their links stay evidence.
+            side: In a bipartite graph, list only for the nodes of the first column (1) or of the
+                second (2).
 
         Returns:
             A `Prediction`. Its `links` are a DataFrame of `source, target, probability, reason`,
             best first, with `relation` second in a typed graph. Print it for how far to trust them,
             and save them with its `write`.
         """
-        require_query_request(queries, per_node, top, nodes, relation)
+        require_query_request(queries, per_node, top, nodes, relation, side)
         k = requested_rows(top, per_node, search)
         require_missing(missing)
         require_type("self_check", self_check, int | np.bool_, "True or False")
@@ -239,7 +243,7 @@ class LinkPredictor(BaseEstimator):
             target,
             k,
             top is None,
-            requested_nodes(nodes, target, skip_unknown),
+            on_side(target, requested_nodes(nodes, target, skip_unknown), side),
             excluded_pairs(exclude, target),
             search,
             queries=requested_queries(queries, target, skip_unknown),
@@ -270,6 +274,7 @@ class LinkPredictor(BaseEstimator):
         exclude: Any = None,
         search: str = "auto",
         skip_unknown: bool = False,
+        side: int | None = None,
     ) -> Forecast:
         """The links that are likeliest to have an event next. Give either `top` or `per_node`.
 
@@ -277,7 +282,7 @@ class LinkPredictor(BaseEstimator):
 
         It needs no `fit`. Fitted weights are used only if they were fitted with a horizon, and to
         no event after `as_of`. Otherwise a copy of the model is trained for this forecast.
-        `graph`, `nodes`, `exclude`, `search` and `skip_unknown` are as in `predict_links`.
+        `graph`, `nodes`, `side`, `exclude`, `search` and `skip_unknown` are as in `predict_links`.
 
         Args:
             horizon: How far ahead to look: a duration such as `12h`, `7d` or `1mo`, a `timedelta`,
@@ -301,6 +306,7 @@ class LinkPredictor(BaseEstimator):
         windows = Windows.of(self._graph(graph), horizon, as_of)
         past = windows.cut(0).graph
         listed, barred = requested_nodes(nodes, past, skip_unknown), excluded_pairs(exclude, past)
+        listed = on_side(past, listed, side)
         scope = scope_for(past, k, top is None, listed, barred, search, repeats=links == "any")
         scope.require_open_pairs()
         is_saved = hasattr(self, "model_") and not hasattr(self, "graph_")

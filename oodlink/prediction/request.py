@@ -17,7 +17,7 @@ from oodlink.io.readers.query_lists import Queries, read_queries
 from oodlink.io.readers.readable_names import ReadableNames
 from oodlink.prediction.scope import NodeIds
 from oodlink.utils.arguments import require_type
-from oodlink.utils.errors import InputError, OodlinkWarning, require_known
+from oodlink.utils.errors import InputError, OodlinkWarning, require, require_known
 from oodlink.utils.files import expanded
 
 
@@ -79,7 +79,7 @@ def require_query_request(queries: Any, per_node: int | None, *others: Any) -> N
     if queries is not None and (per_node is None or any(other is not None for other in others)):
         raise InputError(
             "--queries names its own nodes and relations, and goes with --per-node K for K answers "
-            "to each. Leave out --top, --nodes and --relation."
+            "to each. Leave out --top, --nodes, --side and --relation."
         )
 
 
@@ -104,3 +104,16 @@ def _is_one_name(nodes: Any, graph: Graph) -> bool:
             + (f" Did you mean {nearest!r}?" if nearest else "")
         )
     return nodes in names and not is_file
+
+
+def on_side(graph: Graph, nodes: np.ndarray | None, side: int | None) -> np.ndarray | None:
+    """Those of `nodes`, or of all nodes, that are on side 1 or 2. Without a side, `nodes`."""
+    if side is None:
+        return nodes
+    require(isinstance(side, int) and side in (1, 2), "--side", "1 or 2", side)
+    if graph.sides is None or is_of_senders(graph):
+        raise InputError("--side needs a graph with two sides. Read it with --bipartite.")
+    own = np.flatnonzero(graph.sides == (side == 2))
+    if len(kept := own if nodes is None else np.intersect1d(nodes, own)) == 0:
+        raise InputError(f"None of the listed nodes is on side {side}. Try side {3 - side}.")
+    return kept.astype(np.int32)

@@ -82,8 +82,10 @@ def _save_webhook(destination: str, tag: str) -> UUID:
 
 
 def _delete_other_webhooks(client: SyncPrefectClient, tag: str, kept: set[UUID]) -> None:
+    slug = SlackWebhook.get_block_type_slug()
     with suppress(ObjectNotFound):
-        slug = SlackWebhook.get_block_type_slug()
+        # A new server may not know the type yet, and only this call then raises ObjectNotFound.
+        client.read_block_type_by_slug(slug)
         for block in client.read_block_documents_by_type(slug, include_secrets=False):
             if str(block.name).startswith(f"{tag}-env-") and block.id not in kept:
                 client.delete_block_document(block.id)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from oodlink.features.history.past import Past
+from oodlink.graph import is_of_senders
 from oodlink.graph.labels import Labels
 from oodlink.utils.time_wording import duration_text
 from oodlink.utils.wording import counted
@@ -28,6 +29,9 @@ class HistoryReasons:
 
     def _of_ends(self, source: int, target: int) -> str:
         first, second = self._past.partners_in_last_window[[source, target]].tolist()
+        if is_of_senders(self._past.graph):
+            sent = f"{self._labels[source]} sent to {counted(first, 'partner')}"
+            return f"{self._lately}, {sent} and {self._labels[target]} received from {second:,}"
         if first and second:
             return f"both active {self._lately}, with {first:,} and {second:,} partners"
         if first or second:

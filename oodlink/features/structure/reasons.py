@@ -34,7 +34,7 @@ class StructureReasons:
     def _text(self, facts: Facts) -> str:
         match self.basis:
             case Basis.CONTEXT:
-                return CONTEXT_MARK + self._strongest(facts)
+                return (text := self._strongest(facts)) and CONTEXT_MARK + text
             case Basis.DEGREES:
                 return f"By degrees alone: {self._degrees(facts)}"
             case Basis.PATHS:
@@ -52,8 +52,11 @@ class StructureReasons:
             return self._shared(facts)
         if facts.paths:
             return self._paths(facts)
+        if is_of_senders(self._graph):
+            # Distances and degrees among senders and receivers would contradict the user's graph.
+            return ""
         new, other = sorted((facts.source, facts.target), key=self._graph.degrees.__getitem__)
-        if self._graph.degrees[new] == 0 and not is_of_senders(self._graph):
+        if self._graph.degrees[new] == 0:
             return self._of_new_node(new, other)
         return f"{distance_text(facts.distance)}; {self._degrees(facts)}"
 

@@ -49,7 +49,10 @@ class NameIndex:
         if found := self.ids_of(name):
             return found
         if name in self._by_readable_name:
-            return self.ids_of(self._by_readable_name[name])
+            sharing_its_id = self.ids_of(self._by_readable_name[name])
+            # In a directed forecast a node is there twice, and only the first copy is indexed.
+            is_twice = is_of_senders(self._graph)
+            return sharing_its_id if is_twice else self.readably_named(name)
         # A search for the nearest name would take longer than many answers.
         raise UnknownNodeError(f"The request {self._readable.fault(name, ())}")
 

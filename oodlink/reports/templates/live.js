@@ -51,32 +51,33 @@ function findNodes(choosesFirst) {
   whenLatest(ask("v1/nodes", { q }), content => {
     page.matches.replaceChildren();
     page.status.textContent = content.nodes.length ? "" : `No node has “${q}” in its name or id.`;
-    if (choosesFirst && content.nodes.length) return choose(content.nodes[0].id);
-    for (const { id, name, links } of content.nodes) {
+    if (choosesFirst && content.nodes.length) return choose(content.nodes[0]);
+    for (const { id, name, links, side } of content.nodes) {
       const button = add(add(page.matches, "li"), "button", name === id ? id : `${name} (${id})`);
-      add(button, "span", ` · ${counted(links, "link")}`).className = "quiet";
-      button.onclick = () => choose(id);
+      add(button, "span", ` · ${counted(links, "link")}${side ? ` · side ${side}` : ""}`).className = "quiet";
+      button.onclick = () => choose({ id, side });
     }
   });
 }
 
 // The address holds the node, so that Back and a bookmark work.
-function choose(id) {
-  history.pushState(null, "", `#${new URLSearchParams({ node: id })}`);
+function choose({ id, side }) {
+  history.pushState(null, "", `#${new URLSearchParams({ node: id, ...(side && { side }) })}`);
   shown = STEP_OF_LINKS;
   showLinks();
 }
 
 function showLinks() {
-  const node = new URLSearchParams(location.hash.slice(1)).get("node");
+  const asked = Object.fromEntries(new URLSearchParams(location.hash.slice(1))), { node } = asked;
   page.matches.replaceChildren();
   page.links.replaceChildren();
   page.chosen.hidden = page.more.hidden = true;
   if (!node) return;
   page.status.textContent = "Searching…";
-  whenLatest(ask("page/links", { node, k: shown }), content => {
+  whenLatest(ask("page/links", { ...asked, k: shown }), content => {
     ({ nodes, showsDegrees } = content);
-    const own = Object.values(nodes).find(([name, , id]) => (id ?? name) === node);
+    const ids = [node, `${node} (side ${asked.side ?? 1})`];
+    const own = Object.values(nodes).find(([name, , id]) => ids.includes(id ?? name));
     Object.assign(page.chosen, { hidden: false, textContent: `The likeliest links of ${own?.[0] ?? node}` });
     page.status.textContent = content.links.length ? "Open a link for its evidence." : "It has no further link to list.";
     page.more.hidden = content.links.length < shown;

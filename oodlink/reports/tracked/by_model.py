@@ -85,7 +85,9 @@ def _by_model(children: Sequence[TrackedRun]) -> dict[str, list[TrackedRun]]:
         models[run.params.get("model", run.name)].append(run)
     for model, runs in models.items():
         settings = [{k: v for k, v in r.params.items() if k not in _NOT_SETTINGS} for r in runs]
-        changed = differing(settings) if len(set(map(_repeat, runs))) < len(runs) else []
+        # The trials of a tuning are no repeats, and have no number of a run.
+        are_repeats = "run" in runs[0].params and len(set(map(_repeat, runs))) == len(runs)
+        changed = [] if are_repeats else differing(settings)
         for run in runs:
             variant = ", ".join(f"{name}={run.params.get(name, ABSENT)}" for name in changed)
             label = f"{model} ({variant})" if variant else model

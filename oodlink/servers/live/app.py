@@ -23,6 +23,10 @@ from oodlink.utils.errors import InputError
 from oodlink.version import __version__
 
 Text = Annotated[str, Query(min_length=1, max_length=LONGEST_NAME)]
+Side = Annotated[
+    int | None,
+    Query(ge=1, le=2, description="The side of a bipartite graph, if both have a node of this id."),
+]
 Count = Annotated[int, Query(ge=1, le=MOST_LINKS, description="How many links to list.")]
 _STATUSES = {UnknownNodeError: 404, InputError: 400, ClientDisconnect: 400, StoreError: 503}
 
@@ -63,6 +67,7 @@ def _add_links(app: FastAPI, service: Service) -> None:
     async def likeliest_links(
         node: Text,
         k: Count = 10,
+        side: Side = None,
         relation: Annotated[str | None, Query(description="List only this relation.")] = None,
         target_kind: Annotated[
             str | None, Query(description="List only this kind of node.")
@@ -73,7 +78,7 @@ def _add_links(app: FastAPI, service: Service) -> None:
     ) -> Response:
         """A node's likeliest missing links, or in a forecast those of the next window."""
         filters = {"relation": relation, "target_kind": target_kind, "only_new": links == "new"}
-        return JSONResponse({"links": await service.links(node.strip(), k, **filters)})
+        return JSONResponse({"links": await service.links(node.strip(), k, side, **filters)})
 
     @app.post("/v1/edges", response_model=schemas.Added, openapi_extra=body_of("edges", Edge))
     async def add_edges(request: Request) -> Response:
@@ -130,8 +135,8 @@ def _add_page(app: FastAPI, service: Service) -> None:
         return HTMLResponse(page, headers={"X-Frame-Options": "DENY"})
 
     @app.get("/page/links", include_in_schema=False)
-    async def links_with_evidence(node: Text, k: Count = 10) -> Response:
-        return JSONResponse(await service.drawn_links(node.strip(), k))
+    async def links_with_evidence(node: Text, k: Count = 10, side: Side = None) -> Response:
+        return JSONResponse(await service.drawn_links(node.strip(), k, side))
 
 
 def _add_errors(app: FastAPI) -> None:

@@ -138,7 +138,7 @@ def _warm_up(snapshot: Snapshot) -> None:
     """It loads the kernels, and shows that the model can score this graph before anyone asks."""
     answerer = snapshot.answerer
     node = int(np.argmax(answerer.graph.degrees > 0))
-    links, probabilities = answerer.best_links([node], 3, 0.1, search="candidates")
+    links, probabilities = answerer.best_links(node, 3, 0.1, search="candidates")
     answerer.rows_of(links, probabilities)
     answerer.about(links_of(answerer.graph)[:1], 0.1)
     _ = snapshot.asked_names

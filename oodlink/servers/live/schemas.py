@@ -84,6 +84,7 @@ class Node(BaseModel):
     id: str
     name: str
     links: int
+    side: int | None = Field(None, description="1 or 2, only in a bipartite graph.")
 
 
 class Nodes(BaseModel):

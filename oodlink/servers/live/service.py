@@ -13,10 +13,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from oodlink.graph import is_of_senders
 from oodlink.graph.graph import count_nodes
 from oodlink.graph.labels import display_name_of, name_of
 from oodlink.prediction.answering import Row
 from oodlink.prediction.page import drawn_links
+from oodlink.prediction.request import on_side
 from oodlink.servers.live.admission import Admission
 from oodlink.servers.live.edge_store import EdgeStore
 from oodlink.servers.live.intake import count_held
@@ -64,26 +66,30 @@ class Service:
         unused = f"{refused:,} of the edges that were sent do not fit this graph, and are not used."
         return [*self._loader.problems.values(), *[unused] * bool(refused)]
 
-    async def links(self, node: str, k: int, **filters: Any) -> list[Row]:
+    async def links(self, node: str, k: int, side: int | None, **filters: Any) -> list[Row]:
         return await self._in_turn(
-            lambda now: now.answerer.rows_of(*self._best(now, node, k, filters))
+            lambda now: now.answerer.rows_of(*self._best(now, node, k, side, filters))
         )
 
-    async def drawn_links(self, node: str, k: int) -> dict[str, Any]:
+    async def drawn_links(self, node: str, k: int, side: int | None) -> dict[str, Any]:
         def work(now: Snapshot) -> dict[str, Any]:
-            return drawn_links(now.fitted.model, now.answerer.graph, *self._best(now, node, k, {}))
+            return drawn_links(
+                now.fitted.model, now.answerer.graph, *self._best(now, node, k, side, {})
+            )
 
         return await self._in_turn(work)
 
     async def nodes(self, text: str) -> list[Row]:
         def work(now: Snapshot) -> list[Row]:
             graph = now.answerer.graph
+            sides = None if is_of_senders(graph) else graph.sides
             return [
                 {
                     "id": name_of(graph, n),
                     "name": display_name_of(graph, n),
                     "links": int(graph.degrees[n]),
                 }
+                | ({} if sides is None else {"side": 1 + int(sides[n])})
                 for n in now.asked_names.search(text, _NODES_FOUND, graph.degrees)
             ]
 
@@ -117,9 +123,15 @@ class Service:
     async def _in_turn(self, work: Callable[[Snapshot], Result]) -> Result:
         return await asyncio.wrap_future(self._worker.submit(lambda: work(self.snapshot)))
 
-    def _best(self, now: Snapshot, node: str, k: int, filters: dict[str, Any]) -> tuple[Any, Any]:
-        nodes = now.asked_names.nodes_named(node)
-        return now.answerer.best_links(nodes, k, self._missing, search=self._search, **filters)
+    def _best(
+        self, now: Snapshot, node: str, k: int, side: int | None, filters: dict[str, Any]
+    ) -> tuple[Any, Any]:
+        """An id that both sides have means the node of the first, unless `side` says otherwise."""
+        named = np.array(now.asked_names.nodes_named(node))
+        on_its_side = on_side(now.answerer.graph, named, side)
+        assert on_its_side is not None
+        first = int(on_its_side[0])
+        return now.answerer.best_links(first, k, self._missing, search=self._search, **filters)
 
     async def _score_the_waiting(self) -> None:
         while self._waiting:

@@ -13,8 +13,10 @@ from oodlink import Graph, InputError, OodlinkWarning, read_graph
 from oodlink.data.holdouts.windows import Windows
 from oodlink.data.window_sample import sample_window
 from oodlink.features.history.past import Past
+from oodlink.graph.directed import turned_back
 from oodlink.graph.hashes import graph_hash
 from oodlink.io.storage.graphs import load_graph, save_graph
+from oodlink.kernels.pair_keys import pair_keys
 from tests.graphs import messages
 
 DAY, NEW_YEAR = 86_400, 1_704_067_200
@@ -144,3 +146,15 @@ def test_a_windows_sample_stands_for_all_pairs():
     assert weights[is_link].sum() == len(cut.positives)
     assert weights.sum() == pytest.approx(nodes * (nodes - 1) / 2, rel=0.06)
     assert weights[cut.graph.has_edges(pairs)].sum() == pytest.approx(cut.graph.num_edges, rel=0.02)
+
+
+def test_a_directed_sample_stands_for_each_awaited_reply_once():
+    rows = np.random.default_rng(0).integers(400, size=(1500, 3))
+    table = pd.DataFrame(rows, columns=["source", "target", "time"])
+    cut = Windows.of(read_graph(table, directed=True), 20).cut(1)
+    pairs, _, weights = sample_window(cut, np.random.default_rng(0))
+    graph = cut.graph
+    awaited = turned_back(graph, graph.edges)[~graph.has_edges(turned_back(graph, graph.edges))]
+    is_reply = np.isin(pair_keys(pairs), pair_keys(awaited))
+    assert weights[is_reply].tolist() == [1] * len(awaited)
+    assert weights.sum() == pytest.approx((graph.num_nodes // 2) ** 2, rel=0.1)

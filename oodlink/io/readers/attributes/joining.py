@@ -73,7 +73,9 @@ def with_attributes(graph: Graph, tables: Any, node_data: NodeData, request: Req
     count = graph.num_nodes
     own.matched, own.only_in_table = int(has_row[:count].sum()), len(all_names) - count
     own.without_row = count - own.matched
-    _warn_of_spelling(all_names[count:], array, has_row[:count], report)
+    # A node of another side has no need of a row: user 30 is no misspelling of film 30.
+    lacks_row = ~has_row[:count] & np.isin(sides, all_sides[count:])
+    _warn_of_spelling(all_names[count:], array, lacks_row, report)
 
     order = usual_order(all_names, all_sides)
     table_rows = np.full(len(order), has_row.sum(), np.int32)
@@ -208,7 +210,7 @@ def _with_kinds(
     if (is_unsure := (kinds < 0) & has_row[order]).any():
         why = "Say what kind each is with --kind-column."
         if any(table.node_kinds is not None for table in matched):
-            why = "No linked node has their --kind-column's value, or those that do differ."
+            why = "No node of their kind has a link, or its nodes have different relations."
         report.warnings.append(
             f"No link is predicted for {counted(int(is_unsure.sum()), 'node')} of the node table, "
             f"such as {shown(node_names(graph)[int(is_unsure.argmax())].as_py())}, since it is "
@@ -218,7 +220,7 @@ def _with_kinds(
 
 
 def _warn_of_spelling(
-    extras: pa.Array, names: pa.Array, has_row: np.ndarray, report: ReadReport
+    extras: pa.Array, names: pa.Array, lacks_row: np.ndarray, report: ReadReport
 ) -> None:
     """A misspelled id, or a total below the table, would pass for a new node."""
     if len(extras) == 0:
@@ -227,7 +229,7 @@ def _warn_of_spelling(
     def plain(array: pa.Array) -> pa.Array:
         return pc.replace_substring_regex(pc.utf8_lower(array), r"^0+|\.0$|\s", "")
 
-    lacking = names.filter(~has_row)
+    lacking = names.filter(lacks_row)
     twins = places_in(plain(extras), plain(lacking))
     if (twins >= 0).any():
         k = int((twins >= 0).argmax())

@@ -8,6 +8,7 @@ import pytest
 from oodlink import LinkPredictor, read_graph
 from tests.graphs import brief_training, drug_triples, messages, write_rows  # noqa: F401
 from tests.live_server import serving
+from tests.oodlink.prediction.test_sides import RATINGS
 from tests.running import PROJECT
 
 EXAMPLES = PROJECT / "examples"
@@ -148,6 +149,18 @@ def test_on_two_sides_an_edge_keeps_the_order_of_the_file(tmp_path):
             *graph.names[graph.sides],
             "newer",
         }
+
+
+def test_an_id_that_both_sides_have_means_the_first_unless_told_otherwise(tmp_path):
+    write_rows(tmp_path / "ratings.csv", RATINGS.tolist(), ["user", "film"])
+    write_rows(tmp_path / "films.csv", [(n, f"Film {n}") for n in range(8)], ["film", "title"])
+    table = {"attributes": str(tmp_path / "films.csv"), "name_column": "title"}
+    with serving(tmp_path / "ratings.csv", tmp_path, bipartite=True, **table) as client:
+        assert {row["source"] for row in client.links("3")} == {"3"}
+        assert {row["target"] for row in client.links("3", side=2)} == {"3"}
+        assert client.links("Film 3") == client.links("3", side=2)
+        found = client.get("/v1/nodes", params={"q": "3"}).json()["nodes"]
+        assert sorted(node["side"] for node in found) == [1, 2]
 
 
 @pytest.mark.parametrize("directed", [None, True])
