@@ -42,6 +42,8 @@ def main(only: str = "") -> None:
             continue
         rows = []
         for name, (file, options, split) in GRAPHS.items():
+            if "attributes" in options and negatives == "uniform":
+                continue
             graph = read_graph(data_folder() / file, **options)
             settings: dict[str, Any] = {"split": split, "negatives": negatives, "metrics": [metric]}
             found = evaluate(graph, ["lookalike", *HEURISTICS], sample=0.1, runs=RUNS, **settings)

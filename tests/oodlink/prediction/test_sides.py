@@ -8,7 +8,7 @@ from oodlink import InputError, LinkPredictor, read_graph
 from tests.graphs import clustered_graph, write_rows
 from tests.running import succeeds
 
-RATINGS = np.argwhere(np.random.default_rng(0).random((12, 8)) < 0.4)
+RATINGS = np.array([(user, (user + step) % 8) for user in range(12) for step in (0, 1, 3)])
 GRAPH = read_graph(RATINGS, bipartite=True)
 
 
