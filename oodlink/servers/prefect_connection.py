@@ -107,9 +107,11 @@ def _private_server(tag: str) -> Iterator[None]:
 
 
 def _wait_until_tasks_are_recorded(tag: str) -> None:
-    """Task states reach the database through queues, which are lost when the server stops."""
+    """Logs and task states reach the database through queues, which a stopped server loses."""
     from prefect import get_client
+    from prefect.logging.handlers import APILogHandler
 
+    APILogHandler().flush()
     ended = {"state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED", "CANCELLED"]}}}
     where = {"flow_runs": {"tags": {"all_": [tag]}}, "task_runs": ended}
     with get_client(sync_client=True) as client:

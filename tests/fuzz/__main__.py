@@ -9,7 +9,7 @@ from pathlib import Path
 from tests.running import PROJECT
 
 # Each kind of input, and its share of the time. The property tests take about the rest.
-_GUIDED = {"text": 0.4, "binary": 0.15, "lists": 0.15}
+_GUIDED = {"text": 0.3, "binary": 0.1, "lists": 0.1, "tables": 0.15, "queries": 0.05}
 _SCALE_PER_MINUTE = 3
 
 

@@ -32,6 +32,8 @@ def main(kind, folder, *more):
         "text": (samples.text_files(), oracles.check_graph_file),
         "binary": (samples.binary_files(), oracles.check_graph_file),
         "lists": (samples.text_files(samples.LISTS), oracles.check_list_file),
+        "tables": (samples.text_files(samples.NODE_TABLES), oracles.check_node_table),
+        "queries": (samples.text_files(samples.TYPED_LISTS), oracles.check_typed_list),
     }[kind]
     names, corpus = list(seeds), Path(folder) / kind
     corpus.mkdir(parents=True, exist_ok=True)

@@ -14,6 +14,7 @@ from oodlink.io.readers import cells, size_limits
 from oodlink.io.readers.node_lists import read_nodes
 from oodlink.io.readers.options import ReadOptions
 from oodlink.io.readers.pair_lists import read_exclusions, read_pairs
+from oodlink.io.readers.query_lists import read_queries
 from oodlink.io.readers.reading import read_graph, read_source
 from oodlink.utils.errors import InputError
 from tests.fuzz.samples import NAMES, TEXTS
@@ -59,6 +60,35 @@ def check_list_file(path, options):
             assert ids.ndim == 1 or (ids[:, 0] != ids[:, 1]).all()
 
 
+def check_node_table(path, options):
+    """It is refused, or it describes the graph's nodes without changing a link."""
+    graph = _graph(options.get("bipartite", False))
+    how = {key: options[key] for key in ("separator", "encoding") if key in options}
+    try:
+        with _small_limits():
+            described = read_graph(graph, attributes=path, **how)
+    except InputError as error:
+        _require_deliberate(error)
+        return
+    assert described.names[described.edges].tolist() == graph.names[graph.edges].tolist()
+    for column in described.attributes.table.columns if described.attributes else ():
+        assert np.isfinite(column.values.data if column.is_sparse else column.values).all()
+
+
+def check_typed_list(path, options):
+    graph = _typed_graph()
+    how = ReadOptions(**{key: options[key] for key in ("separator", "header") if key in options})
+    for reader in (read_queries, read_pairs, read_exclusions):
+        try:
+            with _small_limits():
+                found = reader(path, graph, how)
+        except InputError as error:
+            _require_deliberate(error)
+        else:
+            nodes = found.nodes if reader is read_queries else found[:, :2]
+            assert ((nodes >= 0) & (nodes < graph.num_nodes)).all()
+
+
 def _read(path, options):
     try:
         with _small_limits():
@@ -102,3 +132,9 @@ def _small_limits():
 @cache
 def _graph(bipartite):
     return read_graph(list(pairwise(NAMES)), bipartite=bipartite)
+
+
+@cache
+def _typed_graph():
+    rows = [(a, ("binds", "treats")[k % 2], b) for k, (a, b) in enumerate(pairwise(NAMES))]
+    return read_graph(rows, format="triples")

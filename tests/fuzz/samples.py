@@ -57,6 +57,27 @@ LISTS = {
     "pairs.csv": 'source,target,p\na,b,0.5\n"b, c",\'=f,1\n',
     "pairs.jsonl": '{"from": "a", "to": 7}\n',
 }
+NODE_TABLES = {
+    "people.csv": (
+        "id,team,age,joined,skills,about\n"
+        "a,red,31,2020-01-05,x|y,likes long walks\n"
+        "b,red,4.5,2021-03-01,y|z,likes short walks a lot\n"
+        "c,blue,NA,2019-12-31,x|z,reads long books\n"
+        "d,blue,$7,,x,reads short books a lot\n"
+        "7,red,1e3,2020-06-01,y,\n"
+        "new,blue,12,2022-02-02,z|x,walks and reads\n"
+    ),
+    "prices.tsv": "name\tprice\tzip\na\t1,5\t01\nb\t2,25\t02\nc\t3,0\t01\ngene\t-\t02\n",
+    "vectors.jsonl": "".join(
+        f'{{"id": "{name}", "v": [{k}, 0.5, -1], "tags": ["t{k % 2}"]}}\n'
+        for k, name in enumerate("abcd")
+    ),
+}
+TYPED_LISTS = {
+    "queries.csv": "source,relation,target\na,binds,?\n?,treats,c\n",
+    "bare.tsv": "a\t?\n?\t007\n",
+    "links.txt": "a binds c\nb treats d\n",
+}
 
 
 def text_files(texts=TEXTS):

@@ -10,7 +10,13 @@ from hypothesis.extra.numpy import arrays
 from tests.forging import written
 from tests.fuzz import samples
 from tests.fuzz.damage import damaged_files, fuzzing
-from tests.fuzz.oracles import OPTIONS, check_graph_file, check_list_file
+from tests.fuzz.oracles import (
+    OPTIONS,
+    check_graph_file,
+    check_list_file,
+    check_node_table,
+    check_typed_list,
+)
 
 options = st.sampled_from(OPTIONS)
 
@@ -54,3 +60,15 @@ def test_workbooks_and_matlab(tmp_path, file):
 @given(file=damaged_files(samples.text_files(samples.LISTS)), options=options)
 def test_lists(tmp_path, file, options):
     check_list_file(saved(tmp_path, file), options)
+
+
+@fuzzing(25)
+@given(file=damaged_files(samples.text_files(samples.NODE_TABLES)), options=options)
+def test_node_tables(tmp_path, file, options):
+    check_node_table(saved(tmp_path, file), options)
+
+
+@fuzzing(15)
+@given(file=damaged_files(samples.text_files(samples.TYPED_LISTS)), options=options)
+def test_queries_and_typed_lists(tmp_path, file, options):
+    check_typed_list(saved(tmp_path, file), options)

@@ -43,7 +43,7 @@ def test_scores_and_predictions_come_from_the_same_weights(predictor):
 def test_a_loaded_model_gives_the_same_rows_without_calibrating(predictor, tmp_path, monkeypatch):
     predictor.save(tmp_path / "model")
     monkeypatch.delattr(fitting, "calibrate")
-    monkeypatch.delattr(fitting, "tune_and_calibrate")
+    monkeypatch.delattr(fitting, "fine_tune")
     loaded = LinkPredictor.load(tmp_path / "model")
     assert top(loaded).links.equals(top(predictor).links)
     assert (loaded.seed, top(loaded).notes) == (3, top(predictor).notes)
