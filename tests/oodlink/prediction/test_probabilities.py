@@ -149,7 +149,7 @@ def test_a_low_missing_share_is_not_blamed_on_the_graph():
 def test_the_notes_own_up_to_repeated_pairs_and_an_impossible_share():
     predictor = LinkPredictor("dice").fit(Graph.from_edges(all_pairs(7)[1:]))
     found = predictor.predict_links(per_node=1)
-    assert f"{found.probabilities[0]:.2g} among the 1 different pair" in str(found)
+    assert f"the 1 different pair in the 2 rows: {found.probabilities[0]:.2g}." in str(found)
     assert "lower --missing" in str(found)
     assert "lower --missing" not in str(predictor.predict_links(top=1, missing=0.02))
 
