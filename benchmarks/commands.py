@@ -24,8 +24,9 @@ _FORECAST, _MESSAGES = "forecast CollegeMsg with four backtests", "collegemsg/Co
 _MOST_FORECAST_BYTES = 6e9
 TRIPLES, _MOST_TRIPLE_GROWTH = (200_000, 2_000_000), 15
 _OF_TRIPLES = "growth: fit and predict, 2 million triples with hubs"
+_CORA = "citation/cora.cites"
 _BESIDE_RELEASE = {
-    "release: predict Cora, the top 200": ("citation/cora.cites", "--top", "200"),
+    "release: predict Cora, the top 200": (_CORA, "--top", "200"),
     "release: predict Gowalla, 10 for each node": ("gowalla/gowalla.txt.gz", "--per-node", "10"),
 }
 _CONVERGENCE = "release: experiment convergence, one run"
@@ -91,12 +92,10 @@ def beside_release(job: str) -> Row:
     file, *flags = _BESIDE_RELEASE[job]
     predict, found = [sys.executable, "-m", "oodlink", "predict", "--out", "links.csv"], []
     for environment in (None, released_environment()):
-        # This compiles the kernels.
-        run(
-            [*predict, str(data_folder() / _BLOGS), *flags, "--search", "candidates"],
-            1,
-            environment,
-        )
+        # These compile the kernels of a dense graph and of a sparse one.
+        for small in (_BLOGS, _CORA):
+            words = str(data_folder() / small), *flags, "--search", "candidates"
+            run([*predict, *words], 1, environment)
         found.append(run([*predict, str(data_folder() / file), *flags], 1, environment))
     return Row(job, found[0], f"commit {RELEASE}", found[1], target=3)
 
@@ -151,7 +150,8 @@ def rows(only: str) -> Iterator[Row]:
     if only in _FORECAST and (data_folder() / _MESSAGES).exists():
         yield forecast_cost()
     for job, (file, *_) in _BESIDE_RELEASE.items():
-        if only in job and all((data_folder() / needed).exists() for needed in (file, _BLOGS)):
+        needed = file, _BLOGS, _CORA
+        if only in job and all((data_folder() / each).exists() for each in needed):
             yield beside_release(job)
     if only in _CONVERGENCE:
         yield convergence()

@@ -1,5 +1,7 @@
 """The `oodlink` program: its commands, and how it ends."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -90,6 +92,9 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     # By default torch's idle threads spin, and so starve those of any other busy process.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # Full collections among the objects of torch and pandas cost seconds, as they load and at exit.
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings(), _terminating_as_interrupted():
             warnings.showwarning = lambda message, *place, **more: warn(message)
