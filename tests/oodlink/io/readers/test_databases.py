@@ -165,8 +165,9 @@ def test_postgresql(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("rclone"), reason="rclone 1.65 or newer is not installed")
 def test_s3(tmp_path, monkeypatch):
+    if "serve s3" not in subprocess.getoutput("rclone serve s3 --help"):
+        pytest.skip("rclone 1.65 or newer is not installed")
     (tmp_path / "graphs" / "days").mkdir(parents=True)
     for k in range(3):
         FRAME[k : k + 1].to_parquet(tmp_path / "graphs" / "days" / f"{k}.parquet")
