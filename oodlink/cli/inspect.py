@@ -43,10 +43,12 @@ def _next_commands(graph: str, options: ReadOptions, read: "Reading") -> list[st
     from oodlink.data.horizons import usual_horizon
 
     # A command that is copied runs in another process, where the driver finds the password itself.
-    source = [graph.replace(":***@", "@"), *as_flags(options), *read.report.suggested]
+    given = [graph.replace(":***@", "@"), *as_flags(options)]
+    advised = [*read.report.suggested]
     has_kinds = read.report.kinds_of_node == "two" or read.report.columns_are_disjoint
     if options.bipartite is None and has_kinds and not options.has_relations:
-        source.append("--bipartite")
+        advised.append("--bipartite")
+    source = [*given, *advised]
     commands = [["predict", *source, "--top", "100", "--out", "links.csv"]]
     keep = read.report.would_keep
     for flags in filter(
@@ -58,8 +60,8 @@ def _next_commands(graph: str, options: ReadOptions, read: "Reading") -> list[st
         ],
     ):
         # Advice to drop negative values, or to read them as labels, does not go with these.
-        words = [*source[: len(as_flags(options)) + 1], *flags]
-        if flags[0] == "--weighted" and "--bipartite" in source[len(as_flags(options)) + 1 :]:
+        words = [*given, *flags]
+        if flags[0] == "--weighted" and "--bipartite" in advised:
             words.append("--bipartite")
         commands.append(["predict", *words, "--top", "100", "--out", "links.csv"])
     has_relations = read.graph.arcs is not None and read.graph.arcs.relations is not None

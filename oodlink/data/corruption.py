@@ -39,7 +39,7 @@ def corrupted_links(
         if eligible is not None:
             is_open &= eligible[links[:, :2]].all(axis=1)
         found = np.concatenate([found, links[is_open]])
-        found = found[np.sort(first_rows(graph, found))]
+        found = found[first_rows(graph, found)]
         if len(found) >= count:
             break
     return found[:count]

@@ -106,5 +106,5 @@ def undirected(graph: Graph) -> Graph:
 
 
 def first_rows(graph: Graph, links: np.ndarray) -> np.ndarray:
-    """Where each link first occurs. Lists per node can hold one for both of its ends."""
-    return np.unique(keys_of(graph, links), return_index=True)[1]
+    """The rows in which links first occur, in order. Lists per node can hold a link twice."""
+    return np.sort(np.unique(keys_of(graph, links), return_index=True)[1])

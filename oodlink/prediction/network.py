@@ -29,7 +29,7 @@ def prediction_network(
     notes: Sequence[str],
 ) -> Network:
     """`links` are best first, and `values` has a number for each. A repeated one is kept once."""
-    firsts = np.sort(first_rows(graph, links))
+    firsts = first_rows(graph, links)
     links, known = links[firsts], links_of(graph)
     reasons = Reasons(model, graph, links)
     places, contents = _known_links(model, graph, links)

@@ -107,7 +107,7 @@ class QueryContest:
             hidden = np.vstack([part.links for part in given.values()])
         tests, left_out = {}, 0
         for name, (links, negatives, unknown) in given.items():
-            links = links[np.sort(first_rows(graph, links))]
+            links = links[first_rows(graph, links)]
             if (is_known := are_known(graph, links)).all():
                 raise InputError(
                     f"All {name} links are in the graph already. GRAPH is the part to train on."
